@@ -1,0 +1,37 @@
+"""People and a judge model label the same items; eyetoeye shows whether they agree.
+
+The names in `__all__`, with their public methods, are the whole Python API. Submodules are internal.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from eyetoeye.api.study import Study
+    from eyetoeye.api.workspace import Workspace, connect
+    from eyetoeye.errors import EyetoeyeError
+    from eyetoeye.item import Item
+    from eyetoeye.task import Criterion, Task
+
+__all__ = ["Criterion", "EyetoeyeError", "Item", "Study", "Task", "Workspace", "connect"]
+
+# Loaded on first use, so that `eyetoeye --help` need not wait for DuckDB and Arrow.
+_HOMES = {
+    "Criterion": "task",
+    "EyetoeyeError": "errors",
+    "Item": "item",
+    "Study": "api.study",
+    "Task": "task",
+    "Workspace": "api.workspace",
+    "connect": "api.workspace",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'eyetoeye' has no attribute {name!r}")
+    return getattr(import_module(f"eyetoeye.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

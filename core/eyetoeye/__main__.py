@@ -1,0 +1,3 @@
+from eyetoeye.cli import main
+
+main()

@@ -1,0 +1,21 @@
+"""A study, with everything that can be done to it. Each base class lives in the file named for its job."""
+
+from pathlib import Path
+
+from eyetoeye.api.exporting import Exporting
+from eyetoeye.api.generating import Generating
+from eyetoeye.api.importing import Importing
+from eyetoeye.api.judging import Judging
+from eyetoeye.api.reporting import Reporting
+from eyetoeye.api.tasks import load_task
+from eyetoeye.api.teamwork import Teamwork
+from eyetoeye.store import studies
+from eyetoeye.task import Task
+
+
+class Study(Importing, Generating, Teamwork, Judging, Reporting, Exporting):
+    """A named task and its items. Get one from a `Workspace`."""
+
+    def change_task(self, task: Task | str | Path) -> None:
+        """Replace the rubric. A criterion that has labels must keep its name and scale."""
+        studies.change_task(self._store, self._id, load_task(task))

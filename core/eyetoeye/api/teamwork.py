@@ -1,0 +1,5 @@
+from eyetoeye.api.base import StudyBase
+
+
+class Teamwork(StudyBase):
+    pass

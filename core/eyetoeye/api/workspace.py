@@ -1,0 +1,58 @@
+"""A database file and the studies in it."""
+
+import os
+from pathlib import Path
+
+from eyetoeye.api.study import Study
+from eyetoeye.api.tasks import load_preset, load_task
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store import studies
+from eyetoeye.store.access import store_at
+from eyetoeye.task import Task
+
+
+class Workspace:
+    """Works whether or not a server has the file open, and needs no closing. Get one from `connect`."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self._store = store_at(self.path)
+
+    def studies(self) -> list[str]:
+        """The studies' names, oldest first."""
+        return studies.study_names(self._store)
+
+    def study(self, name: str) -> Study:
+        """The study of that name."""
+        return Study(self._store, studies.find_study(self._store, name))
+
+    def create_study(
+        self,
+        name: str,
+        task: Task | str | Path | None = None,
+        *,
+        preset: str | None = None,
+        about: str = "",
+        seed: int = 0,
+    ) -> Study:
+        """Create a study from a `Task`, a task file or a preset. `seed` fixes the order of items."""
+        if (task is None) == (preset is None):
+            raise EyetoeyeError("Give either a task or a preset.")
+        chosen = load_preset(preset or "") if task is None else load_task(task)
+        return Study(self._store, studies.create_study(self._store, name, chosen, about, seed))
+
+    def delete_study(self, name: str) -> None:
+        """Delete a study with all its items and labels, for good."""
+        studies.delete_study(self._store, self.study(name)._id)
+
+    def backup(self, file: str | Path) -> None:
+        """Copy the whole database to a new file, also while people are labelling."""
+        studies.back_up(self._store, Path(file).expanduser().resolve())
+
+    def __repr__(self) -> str:
+        return f"<Workspace {self.path}>"
+
+
+def connect(path: str | Path | None = None) -> Workspace:
+    """The workspace in `path`, else in $EYETOEYE_DB, else in ./eyetoeye.duckdb. A new file is created."""
+    return Workspace(path or os.environ.get("EYETOEYE_DB") or "eyetoeye.duckdb")

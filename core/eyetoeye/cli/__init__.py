@@ -1,0 +1,36 @@
+"""Thin commands over the facade. Their modules import only typer at the top, to keep --help instant."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eyetoeye.cli import experiments, files, judges, report, serve, studies, team
+from eyetoeye.errors import EyetoeyeError
+
+app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
+for module in (serve, studies, files, judges, report, experiments, team):
+    app.add_typer(module.commands)
+
+
+@app.callback(invoke_without_command=True)
+def _root(
+    context: typer.Context,
+    db: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="The database. Default: $EYETOEYE_DB, else ./eyetoeye.duckdb."),
+    ] = None,
+) -> None:
+    """See whether a judge model agrees with people. With no command, starts the app."""
+    context.obj = db
+    if context.invoked_subcommand is None:
+        serve.serve(context)
+
+
+def main() -> None:
+    try:
+        app(prog_name="eyetoeye")
+    except EyetoeyeError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(1)

@@ -1,0 +1,53 @@
+"""The command that starts the app."""
+
+import os
+from typing import Annotated
+from urllib.parse import urlsplit
+
+import typer
+
+commands = typer.Typer()
+
+
+@commands.command()
+def serve(
+    context: typer.Context,
+    host: Annotated[str, typer.Option(help="Beyond loopback, everyone must sign in.")] = "127.0.0.1",
+    port: Annotated[int | None, typer.Option(help="Default: the first free one from 8501.")] = None,
+    team: Annotated[bool, typer.Option("--team", help="Require sign-in, also on loopback.")] = False,
+    no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
+    public_url: Annotated[
+        str | None,
+        typer.Option(
+            metavar="URL", envvar="EYETOEYE_PUBLIC_URL", help="The address behind a proxy. Implies --team."
+        ),
+    ] = None,
+    offer_key: Annotated[
+        list[str] | None,
+        typer.Option(metavar="VARIABLE", help="An environment variable that pages may use as an API key."),
+    ] = None,
+) -> None:
+    """Start the app."""
+    from streamlit.web.cli import main as streamlit
+
+    from eyetoeye.api.workspace import connect
+    from eyetoeye.resources import ROOT
+
+    # app.py takes its settings from the environment, so that `streamlit run` can start it too.
+    workspace = connect(context.obj)
+    os.environ["EYETOEYE_DB"] = str(workspace.path)
+    if team:
+        os.environ["EYETOEYE_TEAM"] = "1"
+    if offer_key:
+        os.environ["EYETOEYE_KEYS"] = ",".join([os.environ.get("EYETOEYE_KEYS", ""), *offer_key])
+    flags = [f"--server.address={host}"]
+    if public_url:
+        os.environ["EYETOEYE_PUBLIC_URL"] = public_url
+        flags.append(f"--server.baseUrlPath={urlsplit(public_url).path.strip('/')}")
+    if port is not None:
+        flags.append(f"--server.port={port}")
+    if no_browser:
+        flags.append("--server.headless=true")
+    # Taken here, so that a busy or newer file gives one line and not the web server's traceback.
+    with workspace._store.owned():
+        streamlit(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")

@@ -1,0 +1,78 @@
+"""Commands that create, list, delete and back up studies."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from eyetoeye.cli.common import StudyName, open_study, open_workspace, print_table
+
+commands = typer.Typer()
+
+
+@commands.command()
+def create(
+    context: typer.Context,
+    study: StudyName,
+    task: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A task file.")] = None,
+    preset: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="pairwise, pairwise-reference, rating-5, rating-10, pass-fail or correctness-groundedness.",
+        ),
+    ] = None,
+    seed: Annotated[int, typer.Option(help="Fixes the random order of items and sides.")] = 0,
+) -> None:
+    """Create a study from a task file or a preset."""
+    created = open_workspace(context).create_study(study, task, preset=preset, seed=seed)
+    print(f"Created the {created.task.kind} study {created.name!r}.")
+
+
+@commands.command()
+def studies(context: typer.Context) -> None:
+    """List the studies."""
+    from eyetoeye.api.base import counts
+
+    workspace = open_workspace(context)
+    rows = []
+    for study in map(workspace.study, workspace.studies()):
+        size = counts(study)
+        rows.append([study.name, study.task.kind, size.items, size.people, size.judges, size.labels])
+    print_table(["study", "kind", "items", "people", "judges", "labels"], rows)
+
+
+@commands.command()
+def rubric(
+    context: typer.Context,
+    study: StudyName,
+    task: Annotated[Path, typer.Option(metavar="FILE.toml", help="The new task file.")],
+) -> None:
+    """Replace a study's rubric. A criterion that has labels keeps its name and scale."""
+    open_study(context, study).change_task(task)
+    print(f"Changed the rubric of {study!r}.")
+
+
+@commands.command()
+def delete(
+    context: typer.Context,
+    study: StudyName,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Delete a study with its items and labels."""
+    from eyetoeye.api.base import counts
+
+    workspace = open_workspace(context)
+    size = counts(workspace.study(study))
+    if not yes:
+        question = f"Delete {study!r} with {size.items:,} items and {size.labels:,} labels, for good?"
+        typer.confirm(question, abort=True)
+    workspace.delete_study(study)
+    print(f"Deleted {study!r}.")
+
+
+@commands.command()
+def backup(context: typer.Context, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
+    """Copy the database to a new file, also while the server runs."""
+    open_workspace(context).backup(file)
+    print(f"Backed up to {file}.")

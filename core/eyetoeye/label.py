@@ -1,0 +1,54 @@
+"""Raters, and the one kind of label that all of them write."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from eyetoeye.record import Record
+
+RaterKind = Literal["human", "judge", "gold"]
+Side = Literal["a", "b"]
+Status = Literal["ok", "unscored", "failed"]
+"""`unscored`: a reply came but held no verdict. `failed`: no reply came. Neither has a value."""
+Stream = Literal["random", "targeted", "gold", "adjudication", "imported"]
+"""How the item was chosen for the person who labelled it."""
+
+HUMANS = "humans"
+"""Names the people as a group in reports, so no rater may take it."""
+
+
+class Rater(Record):
+    id: int
+    name: str
+    kind: RaterKind
+    excluded: bool = False
+    family: tuple[str, ...] = ()
+    """The models that count as a judge's own."""
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    """A judge's settings, which never change. Empty for people and for imported judges."""
+
+
+class Label(Record):
+    item_key: int
+    rater_id: int
+    criterion: str
+    value: str | None
+    status: Status = "ok"
+    shown_first: Side | None = None
+    repeat: int = 0
+    rationale: str | None = None
+    stream: Stream | None = None
+    saw_judge: bool = False
+    seconds: float | None = None
+    cost: float | None = None
+    source: str | None = None
+    """The id of the answer or model call that the label came from."""
+
+
+def other_side(side: Side) -> Side:
+    return "b" if side == "a" else "a"
+
+
+def stored_preference(seen: str, shown_first: Side) -> str:
+    """Turn a choice by position (`a` is the one shown first) into the stored response's name, and back."""
+    return seen if shown_first == "a" else {"a": "b", "b": "a"}.get(seen, seen)

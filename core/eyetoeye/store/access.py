@@ -1,0 +1,109 @@
+"""Reaching a database: directly when its file is free, and through its owner when it is not."""
+
+import inspect
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, wraps
+from pathlib import Path
+from typing import Concatenate, ParamSpec, TypeVar, cast
+
+from eyetoeye.store.database import Database, FileBusyError
+from eyetoeye.store.sharing import OPERATIONS, NoOwnerError, call_owner, operation_name, shared
+
+P = ParamSpec("P")
+R = TypeVar("R")
+
+_PATIENCE_SECONDS = 10
+_RETRY_SECONDS = 0.1
+
+
+class Store:
+    """A database by its path. The file is open only while in use, so an idle notebook blocks nobody."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._lock = threading.Lock()
+        self._users = 0
+        self._db: Database | None = None
+        self._open = ExitStack()
+        self._shared = False
+
+    @contextmanager
+    def held(self, *, share: bool = False) -> Iterator[Database | None]:
+        """Keep the file open across several operations; gives None if another process owns it.
+
+        Long work should `share` it, so that other commands are served in the meantime.
+        """
+        with self._lock:
+            db = self._db = self._db or self._try_to_open()
+            if db and share and not self._shared:
+                self._open.enter_context(shared(db))
+                self._shared = True
+            self._users += 1
+        try:
+            yield db
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._db, self._shared = None, False
+                    self._open.close()
+
+    def _try_to_open(self) -> Database | None:
+        try:
+            db = Database(self.path)
+        except FileBusyError:
+            return None
+        self._open.callback(db.close)
+        return db
+
+    @contextmanager
+    def owned(self) -> Iterator[Database]:
+        """Hold and share the file as its owner, which a server must be."""
+        for _ in self.attempts():
+            with self.held(share=True) as db:
+                if db:
+                    yield db
+                    return
+
+    def attempts(self) -> Iterator[None]:
+        """Paces a loop that waits for the file, and raises once it has waited too long."""
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        while time.monotonic() < deadline:
+            yield
+            time.sleep(_RETRY_SECONDS)
+        raise FileBusyError(
+            f"{self.path} is in use by another program, such as a server, a long command or a DuckDB shell. "
+            "Close it, or choose another file with --db."
+        )
+
+
+@cache
+def store_at(resolved_path: Path) -> Store:
+    """One per file in a process, so that its users share the write lock."""
+    return Store(resolved_path)
+
+
+def operation(function: Callable[Concatenate[Database, P], R]) -> Callable[Concatenate[Store, P], R]:
+    """Turn a function of the open `Database` into one of a `Store`, which runs wherever the file is open.
+
+    Arguments and result must be types that pydantic can carry as JSON, or one `pa.Table`.
+    """
+    OPERATIONS[operation_name(function)] = function
+
+    @wraps(function)
+    def run(store: Store, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        for _ in store.attempts():
+            with store.held() as db:
+                if db:
+                    return function(db, *args, **kwargs)
+            _, *arguments = inspect.signature(function).bind(None, *args, **kwargs).arguments.items()
+            try:
+                return cast(R, call_owner(store.path, function, dict(arguments)))
+            except NoOwnerError:
+                continue
+        raise AssertionError("attempts() ends by raising")
+
+    return run

@@ -1,0 +1,156 @@
+"""Creating, finding, changing and deleting studies."""
+
+import json
+from pathlib import Path
+
+from duckdb import DuckDBPyConnection as Cursor
+
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.record import Record, checked_name
+from eyetoeye.store.access import operation
+from eyetoeye.store.database import Database, records
+from eyetoeye.store.schema import copy_database
+from eyetoeye.task import Task
+
+
+class StudyRow(Record):
+    id: int
+    name: str
+    task: Task
+    about: str
+    seed: int
+
+
+class Counts(Record):
+    items: int
+    items_with_text: int
+    people: int
+    judges: int
+    items_by_people: int
+    items_by_judges: int
+    labels: int
+
+
+def _select(cursor: Cursor, condition: str, value: object) -> list[StudyRow]:
+    cursor.execute(f"SELECT id, name, task, about, seed FROM studies WHERE {condition} = ?", [value])
+    return [StudyRow(**row | {"task": json.loads(row["task"])}) for row in records(cursor)]
+
+
+def _names(cursor: Cursor) -> list[str]:
+    return [name for (name,) in cursor.execute("SELECT name FROM studies ORDER BY id").fetchall()]
+
+
+def study_row(cursor: Cursor, study_id: int) -> StudyRow:
+    """Raises if the study is gone, so a write that starts with this cannot leave orphans."""
+    if rows := _select(cursor, "id", study_id):
+        return rows[0]
+    raise EyetoeyeError("This study has been deleted.")
+
+
+def study_named(cursor: Cursor, name: str) -> StudyRow:
+    if rows := _select(cursor, "name", name):
+        return rows[0]
+    raise unknown("study", name, _names(cursor))
+
+
+@operation
+def study_names(db: Database) -> list[str]:
+    with db.read() as cursor:
+        return _names(cursor)
+
+
+@operation
+def find_study(db: Database, name: str) -> StudyRow:
+    with db.read() as cursor:
+        return study_named(cursor, name)
+
+
+@operation
+def get_study(db: Database, study_id: int) -> StudyRow:
+    with db.read() as cursor:
+        return study_row(cursor, study_id)
+
+
+@operation
+def revision(db: Database, study_id: int) -> str:
+    return db.revision(study_id)
+
+
+@operation
+def create_study(db: Database, name: str, task: Task, about: str, seed: int) -> StudyRow:
+    name = checked_name(name, "study")
+    with db.write() as cursor:
+        if name in _names(cursor):
+            raise EyetoeyeError(f"A study named {name!r} already exists.")
+        cursor.execute(
+            "INSERT INTO studies (name, task, about, seed) VALUES (?, ?, ?, ?)",
+            [name, task.model_dump_json(), about, seed],
+        )
+        return study_named(cursor, name)
+
+
+@operation
+def change_task(db: Database, study_id: int, task: Task) -> None:
+    """Wording may change freely. A criterion that has labels keeps its name and scale."""
+    with db.write(study_id) as cursor:
+        before = study_row(cursor, study_id).task
+        has_items = cursor.execute("SELECT 1 FROM items WHERE study_id = ? LIMIT 1", [study_id]).fetchall()
+        if has_items and task.kind != before.kind:
+            raise EyetoeyeError(f"This study holds {before.kind} items, so its kind cannot change.")
+        cursor.execute("SELECT criterion, count(*) FROM labels WHERE study_id = ? GROUP BY 1", [study_id])
+        scales = {new.name: (new.scale, new.min, new.max, set(new.options)) for new in task.criteria}
+        for name, count in cursor.fetchall():
+            old = before.criterion(name)
+            new = scales.get(name)
+            if new is None or new[:3] != (old.scale, old.min, old.max) or not new[3] >= set(old.options):
+                raise EyetoeyeError(
+                    f"{name!r} has {count:,} labels, so it must keep its name and scale. "
+                    "You can reword it, or add another criterion."
+                )
+        cursor.execute("UPDATE studies SET task = ? WHERE id = ?", [task.model_dump_json(), study_id])
+        db.mark_queue_stale(study_id)
+
+
+@operation
+def delete_study(db: Database, study_id: int) -> None:
+    with db.write(study_id) as cursor:
+        cursor.execute(
+            "SELECT table_name FROM duckdb_tables() JOIN duckdb_columns() USING (table_oid, table_name) "
+            "WHERE column_name = 'study_id' AND NOT temporary"
+            " AND duckdb_tables.database_name = current_database()"
+        )
+        for (table,) in cursor.fetchall():
+            cursor.execute(f'DELETE FROM "{table}" WHERE study_id = ?', [study_id])
+        cursor.execute("DELETE FROM studies WHERE id = ?", [study_id])
+        db.mark_queue_stale(study_id)
+
+
+@operation
+def counts(db: Database, study_id: int) -> Counts:
+    with db.read() as cursor:
+        cursor.execute(
+            """
+            SELECT * FROM
+                (SELECT count(*) AS items, count(length_a) AS items_with_text
+                 FROM items WHERE study_id = $study),
+                (SELECT count(*) AS judges FROM raters WHERE study_id = $study AND kind = 'judge'),
+                (SELECT count(DISTINCT rater_id) FILTER (kind = 'human') AS people,
+                        count(DISTINCT item_key) FILTER (kind = 'human') AS items_by_people,
+                        count(DISTINCT item_key) FILTER (kind = 'judge') AS items_by_judges,
+                        count(*) AS labels
+                 FROM labels JOIN raters ON raters.id = rater_id
+                 WHERE labels.study_id = $study AND status = 'ok')
+            """,
+            {"study": study_id},
+        )
+        return Counts(**records(cursor)[0])
+
+
+@operation
+def back_up(db: Database, target: Path) -> None:
+    if target.exists():
+        raise EyetoeyeError(f"{target} already exists. Choose a new name for the backup.")
+    if not target.parent.is_dir():
+        raise EyetoeyeError(f"The folder {target.parent} does not exist.")
+    with db.read() as cursor:
+        copy_database(cursor, target)

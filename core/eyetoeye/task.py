@@ -1,0 +1,133 @@
+"""A task and its criteria: what raters are asked, and which answers are allowed."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.record import Record
+
+Scale = Literal["preference", "binary", "categories", "likert", "continuous"]
+Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+_MOST_LIKERT_STEPS = 100
+_FIXED_CLASSES = {"preference": ("a", "b", "tie"), "binary": ("yes", "no")}
+_SPELLINGS = {
+    "preference": {
+        "model_a": "a",
+        "model_b": "b",
+        "response_a": "a",
+        "response_b": "b",
+        "tie (bothbad)": "tie",
+        "tie (inconsistent)": "tie",
+    },
+    "binary": {"true": "yes", "false": "no", "pass": "yes", "fail": "no"},
+}
+
+
+def number_text(number: float) -> str:
+    """How a score is stored: 4 rather than 4.0, and otherwise exact."""
+    return str(int(number)) if float(number).is_integer() else repr(float(number))
+
+
+class Criterion(Record):
+    """One question about an item. `anchors` says what single values mean, such as {"1": "useless"}."""
+
+    name: Name
+    scale: Scale
+    description: str = ""
+    min: float | None = None
+    max: float | None = None
+    options: tuple[Name, ...] = ()
+    anchors: dict[str, str] = Field(default_factory=dict)
+
+    @model_validator(mode="after")
+    def _scale_is_complete(self) -> Self:
+        if self.numeric:
+            self._check_range()
+        elif self.min is not None or self.max is not None:
+            raise ValueError(f"a {self.scale} scale takes no min or max")
+        if self.scale != "categories" and self.options:
+            raise ValueError(f"a {self.scale} scale takes no options")
+        distinct = len({option.casefold() for option in self.options})
+        if self.scale == "categories" and (distinct < 2 or distinct < len(self.options)):
+            raise ValueError("a categories scale needs two or more options, all different")
+        for value in self.anchors:
+            if self._canonical(value) != value:
+                raise ValueError(f"the anchor {value!r} is not {self.allowed}")
+        return self
+
+    def _check_range(self) -> None:
+        if self.min is None or self.max is None or self.min >= self.max:
+            raise ValueError(f"a {self.scale} scale needs a min below its max")
+        whole = float(self.min).is_integer() and float(self.max).is_integer()
+        if self.scale == "likert" and (not whole or self.max - self.min > _MOST_LIKERT_STEPS):
+            raise ValueError(f"a likert scale needs whole numbers at most {_MOST_LIKERT_STEPS} apart")
+
+    @property
+    def numeric(self) -> bool:
+        return self.scale in ("likert", "continuous")
+
+    @property
+    def bounds(self) -> tuple[float, float]:
+        """The ends of a numeric scale."""
+        if self.min is None or self.max is None:
+            raise EyetoeyeError(f"{self.name!r} is not on a numeric scale.")
+        return self.min, self.max
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """Every choice on the scale, in order. A continuous scale has none."""
+        if self.scale == "likert":
+            low, high = self.bounds
+            return tuple(str(point) for point in range(int(low), int(high) + 1))
+        return _FIXED_CLASSES.get(self.scale, self.options)
+
+    @property
+    def allowed(self) -> str:
+        """The allowed values, in words."""
+        if self.numeric:
+            return "a number from {} to {}".format(*map(number_text, self.bounds))
+        return "one of " + ", ".join(self.classes)
+
+    def read(self, value: object) -> str:
+        """The stored form of `value`: `Tie` gives `tie`, `4.0` gives `4`. Raises if it is off the scale."""
+        stored = self._canonical(value)
+        if stored is None:
+            raise EyetoeyeError(f"{self.name} must be {self.allowed}, not {str(value)[:80]!r}")
+        return stored
+
+    def _canonical(self, value: object) -> str | None:
+        text = str(value).strip().casefold()
+        if self.numeric:
+            try:
+                number = float(text)
+            except ValueError:
+                return None
+            low, high = self.bounds
+            return number_text(number) if low <= number <= high and "_" not in text else None
+        spellings = {name.casefold(): name for name in self.classes} | _SPELLINGS.get(self.scale, {})
+        return spellings.get(text)
+
+
+class Task(Record):
+    """What a study asks of people and judges alike."""
+
+    kind: Literal["pairwise", "single"]
+    instructions: str = ""
+    criteria: tuple[Criterion, ...]
+
+    @model_validator(mode="after")
+    def _criteria_fit(self) -> Self:
+        names = [criterion.name.casefold() for criterion in self.criteria]
+        if not names or len(set(names)) < len(names):
+            raise ValueError("a task needs one or more criteria, each with a name of its own")
+        if self.kind == "single" and any(criterion.scale == "preference" for criterion in self.criteria):
+            raise ValueError("a preference scale needs two responses, so the kind must be pairwise")
+        return self
+
+    def criterion(self, name: str) -> Criterion:
+        for criterion in self.criteria:
+            if criterion.name == name:
+                return criterion
+        raise unknown("criterion", name, (criterion.name for criterion in self.criteria))

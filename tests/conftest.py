@@ -1,0 +1,79 @@
+import os
+import subprocess
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+import eyetoeye
+from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, Server, command
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def db(tmp_path):
+    return tmp_path / "test.duckdb"
+
+
+@pytest.fixture
+def workspace(db):
+    """Held open, which is quicker. Use `eyetoeye.connect(db)` beside a server."""
+    workspace = eyetoeye.connect(db)
+    with workspace._store.held(share=True):
+        yield workspace
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the public test data is not beside this checkout, in ../shared/data")
+    return SHARED
+
+
+@pytest.fixture
+def cli(db):
+    """Runs a command on `db` in a process of its own, and checks whether it succeeded."""
+
+    def run(*arguments, ok=True, stdin="", env=None):
+        done = subprocess.run(
+            command(db, *arguments), capture_output=True, text=True, input=stdin, env=os.environ | (env or {})
+        )
+        assert (done.returncode == 0) == ok, done.stdout + done.stderr
+        assert "Traceback" not in done.stderr, done.stderr
+        return done
+
+    return run
+
+
+@pytest.fixture
+def serve(db):
+    """Starts a server on `db`."""
+    with ExitStack() as servers:
+        yield lambda *flags, **options: servers.enter_context(Server(db, *flags, **options))
+
+
+@pytest.fixture(scope="session")
+def browser():
+    if not CHROMIUM:
+        reason = "Chromium is not on PATH, and $CHROMIUM is not set"
+        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS)
+
+
+@pytest.fixture
+def new_page(browser):
+    """Opens a tab in a browser profile of its own."""
+    with ExitStack() as contexts:
+
+        def open_page(**options):
+            options.setdefault("viewport", {"width": 1366, "height": 900})
+            return contexts.enter_context(browser.new_context(**options)).new_page()
+
+        yield open_page
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

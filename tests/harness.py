@@ -1,0 +1,73 @@
+"""A real server and a real browser, for tests and benchmarks alike."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
+CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+
+
+def free_port():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
+def wait_until(condition, seconds=30):
+    """The first true result of `condition`."""
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"still not true after {seconds} s"
+        time.sleep(0.05)
+    return result
+
+
+def command(db, *arguments):
+    return [sys.executable, "-m", "eyetoeye", "--db", str(db), *map(str, arguments)]
+
+
+class Server:
+    """`eyetoeye serve` in a process of its own. It keeps its port across `kill` and `start`."""
+
+    def __init__(self, db, *flags, env=None, base=""):
+        self.db, self.flags, self.env = Path(db), flags, env or {}
+        self.port = free_port()
+        self.url = f"http://127.0.0.1:{self.port}{base}"
+        self.log = self.db.with_name(f"server-{self.port}.log")
+
+    def start(self):
+        with self.log.open("a") as log:
+            self.process = subprocess.Popen(
+                command(self.db, "serve", "--no-browser", "--port", self.port, *self.flags),
+                stdout=log,
+                stderr=log,
+                cwd=self.db.parent,
+                env=os.environ | {"PYTHONUNBUFFERED": "1"} | self.env,
+            )
+        wait_until(self._answers, 90)
+        return self
+
+    def _answers(self):
+        assert self.process.poll() is None, self.log.read_text()
+        try:
+            with urllib.request.urlopen(f"{self.url}/_stcore/health", timeout=5):
+                return True
+        except OSError:
+            return False
+
+    def kill(self):
+        self.process.kill()
+        self.process.wait()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.kill()
