@@ -1,0 +1,1 @@
+"""Altair charts from figures, for pages, notebooks and reports alike."""

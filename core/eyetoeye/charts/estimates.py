@@ -1,0 +1,79 @@
+"""Charts of estimates with their intervals."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import altair as alt
+
+from eyetoeye.charts import palette
+from eyetoeye.figure import Estimate
+
+Row = tuple[str, str, Estimate]
+"""A category on the axis, the series that gives the colour, and the estimate."""
+
+
+def colour(colours: Mapping[str, str], shown: Iterable[str]) -> alt.Color:
+    present = set(shown)
+    names = [name for name in colours if name in present]
+    scale = alt.Scale(domain=names, range=[colours[name] for name in names])
+    return alt.Color("series:N", scale=scale, legend=alt.Legend(title=None, orient="top", columns=3))
+
+
+def chart_of(rows: list[dict[str, Any]]) -> alt.Chart:
+    # Inline values, so that no pandas is needed and users' names never become field names.
+    return alt.Chart({"values": rows})
+
+
+def _base(rows: Iterable[Row], colours: Mapping[str, str] | None, form: str) -> tuple[alt.Chart, int]:
+    values = [
+        {"category": category, "series": series, "text": estimate.text(form), "n": estimate.n}
+        | {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+        for category, series, estimate in rows
+        if estimate.value is not None
+    ]
+    categories, series = (
+        list(dict.fromkeys(str(row[key]) for row in values)) for key in ("category", "series")
+    )
+    base = chart_of(values).encode(
+        y=alt.Y("category:N", sort=categories, title=None, axis=alt.Axis(labelLimit=170, labelOverlap=False)),
+        yOffset=alt.YOffset("series:N", sort=series),
+        color=colour(colours or palette.colours(series), series),
+        tooltip=[
+            alt.Tooltip("category:N", title=" "),
+            alt.Tooltip("series:N", title="of"),
+            alt.Tooltip("text:N", title="value (95%)"),
+            alt.Tooltip("n:Q", format=","),
+        ],
+    )
+    return base, 110 + len(categories) * (12 + 14 * len(series))
+
+
+def bars(
+    rows: Iterable[Row], title: str, *, form: str = ".0%", colours: Mapping[str, str] | None = None
+) -> alt.LayerChart:
+    """Horizontal bars grouped by category, each with its interval. `form` formats the numbers."""
+    base, height = _base(rows, colours, form)
+    bar = base.mark_bar().encode(x=alt.X("value:Q", title=title, axis=alt.Axis(format=form, tickCount=5)))
+    whisker = base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q", color=alt.value(palette.INK))
+    return alt.LayerChart(layer=[bar, whisker], height=height, width="container")
+
+
+def dots(
+    rows: Iterable[Row],
+    title: str,
+    *,
+    form: str = ".0%",
+    colours: Mapping[str, str] | None = None,
+    reference: float | None = None,
+) -> alt.LayerChart:
+    """Points with their intervals, and perhaps a dashed line at the `reference` value."""
+    base, height = _base(rows, colours, form)
+    x = alt.X("value:Q", title=title, axis=alt.Axis(format=form, tickCount=5), scale=alt.Scale(zero=False))
+    layers = [
+        base.mark_point(filled=True, size=70, opacity=1).encode(x=x),
+        base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+    ]
+    if reference is not None:
+        line = chart_of([{"value": reference}]).mark_rule(strokeDash=[4, 4], color=palette.INK)
+        layers.append(line.encode(x="value:Q"))
+    return alt.LayerChart(layer=layers, height=height, width="container")

@@ -1,0 +1,67 @@
+"""What a report states: estimates, figures and verdicts."""
+
+from typing import Literal, Self
+
+from eyetoeye.record import Record
+
+Outcome = Literal["can stand in", "cannot stand in", "not enough evidence yet"]
+
+
+class Estimate(Record):
+    """A value with its 95% interval. Where either is missing, `note` says why."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+    note: str | None = None
+
+    def above(self, level: float) -> bool:
+        """Whether the whole interval lies above `level`."""
+        return self.low is not None and self.low > level
+
+    def below(self, level: float) -> bool:
+        """Whether the whole interval lies below `level`."""
+        return self.high is not None and self.high < level
+
+    def noting(self, *remarks: str | None) -> Self:
+        note = " ".join(remark for remark in (self.note, *remarks) if remark)
+        return self.model_copy(update={"note": note or None})
+
+    def text(self, form: str = ".2f") -> str:
+        """Such as `0.48 (0.43 to 0.53)`. `form` is a format specification."""
+        if self.value is None:
+            return "undefined"
+        if self.low is None or self.high is None:
+            return format(self.value, form)
+        return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
+
+
+class Figure(Estimate):
+    """One metric of one rater, or of `humans` together. `subject` is a model's name."""
+
+    criterion: str
+    rater: str
+    metric: str
+    subject: str | None = None
+
+
+class Verdict(Record):
+    """Whether a judge can stand in for the people on one criterion, and why.
+
+    `more_labels` by `more_people` is a rough count of what would settle an open verdict.
+    """
+
+    criterion: str
+    judge: str
+    outcome: Outcome
+    summary: str
+    reasons: tuple[str, ...] = ()
+    advice: str | None = None
+    more_labels: int | None = None
+    more_people: int | None = None
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Such as `1 item` or `1,200 items`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

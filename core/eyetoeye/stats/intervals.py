@@ -1,0 +1,175 @@
+"""95% intervals that resample prompts: a Bayesian bootstrap (Rubin 1981) of per-prompt totals.
+
+Every statistic here is a function of sums, so a resample is one row of a matrix product. Two corrections
+keep small samples honest, and fade as prompts accumulate: imaginary items at the extremes join each
+resample, so that ten out of ten is no certainty, and the interval widens as Student's t does.
+"""
+
+from collections.abc import Callable
+from functools import cache, lru_cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from scipy.special import ndtr, stdtrit
+
+from eyetoeye.figure import Estimate
+
+Array = NDArray[Any]
+Range = tuple[float, float]
+
+BLOCKS = 1000
+"""More prompts than this are dealt at random into this many blocks, which are as independent as they."""
+RESAMPLES = 2000
+FEWEST_PROMPTS = 3
+SHARE = (0.0, 1.0)
+SIGNED = (-1.0, 1.0)
+UNBOUNDED = (-np.inf, np.inf)
+Z = 1.959964
+NOTHING = "There are no labels to compute this from yet."
+_TOO_FEW = f"An interval needs {FEWEST_PROMPTS} or more different prompts."
+_TAIL = RESAMPLES // 40
+
+
+def blocks(clusters: ArrayLike) -> Array:
+    """Each item's block, from anything that is equal for items with one prompt."""
+    return np.unique(np.asarray(clusters), return_inverse=True)[1] % BLOCKS
+
+
+def totals(block: Array, weights: Array | None = None, group: Array | None = None, groups: int = 1) -> Array:
+    """Sums of `weights`, with a row per block and a column per group."""
+    cell = block if group is None else block * groups + group
+    return np.bincount(cell, weights, BLOCKS * groups).reshape(BLOCKS, groups).astype(float)
+
+
+@cache
+def _weights() -> Array:
+    return np.random.default_rng(0).standard_exponential((BLOCKS, RESAMPLES))
+
+
+@lru_cache(maxsize=32)
+def imaginary_weights(masses: tuple[float, ...]) -> Array:
+    """How much of each imaginary item joins each resample. `masses` are the averages."""
+    return np.random.default_rng(1).standard_gamma(np.array(masses)[:, None], (len(masses), RESAMPLES))
+
+
+def resampled(sums: Array) -> Array:
+    """Column totals of `sums` under each resample: a row per column, and a column per resample."""
+    present = sums[sums.any(axis=1)]
+    return np.asarray(present.T @ _weights()[: len(present)])
+
+
+def imaginary_size(items: Array) -> Array:
+    """Items in one imaginary item: a whole prompt's among very few prompts, fading to one."""
+    prompts = np.maximum(np.count_nonzero(items, axis=0), 1)
+    return np.asarray(1 + np.maximum(items.sum(axis=0) / prompts - 1, 0) * np.minimum(1, 3 / prompts))
+
+
+def widening(sizes: Array) -> float:
+    """Makes up for few or unequal prompts (Hesterberg 2015; Kish's effective count)."""
+    prompts = max(sizes.sum() ** 2 / (sizes**2).sum(), FEWEST_PROMPTS)
+    return float(stdtrit(prompts - 1, 0.975) / Z * np.sqrt((prompts + 1) / (prompts - 1)))
+
+
+def interval(value: float, draws: Array, sizes: Array, n: float, limits: Range) -> Estimate:
+    """`draws` are the statistic's resampled values, and `sizes` the amount of data in each block."""
+    value = float(np.clip(value, *limits))
+    if np.count_nonzero(sizes) < FEWEST_PROMPTS:
+        return Estimate(value=value, n=round(n), note=_TOO_FEW)
+    low, middle, high = np.sort(draws)[[_TAIL, RESAMPLES // 2, -_TAIL - 1]]
+    factor = widening(sizes)
+    low, high = np.clip([middle - (middle - low) * factor, middle + (high - middle) * factor], *limits)
+    return Estimate(value=value, low=min(low, value), high=max(high, value), n=round(n))
+
+
+def of_totals(
+    statistic: Callable[[Array], Array],
+    sums: Array,
+    imaginary: Array,
+    masses: tuple[float, ...],
+    sizes: Array,
+    n: float,
+    limits: Range,
+) -> Estimate:
+    """The interval of any `statistic` of column totals. `imaginary` has a row like `sums`' for each mass."""
+    value = statistic(sums.sum(axis=0)[:, None])[0]
+    draws = statistic(resampled(sums) + imaginary.T @ imaginary_weights(masses))
+    return interval(value, draws, sizes, n, limits)
+
+
+def ratios(
+    tops: Array, bottoms: Array, items: Array, ends: Range = SHARE, limits: Range | None = None
+) -> list[Estimate]:
+    """Column by column, the sum of `tops` over the sum of `bottoms`, which is also the `n`.
+
+    `items` counts the items behind each cell. `ends` are the values of the two imaginary items.
+    """
+    top, bottom = np.split(resampled(np.hstack([tops, bottoms])), 2)
+    counts = bottoms.sum(axis=0)
+    size = (imaginary_size(items) * np.maximum(counts, 1) / np.maximum(items.sum(axis=0), 1))[:, None]
+    extra = imaginary_weights((0.5, 0.5))
+    draws = (top + size * (np.array(ends) @ extra)) / (bottom + size * extra.sum(axis=0))
+    return [
+        interval(tops[:, column].sum() / count, draws[column], bottoms[:, column], count, limits or ends)
+        if count
+        else Estimate(note=NOTHING)
+        for column, count in enumerate(counts)
+    ]
+
+
+def ratio(
+    top: Array, bottom: Array, block: Array, ends: Range = SHARE, limits: Range | None = None
+) -> Estimate:
+    """A pooled share, from each item's hits and tries."""
+    return ratios(totals(block, top), totals(block, bottom), totals(block, bottom > 0), ends, limits)[0]
+
+
+def means(
+    values: Array, block: Array, group: Array, groups: int, ends: Range = SHARE, limits: Range | None = None
+) -> list[Estimate]:
+    """The mean of `values` in each of the groups 0, 1, ..."""
+    counts = totals(block, None, group, groups)
+    return ratios(totals(block, values, group, groups), counts, counts, ends, limits)
+
+
+def mean(values: Array, block: Array, ends: Range = SHARE, limits: Range | None = None) -> Estimate:
+    """A mean or a share. For a paired difference, pass each item's difference and `SIGNED`."""
+    counts = totals(block)
+    return ratios(totals(block, values), counts, counts, ends, limits)[0]
+
+
+def likely_ends(differences: Array, span: float) -> Range:
+    """Imaginary items for differences of scores, which seldom reach across a scale of this `span`."""
+    return float(differences.min(initial=-span / 4)), float(differences.max(initial=span / 4))
+
+
+def mean_gap(differences: Array, block: Array, span: float) -> Estimate:
+    """The mean of paired differences of scores."""
+    return mean(differences, block, likely_ends(differences, span), (-span, span))
+
+
+def contrast(first: tuple[Array, Array], second: tuple[Array, Array], block: Array, ends: Range) -> Estimate:
+    """One pooled ratio minus another. Each is given as every item's top and bottom."""
+    sums = np.hstack([totals(block, column) for column in (*first, *second)])
+    if not (sums[:, 1].any() and sums[:, 3].any()):
+        return Estimate(note=NOTHING)
+    low, high = ends
+    imaginary = np.array([[low, 1, 0, 0], [high, 1, 0, 0], [0, 0, low, 1], [0, 0, high, 1]])
+    return of_totals(
+        lambda total: total[0] / total[1] - total[2] / total[3],
+        sums,
+        imaginary,
+        (0.5,) * 4,
+        sizes=min(sums[:, 1], sums[:, 3], key=np.count_nonzero),
+        n=np.count_nonzero(first[1] + second[1]),
+        limits=(low - high, high - low),
+    )
+
+
+def p_value(difference: Estimate) -> float | None:
+    """Two-sided, against zero, read off the interval so that the two agree (Altman and Bland 2011)."""
+    value, low, high = difference.value, difference.low, difference.high
+    if value is None or low is None or high is None:
+        return None
+    reach = value - low if value > 0 else high - value
+    return float(2 * ndtr(-Z * abs(value) / reach)) if value and reach else 1.0
