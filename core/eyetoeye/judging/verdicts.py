@@ -1,0 +1,83 @@
+"""The one reader of judges' replies. Where it is in doubt, there is no verdict."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.task import Criterion
+
+_TAG = "(?:think|thinking|thought|reasoning)"
+_REASONING = re.compile(rf"<({_TAG})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+# Some chat templates open the block themselves, so the reply only closes it.
+_REASONING_END = re.compile(rf"</{_TAG}>", re.IGNORECASE)
+_OBJECT_START = re.compile(r'\{\s*"')
+_MARKER = re.compile(r"\[\[([^\[\]]*)\]\]")
+_REASON_KEYS = ("reasoning", "reason", "explanation", "rationale", "notes", "note")
+_DECODER = json.JSONDecoder(strict=False)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    values: dict[str, str | None]
+    """By criterion; None is unscored. A preference is by position: `a` was shown first."""
+    reason: str | None = None
+
+    @property
+    def complete(self) -> bool:
+        return None not in self.values.values()
+
+
+def without_reasoning(reply: str) -> str:
+    return _REASONING_END.split(_REASONING.sub("", reply))[-1].strip()
+
+
+def json_objects(text: str, keys: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """Each JSON object in `text` that has any of `keys`, with its own keys in lower case."""
+    wanted, place = {key.casefold() for key in keys}, 0
+    while start := _OBJECT_START.search(text, place):
+        place = start.start() + 1
+        try:
+            found, end = _DECODER.raw_decode(text, start.start())
+        except (ValueError, RecursionError):
+            continue
+        fields = {key.strip().casefold(): value for key, value in found.items()}
+        if wanted & fields.keys():
+            place = end
+            yield fields
+
+
+def read_verdict(reply: str, criteria: Sequence[Criterion]) -> Verdict:
+    """The last JSON object with the criteria's keys, else the last [[marker]], else a bare value."""
+    text = without_reasoning(reply)
+    names = [criterion.name for criterion in criteria]
+    if objects := list(json_objects(text, names)):
+        fields = objects[-1]
+        values = {each.name: _value(fields.pop(each.name.casefold(), None), each) for each in criteria}
+        reasons = (fields.get(key) for key in _REASON_KEYS)
+        return Verdict(values, next((reason for reason in reasons if isinstance(reason, str)), None))
+    if len(criteria) > 1:  # A marker or a bare value would not say which criterion it is for.
+        return Verdict(dict.fromkeys(names))
+    if markers := _MARKER.findall(text):
+        return Verdict({names[0]: _value(markers[-1], criteria[0])}, text)
+    bare = text.lstrip("*`\"' ").rstrip("*`\"' .!")
+    return Verdict({names[0]: _value(text, criteria[0]) or _value(bare, criteria[0])})
+
+
+def reason_key(criteria: Sequence[Criterion]) -> str:
+    """Where a reply should give its reasons: under a key that no criterion has."""
+    taken = {criterion.name.casefold() for criterion in criteria}
+    return next((key for key in _REASON_KEYS if key not in taken), "why")
+
+
+def _value(given: object, criterion: Criterion) -> str | None:
+    if not isinstance(given, str | int | float):
+        return None
+    if criterion.scale == "preference" and str(given).strip().upper() == "C":
+        return "tie"
+    try:
+        return criterion.read(given)
+    except EyetoeyeError:
+        return None

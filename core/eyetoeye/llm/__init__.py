@@ -1,0 +1,1 @@
+"""The one client for chat and embeddings: retries, limits and cost."""

@@ -1,0 +1,267 @@
+"""The one client for chat and embeddings. Importing this module imports openai, which takes a second."""
+
+import asyncio
+import json
+import random
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Self, TypeVar
+
+import httpx2
+import openai
+
+from eyetoeye.endpoint import DEFAULT_KEY, OPENAI_URL, Endpoint
+from eyetoeye.item import Message
+from eyetoeye.llm.outcomes import CallFailedError, Reply, StoppedError, Usage
+from eyetoeye.llm.pace import Pace
+from eyetoeye.llm.prices import Budget, cost, require_price, rough_tokens
+from eyetoeye.llm.responses import FaultError, body_of, fault, reply_of, storable, usage_of
+
+T = TypeVar("T")
+
+FIRST_WAIT_SECONDS = 0.5
+_LONGEST_WAIT_SECONDS = 600
+_ATTEMPTS = {
+    "rate limit": 10,
+    "server error": 4,
+    "unreachable": 4,
+    "dropped": 4,
+    "bad reply": 3,
+    "timeout": 2,
+}
+_MOST_FAILURES_IN_A_ROW = 10
+# Even at a token for each byte, these keep a text under 8,192 tokens and a request under 300,000.
+_EMBEDDED_BYTES, _REQUEST_BYTES, _REQUEST_TEXTS = 8_000, 290_000, 2_048
+
+
+class Client:
+    """Use as `async with Client(endpoint) as client`, from any number of tasks on one event loop.
+
+    Its methods raise `CallFailedError` when one call failed for good, and `StoppedError` when all would.
+    `dropped` names the optional parameters that the endpoint has rejected.
+    """
+
+    def __init__(self, endpoint: Endpoint, budget: Budget | None = None, dropped: Iterable[str] = ()) -> None:
+        self.endpoint = endpoint
+        self.budget = budget or Budget()
+        self.dropped = set(dropped)
+        if self.budget.limit is not None:
+            require_price(endpoint)
+        self._pace = Pace(endpoint.concurrency, self.budget)
+        self._failures_in_a_row = 0
+        self._schema_works = False
+        self.sdk = openai.AsyncOpenAI(
+            api_key=_key(endpoint),
+            base_url=endpoint.url,
+            # The SDK would retry a spent quota, and its timeout is no deadline.
+            max_retries=0,
+            timeout=httpx2.Timeout(endpoint.deadline + 1, connect=10),
+        )
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.sdk.close()
+
+    def stop(self, reason: StoppedError) -> None:
+        """Let calls in flight finish, and start no others."""
+        self._pace.stop(reason)
+
+    def chat_body(
+        self,
+        messages: Sequence[Message],
+        schema: dict[str, Any] | None = None,
+        tools: Sequence[dict[str, Any]] | None = None,
+    ) -> dict[str, Any]:
+        optional: dict[str, Any] = dict(self.endpoint.parameters)
+        if schema:
+            strict = {"name": "answer", "strict": True, "schema": schema}
+            optional["response_format"] = {"type": "json_schema", "json_schema": strict}
+        kept = {name: value for name, value in optional.items() if name not in self.dropped}
+        return {
+            "model": self.endpoint.model,
+            "messages": messages,
+            **({"tools": tools} if tools else {}),
+            **kept,
+        }
+
+    async def chat(
+        self,
+        messages: Sequence[Message],
+        *,
+        schema: dict[str, Any] | None = None,
+        tools: Sequence[dict[str, Any]] | None = None,
+    ) -> Reply:
+        """Some servers ignore `schema`, so state the format in the prompt too, and check the reply."""
+
+        def read(body: Any) -> Reply:
+            try:
+                reply = reply_of(body, messages, self.endpoint)
+            except CallFailedError as failure:
+                self._charge(failure.usage or Usage(), messages, "")
+                raise
+            self._charge(reply.usage, messages, reply.text)
+            return reply
+
+        try:
+            reply = await self._call(
+                "/chat/completions", lambda: self.chat_body(messages, schema, tools), read
+            )
+        except CallFailedError as failure:
+            if failure.cause != "rejected" or not schema or self._schema_works:
+                raise
+            # Not every server says that it was the schema that it disliked.
+            reply = await self._call("/chat/completions", lambda: self.chat_body(messages, None, tools), read)
+            self.dropped.add("response_format")
+        else:
+            self._schema_works |= bool(schema)
+        return reply
+
+    async def embed(self, texts: Sequence[str]) -> list[list[float]]:
+        """A vector for each text. Only the start of a long text counts."""
+        vectors: list[list[float]] = []
+        for group in _embedding_groups(texts):
+            vectors += await self._embed(group)
+        return vectors
+
+    async def _embed(self, texts: list[str]) -> list[list[float]]:
+        def read(body: Any) -> list[list[float]]:
+            try:
+                rows = {row.get("index", place): row["embedding"] for place, row in enumerate(body["data"])}
+                vectors = [list(map(float, rows[place])) for place in range(len(texts))]
+            except (LookupError, TypeError, AttributeError, ValueError):
+                raise FaultError("bad reply", "not one embedding for each text") from None
+            self._charge(usage_of(body, self.endpoint), [{"content": text} for text in texts], "")
+            return vectors
+
+        return await self._call("/embeddings", lambda: {"model": self.endpoint.model, "input": texts}, read)
+
+    async def models(self) -> list[str]:
+        """The names of the models that the endpoint serves."""
+        with self.explained():
+            listed = body_of((await self.sdk.get("/models", cast_to=httpx2.Response)).text)
+            try:
+                return sorted(str(model["id"]) for model in listed["data"])
+            except (LookupError, TypeError):
+                raise FaultError("bad reply", "not a list of models. Does the address end in /v1?") from None
+
+    @contextmanager
+    def explained(self) -> Iterator[None]:
+        """For direct use of `sdk`: any error stops the work, in words."""
+        try:
+            with self._faults():
+                yield
+        except FaultError as found:
+            raise found.stop(self.endpoint) or self._gave_up(found) from None
+
+    @contextmanager
+    def _faults(self) -> Iterator[None]:
+        try:
+            yield
+        except openai.APIStatusError as error:
+            response = error.response
+            raise fault(
+                response.status_code, body_of(response.text), response.headers, self.endpoint
+            ) from None
+        except (TimeoutError, openai.APIConnectionError) as error:
+            source = error.__cause__
+            if isinstance(source, httpx2.ConnectError | httpx2.ConnectTimeout):
+                raise FaultError("unreachable", str(source) or "no connection") from None
+            if isinstance(error, TimeoutError | openai.APITimeoutError):
+                raise FaultError("timeout", f"no whole reply within {self.endpoint.deadline:g} s") from None
+            raise FaultError("dropped", self.endpoint.without_key(str(source or error))) from None
+
+    async def _call(self, path: str, request: Callable[[], dict[str, Any]], read: Callable[[Any], T]) -> T:
+        attempts: Counter[str] = Counter()
+        while True:
+            async with self._pace.slot():
+                body = request()
+                try:
+                    result = read(await self._post(path, body))
+                except FaultError as found:
+                    wait = self._recover(found, body, attempts)
+                else:
+                    self._pace.succeeded()
+                    self._failures_in_a_row = 0
+                    return result
+            await asyncio.sleep(wait)
+
+    async def _post(self, path: str, body: dict[str, Any]) -> Any:
+        # Not `chat.completions.create`: it spends milliseconds on types that odd endpoints do not keep to.
+        content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
+        with self._faults():
+            async with asyncio.timeout(self.endpoint.deadline):
+                response = await self.sdk.post(path, cast_to=httpx2.Response, content=content)
+        answer = body_of(response.text)
+        if isinstance(answer, dict) and answer.get("error"):
+            raise fault(response.status_code, answer, response.headers, self.endpoint)
+        return answer
+
+    def drop_blamed(self, found: FaultError, sent: Iterable[str]) -> bool:
+        """Stop sending the optional parameter that `found` blames, if it blames one."""
+        optional = [name for name in sent if name in self.endpoint.parameters or name == "response_format"]
+        if name := found.blames(optional):
+            self.dropped.add(name)
+        return name is not None
+
+    def _recover(self, found: FaultError, body: dict[str, Any], attempts: Counter[str]) -> float:
+        """Seconds to wait before the next attempt. Raises if there is to be none."""
+        if self.drop_blamed(found, body):
+            return 0
+        attempts[found.cause] += 1
+        backoff = FIRST_WAIT_SECONDS * 2.0 ** min(attempts[found.cause] - 1, 6) * random.uniform(0.75, 1.25)
+        wait = backoff if found.wait is None else found.wait
+        if attempts[found.cause] < _ATTEMPTS.get(found.cause, 1) and wait <= _LONGEST_WAIT_SECONDS:
+            if found.cause != "rate limit" and found.wait is None:
+                return wait
+            self._pace.back_off(max(wait, FIRST_WAIT_SECONDS / 10))
+            return 0
+        self._failures_in_a_row += found.cause not in ("too long", "refused")
+        stop = found.stop(self.endpoint)
+        if found.cause in ("rate limit", "unreachable") or self._failures_in_a_row >= _MOST_FAILURES_IN_A_ROW:
+            stop = stop or self._gave_up(found)
+        if stop:
+            self.stop(stop)
+            raise stop from None
+        raise CallFailedError(found.cause, storable(found.detail)) from None
+
+    def _gave_up(self, found: FaultError) -> StoppedError:
+        host = self.endpoint.host
+        advice = {
+            "unreachable": f"Cannot reach {host}. Check the base URL, and that the server is running.",
+            "rate limit": f"{host} keeps turning calls away. Wait, or raise the account's rate limit.",
+        }.get(found.cause, f"Calls to {host} keep failing. Check the base URL and the server's own log.")
+        return StoppedError(found.cause, f"{advice} The last error: {storable(found.detail)}")
+
+    def _charge(self, usage: Usage, sent: Sequence[Message], text: str) -> None:
+        dollars = usage.cost
+        if (
+            dollars is None and self.budget.limit is not None
+        ):  # A budget holds even if no tokens are reported.
+            dollars = cost(self.endpoint, rough_tokens(sent), rough_tokens([{"content": text}]))
+        self.budget.charge(dollars or 0.0)
+
+
+def _key(endpoint: Endpoint) -> str:
+    key = endpoint.key()
+    needed = endpoint.url == OPENAI_URL or endpoint.key_env not in (None, DEFAULT_KEY)
+    if (needed and not key) or not (key.isascii() and key.isprintable()):
+        variable = endpoint.key_env or DEFAULT_KEY
+        raise StoppedError("key", f"Set ${variable} to the key for {endpoint.host} where eyetoeye runs.")
+    return key or "no-key"  # The SDK refuses an empty key, which local servers do not need.
+
+
+def _embedding_groups(texts: Sequence[str]) -> Iterator[list[str]]:
+    group: list[str] = []
+    size = 0
+    for text in texts:
+        start = text.encode(errors="replace")[:_EMBEDDED_BYTES] or b" "
+        if len(group) == _REQUEST_TEXTS or size + len(start) > _REQUEST_BYTES:
+            yield group
+            group, size = [], 0
+        group.append(start.decode(errors="ignore"))
+        size += len(start)
+    if group:
+        yield group

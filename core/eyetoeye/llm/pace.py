@@ -1,0 +1,73 @@
+"""When the next call may start."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from eyetoeye.llm.outcomes import StoppedError
+from eyetoeye.llm.prices import Budget, money
+
+_FIRST_CALL_ALONE_SECONDS = 2
+_RECHECK_SECONDS = 0.1
+
+
+class Pace:
+    """Bounded concurrency that halves on a rate limit and grows back with each success.
+
+    The first call goes alone for a moment, so that a bad key or parameter costs one call and not many.
+    """
+
+    def __init__(self, concurrency: int, budget: Budget) -> None:
+        self._most = concurrency
+        self._limit = float(concurrency)
+        self._budget = budget
+        self._running = 0
+        self._alone_until: float | None = None
+        self._held_until = 0.0
+        self._stop: StoppedError | None = None
+        self._line = asyncio.Lock()
+        self._changed = asyncio.Event()
+
+    @asynccontextmanager
+    async def slot(self) -> AsyncIterator[None]:
+        async with self._line:
+            while not self._may_start():
+                self._changed.clear()
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._changed.wait(), _RECHECK_SECONDS)
+        if self._alone_until is None:
+            self._alone_until = time.monotonic() + _FIRST_CALL_ALONE_SECONDS
+        self._running += 1
+        self._budget.in_flight += 1
+        try:
+            yield
+        finally:
+            self._running -= 1
+            self._budget.in_flight -= 1
+            self._changed.set()
+
+    def _may_start(self) -> bool:
+        budget, now = self._budget, time.monotonic()
+        if not self._stop and not budget.in_flight and not budget.allows_another():
+            spent = f"{money(budget.spent)} of {money(budget.limit)}"
+            self.stop(StoppedError("budget", f"The budget is spent ({spent}). Raise it to go on."))
+        if self._stop:
+            raise StoppedError(self._stop.cause, str(self._stop))
+        limit = 1 if now < (self._alone_until or 0) else int(self._limit)
+        return now >= self._held_until and self._running < limit and budget.allows_another()
+
+    def succeeded(self) -> None:
+        self._alone_until = 0.0
+        self._limit = min(self._most, self._limit + 1 / self._limit)
+
+    def back_off(self, seconds: float) -> None:
+        now = time.monotonic()
+        if now >= self._held_until:  # Calls that were turned away together count once.
+            self._limit = max(1.0, self._limit / 2)
+        self._held_until = max(self._held_until, now + seconds)
+
+    def stop(self, reason: StoppedError) -> None:
+        """Calls in flight may finish; every other raises `reason`."""
+        self._stop = self._stop or reason
+        self._changed.set()

@@ -1,0 +1,148 @@
+"""Making sense of what endpoints send back, which varies more than the protocol suggests."""
+
+import json
+import re
+import time
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from eyetoeye.endpoint import Endpoint
+from eyetoeye.item import Message, message_text
+from eyetoeye.llm.outcomes import CallFailedError, Reply, StoppedError, Usage
+from eyetoeye.llm.prices import cost
+
+_LONGEST_DETAIL = 400
+_SMALLEST_CONTEXT = 1024
+# The first that matches an error's type, code and message decides, before its status does.
+_SIGNS = {
+    "quota": r"insufficient_quota|credit_balance|credit balance|spend_limit_exceeded|billing_hard_limit",
+    "too long": r"context.(length|size|window)|too long|(request|payload|input)\b.{0,12}too large"
+    r"|string_above_max|maximum number of tokens",
+    "refused": r"content.filter|content.policy|invalid_prompt|moderation|flagged",
+    "key": r"invalid_api_key|api.key.(not valid|invalid)",
+    "model": r"model_not_found|deploymentnotfound|not a valid model|(unknown|invalid) model",
+}
+_STATUSES = {
+    401: "key",
+    402: "quota",
+    403: "key",
+    404: "model",
+    405: "model",
+    413: "too long",
+    429: "rate limit",
+}
+_SCHEMA_WORDS = r"response_format|json_schema|response_schema|structured output|grammar"
+
+
+@dataclass
+class FaultError(Exception):
+    """What went wrong with one attempt, before it is decided what to do about it."""
+
+    cause: str
+    detail: str
+    wait: float | None = None
+    param: str | None = None
+
+    def blames(self, names: Sequence[str]) -> str | None:
+        """The optional parameter that the endpoint rejected, if it named one of `names`."""
+        if self.cause not in ("rejected", "server error"):
+            return None
+        for name in names:
+            words = _SCHEMA_WORDS if name == "response_format" else rf"\b{re.escape(name)}\b"
+            if (self.param or "").split(".")[0] == name or re.search(words, self.detail):
+                return name
+        return None
+
+    def stop(self, endpoint: Endpoint) -> StoppedError | None:
+        """The advice to stop with, where no other item would fare better."""
+        variable = f"${endpoint.key_env}" if endpoint.key_env else "a variable that you name"
+        advice = {
+            "key": f"{endpoint.host} did not accept the key. "
+            f"Set {variable} to a valid one where eyetoeye runs.",
+            "quota": f"The account at {endpoint.host} is out of credit. Add some, or raise its spend limit.",
+            "model": f"{endpoint.host} has no model {endpoint.model!r} at this address. "
+            "Check the model's name, and the base URL, which usually ends in /v1.",
+        }.get(self.cause)
+        return StoppedError(self.cause, f"{advice} It said: {self.detail}") if advice else None
+
+
+def fault(status: int, body: object, headers: Mapping[str, str], endpoint: Endpoint) -> FaultError:
+    error = body[0] if isinstance(body, list) and body else body
+    error = error.get("error", error) if isinstance(error, dict) else error
+    fields = error if isinstance(error, dict) else {"message": error}
+    if status < 300 and isinstance(fields.get("code"), int):
+        status = fields["code"]
+    message = endpoint.without_key(str(fields.get("message") or error or "no details"))
+    # OpenAI echoes the two ends of a wrong key.
+    message = re.sub(r"[\w-]+\*{4,}\w*", "[key]", message[: 4 * _LONGEST_DETAIL])
+    clues = f"{fields.get('type')} {fields.get('code')} {message}".lower()
+    cause = next((cause for cause, signs in _SIGNS.items() if re.search(signs, clues)), None)
+    cause = cause or _STATUSES.get(status) or ("rejected" if status in (400, 415, 422) else "server error")
+    detail = " ".join(message.split())[:_LONGEST_DETAIL]
+    return FaultError(cause, f"{detail} (status {status})", _retry_after(headers), str(fields.get("param")))
+
+
+def _retry_after(headers: Mapping[str, str]) -> float | None:
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after-ms"]) / 1000)
+    with suppress(KeyError, ValueError):
+        return max(0.0, float(headers["retry-after"]))
+    with suppress(KeyError, ValueError):
+        return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
+    return None
+
+
+def storable(text: str) -> str:
+    """JSON can carry half a surrogate pair, which neither UTF-8 nor the database can."""
+    return text.encode(errors="replace").decode()
+
+
+def body_of(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
+
+
+def usage_of(body: Mapping[str, Any], endpoint: Endpoint, *, batch: bool = False) -> Usage:
+    usage = body.get("usage") or {}
+    read, written = usage.get("prompt_tokens"), usage.get("completion_tokens") or 0
+    if not isinstance(read, int) or not isinstance(written, int) or read < 1 or written < 0:
+        return Usage()
+    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
+    return Usage(read, written, cost(endpoint, read, written, cached=cached, batch=batch))
+
+
+def reply_of(body: Any, sent: Sequence[Message], endpoint: Endpoint, *, batch: bool = False) -> Reply:
+    """Read a chat completion. Raises `CallFailedError` if the model refused or saw half the prompt."""
+    try:
+        choice = body["choices"][0]
+        message, finish = choice["message"], choice.get("finish_reason")
+        text, usage = message_text(message), usage_of(body, endpoint, batch=batch)
+    except (LookupError, TypeError, AttributeError):
+        detail = " ".join(endpoint.without_key(str(body)).split())[:_LONGEST_DETAIL]
+        raise FaultError("bad reply", f"not a chat completion: {detail}") from None
+    if choice.get("error"):
+        raise fault(200, choice, {}, endpoint)
+    if message.get("refusal") or finish == "content_filter":
+        said = storable(endpoint.without_key(str(message.get("refusal") or "a content filter stopped it")))
+        raise CallFailedError("refused", said, usage)
+    if _was_shortened(sent, usage.input_tokens):
+        detail = (
+            f"the server read only {usage.input_tokens:,} tokens of the prompt. Raise its context length."
+        )
+        raise CallFailedError("too long", detail, usage)
+    calls = message.get("tool_calls") or []
+    if not text and not calls:  # vLLM may leave the answer in the field for reasoning.
+        text = str(message.get("reasoning_content") or message.get("reasoning") or "")
+    return Reply(storable(endpoint.without_key(text)), calls, usage, cut_off=finish == "length")
+
+
+def _was_shortened(sent: Sequence[Message], tokens: int | None) -> bool:
+    """Ollama cuts a long prompt silently. A word takes at least a token, so a lower count gives it away."""
+    if not tokens or tokens < _SMALLEST_CONTEXT:
+        return False
+    return tokens < 0.9 * sum(len(re.findall(r"\w+", message_text(message))) for message in sent)

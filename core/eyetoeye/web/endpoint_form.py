@@ -1,0 +1,85 @@
+"""The fields that describe a model endpoint, for any page that calls one."""
+
+import os
+from typing import NamedTuple
+
+import streamlit as st
+
+from eyetoeye.api.endpoints import list_models
+from eyetoeye.endpoint import DEFAULT_KEY, OPENAI_URL, SUGGESTED_MODEL, Endpoint
+from eyetoeye.web.ui import errors_shown, plain
+
+
+class _Provider(NamedTuple):
+    url: str
+    key: str | None
+
+
+_PROVIDERS = {
+    "OpenAI": _Provider(OPENAI_URL, DEFAULT_KEY),
+    "Azure": _Provider("https://YOUR-RESOURCE.openai.azure.com/openai/v1", "AZURE_OPENAI_API_KEY"),
+    "OpenRouter": _Provider("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY"),
+    "Ollama": _Provider("http://localhost:11434/v1", None),
+    "vLLM": _Provider("http://localhost:8000/v1", None),
+    "llama.cpp": _Provider("http://localhost:8080/v1", None),
+    "Other": _Provider("", None),
+}
+_NO_KEY = "No key"
+
+
+def allowed_keys() -> list[str]:
+    """The only variables whose values a browser may have the server send."""
+    listed = (name.strip() for name in os.environ.get("EYETOEYE_KEYS", "").split(","))
+    return list(dict.fromkeys([DEFAULT_KEY, *filter(None, listed)]))
+
+
+def endpoint_form(key: str) -> Endpoint | None:
+    """Provider, address, key and model. None until they are complete. Contacts nothing unasked."""
+    left, middle, right = st.columns([2, 4, 3])
+    name = left.selectbox("Provider", list(_PROVIDERS), key=f"{key}-provider")
+    provider = _PROVIDERS[name]
+    key = f"{key}-{name}"
+    url = middle.text_input("Base URL", provider.url, key=f"{key}-url", placeholder="https://host/v1")
+    with right:
+        variable = _key_variable(key, provider)
+    _say_if_key_is_missing(variable, provider)
+    fields = {"base_url": url, "key_env": variable}
+
+    left, right = st.columns([6, 3], vertical_alignment="bottom")
+    suggestion = SUGGESTED_MODEL if name == "OpenAI" else ""
+    st.session_state.setdefault(f"{key}-model", suggestion)
+    model = left.text_input("Model", key=f"{key}-model")
+    if right.button("List its models", key=f"{key}-list", disabled=not url.strip(), width="stretch"):
+        with errors_shown(), st.spinner("Asking the endpoint"):
+            asked = Endpoint.checked(fields | {"model": "any", "deadline": 15}, "The endpoint")
+            st.session_state[f"{key}-{url}-models"] = list_models(asked)
+    if listed := st.session_state.get(f"{key}-{url}-models"):
+        st.selectbox("Its models", listed, index=None, key=f"{key}-listed", on_change=_pick, args=(key,))
+    if model.strip() and url.strip():
+        with errors_shown():
+            return Endpoint.checked(fields | {"model": model}, "The endpoint")
+    return None
+
+
+def _pick(key: str) -> None:
+    st.session_state[f"{key}-model"] = st.session_state[f"{key}-listed"] or ""
+
+
+def _key_variable(key: str, provider: _Provider) -> str | None:
+    choices = [_NO_KEY, *allowed_keys()]
+    chosen = st.selectbox(
+        "Key from",
+        choices,
+        index=choices.index(provider.key) if provider.key in choices else 0,
+        key=f"{key}-key",
+        help="An environment variable of the server. The key itself is never stored. "
+        "To offer more variables, list their names in `EYETOEYE_KEYS`.",
+    )
+    return chosen if chosen in allowed_keys() else None
+
+
+def _say_if_key_is_missing(variable: str | None, provider: _Provider) -> None:
+    if variable and not os.environ.get(variable):
+        st.caption(f"{plain(variable)} is not set. Set it, then start eyetoeye again.")
+    elif provider.key and not variable:
+        st.caption(f"Start eyetoeye with `{provider.key}` set, and with `EYETOEYE_KEYS={provider.key}`.")
