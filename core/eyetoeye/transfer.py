@@ -1,17 +1,46 @@
-"""What an import reports."""
+"""The options and results of imports and exports."""
 
-from pydantic import Field
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypedDict
+
+from pydantic import ConfigDict, Field
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.label import RaterKind
+from eyetoeye.figure import counted
+from eyetoeye.label import HUMANS, RaterKind
 from eyetoeye.record import Record
 
 MOST_LISTED = 1000
 """Bad rows beyond this many are counted, but not listed."""
+GOLD = "gold"
 
 
-def counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+class ReadingOptions(TypedDict, total=False):
+    """The fields of `Reading`, as keywords."""
+
+    columns: Mapping[str, str]
+    values: Mapping[object, object]
+    wide: Mapping[str, RaterKind | None]
+    rater: str | None
+    kind: RaterKind | None
+    left: str | None
+    sheet: str | None
+    encoding: str | None
+
+
+class Reading(Record):
+    """What the user says about a file. `Study.import_labels` explains each."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    columns: dict[str, str] = Field(default_factory=dict)
+    values: dict[str, str] = Field(default_factory=dict)
+    wide: dict[str, RaterKind | None] = Field(default_factory=dict)
+    rater: str | None = None
+    kind: RaterKind | None = None
+    left: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
 
 
 class BadRow(Record):
@@ -34,27 +63,30 @@ class ImportResult(Record):
     """Rows that added nothing, since the study or an earlier row had them already."""
     known_labels: int = 0
     empty_values: int = 0
-    """People's rows without a value, which are no labels."""
+    """People's or gold rows without a value, which are no labels."""
     skipped: int = 0
     bad_rows: tuple[BadRow, ...] = ()
     """The first 1,000 of the skipped rows."""
     raters: dict[str, RaterKind] = Field(default_factory=dict)
     columns: dict[str, str] = Field(default_factory=dict)
     """The column that each field was read from."""
+    notes: tuple[str, ...] = ()
     dry_run: bool = False
 
     def __str__(self) -> str:
-        added = [counted(n, noun) for n, noun in ((self.items, "item"), (self.labels, "label")) if n]
-        sentences = [f"{'Would add' if self.dry_run else 'Added'} {' and '.join(added) or 'nothing'}."]
-        for number, noun, what in (
-            (self.known_items, "item", "Already there"),
-            (self.known_labels, "label", "Already there"),
-            (self.empty_values, "row", "Without a value"),
-            (self.skipped, "bad row", "Left out"),
-        ):
-            if number:
-                sentences.append(f"{what}: {counted(number, noun)}.")
+        added = _both(self.items, self.labels)
+        sentences = [f"{'Would add' if self.dry_run else 'Added'} {added or 'nothing'}."]
+        if known := _both(self.known_items, self.known_labels):
+            sentences.append(f"Already there: {known}.")
+        if self.empty_values:
+            sentences.append(f"Without a value: {counted(self.empty_values, 'row')}.")
+        if self.skipped:
+            sentences.append(f"Left out: {counted(self.skipped, 'bad row')}.")
         return " ".join(sentences)
+
+
+def _both(items: int, labels: int) -> str:
+    return " and ".join(counted(n, noun) for n, noun in ((items, "item"), (labels, "label")) if n)
 
 
 class BadRowsError(EyetoeyeError):
@@ -65,5 +97,58 @@ class BadRowsError(EyetoeyeError):
         listed = [str(row) for row in result.bad_rows[:20]]
         if result.skipped > len(listed):
             listed.append(f"And {result.skipped - len(listed):,} more.")
-        head = f"{source} has {counted(result.skipped, 'bad row')}, so nothing was imported."
-        super().__init__("\n".join([head, *listed]))
+        head = f"Nothing was imported, since {source} has {counted(result.skipped, 'bad row')}."
+        super().__init__("\n".join([head, *listed, "Mend the file, or leave such rows out with --skip-bad."]))
+
+
+class SelectionOptions(TypedDict, total=False):
+    """The fields of `Selection`, as keywords."""
+
+    labels_from: str | Sequence[str]
+    criterion: str | None
+    only: Literal["agreed", "disputed"] | None
+    min_votes: int
+    where: Mapping[str, object]
+    good: str | float | None
+    conversational: bool | None
+    bare: bool
+    pseudonymise: bool
+    history: bool
+
+
+class Selection(Record):
+    """Which rows an export holds, and in what form. `Study.export` explains each."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    labels_from: tuple[str, ...] = Field(default=(GOLD, HUMANS), min_length=1)
+    criterion: str | None = None
+    only: Literal["agreed", "disputed"] | None = None
+    min_votes: int = Field(default=0, ge=0)
+    where: dict[str, str] = Field(default_factory=dict)
+    good: str | None = None
+    conversational: bool | None = None
+    bare: bool = False
+    pseudonymise: bool = False
+    history: bool = False
+
+    @property
+    def filtered(self) -> bool:
+        return bool(self.only or self.min_votes or self.where)
+
+
+class ExportResult(Record):
+    """What an export wrote."""
+
+    rows: int
+    sources: dict[str, int] = Field(default_factory=dict)
+    """In a training set, the rows by whose label counted."""
+    left_out: dict[str, int] = Field(default_factory=dict)
+    """Items by the reason that they gave no row."""
+
+    def __str__(self) -> str:
+        sentences = [f"{counted(self.rows, 'row')}."]
+        for what, counts in (("Labels from", self.sources), ("Items left out", self.left_out)):
+            if counts:
+                sentences.append(f"{what}: {', '.join(f'{name} ({n:,})' for name, n in counts.items())}.")
+        return " ".join(sentences)

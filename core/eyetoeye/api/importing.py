@@ -1,62 +1,125 @@
 """Adding items and labels from files, DataFrames and rows."""
 
-import hashlib
-import json
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import TYPE_CHECKING, Unpack
 
 from eyetoeye.api.base import StudyBase
-from eyetoeye.item import message_text
-from eyetoeye.store import importing
-from eyetoeye.transfer import ImportResult
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store import importing, labels
+from eyetoeye.store.access import Store
+from eyetoeye.transfer import BadRowsError, ImportResult, Reading, ReadingOptions
+
+if TYPE_CHECKING:
+    from eyetoeye.files.entries import Part
+    from eyetoeye.files.table import Source
+
+Progress = Callable[[float], None]
+_READING_SHARE = 0.7
 
 
 class Importing(StudyBase):
-    def import_items(self, source: Any, *, columns: Mapping[str, str] | None = None) -> ImportResult:
-        """Add items from a file, a DataFrame or an iterable of dicts."""
-        from eyetoeye.files.staging import Stage
-        from eyetoeye.files.table import read_rows
+    def import_items(
+        self,
+        source: "Source",
+        *,
+        skip_bad: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+        **options: Unpack[ReadingOptions],
+    ) -> ImportResult:
+        """Add items from a file, a DataFrame or an iterable of dicts, all or nothing.
 
-        single = self.task.kind == "single"
-        names = ["id", "prompt", "response" if single else "response_a", "response_b", "reference"]
-        names += ["context", "tools", "model" if single else "model_a", "model_b"]
-        with TemporaryDirectory() as folder:
-            stage = Stage(Path(folder))
-            for number, row in read_rows(source):
-                key, *texts, context, tools, a, b = (row.pop((columns or {}).get(n, n), None) for n in names)
-                chats = [isinstance(text, list) for text in texts]
-                spoken = [
-                    "\n".join(message_text(m) for m in text if m["role"] == "assistant") if chat else None
-                    for text, chat in zip(texts[1:3], chats[1:3], strict=True)
-                ]
-                texts = [json.dumps(text) if isinstance(text, list) else text for text in texts]
-                key = hashlib.sha256(repr([texts, a, b]).encode()).hexdigest()[:16] if key is None else key
-                rest = (context, json.dumps(tools) if tools else None, a, b, json.dumps(row))
-                stage.items.add((number, str(key), *texts, *chats, *spoken, *rest))
-            stage.close()
-            return importing.add_staged(self._store, self._id, Path(folder), {}, False)
+        Options are those of `import_labels`. Labels come along from another tool's file, and from
+        columns that `wide`, `rater` or `columns` point out. Any other column is metadata.
+        """
+        reading = Reading.checked(options, "An option")
+        return run_import(
+            self, source, "items", reading, skip_bad=skip_bad, dry_run=dry_run, progress=progress
+        )
 
-    def import_labels(self, source: Any, *, create_items: bool = False) -> ImportResult:
-        """Add labels from a file, a DataFrame or an iterable of dicts."""
-        from eyetoeye.files.staging import Stage
-        from eyetoeye.files.table import read_rows
+    def import_labels(
+        self,
+        source: "Source",
+        *,
+        create_items: bool = False,
+        skip_bad: bool = False,
+        dry_run: bool = False,
+        progress: Progress | None = None,
+        **options: Unpack[ReadingOptions],
+    ) -> ImportResult:
+        """Add labels from a file, a DataFrame or an iterable of dicts, all or nothing.
 
-        task, raters = self.task, {}
-        with TemporaryDirectory() as folder:
-            stage = Stage(Path(folder))
-            for number, row in read_rows(source):
-                row = {key: value for key, value in row.items() if value not in ("", None)}
-                kind = raters[row["rater"]] = row.get("kind", "human")
-                criterion = task.criterion(row.get("criterion", task.criteria[0].name))
-                value = criterion.read(row["value"]) if "value" in row else None
-                stage.labels.add((
-                    number, str(row["item_id"]), row["rater"], criterion.name, value,
-                    row.get("status", "failed") if value is None else "ok", row.get("shown_first"),
-                    row.get("rationale"), row.get("stream", "imported" if kind == "human" else None),
-                    int(row.get("repeat", 0)), row.get("saw_judge") is True, row.get("seconds"),
-                    row.get("cost"), None,
-                ))  # fmt: skip
-            stage.close()
-            return importing.add_staged(self._store, self._id, Path(folder), raters, create_items)
+        create_items: unknown ids become items without text, which are never queued.
+        skip_bad: leave bad rows out, rather than raise `BadRowsError`.
+        dry_run: check everything and change nothing.
+        progress: is called with the share done, from 0 to 1.
+        columns: field (or criterion) to column, where the usual names do not serve. "" means none.
+        values: what codes mean, such as {0: "a", 1: "b", 2: "tie"}. "" means no value.
+        wide: the columns that each hold one rater's labels, with the rater's kind or None.
+        rater, kind: whose labels they are, where the file does not say.
+        left: the field that Label Studio showed on the left.
+        sheet, encoding: where a workbook has several tables, or a text is in an unusual encoding.
+        """
+        reading = Reading.checked(options, "An option")
+        return run_import(
+            self, source, "labels", reading, create_items=create_items, skip_bad=skip_bad, dry_run=dry_run,
+            progress=progress,
+        )  # fmt: skip
+
+
+@contextmanager
+def scratch_folder(store: Store) -> Iterator[Path]:
+    """Beside the database, where its owner can reach it and there is room for as much again."""
+    try:
+        with TemporaryDirectory(prefix=f"{store.path.name}.work-", dir=store.path.parent) as folder:
+            yield Path(folder)
+    except OSError as error:
+        place = error.filename or store.path.parent
+        raise EyetoeyeError(f"Could not read or write {place}: {error.strerror or error}.") from None
+
+
+def run_import(
+    study: StudyBase,
+    source: "Source",
+    part: "Part",
+    reading: Reading,
+    *,
+    create_items: bool = False,
+    skip_bad: bool = False,
+    dry_run: bool = False,
+    progress: Progress | None = None,
+) -> ImportResult:
+    from eyetoeye.files.entries import Entries
+    from eyetoeye.files.staging import Stage
+    from eyetoeye.files.table import open_table
+
+    report = progress or (lambda done: None)
+    with (
+        study._store.held(share=True),
+        scratch_folder(study._store) as folder,
+        open_table(source, sheet=reading.sheet, encoding=reading.encoding) as table,
+    ):
+        if not table.head and table.is_file:
+            raise EyetoeyeError(f"{table.name} has no rows below a header.")
+        task = study.task
+        raters = {rater.name: rater.kind for rater in labels.raters(study._store, study._id)}
+        entries = Entries(table, task, reading, part, raters)
+        with Stage(folder) as stage:
+            found = entries.stage(stage, lambda done: report(_READING_SHARE * done))
+        report(_READING_SHARE)
+        staged = importing.Staged(
+            folder=folder,
+            task=task,
+            found=found.model_copy(update={"dry_run": dry_run}),
+            excluded=frozenset(entries.excluded),
+            create_items=create_items,
+            skip_bad=skip_bad,
+        )
+        result = importing.add_staged(study._store, study._id, staged)
+    report(1)
+    if result.skipped and not skip_bad:
+        raise BadRowsError(table.name, result)
+    return result

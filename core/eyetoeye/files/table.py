@@ -1,31 +1,144 @@
-"""Any source as numbered rows."""
+"""Any source as numbered rows with named cells."""
 
-import csv
-import json
-from collections.abc import Iterable, Iterator, Mapping
+import gzip
+import io
+import zlib
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sized
+from contextlib import ExitStack, contextmanager
+from itertools import chain, islice
+from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files import delimited, frames, json_rows, limits, parquet
+from eyetoeye.files.grid import Row, Rows
+from eyetoeye.files.text import NOT_TEXT, as_text, lines
 
-Row = dict[str, Any]
+if TYPE_CHECKING:
+    import pandas as pd
+
+Source: TypeAlias = "str | PathLike[str] | IO[bytes] | pd.DataFrame | Iterable[Mapping[str, Any]]"
+ENDINGS = ("csv", "tsv", "txt", "json", "jsonl", "ndjson", "parquet", "xlsx", "gz")
+_HEAD_ROWS = 200
 
 
-def read_rows(source: Any) -> Iterator[tuple[int, Row]]:
-    if isinstance(source, str | Path):
-        path = Path(source)
-        if not path.is_file():
-            raise EyetoeyeError(f"There is no file {path}.")
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            if path.suffix == ".csv":
-                csv.field_size_limit(10**8)
-                yield from enumerate(csv.DictReader(file), 2)
-            elif path.suffix == ".json":
-                yield from enumerate(json.load(file), 1)
+class Table:
+    """Can be read once. `columns` are those of the `head`, its first rows."""
+
+    def __init__(self, file_name: str | None) -> None:
+        self.name = file_name or "the table"
+        self.is_file = file_name is not None
+        self.columns: list[str] = []
+        self.head: list[Row] = []
+        self.encoding: str | None = None
+        self.flat = False
+        """Whether cells cannot nest, so that messages come as JSON text and a missing value as ""."""
+        self.fraction: Callable[[int], float] = lambda number: 0.0
+        """How far through the source that row is."""
+        self._rows: Rows = iter(())
+
+    def rows(self, reject: Callable[[int, str], None] | None = None) -> Iterator[tuple[int, Row]]:
+        """An unreadable row goes to `reject` with its cause, or else raises."""
+        for number, row in self._rows:
+            if isinstance(row, dict):
+                yield number, row
+            elif reject:
+                reject(number, row)
             else:
-                yield from ((n, json.loads(line)) for n, line in enumerate(file, 1) if line.strip())
-    elif hasattr(source, "to_dict"):
-        yield from enumerate(source.astype(object).where(source.notna(), None).to_dict("records"), 1)
-    else:
-        rows: Iterable[Mapping[str, Any]] = source
-        yield from enumerate(map(dict, rows), 1)
+                raise EyetoeyeError(f"Cannot read row {number} of {self.name}: {row}.")
+
+    def _start(self, rows: Rows) -> None:
+        rows = self._explained(rows)
+        top = list(islice(rows, _HEAD_ROWS))
+        self.head = [row for _, row in top if isinstance(row, dict)]
+        self.columns = list(dict.fromkeys(column for row in self.head for column in row))
+        if top and not self.head:
+            raise EyetoeyeError(f"Cannot read row {top[0][0]} of {self.name}: {top[0][1]}.")
+        self._rows = chain(top, rows)
+
+    def _explained(self, rows: Rows) -> Rows:
+        try:
+            yield from rows
+        except EyetoeyeError as error:
+            raise EyetoeyeError(f"Cannot read {self.name}. {error}") from None
+        except UnicodeError as error:
+            if self.encoding is None:
+                raise
+            cause = NOT_TEXT.format(getattr(error, "encoding", self.encoding))
+            raise EyetoeyeError(f"Cannot read {self.name}. {cause}") from None
+        except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+            raise EyetoeyeError(f"Cannot read {self.name}. It is not a whole gzip file: {error}.") from None
+
+    def _advance(self, fraction: float) -> None:
+        self.fraction = lambda number: fraction
+
+    def _file_rows(self, file: IO[bytes], sheet: str | None, encoding: str | None) -> Rows:
+        size = file.seek(0, io.SEEK_END)
+        limits.check_size(size, limits.FILE_BYTES, "A file")
+        self.fraction = lambda number: file.tell() / size
+        stream = cast(IO[bytes], _Unpacked(fileobj=file)) if _start_of(file).startswith(b"\x1f\x8b") else file
+        start, ending = _start_of(stream), Path(self.name.lower().removesuffix(".gz")).suffix
+        if start.startswith(b"\xd0\xcf\x11\xe0"):
+            raise EyetoeyeError(
+                "It is an old or a password-protected Excel file. Save it as plain xlsx or CSV."
+            )
+        if start.startswith(b"PAR1") or ending == ".parquet":
+            yield from parquet.read(stream, self._advance)
+        elif start.startswith(b"PK\x03\x04") or ending == ".xlsx":
+            from eyetoeye.files import xlsx
+
+            self.flat = True
+            yield from xlsx.read(stream, sheet, self._advance)
+        else:
+            yield from self._text_rows(stream, ending, encoding, braced=start.lstrip()[:1] in (b"{", b"["))
+
+    def _text_rows(self, stream: IO[bytes], ending: str, encoding: str | None, *, braced: bool) -> Rows:
+        text = as_text(stream, encoding)
+        self.encoding = text.encoding
+        try:
+            if ending in (".json", ".jsonl", ".ndjson") or (braced and ending not in (".csv", ".tsv")):
+                yield from json_rows.read(text, by_line=ending != ".json")
+            else:
+                self.flat = True
+                yield from delimited.read(lines(text), "\t" if ending == ".tsv" else ",")
+        finally:
+            if not text.closed:
+                text.detach()  # Or it would close a file that is the caller's.
+
+
+class _Unpacked(gzip.GzipFile):
+    def read1(self, size: int = -1) -> bytes:
+        limits.check_size(self.tell(), limits.FILE_BYTES, "Unpacked, a file")
+        return super().read1(size)
+
+
+def _start_of(stream: IO[bytes]) -> bytes:
+    stream.seek(0)
+    start = stream.read(16)
+    stream.seek(0)
+    return start
+
+
+@contextmanager
+def open_table(source: Source, *, sheet: str | None = None, encoding: str | None = None) -> Iterator[Table]:
+    """`source` is a path, an open binary file such as an upload, a DataFrame or an iterable of dicts."""
+    with ExitStack() as stack:
+        if isinstance(source, str | PathLike):
+            try:
+                source = stack.enter_context(Path(source).expanduser().open("rb"))
+            except OSError as error:
+                raise EyetoeyeError(f"Cannot read {source}: {error.strerror}.") from None
+        if isinstance(source, io.BufferedIOBase):
+            table = Table(Path(str(getattr(source, "name", "the file"))).name)
+            file = source if source.seekable() else io.BytesIO(source.read())
+            rows = table._file_rows(cast(IO[bytes], file), sheet, encoding)
+        else:
+            table = Table(None)
+            if isinstance(source, Sized):
+                length = len(source)
+                table.fraction = lambda number: number / length
+            rows = frames.read(source)
+        stack.callback(cast(Any, rows).close)
+        table._start(rows)
+        yield table

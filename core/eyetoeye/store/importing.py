@@ -1,64 +1,176 @@
-"""Moving staged items and labels into a study, all or nothing. files/staging.py lists their columns."""
+"""Moving staged items and labels into a study, all or nothing. files/staging.py lists their columns.
 
+The slow part, comparing and copying texts, runs outside the write lock, so that annotators wait only
+for the labels and the commit. Imports take turns, and nothing else adds items.
+"""
+
+import glob
+import threading
 from pathlib import Path
 
+import duckdb
 from duckdb import DuckDBPyConnection as Cursor
 
-from eyetoeye.label import RaterKind
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.label import Rater
+from eyetoeye.record import Record
+from eyetoeye.store import screening
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database
-from eyetoeye.store.labels import rater_id
+from eyetoeye.store.labels import rater_id, study_raters
 from eyetoeye.store.studies import study_row
-from eyetoeye.transfer import ImportResult
+from eyetoeye.task import Task
+from eyetoeye.transfer import MOST_LISTED, BadRow, ImportResult
 
-_COPIED = """prompt, response_a, response_b, reference, context, prompt_is_chat, response_a_is_chat,
-    response_b_is_chat, reference_is_chat, tools, model_a, model_b, metadata"""
+_COPIED = (*screening.CONTENT, "metadata")
 
 
-def _derived(side: str) -> str:
-    text = f"coalesce(spoken_{side}, response_{side})"
-    return rf"""length({text}) AS length_{side},
-        regexp_matches({text}, '(?m)^[ \t]*([-*+•]|\d+[.)])[ \t]+\S')::INT
-        + 2 * regexp_matches({text}, '(?m)^#{{1,6}}[ \t]+\S')::INT
-        + 4 * regexp_matches({text}, '\*\*[^*\s][^*\n]*\*\*')::INT AS formatting_{side}"""
+class Staged(Record):
+    folder: Path
+    task: Task
+    """The task that the rows were checked against."""
+    found: ImportResult
+    """What reading the file found. The store adds its own findings."""
+    excluded: frozenset[str] = frozenset()
+    create_items: bool = False
+    skip_bad: bool = False
+    verbatim: bool = False
+    """Keep every label, as when a whole study is copied."""
 
 
 @operation
-def add_staged(
-    db: Database, study_id: int, folder: Path, raters: dict[str, RaterKind], create_items: bool
-) -> ImportResult:
-    with db.write(study_id) as cursor:
-        seed = study_row(cursor, study_id).seed
-        cursor.read_parquet(str(folder / "items.parquet")).create_view("staged_items")
-        cursor.read_parquet(str(folder / "labels.parquet")).create_view("staged_labels")
-        for name, kind in raters.items():
-            rater_id(cursor, study_id, name, kind)
-        items = _count(
-            cursor,
-            f"""INSERT INTO items BY NAME SELECT {study_id} AS study_id, id, {_COPIED},
-            md5_number_lower('{seed}:' || id) AS position, md5_number_lower(prompt) AS cluster,
-            {_derived("a")}, {_derived("b")}
-            FROM staged_items WHERE id NOT IN (SELECT id FROM items WHERE study_id = {study_id})""",
+def add_staged(db: Database, study_id: int, staged: Staged) -> ImportResult:
+    """Changes nothing in a dry run, or if there are bad rows that are not to be skipped."""
+    try:
+        # Closing the cursor rolls back whatever has not been committed.
+        with db.memory("imports", threading.Lock), db.read() as cursor:
+            result = _screen(cursor, study_id, staged)
+            wanted = not result.dry_run and (staged.skip_bad or not result.skipped)
+            if wanted and (result.items or result.labels):
+                _add(db, cursor, study_id, staged)
+            return result
+    except (duckdb.OperationalError, duckdb.FatalException) as error:
+        raise EyetoeyeError(f"Could not write to {db.path.name}: {error}") from error
+
+
+def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
+    for name in ("items", "labels"):
+        path = literal(glob.escape(str(staged.folder / f"{name}.parquet")))
+        cursor.execute(
+            f"CREATE TEMP VIEW staged_{name} AS SELECT *, file_row_number AS n FROM read_parquet({path})"
         )
-        if create_items:
-            items += _count(
-                cursor,
-                f"""INSERT INTO items BY NAME SELECT {study_id} AS study_id, item_id AS id,
-                md5_number_lower('{seed}:' || item_id) AS position, md5_number_lower(item_id) AS cluster
-                FROM staged_labels WHERE item_id NOT IN (SELECT id FROM items WHERE study_id = {study_id})
-                GROUP BY item_id ORDER BY min(row)""",
-            )
-        labels = _count(
-            cursor,
-            f"""INSERT INTO labels BY NAME SELECT {study_id} AS study_id, key AS item_key,
-            raters.id AS rater_id, new.* EXCLUDE (row, item_id, rater, created_at) FROM staged_labels new
-            JOIN items ON items.study_id = {study_id} AND items.id = item_id
-            JOIN raters ON raters.study_id = {study_id} AND name = rater ORDER BY row""",
-        )
-        cursor.execute("DROP VIEW staged_items; DROP VIEW staged_labels")
+    screening.screen_items(cursor, study_id)
+    screening.screen_labels(cursor, study_id, staged.create_items, staged.verbatim)
+    return _result(cursor, staged.found)
+
+
+def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:
+    cursor.begin()
+    _add_items(cursor, study_id, study_row(cursor, study_id).seed)
+    _key_labels(cursor, study_id)
+    with db.write_lock, db.read() as fresh:
+        if study_row(fresh, study_id).task != staged.task:
+            raise EyetoeyeError("The rubric changed while the file was being read. Import it again.")
+        _add_labels(cursor, study_id, staged, study_raters(fresh, study_id))
+        cursor.commit()
         db.mark_queue_stale(study_id)
-    return ImportResult(items=items, labels=labels, raters=raters)
+        db.mark_changed(study_id)
 
 
-def _count(cursor: Cursor, query: str) -> int:
-    return int(cursor.execute(query).fetchall()[0][0])
+def literal(text: str) -> str:
+    """For the places where DuckDB takes no parameter."""
+    return "'" + text.replace("'", "''") + "'"
+
+
+def _result(cursor: Cursor, found: ImportResult) -> ImportResult:
+    [counts] = cursor.execute(
+        """SELECT (SELECT count(*) FROM staged_items) - (SELECT count(*) FROM item_fates WHERE fate <> 'fill')
+                + (SELECT count(*) FROM bare_items),
+            (SELECT count(*) FROM new_labels),
+            (SELECT count(*) FROM item_fates WHERE fate = 'known'),
+            (SELECT count(*) FROM staged_labels ANTI JOIN bad_rows USING (row)) - (SELECT count(*) FROM new_labels),
+            (SELECT count(*) FROM bad_rows) + ?""",
+        [found.skipped],
+    ).fetchall()
+    listed = cursor.execute(f"SELECT row, cause FROM bad_rows ORDER BY row LIMIT {MOST_LISTED}").fetchall()
+    bad = sorted(
+        [*found.bad_rows, *(BadRow(row=row, cause=cause) for row, cause in listed)], key=lambda b: b.row
+    )
+    fields = dict(zip(("items", "labels", "known_items", "known_labels", "skipped"), counts, strict=True))
+    return found.model_copy(update=fields | {"bad_rows": tuple(bad[:MOST_LISTED])})
+
+
+def _reserve(cursor: Cursor, sequence: str, table: str) -> int:
+    """The first of one number for each row. Rows are numbered from it, since parallel inserts have no order."""
+    [(size,)] = cursor.execute(f"SELECT count(*) FROM {table}").fetchall()
+    [(first,)] = cursor.execute(f"SELECT min(nextval('{sequence}')) FROM range({size})").fetchall()
+    return int(first or 0)
+
+
+def _derived() -> dict[str, str]:
+    columns = {"cluster": "md5_number_lower(coalesce(new.prompt, new.id))"}
+    for side in "ab":
+        text = f"coalesce(new.spoken_{side}, new.response_{side})"
+        columns[f"length_{side}"] = f"length({text})"
+        columns[
+            f"formatting_{side}"
+        ] = rf"""regexp_matches({text}, '(?m)^[ \t]*([-*+•]|\d+[.)])[ \t]+\S')::INT
+            + 2 * (contains({text}, '#') AND regexp_matches({text}, '(?m)^#{{1,6}}[ \t]+\S'))::INT
+            + 4 * (contains({text}, '**') AND regexp_matches({text}, '\*\*[^*\s][^*\n]*\*\*'))::INT"""
+    return columns
+
+
+def _add_items(cursor: Cursor, study_id: int, seed: int) -> None:
+    columns = {name: f"new.{name}" for name in _COPIED} | _derived()
+    placed = f"{study_id} AS study_id, id, md5_number_lower('{seed}:' || id) AS position"
+    cursor.execute(
+        f"""INSERT INTO items BY NAME
+        SELECT {_reserve(cursor, "item_keys", "staged_items")} + n AS key, {placed},
+            {", ".join(f"{value} AS {name}" for name, value in columns.items())}
+        FROM staged_items new WHERE n NOT IN (SELECT n FROM item_fates)"""
+    )
+    cursor.execute(
+        f"""INSERT INTO items BY NAME
+        SELECT {_reserve(cursor, "item_keys", "bare_items")} + n AS key, {placed}, md5_number_lower(id) AS cluster
+        FROM bare_items ORDER BY n"""
+    )
+    if cursor.execute("SELECT 1 FROM item_fates WHERE fate = 'fill' LIMIT 1").fetchall():
+        cursor.execute(
+            f"""UPDATE items SET {", ".join(f"{name} = {value}" for name, value in columns.items())}
+            FROM staged_items new JOIN item_fates USING (n) WHERE fate = 'fill' AND items.key = item_fates.key"""
+        )
+
+
+def _key_labels(cursor: Cursor, study_id: int) -> None:
+    cursor.execute(
+        f"""CREATE TEMP TABLE keyed_labels AS
+        SELECT row_number() OVER (ORDER BY n) - 1 AS place, key AS item_key,
+            staged_labels.* EXCLUDE (n, row, item_id, is_judge)
+        FROM staged_labels SEMI JOIN new_labels USING (n)
+        JOIN items ON items.study_id = {study_id} AND items.id = item_id
+        ORDER BY place"""
+    )
+
+
+def _add_labels(cursor: Cursor, study_id: int, staged: Staged, stored: list[Rater]) -> None:
+    """`stored` are the raters as they stand now, which this long transaction may not all see."""
+    raters = {rater.name: rater for rater in stored}
+    voted = {name for (name,) in cursor.execute("SELECT DISTINCT rater FROM keyed_labels").fetchall()}
+    ids = {}
+    for name, kind in staged.found.raters.items():
+        if name in raters:
+            if raters[name].kind != kind:
+                raise EyetoeyeError(f"{name!r} is a {raters[name].kind} rater, and cannot also be {kind}.")
+            ids[name] = raters[name].id
+        elif name in voted:
+            ids[name] = rater_id(cursor, study_id, name, kind)
+            if name in staged.excluded:
+                cursor.execute("UPDATE raters SET excluded = true WHERE id = ?", [ids[name]])
+    if voted:
+        cursor.execute(
+            f"""INSERT INTO labels BY NAME
+            SELECT {_reserve(cursor, "label_ids", "keyed_labels")} + place AS id, {study_id} AS study_id,
+                coalesce(created_at, now() AT TIME ZONE 'UTC') AS created_at, * EXCLUDE (place, rater, created_at)
+            FROM keyed_labels JOIN (SELECT unnest(?) AS rater, unnest(?) AS rater_id) USING (rater)""",
+            [list(ids), list(ids.values())],
+        )

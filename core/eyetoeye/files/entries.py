@@ -1,0 +1,160 @@
+"""Reading a table for a study: settling what its columns mean, then staging each row's item and labels."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Any, Literal
+
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.files import cells
+from eyetoeye.files.columns import LABEL_NAMES, candidates, item_fields, plain_name
+from eyetoeye.files.grid import Row
+from eyetoeye.files.items import ItemReader, check_columns, checked_id, guess_columns, lacking
+from eyetoeye.files.labels import LabelReader, UnclearFileError
+from eyetoeye.files.layout import Layout, find_layout
+from eyetoeye.files.questions import Questions
+from eyetoeye.files.staging import Stage
+from eyetoeye.files.table import Table
+from eyetoeye.files.tools import recognise
+from eyetoeye.files.tools.tool import Entry, Tool
+from eyetoeye.label import RaterKind
+from eyetoeye.task import Task
+from eyetoeye.transfer import ImportResult, Reading
+
+Part = Literal["items", "labels"]
+_PROGRESS_ROWS = 1000
+
+
+def first_entries(
+    table: Table, tool: Tool | None, task: Task | None, given: Mapping[str, str]
+) -> list[Entry]:
+    """The table's head, with the fields of another tool's items laid out as columns."""
+    if tool is None:
+        return [(row, []) for row in table.head]
+    entries = []
+    for row in table.head:
+        with suppress(EyetoeyeError):
+            entries.append(tool.split(row, _question_names(task, given)))
+    if not entries:
+        tool.split(table.head[0], set())  # Raises with the cause.
+    return entries
+
+
+def _question_names(task: Task | None, given: Mapping[str, str]) -> set[str]:
+    return {plain_name(given.get(c.name, c.name)) for c in (task.criteria if task else ())}
+
+
+def columns_of(entries: list[Entry]) -> list[str]:
+    return list(dict.fromkeys(column for fields, _ in entries for column in fields))
+
+
+class Entries:
+    """Whatever `part` was asked for, another tool's file gives both items and labels."""
+
+    def __init__(
+        self, table: Table, task: Task, reading: Reading, part: Part, raters: Mapping[str, RaterKind]
+    ) -> None:
+        self._table, self._task, self._reading = table, task, reading
+        self._check_fields()
+        self._tool = recognise(table)
+        self._question_names = _question_names(task, reading.columns)
+        self._labels = LabelReader(task, reading, raters)
+        self._columns: dict[str, str] = {}
+        self._layout: Layout | None = None
+        self._items: ItemReader | None = None
+        self._questions: Questions | None = None
+        self._stages_items = part == "items" or self._tool is not None
+        if table.head:
+            self._settle(first_entries(table, self._tool, task, reading.columns))
+
+    def _check_fields(self) -> None:
+        fields = [*item_fields(self._task.kind), *LABEL_NAMES, *(c.name for c in self._task.criteria)]
+        for field in self._reading.columns:
+            if field not in fields:
+                raise unknown("field", field, fields)
+
+    def _settle(self, entries: list[Entry]) -> None:
+        task, given, tool = self._task, self._reading.columns, self._tool
+        columns, head = columns_of(entries), [fields for fields, _ in entries]
+        if tool and tool.pairs and task.kind != "pairwise":
+            raise EyetoeyeError(
+                f"{self._table.name} holds pairs ({tool.title}), so it needs a pairwise study."
+            )
+        named = given.get("item_id") or candidates(LABEL_NAMES["item_id"], columns)
+        if self._stages_items or not named:
+            claimed = {*self._reading.wide, *(given[f] for f in given if f not in item_fields(task.kind))}
+            self._columns = guess_columns(task.kind, [c for c in columns if c not in claimed], head, given)
+            if not self._stages_items and lacking(task.kind, self._columns):
+                raise EyetoeyeError(
+                    "The labels need a column for item_id. Name one with --map item_id=COLUMN. "
+                    f"The columns are: {', '.join(columns)}."
+                )
+            check_columns(task.kind, self._columns, columns, given)
+        asks_for_labels = self._reading.wide or self._reading.rater or given.keys() - item_fields(task.kind)
+        if tool:
+            self._questions = Questions(task, self._reading, self._columns, entries)
+        elif asks_for_labels or not self._stages_items:
+            texts = self._columns or {
+                field: column
+                for field, column in guess_columns(task.kind, columns, head, {}).items()
+                if field.startswith(("prompt", "response")) and column not in given.values()
+            }
+            free = [column for column in columns if column not in texts.values()]
+            self._layout = find_layout(task, self._reading, free, head, self._labels)
+        if self._columns:
+            taken = [*self._layout.fields.values(), *self._layout.values] if self._layout else []
+            # A field that first appears below the head is still that field.
+            late = {f: f for f in item_fields(task.kind) if f not in given and f not in columns}
+            self._items = ItemReader(task.kind, late | self._columns, flat=self._table.flat, taken=taken)
+
+    def stage(self, stage: Stage, progress: Callable[[float], None]) -> ImportResult:
+        """The result holds what is known before the store has been asked."""
+        # Where an item comes again with each vote, what else its rows say differs from vote to vote.
+        once = self._tool is None and not (self._layout and "rater" in self._layout.fields)
+        id_column = self._columns.get("id", "id")
+        for count, (number, row) in enumerate(self._table.rows(stage.reject)):
+            if not count % _PROGRESS_ROWS:
+                progress(min(1, self._table.fraction(number)))
+            try:
+                item_id, item, labels = self._read(row)
+            except UnclearFileError:
+                raise
+            except EyetoeyeError as error:
+                stage.reject(number, str(error))
+                continue
+            if self._stages_items:
+                stage.items.add((number, once and not cells.blank(row.get(id_column)), *item))
+            for label in labels:
+                stage.labels.add((number, item_id, *label))
+        return ImportResult(
+            empty_values=self._labels.empty_values,
+            skipped=stage.skipped,
+            bad_rows=tuple(stage.bad_rows),
+            raters=self._labels.raters,
+            columns=self._columns | (self._layout.columns if self._layout else {}),
+            notes=tuple(self._notes()),
+        )
+
+    @property
+    def excluded(self) -> set[str]:
+        """Raters whom the file marks as excluded from the figures."""
+        return self._labels.excluded
+
+    def _read(self, row: Row) -> tuple[str, tuple[Any, ...], list[tuple[Any, ...]]]:
+        votes = self._layout.votes(row) if self._layout else []
+        if self._tool and self._questions:
+            row, votes = self._tool.split(row, self._question_names)
+            votes = self._questions.resolve(votes)
+        item = self._items.read(row) if self._items else ()
+        if item:
+            item_id = item[0]
+        elif not (
+            self._layout and (item_id := cells.name(row.get(self._layout.fields["item_id"]), "item_id"))
+        ):
+            raise EyetoeyeError("it has no item_id")
+        return checked_id(item_id), item, self._labels.read(votes) if votes else []
+
+    def _notes(self) -> list[str]:
+        notes = [f"Read as {self._tool.title}."] if self._tool else []
+        if self._table.encoding == "cp1252":
+            notes.append("Read as Windows-1252. If accented letters look wrong, name the file's --encoding.")
+        return notes + (self._questions.notes() if self._questions else [])

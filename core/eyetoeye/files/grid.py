@@ -1,0 +1,72 @@
+"""Cells in rows, as in CSV and xlsx: finding the header, and naming the cells below it."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from statistics import median_low
+from typing import Any
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files import limits
+from eyetoeye.files.columns import KNOWN, plain_name
+
+Row = dict[str, Any]
+Rows = Iterator[tuple[int, Row | str]]
+"""Numbered rows. One that cannot be read is the cause, in words."""
+Cells = Sequence[Any]
+TOP_ROWS = 40
+
+
+def filled(cells: Cells) -> int:
+    return sum(1 for cell in cells if str(cell).strip())
+
+
+def known_names(cells: Cells) -> int:
+    return len({plain_name(cell) for cell in cells if isinstance(cell, str) and len(cell) < 40} & KNOWN)
+
+
+def header_place(top: Sequence[Cells]) -> int:
+    """Which of the top rows is the header. Titles above it have fewer cells, or none of the usual names."""
+    widths = [filled(cells) for cells in top]
+    usual = median_low([width for width in widths if width > 1] or [1])
+    wide = next((place for place, width in enumerate(widths) if width >= usual), 0)
+    named = next((place for place, cells in enumerate(top[: wide + 6]) if known_names(cells) > 1), wide)
+    return min(wide, named) if known_names(top[wide]) else named
+
+
+def _names(header: Cells, below: Sequence[Cells]) -> list[str]:
+    """Gives "" for a column without a heading that is empty or only counts the rows."""
+    if len(header) > limits.COLUMNS and filled(header[limits.COLUMNS :]):
+        raise EyetoeyeError(f"It has more than {limits.COLUMNS:,} columns.")
+    names = [str(cell).strip() for cell in header[: limits.COLUMNS]]
+    for name, times in Counter(filter(None, names)).items():
+        if times > 1:
+            raise EyetoeyeError(f"It has {times} columns named {name!r}. Give each a name of its own.")
+    while names and not names[-1]:
+        names.pop()
+    for place, name in enumerate(names):
+        seen = [] if name else [str(cell).strip() for cells in below for cell in cells[place : place + 1]]
+        if any(seen) and not (place == 0 and all(map(str.isdigit, seen))):
+            names[place] = f"column {place + 1}"
+    return names
+
+
+def named_rows(grid: Iterable[tuple[int, Cells]]) -> Rows:
+    """An empty cell is "". Empty rows and repeats of the header are left out."""
+    rows = (row for row in grid if any(str(cell).strip() for cell in row[1]))
+    top = list(islice(rows, TOP_ROWS))
+    if not top:
+        return
+    place = header_place([cells for _, cells in top])
+    header = top[place][1]
+    names = _names(header, [cells for _, cells in top[place + 1 :]])
+    for number, cells in chain(top[place + 1 :], rows):
+        if len(cells) > len(names) and filled(cells[len(names) :]):
+            yield (
+                number,
+                f"it has more cells than the header's {len(names)}; is a quote or a heading missing?",
+            )
+        elif cells != header:
+            row = dict(zip(names, cells, strict=False))
+            row.pop("", None)
+            yield number, row

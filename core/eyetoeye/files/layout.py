@@ -1,0 +1,136 @@
+"""Where the labels are in a table: one to a row, a column for each criterion, or a column for each rater."""
+
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files import cells
+from eyetoeye.files.columns import (
+    KNOWN,
+    LABEL_NAMES,
+    candidates,
+    find_column,
+    match_columns,
+    plain_name,
+    refuse_ambiguity,
+)
+from eyetoeye.files.grid import Row
+from eyetoeye.files.labels import LabelReader
+from eyetoeye.task import Task
+from eyetoeye.transfer import Reading
+
+_SEPARATORS = " _-.:/()"
+
+
+@dataclass(frozen=True)
+class Layout:
+    fields: dict[str, str]
+    """Field to column, for what all of a row's labels share."""
+    values: dict[str, Row]
+    """Each column of values, with what its heading says: a criterion, a rater, a kind."""
+
+    def votes(self, row: Row) -> list[Row]:
+        shared = {field: row.get(column) for field, column in self.fields.items()}
+        return [
+            shared | heading | {"value": row.get(column)}
+            for column, heading in self.values.items()
+            # A gap in a rater's column means that they were not asked, and not that a call failed.
+            if not ("wide" in heading and cells.blank(row.get(column)))
+        ]
+
+    @property
+    def columns(self) -> dict[str, str]:
+        named = {
+            (heading.get("criterion") or "value"): column
+            for column, heading in self.values.items()
+            if "wide" not in heading
+        }
+        return self.fields | named
+
+
+def guess_fields(task: Task, columns: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
+    """Field to column. Where each criterion has a column, the criteria are fields too."""
+    criteria = {c.name: (c.name,) for c in task.criteria if c.name not in LABEL_NAMES}
+    found = match_columns(LABEL_NAMES, [c for c in columns if c not in map(given.get, criteria)], given)
+    exact = "value" in given or plain_name(found.get("value", "")) == "value" or "criterion" in found
+    if exact and "value" in found:
+        return found
+    free = [c for c in columns if c not in found.values() or c == found.get("value")]
+    if by_criterion := match_columns(criteria, free, given):
+        found.pop("value", None)
+    return found | by_criterion
+
+
+def find_layout(
+    task: Task, reading: Reading, columns: Sequence[str], head: Sequence[Row], reader: LabelReader
+) -> Layout:
+    """`columns` are those that hold no part of an item."""
+    wide = {find_column(column, columns): kind for column, kind in reading.wide.items()}
+    found = guess_fields(task, [column for column in columns if column not in wide], reading.columns)
+    values = {column: {"criterion": field} for field, column in found.items() if field not in LABEL_NAMES}
+    if "value" in found:
+        if "value" not in reading.columns:
+            refuse_ambiguity("value", LABEL_NAMES["value"], found, [c for c in columns if c not in wide])
+        values = {found["value"]: {}}
+    fields = {field: column for field, column in found.items() if field in LABEL_NAMES and field != "value"}
+    if not wide and not values:
+        wide = dict.fromkeys(
+            _plainly_wide(task, [c for c in columns if c not in fields.values()], head, reader)
+        )
+    if wide:
+        shared = {field: fields[field] for field in ("item_id", "criterion") if field in fields}
+        return Layout(shared, {column: _heading(task, column) | {"kind": wide[column]} for column in wide})
+    if "rater" not in fields and not reading.rater:
+        raise EyetoeyeError(
+            "The file does not say whose labels these are. Name the column with --map rater=COLUMN, the one "
+            f"rater with --rater NAME, or each rater's column with --wide. The columns are: {', '.join(columns)}."
+        )
+    return Layout(fields, values)
+
+
+def _heading(task: Task, column: str) -> Row:
+    """A rater's name, after or before a criterion's: `alice`, `alice quality`, `quality_alice`."""
+    heading = column.strip(_SEPARATORS)
+    for name in sorted((criterion.name for criterion in task.criteria), key=len, reverse=True):
+        size = len(name)
+        for part, gap, rest in (
+            (heading[:size], heading[size : size + 1], heading[size:]),
+            (heading[-size:], heading[-size - 1 : -size], heading[:-size]),
+        ):
+            if plain_name(part) == plain_name(name) and gap and gap in _SEPARATORS:
+                return {"wide": True, "rater": rest.strip(_SEPARATORS), "criterion": name}
+    return {"wide": True, "rater": column}
+
+
+def label_columns(task: Task, columns: Sequence[str], head: Sequence[Row], reader: LabelReader) -> list[str]:
+    """The columns whose first values are mostly on a scale of the task's."""
+
+    def on_scale(value: object) -> bool:
+        for criterion in task.criteria:
+            with suppress(EyetoeyeError):
+                reader.value(criterion.name, cells.name(value, "value") or "")
+                return True
+        return False
+
+    seen = {column: _seen(head, column) for column in columns}
+    return [column for column, values in seen.items() if 2 * sum(map(on_scale, values)) > len(values)]
+
+
+def _seen(head: Sequence[Row], column: str) -> list[object]:
+    return [row[column] for row in head if not cells.blank(row.get(column))]
+
+
+def _plainly_wide(
+    task: Task, columns: Sequence[str], head: Sequence[Row], reader: LabelReader
+) -> Collection[str]:
+    """Raters' columns are taken unasked only where the sheet has nothing else that they could be."""
+    fitting = label_columns(task, columns, head, reader)
+    others = [column for column in columns if column not in fitting and _seen(head, column)]
+    fields = [c for c in fitting if plain_name(c) in KNOWN and not candidates(["gold"], [c])]
+    if fitting and not others and not fields:
+        return [column for column in columns if column not in others]
+    raise EyetoeyeError(
+        "Which column holds the labels? Name it with --map value=COLUMN, or name each rater's column with "
+        f"--wide COLUMN. The columns are: {', '.join(columns)}."
+    )

@@ -1,0 +1,83 @@
+"""Parquet. A column of mixed or nested values has Parquet's JSON type, which keeps each as it is."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import IO, Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pydantic_core import from_json, to_json
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files import limits
+from eyetoeye.files.grid import Row, Rows
+from eyetoeye.files.sheet import ColumnType, Sheet
+
+_BATCH_ROWS = 1000
+_GROUP_BYTES = 32 * limits.MB
+_TYPES: dict[ColumnType, pa.DataType] = {
+    "text": pa.string(),
+    "value": pa.string(),
+    "integer": pa.int64(),
+    "number": pa.float64(),
+    "boolean": pa.bool_(),
+    "time": pa.timestamp("us", "UTC"),
+    "json": pa.json_(),
+}
+
+
+def read(stream: IO[bytes], advance: Callable[[float], None]) -> Rows:
+    try:
+        file = pq.ParquetFile(stream, buffer_size=limits.MB, pre_buffer=False)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        limits.check_size(
+            sum(group.total_byte_size for group in groups), limits.FILE_BYTES, "Unpacked, a file"
+        )
+        number = 0
+        for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+            advance(number / file.metadata.num_rows)
+            yield from enumerate(_rows(batch), number + 1)
+            number += batch.num_rows
+    except (pa.ArrowException, OSError, ValueError) as error:
+        raise EyetoeyeError(f"It is not a whole Parquet file: {error}") from None
+
+
+def _rows(batch: pa.RecordBatch) -> Iterator[Row]:
+    columns = {}
+    for field, column in zip(batch.schema, batch.columns, strict=True):
+        values = column.to_pylist(maps_as_pydicts="strict" if pa.types.is_nested(field.type) else None)
+        if isinstance(field.type, pa.JsonType):
+            values = [value and from_json(value) for value in values]
+        elif pa.types.is_nested(field.type):
+            values = [_unpadded(value) for value in values]
+        if not field.name.startswith("__index_level_"):
+            columns[field.name] = values
+    return (dict(zip(columns, values, strict=True)) for values in zip(*columns.values(), strict=True))
+
+
+def _unpadded(value: Any) -> Any:
+    """A struct gives every message the keys of every other, as nulls. A tool call's null content is meant."""
+    if isinstance(value, dict):
+        return {key: _unpadded(part) for key, part in value.items() if part is not None or key == "content"}
+    return [_unpadded(part) for part in value] if isinstance(value, list) else value
+
+
+def write(sheet: Sheet, file: IO[bytes]) -> None:
+    schema = pa.schema({name: _TYPES[kind] for name, kind in sheet.columns.items()})
+    rows = iter(sheet.rows)
+    group: list[pa.RecordBatch] = []
+    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
+        while batch := list(islice(rows, _BATCH_ROWS)):
+            columns = [_array([row.get(name) for row in batch], kind) for name, kind in sheet.columns.items()]
+            group.append(pa.record_batch(columns, schema=schema))
+            if sum(part.nbytes for part in group) > _GROUP_BYTES:
+                writer.write_table(pa.Table.from_batches(group))
+                group.clear()
+        if group:
+            writer.write_table(pa.Table.from_batches(group))
+
+
+def _array(values: list[Any], kind: ColumnType) -> pa.Array:
+    if kind == "json":
+        values = [None if value is None else to_json(value).decode() for value in values]
+    return pa.array(values, _TYPES[kind])

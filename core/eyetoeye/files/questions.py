@@ -1,0 +1,118 @@
+"""Matching another tool's questions with a study's criteria, and its left and right with a and b."""
+
+from collections.abc import Mapping
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files.columns import plain_name
+from eyetoeye.files.grid import Row
+from eyetoeye.files.labels import UnclearFileError
+from eyetoeye.files.tools.tool import Entry
+from eyetoeye.label import Side, stored_preference
+from eyetoeye.task import Task
+from eyetoeye.transfer import Reading
+
+
+def questions_in(entries: list[Entry]) -> list[str]:
+    return list(
+        dict.fromkeys(vote["question"] for _, votes in entries for vote in votes if "question" in vote)
+    )
+
+
+def guess_questions(task: Task, questions: list[str], given: Mapping[str, str]) -> dict[str, str]:
+    """Criterion to question: as given, else by name. A lone question answers a lone criterion."""
+    by_name = {plain_name(question): question for question in questions}
+    found = {c.name: given.get(c.name, by_name.get(plain_name(c.name), c.name)) for c in task.criteria}
+    if len(found) == len(questions) == 1 and not found.keys() & given.keys():
+        return dict.fromkeys(found, questions[0])
+    return found
+
+
+class Questions:
+    def __init__(
+        self, task: Task, reading: Reading, columns: Mapping[str, str], entries: list[Entry]
+    ) -> None:
+        self._task, self._reading, self._columns = task, reading, columns
+        self._criteria: dict[str, str] = {}
+        self._unmatched: dict[str, None] = {}
+        self._used: set[str] = set()
+        if questions := questions_in(entries):
+            self._match(questions)
+
+    def _match(self, questions: list[str]) -> None:
+        found = guess_questions(self._task, questions, self._reading.columns)
+        self._criteria = {plain_name(question): criterion for criterion, question in found.items()}
+        if not any(plain_name(question) in self._criteria for question in questions):
+            raise UnclearFileError(
+                f"The file's questions are {', '.join(questions)}, and this study's criteria are "
+                f"{', '.join(found)}. Match them with --map CRITERION=QUESTION."
+            )
+
+    def resolve(self, votes: list[Row]) -> list[Row]:
+        """The votes that answer a criterion, as plain rows of a label file."""
+        if not self._criteria and (questions := questions_in([({}, votes)])):
+            self._match(questions)
+        resolved = []
+        for vote in votes:
+            criterion = self._criterion(vote.get("question"))
+            if criterion is None:
+                self._unmatched[vote["question"]] = None
+                continue
+            self._used.add(criterion)
+            resolved.append(vote | {"criterion": criterion} | self._rater(vote) | self._side(vote, criterion))
+        return resolved
+
+    def _criterion(self, question: str | None) -> str | None:
+        if question is not None:
+            return self._criteria.get(plain_name(question))
+        names = [criterion.name for criterion in self._task.criteria if criterion.scale == "preference"]
+        names = [name for name in names if name in self._reading.columns] or names
+        if len(names) != 1:
+            raise UnclearFileError(
+                "The file holds one preference for each pair, so the study needs one criterion on the "
+                "preference scale. Among several, choose with --map CRITERION=winner."
+            )
+        return names[0]
+
+    def _rater(self, vote: Row) -> Row:
+        if "unnamed" not in vote:
+            return {}
+        rater, kind = vote["unnamed"]
+        return {"rater": self._reading.rater or rater, "kind": self._reading.kind or kind}
+
+    def _side(self, vote: Row, criterion: str) -> Row:
+        value = vote["value"]
+        if self._task.criterion(criterion).scale != "preference":
+            return {}
+        sides = {self._columns[f"response_{side}"]: side for side in "ab"}
+        if not vote.get("by_side"):
+            # A choice or a ranking may name the field that won.
+            value = value[0] if isinstance(value, list) and len(value) in (1, 2) else value
+            return {"value": sides.get(value, value) if isinstance(value, str) else value}
+        left = {plain_name(column): side for column, side in sides.items()}.get(
+            plain_name(self._reading.left or "")
+        )
+        if left is None:
+            choices = " or ".join(f"--left {column}" for column in sides)
+            raise UnclearFileError(
+                f"The file does not say which field was on the left. Say so with {choices}."
+            )
+        if value not in ("left", "right", "none", None):
+            raise EyetoeyeError(f"the selected side must be left or right, not {str(value)[:80]!r}")
+        first: Side = "a" if left == "a" else "b"
+        seen = {"left": "a", "right": "b"}.get(value)
+        return {
+            "value": seen and stored_preference(seen, first),
+            "shown_first": first if vote["kind"] == "human" else None,
+        }
+
+    def notes(self) -> list[str]:
+        notes = []
+        if self._unmatched:
+            notes.append(
+                f"No criterion matches these questions, which are left out: {', '.join(self._unmatched)}."
+            )
+        if unused := [
+            criterion.name for criterion in self._task.criteria if criterion.name not in self._used
+        ]:
+            notes.append(f"The file has no labels for {', '.join(unused)} under that name.")
+        return notes

@@ -1,0 +1,36 @@
+"""What a reader of another tool's file provides."""
+
+from abc import ABC, abstractmethod
+from typing import ClassVar
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files.grid import Row
+from eyetoeye.files.table import Table
+
+Entry = tuple[Row, list[Row]]
+"""An item's fields, and its votes in the columns of a label file. A vote's `question` is the tool's name
+for a criterion, and `by_side` says that its value is left or right."""
+
+
+class Tool(ABC):
+    title: ClassVar[str]
+    pairs: ClassVar[bool] = False
+    """Whether the tool's items are always pairs, with fields under our own names."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+
+    @staticmethod
+    @abstractmethod
+    def wrote(table: Table) -> bool: ...
+
+    @abstractmethod
+    def _split(self, row: Row, questions: set[str]) -> Entry: ...
+
+    def split(self, row: Row, questions: set[str]) -> Entry:
+        """`questions` are the plain names that are known to be questions and not fields."""
+        try:
+            return self._split(row, questions)
+        except (KeyError, TypeError, AttributeError, IndexError) as error:
+            cause = f"it has no {error}" if isinstance(error, KeyError) else "a part has the wrong type"
+            raise EyetoeyeError(f"it is not in the form of {self.title}: {cause}") from None

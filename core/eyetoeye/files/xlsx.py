@@ -1,0 +1,137 @@
+"""Excel workbooks."""
+
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from datetime import datetime, time
+from itertools import islice
+from typing import IO, Any
+
+from openpyxl import Workbook, load_workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.utils.escape import unescape
+from pydantic_core import to_json
+
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.files import limits
+from eyetoeye.files.grid import TOP_ROWS, Cells, Rows, filled, known_names, named_rows
+from eyetoeye.files.sheet import ColumnType, Sheet
+
+_CELL_CHARACTERS = 32_767
+_MOST_ROWS = 1_048_576
+# Characters that XML cannot carry are written _x000D_, so text that looks like that is escaped too.
+_ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
+_SCORE = re.compile(r"-?(0|[1-9][0-9]{0,9})(\.[0-9]*[1-9])?")
+
+# About styles and extensions, none of which we read.
+warnings.filterwarnings("ignore", module=r"openpyxl\.")
+
+
+def sheet_names(stream: IO[bytes]) -> list[str]:
+    with closing(_open(stream, results=False)) as book:
+        return [sheet.title for sheet in book.worksheets]
+
+
+def _open(stream: IO[bytes], *, results: bool) -> Any:
+    try:
+        with zipfile.ZipFile(stream) as archive:
+            unpacked = sum(part.file_size for part in archive.infolist())
+        limits.check_size(unpacked, limits.WORKBOOK_BYTES, "Unpacked, a workbook", "Save it as CSV")
+        return load_workbook(stream, read_only=True, data_only=results, keep_links=False)
+    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, OSError):
+        raise EyetoeyeError("It is not a whole xlsx workbook. If it is a zip archive, unpack it.") from None
+
+
+def read(stream: IO[bytes], name: str | None, advance: Callable[[float], None]) -> Rows:
+    try:
+        with closing(_open(stream, results=False)) as book:
+            yield from named_rows(_grid(stream, _choose(book, name), advance))
+    except (zipfile.BadZipFile, SyntaxError) as error:
+        raise EyetoeyeError(f"It is a damaged workbook: {error}.") from None
+
+
+def _choose(book: Any, name: str | None) -> Any:
+    sheets = {sheet.title: sheet for sheet in book.worksheets}
+    if name:
+        if name not in sheets:
+            raise unknown("sheet", name, sheets)
+        return sheets[name]
+    tops = {
+        title: [[cell or "" for cell in row] for row in islice(sheet.iter_rows(values_only=True), TOP_ROWS)]
+        for title, sheet in sheets.items()
+        if sheet.sheet_state == "visible"
+    }
+    tables = [title for title, top in tops.items() if any(known_names(row) > 1 for row in top)]
+    tables = tables or [title for title, top in tops.items() if any(filled(row) > 1 for row in top)]
+    if len(tables) > 1:
+        raise EyetoeyeError(f"It has tables on the sheets {', '.join(tables)}. Choose one with --sheet.")
+    return sheets[tables[0]] if tables else book.worksheets[0]
+
+
+def _grid(stream: IO[bytes], sheet: Any, advance: Callable[[float], None]) -> Iterator[tuple[int, Cells]]:
+    stated_rows, width = sheet.max_row or _MOST_ROWS, 0
+    sheet.reset_dimensions()  # Some programs state too few rows, and the rest would go unread.
+    results: Iterator[Any] | None = None
+    for number, cells in enumerate(sheet.iter_rows(), 1):
+        advance(number / max(number, stated_rows))
+        # openpyxl gives either formulas or their results. Most workbooks need only the first.
+        if results is None and any(cell.data_type == "f" for cell in cells):
+            twin = _open(stream, results=True)[sheet.title]
+            twin.reset_dimensions()
+            results = twin.iter_rows(min_row=number)
+        if results is not None:
+            pairs = zip(cells, next(results), strict=True)
+            cells = [
+                cell if result.value is None or result.data_type == "e" else result for cell, result in pairs
+            ]
+        width = max(width, min(len(cells), limits.COLUMNS))
+        yield number, [*map(_value, cells), *[""] * (width - len(cells))]
+
+
+def _value(cell: Any) -> object:
+    value = cell.value
+    if isinstance(value, str):
+        return unescape(value)
+    if type(value) is int and set(cell.number_format) == {"0"} and len(cell.number_format) > 1:
+        return str(value).zfill(len(cell.number_format))  # 7, shown as 007.
+    if isinstance(value, datetime) and value.time() == time():
+        return value.date()
+    return "" if value is None else value
+
+
+def write(sheet: Sheet, file: IO[bytes]) -> None:
+    book = Workbook(write_only=True)
+    page = book.create_sheet("eyetoeye")
+    page.freeze_panes = "A2"
+    try:
+        page.append([_cell(page, name, "text", 1) for name in sheet.columns])
+        for number, row in enumerate(sheet.rows, 2):
+            if number > _MOST_ROWS:
+                raise EyetoeyeError(
+                    f"An xlsx sheet holds at most {_MOST_ROWS:,} rows. Export CSV or Parquet."
+                )
+            page.append([_cell(page, row.get(name), kind, number) for name, kind in sheet.columns.items()])
+    finally:
+        book.save(file)  # Also removes openpyxl's own temporary file.
+
+
+def _cell(page: Any, value: object, kind: ColumnType, number: int) -> object:
+    if isinstance(value, list | dict) or (isinstance(value, int) and abs(value) > 10**15):
+        value = to_json(value).decode()
+    if not isinstance(value, str):
+        return value.replace(tzinfo=None) if isinstance(value, datetime) else value
+    if kind == "value" and _SCORE.fullmatch(value) and len(value) < 16:
+        return float(value)
+    text = _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
+    if len(text) > _CELL_CHARACTERS:
+        raise EyetoeyeError(
+            f"Row {number} has a text of {len(value):,} characters, and an xlsx cell holds only "
+            f"{_CELL_CHARACTERS:,}. Export JSONL or Parquet."
+        )
+    cell = WriteOnlyCell(page, text)
+    cell.data_type = "s"
+    if text.startswith(("=", "+", "-", "@")):
+        cell.quotePrefix = True  # Still text after someone edits the cell.
+    return cell

@@ -1,0 +1,100 @@
+"""Comparing staged rows with each other and with the study. The findings go into temporary tables."""
+
+from duckdb import DuckDBPyConnection as Cursor
+
+_TEXTS = ("prompt", "response_a", "response_b", "reference")
+CONTENT = (*_TEXTS, "context", "tools", "model_a", "model_b", *(f"{name}_is_chat" for name in _TEXTS))
+# 1, 1.0 and "1" are the same metadata, since a CSV cannot tell them apart.
+_METADATA = """list_sort([
+    (entry.key, coalesce(try_cast(entry.value AS DOUBLE)::VARCHAR, lower(ltrim(entry.value, ''''))))
+    FOR entry IN map_entries(json_transform(metadata, '"MAP(VARCHAR, VARCHAR)"')) IF entry.value <> ''
+])"""
+_PRINTS = f"""hash(prompt, prompt_is_chat) AS prompt,
+    hash([response_a, response_b], [response_a_is_chat, response_b_is_chat]) AS responses,
+    hash([model_a, model_b]) AS models,
+    hash([reference, context, tools::VARCHAR]) AS rest,
+    hash({_METADATA}) AS metadata"""
+
+
+def screen_items(cursor: Cursor, study_id: int) -> None:
+    """`item_fates` lists each staged item that is not simply new: known, bad, or to `fill` one without text."""
+    cursor.execute(
+        f"""CREATE TEMP TABLE contested AS
+        SELECT id FROM staged_items GROUP BY id HAVING count(*) > 1
+        UNION SELECT id FROM staged_items SEMI JOIN (SELECT id FROM items WHERE study_id = {study_id}) USING (id);
+        CREATE TEMP TABLE item_fates (n BIGINT, row BIGINT, key BIGINT, fate VARCHAR, cause VARCHAR)"""
+    )
+    if cursor.execute("SELECT 1 FROM contested LIMIT 1").fetchall():
+        _compare_contested(cursor, study_id)
+    cursor.execute("CREATE TEMP TABLE bad_rows AS SELECT row, cause FROM item_fates WHERE fate = 'bad'")
+
+
+def _compare_contested(cursor: Cursor, study_id: int) -> None:
+    """Each row is compared with the stored item, or else with the first row of that id."""
+    cursor.execute(
+        f"""CREATE TEMP TABLE stored_prints AS
+        SELECT id, key, length_a IS NOT NULL AS has_text, {_PRINTS}
+        FROM items WHERE study_id = {study_id} AND id IN (FROM contested);
+        CREATE TEMP TABLE staged_prints AS
+        SELECT id, n, row, firm, {_PRINTS} FROM staged_items WHERE id IN (FROM contested);
+        INSERT INTO item_fates
+        WITH standing AS (
+            FROM (FROM staged_prints UNION ALL BY NAME FROM stored_prints WHERE has_text)
+            QUALIFY row_number() OVER (PARTITION BY id ORDER BY n NULLS FIRST) = 1
+        ), compared AS (
+            SELECT new.n, new.row, new.id, old.row AS old_row, new.n = old.n AS first, CASE
+                WHEN new.prompt <> old.prompt THEN 'another prompt'
+                WHEN new.responses <> old.responses THEN 'another response'
+                WHEN new.models <> old.models THEN 'another model'
+                WHEN new.rest <> old.rest THEN 'another reference, context or tools'
+                WHEN new.firm AND new.metadata <> old.metadata THEN 'other metadata'
+            END AS difference
+            FROM staged_prints new JOIN standing old USING (id)
+        )
+        SELECT n, row, key, CASE WHEN first THEN 'fill' WHEN difference IS NULL THEN 'known' ELSE 'bad' END,
+            'the id ''' || id || ''' is already in ' || coalesce('row ' || old_row, 'the study')
+                || ', with ' || difference
+        FROM compared LEFT JOIN stored_prints USING (id) WHERE first IS NOT TRUE OR key IS NOT NULL"""
+    )
+
+
+def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: bool) -> None:
+    """`bare_items` lists the items to create without text, and `new_labels` the labels to add."""
+    cursor.execute(
+        f"""CREATE TEMP TABLE strays AS
+        SELECT DISTINCT row, item_id AS id FROM staged_labels
+        WHERE item_id NOT IN (SELECT id FROM items WHERE study_id = {study_id})
+            AND item_id NOT IN (SELECT id FROM staged_items);
+        CREATE TEMP TABLE bare_items AS
+        SELECT id, row_number() OVER (ORDER BY min(row)) - 1 AS n FROM strays WHERE {create_items} GROUP BY id;
+        INSERT INTO bad_rows
+        SELECT row, 'the study has no item ''' || id || '''; import the items first, or use --create-items'
+        FROM strays WHERE NOT {create_items}"""
+    )
+    chosen = "SELECT n FROM staged_labels" if verbatim else _unseen_labels(study_id)
+    cursor.execute(f"CREATE TEMP TABLE new_labels AS {chosen}")
+
+
+def _unseen_labels(study_id: int) -> str:
+    """A slot is what `current_labels` keeps one label of. Its rows are new from the last stored one on.
+
+    So an old row never overrules a later change, and a longer copy of a log adds only its end.
+    """
+    slot = "item_id, rater, criterion, repeat, CASE WHEN is_judge THEN shown_first END"
+    # A CSV export puts an apostrophe before some rationales, and editors change their line ends.
+    said = r"value, status, shown_first, replace(ltrim(rationale, ''''), chr(13), '')"
+    prints = f"md5_number(row({slot})::VARCHAR) AS slot, hash({said}) AS said"
+    return f"""WITH stored AS (
+            SELECT {prints}, count(*) AS times FROM (
+                SELECT labels.*, items.id AS item_id, name AS rater, kind = 'judge' AS is_judge
+                FROM labels JOIN items ON key = item_key JOIN raters ON raters.id = rater_id
+                WHERE labels.study_id = {study_id} AND name IN (SELECT rater FROM staged_labels)
+            ) GROUP BY ALL
+        ), changes AS (
+            FROM (SELECT n, {prints} FROM staged_labels ANTI JOIN bad_rows USING (row))
+            QUALIFY said IS DISTINCT FROM lag(said) OVER (PARTITION BY slot ORDER BY n)
+        ), matched AS (
+            SELECT n, slot, row_number() OVER (PARTITION BY slot, said ORDER BY n) <= times AS is_stored
+            FROM changes LEFT JOIN stored USING (slot, said)
+        )
+        SELECT n FROM matched QUALIFY n > coalesce(max(n) FILTER (is_stored) OVER (PARTITION BY slot), -1)"""
