@@ -1,7 +1,14 @@
 """The entry for `streamlit run app.py`, and for the `eyetoeye` command."""
 
 import streamlit as st
+from starlette.middleware import Middleware
 
-from eyetoeye.web import navigation, server
+from eyetoeye.web import gate, navigation, routes, server
 
-app = st.App(navigation.main, lifespan=server.lifespan, on_script_error=navigation.show_error)
+app = st.App(
+    navigation.main,
+    lifespan=server.lifespan,
+    routes=routes.routes(),
+    middleware=[Middleware(gate.Gate)],
+    on_script_error=navigation.show_error,
+)

@@ -1,3 +1,4 @@
-import streamlit as st
+from eyetoeye.web.labelling import labelling_widget
+from eyetoeye.web.ui import current_study
 
-st.title("label")
+labelling_widget(current_study())

@@ -1,3 +1,44 @@
 import streamlit as st
 
-st.title("settings")
+from eyetoeye.api.base import counts
+from eyetoeye.api.study import Study
+from eyetoeye.figure import counted
+from eyetoeye.resources import PAGES
+from eyetoeye.web.rubric import rubric_editor
+from eyetoeye.web.ui import current_study, errors_shown, plain, workspace
+
+
+@st.dialog("Delete this study?")
+def confirm_deletion(study: Study) -> None:
+    size = counts(study)
+    st.write(
+        f"This deletes **{plain(study.name)}** with its {counted(size.items, 'item')} and "
+        f"{counted(size.labels, 'label')}. It cannot be undone."
+    )
+    typed = st.text_input("Type the study's name to confirm")
+    if st.button("Delete for good", type="primary"):
+        if typed.strip() != study.name:
+            st.error("That is not the study's name, so nothing was deleted.")
+            return
+        workspace().delete_study(study.name)
+        st.switch_page(PAGES / "home.py", query_params={})
+
+
+st.title("Settings", anchor=False)
+study = current_study()
+
+st.subheader("Rubric", anchor=False)
+st.write("Wording can change at any time. A criterion that has labels keeps its name and scale.")
+task = study.task
+edited = rubric_editor(task, f"rubric:{study.name}:{hash(task.model_dump_json())}")
+if st.button("Save the rubric", type="primary", disabled=edited is None) and edited:
+    with errors_shown():
+        study.change_task(edited)
+        st.toast("The rubric is saved. People see it from their next item.")
+        st.rerun()
+
+st.subheader("Database", anchor=False)
+st.write("All studies live in this file. `eyetoeye backup FILE` copies it, also while people label.")
+st.code(str(workspace().path), language=None, wrap_lines=True)
+if st.button("Delete this study", icon=":material/delete:"):
+    confirm_deletion(study)

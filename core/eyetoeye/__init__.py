@@ -9,17 +9,35 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from eyetoeye.api.study import Study
     from eyetoeye.api.workspace import Workspace, connect
+    from eyetoeye.checking import Check, Checker, Question
     from eyetoeye.errors import EyetoeyeError
     from eyetoeye.item import Item
+    from eyetoeye.plan import Plan
     from eyetoeye.task import Criterion, Task
 
-__all__ = ["Criterion", "EyetoeyeError", "Item", "Study", "Task", "Workspace", "connect"]
+__all__ = [
+    "Check",
+    "Checker",
+    "Criterion",
+    "EyetoeyeError",
+    "Item",
+    "Plan",
+    "Question",
+    "Study",
+    "Task",
+    "Workspace",
+    "connect",
+]
 
 # Loaded on first use, so that `eyetoeye --help` need not wait for DuckDB and Arrow.
 _HOMES = {
+    "Check": "checking",
+    "Checker": "checking",
+    "Question": "checking",
     "Criterion": "task",
     "EyetoeyeError": "errors",
     "Item": "item",
+    "Plan": "plan",
     "Study": "api.study",
     "Task": "task",
     "Workspace": "api.workspace",

@@ -1,5 +1,37 @@
+"""Who labels a study, which items they get, and whose labels count."""
+
+from typing import TYPE_CHECKING
+
 from eyetoeye.api.base import StudyBase
+from eyetoeye.plan import Plan
+from eyetoeye.store import labels, plans
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Teamwork(StudyBase):
-    pass
+    @property
+    def plan(self) -> Plan:
+        """How items are handed out."""
+        return plans.get_plan(self._store, self._id)
+
+    def change_plan(self, **changes: object) -> Plan:
+        """Change the named fields of the `Plan`, such as `labels_per_item=3, overlap=0.2`."""
+        with self._store.held():
+            plan = Plan.checked(self.plan.model_dump() | changes, "The plan")
+            plans.set_plan(self._store, self._id, plan)
+        return plan
+
+    def exclude(self, rater: str) -> None:
+        """Leave a rater out of all figures. Their labels stay, and their items go to other people."""
+        labels.set_excluded(self._store, self._id, rater, True)
+
+    def include(self, rater: str) -> None:
+        """Undo `exclude`."""
+        labels.set_excluded(self._store, self._id, rater, False)
+
+
+def work_done(study: StudyBase) -> "pd.DataFrame":
+    frame: pd.DataFrame = plans.work_done(study._store, study._id).to_pandas()
+    return frame

@@ -1,12 +1,13 @@
 """A database file and the studies in it."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
 from eyetoeye.api.study import Study
 from eyetoeye.api.tasks import load_preset, load_task
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.store import studies
+from eyetoeye.store import people, studies
 from eyetoeye.store.access import store_at
 from eyetoeye.task import Task
 
@@ -20,7 +21,7 @@ class Workspace:
 
     def studies(self) -> list[str]:
         """The studies' names, oldest first."""
-        return studies.study_names(self._store)
+        return list(studies.study_ids(self._store))
 
     def study(self, name: str) -> Study:
         """The study of that name."""
@@ -44,6 +45,22 @@ class Workspace:
     def delete_study(self, name: str) -> None:
         """Delete a study with all its items and labels, for good."""
         studies.delete_study(self._store, self.study(name)._id)
+
+    def invite(
+        self, name: str, *, studies: str | Sequence[str] = (), admin: bool = False, email: str | None = None
+    ) -> str:
+        """A personal sign-in link. An annotator labels in `studies`; an admin may do everything.
+
+        With `email`, the person can also sign in through OpenID Connect.
+        """
+        names = [studies] if isinstance(studies, str) else list(studies)
+        with self._store.held():
+            secret = people.invite(self._store, name, names, admin, email)
+            return f"{people.site(self._store).url or 'http://localhost:8501'}/join?key={secret}"
+
+    def revoke(self, name: str) -> None:
+        """End a person's links and sign-ins at once. Their labels stay."""
+        people.revoke(self._store, name)
 
     def backup(self, file: str | Path) -> None:
         """Copy the whole database to a new file, also while people are labelling."""

@@ -1,3 +1,85 @@
+"""Commands for people, and for who labels what."""
+
+from typing import Annotated
+
 import typer
 
+from eyetoeye.cli.common import StudyName, open_study, open_workspace, pairs, print_table
+
 commands = typer.Typer()
+PersonName = Annotated[str, typer.Argument(metavar="NAME", help="The person's name.")]
+
+
+@commands.command()
+def invite(
+    context: typer.Context,
+    name: PersonName,
+    study: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="A study that they label. Repeat for more.")
+    ] = None,
+    admin: Annotated[bool, typer.Option("--admin", help="Let them see and do everything.")] = False,
+    email: Annotated[str | None, typer.Option(help="Lets them sign in through OpenID Connect.")] = None,
+) -> None:
+    """Print a personal sign-in link."""
+    print(open_workspace(context).invite(name, studies=study or (), admin=admin, email=email))
+
+
+@commands.command()
+def revoke(context: typer.Context, name: PersonName) -> None:
+    """End a person's links and sign-ins. Their labels stay."""
+    open_workspace(context).revoke(name)
+    print(f"{name} can no longer sign in.")
+
+
+@commands.command()
+def people(context: typer.Context) -> None:
+    """List the people who were invited."""
+    from eyetoeye.api.people import people, studies_of
+
+    workspace = open_workspace(context)
+    print_table(
+        ["name", "role", "sign-in", "studies"],
+        (
+            [person.name, person.role, person.standing, ", ".join(studies_of(workspace, person))]
+            for person in people(workspace)
+        ),
+    )
+
+
+@commands.command()
+def plan(
+    context: typer.Context,
+    study: StudyName,
+    changes: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SETTING=VALUE]...", help="Such as labels_per_item=3 overlap=0.2. No value clears one."
+        ),
+    ] = None,
+) -> None:
+    """Show or change who labels what."""
+    from eyetoeye.plan import Plan
+
+    chosen = open_study(context, study)
+    if changes:
+        fields, quotas = {}, dict[str, object](chosen.plan.quotas)
+        for name, value in pairs("plan", changes).items():
+            if name.startswith("quotas."):
+                quotas[name.removeprefix("quotas.")] = value
+            else:
+                fields[name] = value or getattr(Plan(), name, None)
+        chosen.change_plan(**{"quotas": {name: most for name, most in quotas.items() if most != ""}} | fields)
+    print_table(["setting", "value"], chosen.plan.model_dump().items())
+
+
+@commands.command()
+def exclude(
+    context: typer.Context,
+    study: StudyName,
+    name: PersonName,
+    undo: Annotated[bool, typer.Option("--undo", help="Count their labels again.")] = False,
+) -> None:
+    """Leave a person out of a study's figures. Their labels stay."""
+    chosen = open_study(context, study)
+    (chosen.include if undo else chosen.exclude)(name)
+    print(f"{name}'s labels {'count again' if undo else 'are left out of the figures'}.")

@@ -37,6 +37,7 @@ class Database:
         self._opening = secrets.token_hex(4)
         self._writes: Counter[int] = Counter()
         self._memory: dict[object, object] = {}
+        self.stale_queues: set[int] = set()
         self._connection: Cursor | None = self._connect()
         try:
             with self.read() as cursor:
@@ -114,7 +115,7 @@ class Database:
 
     def mark_queue_stale(self, study_id: int) -> None:
         """Call inside any write that adds items, or adds people's or gold labels, outside the queue."""
-        self.memory("stale queues", set[int]).add(study_id)
+        self.stale_queues.add(study_id)
 
 
 def records(cursor: Cursor) -> list[dict[str, Any]]:

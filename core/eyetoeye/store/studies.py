@@ -36,8 +36,8 @@ def _select(cursor: Cursor, condition: str, value: object) -> list[StudyRow]:
     return [StudyRow(**row | {"task": json.loads(row["task"])}) for row in records(cursor)]
 
 
-def _names(cursor: Cursor) -> list[str]:
-    return [name for (name,) in cursor.execute("SELECT name FROM studies ORDER BY id").fetchall()]
+def _ids(cursor: Cursor) -> dict[str, int]:
+    return dict(cursor.execute("SELECT name, id FROM studies ORDER BY id").fetchall())
 
 
 def study_row(cursor: Cursor, study_id: int) -> StudyRow:
@@ -50,13 +50,13 @@ def study_row(cursor: Cursor, study_id: int) -> StudyRow:
 def study_named(cursor: Cursor, name: str) -> StudyRow:
     if rows := _select(cursor, "name", name):
         return rows[0]
-    raise unknown("study", name, _names(cursor))
+    raise unknown("study", name, _ids(cursor))
 
 
 @operation
-def study_names(db: Database) -> list[str]:
+def study_ids(db: Database) -> dict[str, int]:
     with db.read() as cursor:
-        return _names(cursor)
+        return _ids(cursor)
 
 
 @operation
@@ -80,7 +80,7 @@ def revision(db: Database, study_id: int) -> str:
 def create_study(db: Database, name: str, task: Task, about: str, seed: int) -> StudyRow:
     name = checked_name(name, "study")
     with db.write() as cursor:
-        if name in _names(cursor):
+        if name in _ids(cursor):
             raise EyetoeyeError(f"A study named {name!r} already exists.")
         cursor.execute(
             "INSERT INTO studies (name, task, about, seed) VALUES (?, ?, ?, ?)",

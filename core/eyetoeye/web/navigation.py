@@ -1,60 +1,93 @@
 """The frame around every page: who is here, which study is chosen, and which pages they may open."""
 
 import streamlit as st
+from streamlit.navigation.page import StreamlitPage
 
+from eyetoeye.api.people import studies_of
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.resources import PAGES
-from eyetoeye.web.ui import plain, workspace
+from eyetoeye.web.sign_in import sign_in_page, sign_out_button
+from eyetoeye.web.site import site
+from eyetoeye.web.ui import link, plain, workspace
 
-# File under pages/, title, icon. The file's name is the page's address.
+_ICON = (
+    '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="none" stroke-width="4">'
+    '<circle cx="11" cy="16" r="8" stroke="#0072b2"/><circle cx="21" cy="16" r="8" stroke="#e69f00"/></svg>'
+)
+
+_SIDEBAR_WIDTH = 230
+# Files under pages/, with their icons. A file's name is its page's title and address.
 _SECTIONS = {
-    "": [("home", "Home", "home")],
-    "Collect": [
-        ("label", "Label", "keyboard"),
-        ("judges", "Judges", "gavel"),
-        ("team", "Team", "group"),
-        ("adjudicate", "Adjudicate", "rule"),
-    ],
-    "Results": [
-        ("agreement", "Agreement", "handshake"),
-        ("bias", "Bias", "balance"),
-        ("leaderboard", "Leaderboard", "leaderboard"),
-        ("review", "Review", "find_in_page"),
-    ],
-    "Data": [
-        ("import", "Import", "upload"),
-        ("experiments", "Experiments", "science"),
-        ("export", "Export", "download"),
-        ("settings", "Settings", "settings"),
-    ],
+    "": {"home": "home"},
+    "Collect": {"label": "keyboard", "judges": "gavel", "team": "group", "adjudicate": "rule"},
+    "Results": {
+        "agreement": "handshake",
+        "bias": "balance",
+        "leaderboard": "leaderboard",
+        "review": "find_in_page",
+    },
+    "Data": {"import": "upload", "experiments": "science", "export": "download", "settings": "settings"},
 }
 
 
 def main() -> None:
-    st.set_page_config(page_icon=":material/visibility:", layout="wide")
-    pages = {
-        section: [
-            st.Page(PAGES / f"{name}.py", title=title, icon=f":material/{icon}:", default=name == "home")
-            for name, title, icon in entries
-        ]
-        for section, entries in _SECTIONS.items()
-    }
-    page = st.navigation(pages, expanded=True)
-    _choose_study(workspace().studies())
+    # A named icon would be fetched from Google.
+    st.set_page_config(page_icon=_ICON, layout="wide")
+    person = st.session_state["person"] = site().person(st.context.cookies)
+    if person is None:
+        st.navigation([st.Page(sign_in_page, title="Sign in")], position="hidden").run()
+        return
+    page = _admin_pages() if person.admin else _annotator_pages()
+    names = studies_of(workspace(), person)
+    # The sidebar is of little use to an annotator with one study.
+    st.set_page_config(
+        initial_sidebar_state=_SIDEBAR_WIDTH if person.admin or len(names) > 1 else "collapsed"
+    )
+    asked = st.query_params.get("study")
+    _choose_study(names, asked)
+    if person.admin:
+        _draw_links()
+    if site().team:
+        sign_out_button(person.name)
+    if asked and asked not in names:
+        raise unknown("study", asked, names)
     page.run()
 
 
-def _choose_study(names: list[str]) -> None:
+def _annotator_pages() -> StreamlitPage:
+    """Streamlit runs only the pages that are listed, so no address leads an annotator anywhere else."""
+    start = st.Page(lambda: st.switch_page(label), title="Label", default=True, url_path="start")
+    label = st.Page(PAGES / "label.py", title="Label")
+    return st.navigation([start, label], position="hidden")
+
+
+def _admin_pages() -> StreamlitPage:
+    pages = [
+        st.Page(PAGES / f"{name}.py", title=name.capitalize(), default=name == "home")
+        for section in _SECTIONS.values()
+        for name in section
+    ]
+    return st.navigation(pages, position="hidden")
+
+
+def _draw_links() -> None:
+    """Our own links, since Streamlit's drop the study from the address and would sit above its choice."""
+    with st.sidebar:
+        for section, icons in _SECTIONS.items():
+            with st.container(gap="xxsmall"):
+                if section:
+                    st.markdown(f"**{section}**")
+                for name, icon in icons.items():
+                    link(name, name.capitalize(), f":material/{icon}:")
+
+
+def _choose_study(names: list[str], asked: str | None) -> None:
     """The address decides, then the last choice, then the newest study."""
-    asked = st.query_params.get("study")
-    known = asked is None or asked in names
     last = st.session_state.get("study")
     chosen = asked or (last if last in names else names[-1] if names else None)
-    st.session_state["study"] = st.session_state["study_box"] = chosen if known else None
+    st.session_state["study"] = st.session_state["study_box"] = chosen if chosen in names else None
     if names:
-        st.sidebar.selectbox("Study", names, index=None, key="study_box", on_change=_switch_study)
-    if not known:
-        raise unknown("study", str(asked), names)
+        st.sidebar.selectbox("Study", names, key="study_box", on_change=_switch_study)
     if chosen and not asked:
         st.query_params["study"] = chosen
 

@@ -49,12 +49,11 @@ def rubric_editor(task: Task, key: str) -> Task | None:
         on_click=rows.update,
         args=[{len(rows): blank}],
     )
-    edited = None
     with errors_shown():
-        edited = Task.checked(
+        return Task.checked(
             {"kind": task.kind, "instructions": instructions, "criteria": criteria}, "The rubric"
         )
-    return edited
+    return None
 
 
 def _criterion_fields(criterion: Criterion, pairwise: bool, key: str) -> dict[str, object]:

@@ -1,15 +1,33 @@
 """What runs for as long as the server does."""
 
 import gc
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 from eyetoeye.api.judging import background_judging
+from eyetoeye.api.people import open_to_team
+from eyetoeye.web.site import site
 from eyetoeye.web.ui import workspace
 
 
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     with workspace()._store.owned(), background_judging(workspace()._store):
+        _announce()
+        # Spares every later collection the walk over the libraries' objects.
         gc.freeze()
+        # A save takes the interpreter's lock back many times, and should not wait 5 ms for each.
+        sys.setswitchinterval(0.0005)
         yield
+
+
+def _announce() -> None:
+    if not site().team:
+        return
+    if link := open_to_team(workspace(), site().url):
+        print(f"  Everyone must sign in. Your admin link, to be kept private:\n\n  {link}\n", flush=True)
+    else:
+        print(
+            "  Everyone must sign in. For a new admin link, run: eyetoeye invite owner --admin\n", flush=True
+        )

@@ -1,0 +1,119 @@
+"""What the labelling page is told. This is the one place that decides what reaches an annotator's browser.
+
+A card is built up from a token and texts. It never holds an item's id, models or metadata, or a
+message's other fields, whose names and ids can give the model away.
+"""
+
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+
+from eyetoeye.api.workspace import Workspace
+from eyetoeye.assignment import Assignment, Handout, Reply, Seat, Visit, criterion_key
+from eyetoeye.item import Content, message_text, tool_calls
+from eyetoeye.store import labelling, queue_loading
+from eyetoeye.task import Task
+
+Json = dict[str, object]
+
+
+def exchange(workspace: Workspace, visits: list[Visit]) -> list[Json | str]:
+    """Save the visits' answers together. Gives each its reply, or the reason why it has none."""
+    replies = labelling.exchange(workspace._store, visits)
+    return [reply if isinstance(reply, str) else _reply(reply) for reply in replies]
+
+
+def history(workspace: Workspace, seat: Seat, before: int | None, skipped_only: bool) -> list[Json]:
+    task, handouts = labelling.history(workspace._store, seat, before, skipped_only)
+    return [_card(task, handout) for handout in handouts]
+
+
+def refresh_targets(workspace: Workspace, study_id: int) -> None:
+    queue_loading.refresh_targets(workspace._store, study_id)
+
+
+def _reply(reply: Reply) -> Json:
+    task = reply.task
+    return {
+        "rubric": {
+            "instructions": task.instructions,
+            "criteria": [
+                criterion.model_dump() | {"key": criterion_key(criterion), "classes": criterion.classes}
+                for criterion in task.criteria
+            ],
+        },
+        "saved": reply.saved,
+        "refused": reply.refused,
+        "queue": reply.queue,
+        "cards": [_card(task, handout) for handout in reply.handouts],
+        "progress": reply.progress.model_dump(),
+        "verdicts": {
+            assignment.token: [_as_seen(task, assignment, judge.choices) for judge in judges]
+            for assignment, judges in reply.verdicts
+        },
+    }
+
+
+def _card(task: Task, handout: Handout) -> Json:
+    item, assignment = handout.item, handout.assignment
+    responses = item.responses[::-1] if assignment.shown_first == "b" else item.responses
+    own, *others = (
+        opinion.model_dump() | {"choices": _as_seen(task, assignment, opinion.choices)}
+        for opinion in (handout.own, *handout.others)
+    )
+    return own | {
+        "token": assignment.token,
+        "number": handout.number,
+        "prompt": _turns(item.prompt),
+        "responses": [_turns(response) for response in responses],
+        "reference": _turns(item.reference),
+        "context": _turns(item.context),
+        "tools": [_tool(tool.get("function", tool)) for tool in item.tools or []],
+        "others": others,
+    }
+
+
+def _as_seen(task: Task, assignment: Assignment, choices: Mapping[str, str]) -> dict[str, str]:
+    return {
+        criterion_key(criterion): assignment.turned(criterion, choices[criterion.name])
+        for criterion in task.criteria
+        if criterion.name in choices
+    }
+
+
+def _turns(content: Content | None) -> list[Json]:
+    if content is None:
+        return []
+    if isinstance(content, str):
+        return [{"text": content, "calls": []}]
+    return [
+        {
+            "role": str(message.get("role", "")),
+            "text": message_text(message),
+            "calls": [
+                {"name": name, "fields": _fields(arguments)} for name, arguments in tool_calls(message)
+            ],
+        }
+        for message in content
+    ]
+
+
+def _fields(arguments: object) -> list[tuple[str, str]]:
+    """A call's arguments, one to a row. Arguments that are not a JSON object show as the model wrote them."""
+    parsed = arguments
+    if isinstance(arguments, str):
+        with suppress(ValueError):
+            parsed = json.loads(arguments)
+    if isinstance(parsed, dict):
+        return [(name, json.dumps(value, ensure_ascii=False)) for name, value in parsed.items()]
+    return [("arguments", str(arguments))] if arguments else []
+
+
+def _tool(function: Mapping[str, object]) -> Json:
+    parameters = function.get("parameters")
+    properties = parameters.get("properties") if isinstance(parameters, dict) else None
+    return {
+        "name": str(function.get("name", "")),
+        "description": str(function.get("description", "")),
+        "fields": _fields(properties or parameters),
+    }

@@ -1,0 +1,34 @@
+"""Who labels what."""
+
+from typing import Self
+
+from pydantic import Field, NonNegativeInt, model_validator
+
+from eyetoeye.record import Record
+
+
+class Plan(Record):
+    """How a study's items are handed out. By default, everyone labels every item."""
+
+    labels_per_item: int | None = Field(default=None, ge=1, le=1000)
+    """People per item. None: everyone."""
+    overlap: float = Field(default=1, ge=0, le=1)
+    """The share of items that get `labels_per_item` people. The rest get one."""
+    quota: NonNegativeInt | None = None
+    """The most items for one person."""
+    quotas: dict[str, NonNegativeInt] = Field(default_factory=dict)
+    """Quotas of single people, by name, in place of `quota`."""
+    lease_minutes: float = Field(default=10, gt=0)
+    """How long a silent tab keeps its items."""
+    targeted_share: float = Field(default=0, ge=0, le=0.9)
+    """The share of a person's items on which a judge flips, judges differ or people disagree."""
+    gold_share: float = Field(default=0, ge=0, le=0.9)
+    """The share of a person's items that have a gold label, mixed in unannounced."""
+    show_judge: bool = False
+    """Show the judges' verdicts after each label. That person's later labels record it."""
+
+    @model_validator(mode="after")
+    def _random_stream_remains(self) -> Self:
+        if round(self.targeted_share + self.gold_share, 6) > 0.9:
+            raise ValueError("the targeted and gold shares must leave a tenth of the items to chance")
+        return self

@@ -1,0 +1,151 @@
+"""Who may sign in. Links and cookies are stored only as hashes."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from duckdb import DuckDBPyConnection as Cursor
+
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.person import Person
+from eyetoeye.record import Record, checked_name
+from eyetoeye.store.access import operation
+from eyetoeye.store.database import Database, records
+from eyetoeye.store.labels import rater_id
+from eyetoeye.store.studies import study_named
+
+
+class Site(Record):
+    id: str
+    url: str | None
+
+
+@dataclass
+class _Roster:
+    """Kept in memory, because every request is checked against it."""
+
+    people: dict[str, Person]
+    names_by_cookie: dict[str, str]
+
+
+def _hashed(secret: str) -> str:
+    # The secrets are 256 random bits, so a fast hash without salt is enough.
+    return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
+
+
+def _read_roster(db: Database) -> _Roster:
+    with db.read() as cursor:
+        cookies = dict(
+            cursor.execute("SELECT sha256, person FROM credentials WHERE kind = 'cookie'").fetchall()
+        )
+        cursor.execute(
+            """SELECT *, name IN (SELECT person FROM credentials WHERE kind = 'cookie') AS signed_in,
+                ARRAY(SELECT study_id FROM memberships WHERE person = name) AS study_ids
+            FROM people ORDER BY name"""
+        )
+        return _Roster({row["name"]: Person(**row) for row in records(cursor)}, cookies)
+
+
+def _roster(db: Database) -> _Roster:
+    return db.memory("roster", lambda: _read_roster(db))
+
+
+@contextmanager
+def _changing(db: Database) -> Iterator[Cursor]:
+    with db.write_lock:
+        with db.write() as cursor:
+            yield cursor
+        roster, fresh = _roster(db), _read_roster(db)
+        roster.people, roster.names_by_cookie = fresh.people, fresh.names_by_cookie
+
+
+def _issue(cursor: Cursor, kind: str, name: str) -> str:
+    secret = secrets.token_urlsafe(32)
+    cursor.execute(
+        "INSERT INTO credentials (sha256, kind, person) VALUES (?, ?, ?)", [_hashed(secret), kind, name]
+    )
+    return secret
+
+
+@operation
+def people(db: Database) -> list[Person]:
+    return list(_roster(db).people.values())
+
+
+@operation
+def person_with_cookie(db: Database, cookie: str) -> Person | None:
+    roster = _roster(db)
+    return roster.people.get(roster.names_by_cookie.get(_hashed(cookie), ""))
+
+
+@operation
+def invite(db: Database, name: str, studies: list[str], admin: bool, email: str | None) -> str:
+    """The secret of a new link. Inviting someone again adds to their studies and links."""
+    name = checked_name(name, "person")
+    email = (email or "").strip().casefold() or None
+    with _changing(db) as cursor:
+        known = _roster(db).people
+        if any(email and other.email == email and other.name != name for other in known.values()):
+            raise EyetoeyeError(f"Somebody else already signs in as {email}.")
+        before = known.get(name, Person(name=name))
+        if not (admin or before.admin or studies or before.study_ids):
+            raise EyetoeyeError(f"Name a study for {name} to label, or make them an admin.")
+        cursor.execute("DELETE FROM people WHERE name = ?", [name])
+        cursor.execute(
+            "INSERT INTO people (name, admin, email) VALUES (?, ?, ?)",
+            [name, admin or before.admin, email or before.email],
+        )
+        for study_id in {study_named(cursor, study).id for study in studies} - before.study_ids:
+            rater_id(cursor, study_id, name, "human")
+            cursor.execute("INSERT INTO memberships VALUES (?, ?)", [study_id, name])
+        return _issue(cursor, "link", name)
+
+
+@operation
+def revoke(db: Database, name: str) -> None:
+    """End the person's links, cookies and rights. Their labels stay."""
+    with _changing(db) as cursor:
+        if name not in _roster(db).people:
+            raise unknown("person", name, _roster(db).people)
+        cursor.execute("DELETE FROM credentials WHERE person = ?", [name])
+        cursor.execute("DELETE FROM memberships WHERE person = ?", [name])
+        cursor.execute("UPDATE people SET revoked = true, admin = false, email = NULL WHERE name = ?", [name])
+
+
+@operation
+def cookie_for_link(db: Database, secret: str) -> str | None:
+    with db.read() as cursor:
+        query = "SELECT person FROM credentials WHERE kind = 'link' AND sha256 = ?"
+        if not cursor.execute(query, [_hashed(secret)]).fetchall():
+            return None
+    with _changing(db) as cursor:
+        # Again, under the lock: the link may just have been revoked.
+        found = cursor.execute(query, [_hashed(secret)]).fetchall()
+        return _issue(cursor, "cookie", found[0][0]) if found else None
+
+
+@operation
+def cookie_for_email(db: Database, email: str) -> str | None:
+    with _changing(db) as cursor:
+        found = [person for person in _roster(db).people.values() if person.email == email.casefold()]
+        return _issue(cursor, "cookie", found[0].name) if found else None
+
+
+@operation
+def end_cookie(db: Database, cookie: str) -> None:
+    with _changing(db) as cursor:
+        cursor.execute("DELETE FROM credentials WHERE kind = 'cookie' AND sha256 = ?", [_hashed(cookie)])
+
+
+@operation
+def site(db: Database) -> Site:
+    with db.read() as cursor:
+        return Site(**records(cursor.execute("SELECT id, url FROM site"))[0])
+
+
+@operation
+def set_site_url(db: Database, url: str) -> None:
+    with db.write() as cursor:
+        cursor.execute("UPDATE site SET url = ?", [url])

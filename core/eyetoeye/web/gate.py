@@ -1,0 +1,97 @@
+"""The check that every request passes, Streamlit's own included."""
+
+from html import escape
+from http import HTTPStatus
+from urllib.parse import urlsplit
+
+from starlette.datastructures import MutableHeaders
+from starlette.requests import HTTPConnection
+from starlette.responses import HTMLResponse, JSONResponse, Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+from starlette.websockets import WebSocketClose
+
+from eyetoeye.person import Person
+from eyetoeye.web.site import base_path, is_loopback, site
+
+SIGN_IN = "Please sign in: open the personal link that you were sent, or ask an admin for a new one."
+
+_OPEN_TO_ALL = ("/_stcore/health", "/join")
+# Streamlit's downloads, uploads and diagnostics are for admins. Pages check for themselves who is asking.
+_STREAMLIT_ROUTES = ("/_stcore/", "/media/", "/app/static/", "/component/")
+_NEEDED_BY_ANY_PAGE = ("/_stcore/stream", "/_stcore/host-config")
+_HEADERS = {"X-Frame-Options": "SAMEORIGIN", "Referrer-Policy": "same-origin", "Cache-Control": "no-cache"}
+
+
+def refusal(connection: HTTPConnection, status: HTTPStatus, reason: str) -> Response:
+    if "text/html" not in connection.headers.get("accept", ""):
+        return JSONResponse({"error": reason}, status)
+    return HTMLResponse(
+        '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
+        '<meta name="color-scheme" content="light dark"><title>eyetoeye</title>'
+        '<main style="font: 1.1rem/1.5 system-ui; max-width: 32rem; margin: 20vh auto; padding: 1rem">'
+        f"<h1>eyetoeye</h1><p>{escape(reason)}</p></main></html>",
+        status,
+    )
+
+
+class Gate:
+    def __init__(self, app: ASGIApp) -> None:
+        self._app = app
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] == "lifespan":
+            return await self._app(scope, receive, send)
+        connection = HTTPConnection(scope)
+        path = scope["path"].removeprefix(base_path())
+        person = scope["person"] = site().person(connection.cookies)
+        if problem := _wrong_origin(connection, path) or _not_allowed(person, path):
+            answer = WebSocketClose(1008) if scope["type"] == "websocket" else refusal(connection, *problem)
+            return await answer(scope, receive, send)
+
+        async def receive_while_allowed() -> Message:
+            # A page stays connected for hours, and its fragments and callbacks run without the entry's check.
+            message = await receive()
+            if message["type"] == "websocket.receive" and person and not site().person(connection.cookies):
+                return {"type": "websocket.disconnect", "code": 1008}
+            return message
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                headers = MutableHeaders(scope=message)
+                for name, value in _HEADERS.items():
+                    headers.setdefault(name, value)
+            await send(message)
+
+        return await self._app(scope, receive_while_allowed, send_with_headers)
+
+
+def _wrong_origin(connection: HTTPConnection, path: str) -> tuple[HTTPStatus, str] | None:
+    headers, host = connection.headers, connection.headers.get("host", "")
+    try:
+        hostname, origin = urlsplit(f"//{host}").hostname or "", urlsplit(headers.get("origin", f"//{host}"))
+    except ValueError:
+        return HTTPStatus.BAD_REQUEST, "The Host or Origin header is malformed."
+    if not site().answers_to(hostname):
+        return HTTPStatus.FORBIDDEN, "This server does not answer to that name. Give it with --public-url."
+    from_afar = connection.client is not None and not is_loopback(connection.client.host)
+    if not site().team and (from_afar or "x-forwarded-for" in headers or "forwarded" in headers):
+        return HTTPStatus.FORBIDDEN, "To be reached from other machines, the server needs --team."
+    follows_a_link = (
+        connection.scope.get("method") == "GET"
+        and headers.get("sec-fetch-dest") == "document"
+        and not path.startswith(("/api/", *_STREAMLIT_ROUTES))
+    )
+    other_site = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not follows_a_link
+    if other_site or origin.netloc not in (host, urlsplit(site().url).netloc):
+        return HTTPStatus.FORBIDDEN, "Requests from other sites are refused."
+    return None
+
+
+def _not_allowed(person: Person | None, path: str) -> tuple[HTTPStatus, str] | None:
+    if path in _OPEN_TO_ALL or (person and person.admin):
+        return None
+    admins_only = path.startswith(_STREAMLIT_ROUTES) and path not in _NEEDED_BY_ANY_PAGE
+    # With OpenID Connect, a stranger needs Streamlit's shell, in which they find only the sign-in button.
+    if not person and (not site().oidc or admins_only or path.startswith("/api/")):
+        return HTTPStatus.UNAUTHORIZED, SIGN_IN
+    return (HTTPStatus.FORBIDDEN, "This is for admins.") if admins_only else None

@@ -1,0 +1,141 @@
+"""The routes that the labelling widget calls. They bypass Streamlit's reruns, which can drop an event."""
+
+import asyncio
+import logging
+from collections.abc import Awaitable, Callable
+from http import HTTPStatus
+from typing import TypeVar
+
+from markdown_it import MarkdownIt
+from pydantic import Field
+from starlette.background import BackgroundTask
+from starlette.requests import Request
+from starlette.responses import JSONResponse, Response
+from starlette.routing import BaseRoute, Mount, Route
+from starlette.staticfiles import StaticFiles
+
+from eyetoeye.api import labelling
+from eyetoeye.assignment import Answer, Seat, Visit
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.record import Record
+from eyetoeye.web.labelling import WIDGET
+from eyetoeye.web.sign_in import join
+from eyetoeye.web.site import base_path, site
+from eyetoeye.web.ui import workspace
+
+_MOST_BYTES = 20_000_000
+# Nothing that fetches or hides text: no HTML, images, links or link definitions.
+_MARKDOWN = (
+    MarkdownIt("commonmark", {"html": False, "breaks": True})
+    .enable(["table", "strikethrough"])
+    .disable(["image", "link", "autolink", "reference"])
+)
+
+
+class _Call(Record):
+    study: int
+    scope: str
+    adjudicating: bool = False
+
+
+class _Sync(_Call):
+    answers: list[Answer] = Field(default_factory=list, max_length=500)
+    have: frozenset[str] = frozenset()
+    opening: bool = False
+    leaving: bool = False
+
+
+class _History(_Call):
+    before: int | None = None
+    skipped_only: bool = False
+
+
+class _Format(_Call):
+    texts: list[str]
+
+
+Call = TypeVar("Call", bound=_Call)
+
+
+class _Together:
+    """Visits that arrive during one commit share the next, so a crowd makes batches larger, not waits."""
+
+    def __init__(self) -> None:
+        self._waiting: list[tuple[Visit, asyncio.Future[labelling.Json | str]]] = []
+        self._writer: asyncio.Task[None] | None = None
+
+    async def exchange(self, visit: Visit) -> labelling.Json | str:
+        reply: asyncio.Future[labelling.Json | str] = asyncio.get_running_loop().create_future()
+        self._waiting.append((visit, reply))
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write())
+        return await asyncio.shield(reply)
+
+    async def _write(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            try:
+                replies = await asyncio.to_thread(labelling.exchange, workspace(), [one for one, _ in batch])
+            except Exception as error:
+                logging.getLogger(__name__).exception(
+                    "Labels could not be saved; browsers will send them again."
+                )
+                replies = [str(error)] * len(batch)
+            for (_, waiting), reply in zip(batch, replies, strict=True):
+                waiting.set_result(reply)
+
+
+_together = _Together()
+
+
+async def _sync(seat: Seat, call: _Sync) -> Response:
+    visit = Visit(seat=seat, answers=call.answers, have=call.have, opening=call.opening, leaving=call.leaving)
+    reply = await _together.exchange(visit)
+    if isinstance(reply, str):
+        return _error(HTTPStatus.SERVICE_UNAVAILABLE, reply)
+    return JSONResponse(
+        reply, background=BackgroundTask(labelling.refresh_targets, workspace(), seat.study_id)
+    )
+
+
+async def _history(seat: Seat, call: _History) -> Response:
+    cards = await asyncio.to_thread(labelling.history, workspace(), seat, call.before, call.skipped_only)
+    return JSONResponse({"cards": cards})
+
+
+async def _format(_seat: Seat, call: _Format) -> Response:
+    return JSONResponse({"html": await asyncio.to_thread(lambda: [_MARKDOWN.render(t) for t in call.texts])})
+
+
+def _error(status: HTTPStatus, reason: str) -> Response:
+    return JSONResponse({"error": reason}, status)
+
+
+def _route(name: str, shape: type[Call], handle: Callable[[Seat, Call], Awaitable[Response]]) -> Route:
+    async def endpoint(request: Request) -> Response:
+        try:
+            call = shape.checked(await request.json(), "The request")
+        except (EyetoeyeError, ValueError) as error:
+            return _error(HTTPStatus.BAD_REQUEST, str(error))
+        person = request.scope["person"]
+        if not person.may_label(call.study) or (call.adjudicating and not person.admin):
+            return _error(HTTPStatus.FORBIDDEN, "You have not been invited to do this.")
+        seat = Seat(study_id=call.study, person=person.name, adjudicating=call.adjudicating)
+        if call.scope != seat.scope(site().id):
+            return _error(HTTPStatus.CONFLICT, "This tab was opened for another person or database.")
+        try:
+            return await handle(seat, call)
+        except EyetoeyeError as error:
+            return _error(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+
+    return Route(f"{base_path()}/api/{name}", endpoint, methods=["POST"], max_body_size=_MOST_BYTES)
+
+
+def routes() -> list[BaseRoute]:
+    return [
+        _route("sync", _Sync, _sync),
+        _route("history", _History, _history),
+        _route("format", _Format, _format),
+        Route(f"{base_path()}/join", join),
+        Mount(f"{base_path()}/widget", StaticFiles(directory=WIDGET)),
+    ]

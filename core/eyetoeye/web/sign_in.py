@@ -1,0 +1,72 @@
+"""Exchanging a personal link, or an OpenID Connect identity, for a cookie."""
+
+import json
+import secrets
+from http import HTTPStatus
+
+import streamlit as st
+from starlette.requests import Request
+from starlette.responses import RedirectResponse, Response
+
+from eyetoeye.api import people
+from eyetoeye.web.gate import SIGN_IN, refusal
+from eyetoeye.web.site import base_path, site
+from eyetoeye.web.ui import plain, workspace
+
+_COOKIE_SECONDS = 365 * 24 * 3600
+# A page cannot set an HttpOnly cookie, so it sends the browser to `join` with a ticket for one use.
+_emails_by_ticket: dict[str, str] = {}
+
+
+def join(request: Request) -> Response:
+    key = request.query_params.get("key", "")
+    email = _emails_by_ticket.pop(key, None)
+    cookie = (
+        people.cookie_for_email(workspace(), email) if email else people.cookie_for_link(workspace(), key)
+    )
+    if not cookie:
+        reason = "This link is incomplete or has been revoked. Ask an admin for a new one."
+        return refusal(request, HTTPStatus.UNAUTHORIZED, reason)
+    response = RedirectResponse(f"{base_path()}/", HTTPStatus.SEE_OTHER, {"Cache-Control": "no-store"})
+    response.set_cookie(
+        site().cookie_name,
+        cookie,
+        max_age=_COOKIE_SECONDS,
+        path=base_path() or "/",
+        secure=request.url.scheme == "https" or site().url.startswith("https:"),
+        httponly=True,
+        samesite="lax",
+    )
+    return response
+
+
+def sign_in_page() -> None:
+    st.title("eyetoeye")
+    if not (site().oidc and st.user.get("is_logged_in")):
+        st.write(SIGN_IN)
+        if site().oidc:
+            st.button("Sign in with your organisation", type="primary", on_click=st.login)
+        return
+    email = str(st.user.get("email") or "").casefold()
+    verified = str(st.user.get("email_verified", True)).lower() == "true"
+    if verified and any(person.email == email for person in people.people(workspace())):
+        ticket = secrets.token_urlsafe(32)
+        _emails_by_ticket[ticket] = email
+        _leave_for(f"/join?key={ticket}")
+    else:
+        st.warning(f"Nobody was invited with the verified address {plain(email)}. Ask an admin.")
+        st.button("Use another account", on_click=st.logout)
+
+
+def sign_out_button(name: str) -> None:
+    st.sidebar.caption(f"Signed in as {plain(name)}")
+    if st.sidebar.button("Sign out", icon=":material/logout:", type="tertiary"):
+        people.sign_out(workspace(), st.context.cookies[site().cookie_name])
+        _leave_for("/auth/logout" if site().oidc and st.user.get("is_logged_in") else "/")
+        st.stop()
+
+
+def _leave_for(path: str) -> None:
+    st.html(
+        f"<script>location.replace({json.dumps(base_path() + path)})</script>", unsafe_allow_javascript=True
+    )

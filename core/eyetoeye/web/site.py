@@ -1,0 +1,78 @@
+"""How this server was started: where it listens, and whether people must sign in."""
+
+import os
+import socket
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import streamlit as st
+
+from eyetoeye.api import people
+from eyetoeye.person import OWNER, Person
+from eyetoeye.web.ui import workspace
+
+
+@dataclass(frozen=True)
+class Site:
+    id: str
+    url: str
+    team: bool
+    oidc: bool
+
+    @property
+    def cookie_name(self) -> str:
+        return f"eyetoeye-{self.id}"
+
+    def person(self, cookies: Mapping[str, str]) -> Person | None:
+        if not self.team:
+            return OWNER
+        return people.person_with_cookie(workspace(), cookies.get(self.cookie_name, ""))
+
+    def answers_to(self, host: str) -> bool:
+        """A name that is not ours may be an attacker's, pointed at this machine. An address cannot be."""
+        if is_loopback(host):
+            return True
+        own_names = (urlsplit(self.url).hostname, socket.gethostname().lower())
+        return self.team and (host in own_names or _is_address(host))
+
+
+def base_path() -> str:
+    """Empty, or the sub-path with its leading slash."""
+    return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
+
+
+def _is_address(host: str) -> bool:
+    try:
+        ip_address(host)
+    except ValueError:
+        return False
+    return True
+
+
+def is_loopback(host: str) -> bool:
+    return host == "localhost" or (_is_address(host) and ip_address(host).is_loopback)
+
+
+@cache
+def site() -> Site:
+    address = st.get_option("server.address") or "0.0.0.0"
+    public_url = os.environ.get("EYETOEYE_PUBLIC_URL", "").rstrip("/")
+    host = (
+        socket.gethostname()
+        if address in ("0.0.0.0", "::")
+        else f"[{address}]"
+        if ":" in address
+        else address
+    )
+    scheme = "https" if st.get_option("server.sslCertFile") else "http"
+    return Site(
+        id=people.site_id(workspace()),
+        url=public_url or f"{scheme}://{host}:{st.get_option('server.port')}{base_path()}",
+        team=os.environ.get("EYETOEYE_TEAM", "0") not in ("", "0")
+        or bool(public_url)
+        or not is_loopback(address),
+        oidc=st.secrets.load_if_toml_exists() and "auth" in st.secrets,
+    )

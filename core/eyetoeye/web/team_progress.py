@@ -1,0 +1,88 @@
+"""The Team page's table of each person's progress and quality."""
+
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from eyetoeye.api.reporting import people
+from eyetoeye.api.study import Study
+from eyetoeye.api.teamwork import work_done
+from eyetoeye.figure import Estimate
+from eyetoeye.web.ui import link
+
+_QUALITY = {
+    "agreement": ("Agrees with others", "The share of pairs with another person's label that are equal."),
+    "gold_accuracy": ("Right on gold", "The share of gold items on which they gave the known answer."),
+    "first_position_rate": ("Picks the left", "Sides are shuffled, so far from 50% means a side bias."),
+}
+
+
+def show(study: Study) -> None:
+    work = work_done(study)
+    if work.empty:
+        st.info("Nobody has labelled yet. Invite people in the next tab, or begin yourself.")
+        link("label", "Label items", ":material/keyboard:")
+        return
+    criteria = [criterion.name for criterion in study.task.criteria]
+    criterion = st.selectbox("Criterion", criteria) if len(criteria) > 1 else criteria[0]
+    quality = people(study)
+    rows = {row["person"]: row for row in quality[quality["criterion"] == criterion].to_dict("records")}
+    for metric in _QUALITY:
+        shares = [_share(rows.get(person, {}), metric) for person in work["person"]]
+        if any(shares):
+            work[metric] = shares
+    st.dataframe(
+        work,
+        hide_index=True,
+        placeholder="",
+        column_order=[
+            "person",
+            "labelled",
+            "seconds_per_item",
+            *_QUALITY,
+            "skipped",
+            "flagged",
+            "last_active",
+            "excluded",
+        ],
+        column_config={
+            **{name: name.capitalize() for name in ("person", "labelled", "skipped", "flagged", "excluded")},
+            "seconds_per_item": st.column_config.NumberColumn(
+                "Pace", format="%.1f s", help="Median per item."
+            ),
+            "last_active": st.column_config.DatetimeColumn("Last active (UTC)", format="D MMM, HH:mm"),
+            **{
+                name: st.column_config.TextColumn(title, help=hint)
+                for name, (title, hint) in _QUALITY.items()
+            },
+        },
+    )
+    st.caption("Brackets hold 95% intervals. A measure shows once there are labels to measure it on.")
+    _choose_excluded(study, work)
+
+
+def _share(row: dict[Any, Any], metric: str) -> str:
+    value, low, high = (None if pd.isna(x := row.get(metric + end)) else x for end in ("", "_low", "_high"))
+    if value is None:
+        return ""
+    return f"{Estimate(value=value, low=low, high=high).text('.0%')}, n = {int(row[f'{metric}_n']):,}"
+
+
+def _choose_excluded(study: Study, work: pd.DataFrame) -> None:
+    excluded = sorted(work.loc[work["excluded"], "person"])
+    key = f"excluded:{study.name}:{excluded}"
+
+    def apply() -> None:
+        for person in set(st.session_state[key]) ^ set(excluded):
+            (study.include if person in excluded else study.exclude)(person)
+
+    st.multiselect(
+        "Leave out of all figures",
+        sorted(work["person"]),
+        excluded,
+        key=key,
+        on_change=apply,
+        placeholder="Nobody",
+        help="Their labels are kept, and count again when you take them off this list.",
+    )

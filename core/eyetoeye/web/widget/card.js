@@ -1,0 +1,72 @@
+// One item's texts.
+
+import { choicesInWords, el, place } from "./dom.js";
+
+export function cardTexts(card) {
+  return [card.prompt, card.reference, card.context, ...card.responses].flat().map((turn) => turn.text);
+}
+
+/** `html` maps texts to their formatted form, or is null to show them exactly as written. */
+export function cardView(card, rubric, html) {
+  const turns = (list) => list.map((turn) => turnView(turn, html));
+  const paired = card.responses.length > 1;
+  const given = [
+    panel("prompt", "Prompt", turns(card.prompt)),
+    card.reference.length && panel("reference", "Reference", turns(card.reference)),
+    card.context.length && panel("context", "Context", turns(card.context)),
+    card.tools.length && panel("tools", "Tools", card.tools.map(callView)),
+    card.others.length && panel("others", "What people said", card.others.map((o) => opinionView(o, rubric))),
+  ];
+  const responses = card.responses.map((response, index) =>
+    panel("response", paired ? place(index) : "Response", turns(response)),
+  );
+  return el(
+    "div.card",
+    { "data-token": card.token },
+    el("div.given", {}, given),
+    el("div.responses", {}, responses),
+  );
+}
+
+function panel(kind, title, children) {
+  // Focusable, so that a keyboard can scroll it.
+  return el(`section.panel.${kind}`, {}, el("h2", {}, title), el("div.body", { tabindex: 0 }, children));
+}
+
+function turnView({ role, text, calls }, html) {
+  const words = el("div.text", { dir: "auto" }, text);
+  if (html?.has(text)) {
+    words.classList.add("formatted");
+    // Made by the server's Markdown renderer, with HTML, images and links off.
+    words.innerHTML = html.get(text);
+  }
+  return el(
+    "div.turn",
+    role ? { "data-role": role } : {},
+    role && el("div.role", {}, role),
+    (text || !calls.length) && words,
+    calls.map(callView),
+  );
+}
+
+function callView({ name, description, fields }) {
+  const rows = fields.flatMap(([field, value]) => [el("dt", {}, field), el("dd", {}, value)]);
+  return el(
+    "div.call",
+    {},
+    el("code", {}, name),
+    description && el("p", {}, description),
+    rows.length && el("dl", {}, rows),
+  );
+}
+
+function opinionView({ rater, choices, skipped, flagged, note }, rubric) {
+  return el(
+    "p.opinion",
+    {},
+    `${rater}: `,
+    skipped ? "skipped" : choicesInWords(rubric.criteria, choices),
+    flagged && el("span.badge", {}, "flagged"),
+    note && el("q", {}, note),
+  );
+}

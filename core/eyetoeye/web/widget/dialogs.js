@@ -1,0 +1,70 @@
+// The help, and the list of a person's own earlier labels.
+
+import { button, choicesInWords, el } from "./dom.js";
+import { COMMANDS } from "./keys.js";
+
+const SNIPPET_LENGTH = 110;
+
+export class Dialogs {
+  root = el("dialog", { "aria-labelledby": "dialog-title" });
+  #session;
+
+  constructor(session) {
+    this.#session = session;
+    this.root.onclick = (event) => event.target === this.root && this.root.close();
+  }
+
+  help() {
+    const { rubric } = this.#session;
+    const pairs = rubric?.criteria.some((criterion) => criterion.scale === "preference");
+    const rows = [
+      ...(pairs ? [["1 2 3", "Left, right or tie"]] : []),
+      ["0 to 9", "Choose on a scale. In a number field, finish with Enter"],
+      ...COMMANDS.map(({ shown, help }) => [shown, help]),
+    ];
+    this.#open(
+      "Help",
+      el("p.rubric", {}, rubric?.instructions),
+      el("dl.keys", {}, rows.flatMap(([keys, help]) => [el("dt", {}, el("kbd", {}, keys)), el("dd", {}, help)])),
+      el(
+        "p.quiet",
+        {},
+        "An item is saved as soon as every criterion has an answer. If the server is away, your labels " +
+          "wait in this browser and are sent when it is back. A key in the first quarter second of an " +
+          "item is ignored, and so is a held key.",
+      ),
+    );
+  }
+
+  async history() {
+    const session = this.#session;
+    const { deck } = session;
+    const loadOlder = () => session.fetching(() => deck.loadOlder(session.link));
+    if (deck.hasOlder) await loadOlder();
+    const rows = deck.trail.filter((card) => card.done).map((card) => this.#row(card));
+    this.#open(
+      "Your labels",
+      rows.length ? el("ol.history", {}, rows.reverse()) : el("p", {}, "You have not labelled anything yet."),
+      deck.hasOlder && rows.length >= 20 && button("Show older ones", null, () => this.history()),
+    );
+  }
+
+  #row(card) {
+    const session = this.#session;
+    const open = () => {
+      this.root.close();
+      session.goTo(session.deck.trail.indexOf(card));
+    };
+    const said = card.skipped ? ["skipped"] : choicesInWords(session.rubric.criteria, card.choices);
+    const snippet = card.prompt.at(-1)?.text.slice(0, SNIPPET_LENGTH);
+    const label = [el("span.snippet", {}, snippet), card.flagged && el("span.badge", {}, "flagged"), ...said];
+    return el("li", {}, button(label, null, open));
+  }
+
+  #open(title, ...content) {
+    const close = button("Close", "Esc", () => this.root.close());
+    const heading = el("header", {}, el("h2", { id: "dialog-title" }, title), close);
+    this.root.replaceChildren(el("div", {}, heading, content));
+    if (!this.root.open) this.root.showModal();
+  }
+}

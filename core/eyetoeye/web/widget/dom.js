@@ -1,0 +1,44 @@
+/** An element. Strings among the children become text nodes, so users' text is never read as HTML. */
+export function el(tagAndClasses, attributes = {}, ...children) {
+  const [tag, ...classes] = tagAndClasses.split(".");
+  const node = document.createElement(tag);
+  if (classes.length) node.className = classes.join(" ");
+  for (const [name, value] of Object.entries(attributes)) {
+    if (name.startsWith("on")) node[name] = value;
+    else node.setAttribute(name, value);
+  }
+  node.append(...children.flat().filter(Boolean));
+  return node;
+}
+
+export function button(label, key, onclick) {
+  // A click leaves the focus alone, or the next Space, meant to scroll, would press the button again.
+  const onmousedown = (event) => event.preventDefault();
+  const hint = key && el("kbd", { "aria-hidden": true }, key);
+  return el("button", { type: "button", onclick, onmousedown }, hint, el("span", {}, label));
+}
+
+export function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** A response's place: beside the other one, or on a phone above or below it. */
+export function place(index) {
+  return [el("span.wide", {}, ["Left", "Right"][index]), el("span.narrow", {}, ["Top", "Bottom"][index])];
+}
+
+/** A value in words, as a list of nodes. */
+export function valueName(criterion, value) {
+  if (criterion.scale === "preference") return value === "tie" ? ["Tie"] : place(value === "a" ? 0 : 1);
+  return [criterion.scale === "binary" ? { yes: "Yes", no: "No" }[value] : value];
+}
+
+export function choicesInWords(criteria, choices) {
+  return criteria
+    .filter((criterion) => criterion.key in choices)
+    .flatMap((criterion, index) => [
+      index ? ", " : "",
+      criteria.length > 1 ? `${criterion.name} ` : "",
+      el("strong", {}, valueName(criterion, choices[criterion.key])),
+    ]);
+}

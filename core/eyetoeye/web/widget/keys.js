@@ -1,0 +1,69 @@
+// The keyboard.
+
+const SCROLL_SHARE = 0.6;
+
+/** Each command's keys, as the help shows them and as they are pressed. */
+export const COMMANDS = [
+  { shown: "s", keys: ["s"], help: "Skip this item", run: (view, event) => view.skip(event) },
+  { shown: "n", keys: ["n"], help: "Write a note; Enter closes it", run: (view) => view.openNote() },
+  { shown: "f", keys: ["f"], help: "Flag this item for review", run: (view, event) => view.flag(event) },
+  {
+    shown: "← or Backspace",
+    keys: ["ArrowLeft", "Backspace"],
+    help: "Go back, to look or to change a label",
+    run: (view) => view.session.back(),
+  },
+  { shown: "→", keys: ["ArrowRight"], help: "Go forward again", run: (view) => view.session.forward() },
+  {
+    shown: "↑ ↓",
+    keys: ["ArrowUp", "ArrowDown"],
+    help: "Choose a criterion, or scroll where there is only one",
+    repeats: true,
+    run({ session, scroll }, { key }) {
+      const step = key === "ArrowUp" ? -1 : 1;
+      if (session.rubric?.criteria.length > 1) session.activate(session.active + step);
+      else scroll(".response", step * 0.15);
+    },
+  },
+  {
+    shown: "j k or Space",
+    keys: ["j", "k", " ", "PageDown", "PageUp"],
+    help: "Scroll the responses; with Shift, j and k scroll the prompt",
+    repeats: true,
+    run(view, { key, shiftKey }) {
+      const up = ["k", "K", "PageUp"].includes(key) || (key === " " && shiftKey);
+      view.scroll(shiftKey && key !== " " ? ".given" : ".response", up ? -SCROLL_SHARE : SCROLL_SHARE);
+    },
+  },
+  { shown: "m", keys: ["m"], help: "Show Markdown formatted, or as written", run: (view) => view.format() },
+  { shown: "h", keys: ["h"], help: "List your earlier labels", run: (view) => view.dialogs.history() },
+  { shown: "?", keys: ["?"], help: "Show this help", run: (view) => view.dialogs.help() },
+];
+
+export function listenToKeys(view, signal) {
+  addEventListener("keydown", (event) => onKey(view, event), { signal, capture: true });
+}
+
+function onKey(view, event) {
+  const [target] = event.composedPath();
+  const typing = target.matches?.("input:not([type=range]), textarea, select") || target.isContentEditable;
+  if (typing || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
+  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  if (view.dialogs.root.open) {
+    if (["?", "h"].includes(key) && !event.repeat) view.dialogs.root.close();
+    return;
+  }
+  // A menu or dialog of Streamlit's has the keys, and may be covering the item.
+  if (target.closest?.("[role=dialog], [role=menu], [role=listbox]") && target.checkVisibility()) return;
+  if (["Enter", " "].includes(key) && target.matches?.("button, a, summary")) {
+    if (event.repeat) event.preventDefault();
+    return;
+  }
+  if (/^Arrow(Up|Down)|^Page|^ $/.test(key) && target.matches?.(".body")) return;
+  const command = COMMANDS.find(({ keys }) => keys.includes(key));
+  if (!command && !/^[\d.,-]$/.test(key)) return;
+  event.preventDefault();
+  if (event.repeat && !command?.repeats) return;
+  if (command) command.run(view, event);
+  else view.digit(event);
+}

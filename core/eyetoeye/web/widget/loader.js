@@ -1,0 +1,7 @@
+// Streamlit may run this again at any time. The widget is a real module, so its state outlives that.
+export default function ({ data, parentElement }) {
+  const mounted = import(`${location.origin}${data.base}/widget/main.js`).then(({ mount }) =>
+    mount(data, parentElement),
+  );
+  return () => mounted.then((unmount) => unmount());
+}

@@ -1,0 +1,53 @@
+// Joins the widget to the page that Streamlit has put it on.
+
+import { listenToKeys } from "./keys.js";
+import { Session } from "./session.js";
+import { View } from "./view.js";
+
+const views = new Map();
+let detachPrevious = () => {};
+
+export function mount(config, parent) {
+  const { scope } = config.call;
+  if (!views.has(scope)) views.set(scope, new View(new Session(config), config));
+  const view = views.get(scope);
+  const { session } = view;
+
+  detachPrevious();
+  const listening = new AbortController();
+  const { signal } = listening;
+  if (view.root.parentNode !== parent) {
+    parent.querySelector(".labelling")?.remove();
+    parent.append(view.root);
+  }
+  listenToKeys(view, signal);
+  for (const type of ["keydown", "pointermove", "pointerdown", "wheel"]) {
+    addEventListener(type, () => session.link.noticeActivity(), { signal, passive: true, capture: true });
+  }
+  document.addEventListener(
+    "visibilitychange",
+    () => (document.hidden ? session.pause() : session.resume()),
+    { signal },
+  );
+  addEventListener("pagehide", () => session.leave(), { signal });
+  addEventListener("pageshow", () => session.resume(), { signal });
+  addEventListener("beforeunload", (event) => session.outbox.atRisk && event.preventDefault(), { signal });
+  keepClickable(signal);
+  session.resume();
+
+  const detach = () => {
+    if (signal.aborted) return;
+    listening.abort();
+    session.leave();
+  };
+  detachPrevious = detach;
+  return detach;
+}
+
+/** Streamlit's "connection lost" dialog, which page.css hides, also switches the mouse off. */
+function keepClickable(signal) {
+  const page = document.getElementById("root");
+  const observer = new MutationObserver(() => page.inert && (page.inert = false));
+  observer.observe(page, { attributeFilter: ["inert"] });
+  signal.addEventListener("abort", () => observer.disconnect());
+}

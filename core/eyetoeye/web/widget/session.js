@@ -1,0 +1,229 @@
+// What a person can do to the card on screen. Every answer names its card, and goes to the outbox first.
+
+import { Deck } from "./deck.js";
+import { Link } from "./link.js";
+import { Outbox, recall, remember } from "./outbox.js";
+
+// Nobody reads an item this fast: an earlier key was meant for the one before.
+const UNSEEN_MS = 250;
+
+export class Session {
+  deck = new Deck();
+  rubric = null;
+  progress = null;
+  /** The index of the criterion that the digits answer. */
+  active = 0;
+  /** The last labelled card with the judges' verdicts, where the study shows them. */
+  reveal = null;
+  onChange = () => {};
+  onShow = () => {};
+  #draftKey;
+  #nextRubric;
+  #readyAt = Infinity;
+  #showing = 0;
+  #timedFrom = null;
+  #noteUnsent = false;
+  #newLabels = new Set();
+
+  constructor(config) {
+    this.outbox = new Outbox(config.call.scope);
+    this.link = new Link(config, this);
+    this.#draftKey = `eyetoeye:${config.call.scope}:draft`;
+  }
+
+  get card() {
+    return this.deck.card;
+  }
+
+  get labelled() {
+    return (this.progress?.labelled ?? 0) + this.#newLabels.size;
+  }
+
+  changed() {
+    this.onChange();
+  }
+
+  /** Whether an event came after the card could be seen. */
+  accepts(event) {
+    if (!this.card) return false;
+    if (event.timeStamp >= this.#readyAt) return true;
+    // With several criteria, dropping only the first digit of a run would shift the rest by one.
+    if (this.rubric.criteria.length > 1) this.#readyAt = Math.max(this.#readyAt, event.timeStamp + UNSEEN_MS);
+    return false;
+  }
+
+  choose(index, value) {
+    const { card } = this;
+    const { criteria } = this.rubric;
+    const wasLabelled = card.done && !card.skipped;
+    card.choices[criteria[index].key] = value;
+    const open = criteria.map((_, i) => i).filter((i) => !(criteria[i].key in card.choices));
+    if (open.length) {
+      remember(this.#draftKey, { token: card.token, choices: card.choices });
+      return this.activate(open.find((i) => i > index) ?? open[0]);
+    }
+    Object.assign(card, { done: true, skipped: false });
+    const id = this.#send(card.choices);
+    if (!wasLabelled) this.#newLabels.add(id);
+    if (wasLabelled && index < criteria.length - 1) return this.activate(index + 1);
+    this.#move(() => this.deck.advance());
+  }
+
+  activate(index) {
+    this.active = Math.max(0, Math.min(index, this.rubric.criteria.length - 1));
+    this.changed();
+  }
+
+  /** A card that has a label keeps it. */
+  skip() {
+    if (!this.card.done) {
+      Object.assign(this.card, { done: true, skipped: true });
+      this.#send(null);
+    }
+    this.#move(() => this.deck.advance());
+  }
+
+  toggleFlag() {
+    this.card.flagged = !this.card.flagged;
+    this.#send(null);
+    this.changed();
+  }
+
+  editNote(text) {
+    // Half a surrogate pair is not text that the database can hold.
+    this.card.note = text.toWellFormed();
+    this.#noteUnsent = true;
+    this.changed();
+  }
+
+  get noteUnsent() {
+    return this.#noteUnsent;
+  }
+
+  sendNote() {
+    if (!this.#noteUnsent) return;
+    // A label carries its note, so a labelled card sends both again.
+    this.#send(this.card.done && !this.card.skipped ? this.card.choices : null);
+    this.changed();
+  }
+
+  async back() {
+    const { deck } = this;
+    if (!this.rubric) return;
+    if (deck.at === 0 && deck.hasOlder) {
+      // Until the earlier card is here, a digit must not land on the one still showing.
+      this.#hold();
+      await this.fetching(() => deck.loadOlder(this.link));
+    }
+    this.goTo(Math.max(0, deck.at - 1));
+  }
+
+  forward() {
+    const { deck } = this;
+    if (deck.at < deck.trail.length - 1) this.goTo(deck.at + 1);
+    else if (this.card?.done) this.#move(() => deck.advance());
+  }
+
+  goTo(index) {
+    this.#move(() => (this.deck.at = index));
+  }
+
+  async revisitSkipped() {
+    await this.fetching(() => this.deck.loadSkipped(this.link));
+    if (!this.card) this.#move(() => this.deck.advance());
+  }
+
+  async fetching(load) {
+    try {
+      await load();
+    } catch (error) {
+      this.link.problem = error.message;
+    }
+    this.changed();
+  }
+
+  resume() {
+    this.link.arrive();
+    if (this.#timedFrom === null) this.#awaitPaint();
+    this.changed();
+  }
+
+  pause() {
+    this.sendNote();
+    this.#stopClock();
+  }
+
+  leave() {
+    this.pause();
+    this.link.leave();
+  }
+
+  receive(reply, sent) {
+    for (const { id, token } of sent) {
+      this.#newLabels.delete(id);
+      if (reply.saved.includes(id)) this.outbox.remove(id);
+      if (id in reply.refused) {
+        this.outbox.refuse(id, reply.refused[id]);
+        // Forgetting the card lets the server hand it out again.
+        if (token !== this.card?.token) this.deck.drop(token);
+      }
+    }
+    const answered = this.outbox.waiting().filter((answer) => answer.choices || answer.skipped);
+    this.deck.restock(reply.queue, reply.cards, answered.map((answer) => answer.token));
+    for (const [token, verdicts] of Object.entries(reply.verdicts)) {
+      this.reveal = { card: this.deck.trail.find((card) => card.token === token), verdicts };
+    }
+    this.progress = reply.progress;
+    this.#nextRubric = reply.rubric;
+    if (!this.rubric || (!this.card && this.deck.next)) this.#move(() => this.deck.advance());
+    else this.changed();
+  }
+
+  #send(choices) {
+    this.#stopClock();
+    this.#timedFrom = performance.now();
+    this.#noteUnsent = false;
+    const { token, skipped, flagged, note, seconds } = this.card;
+    const id = this.outbox.add({ token, choices: choices && { ...choices }, skipped, flagged, note, seconds });
+    this.link.sync();
+    return id;
+  }
+
+  #move(change) {
+    this.pause();
+    change();
+    // A new rubric waits for a new card, so that no key changes its meaning under a finger.
+    if (JSON.stringify(this.rubric) !== JSON.stringify(this.#nextRubric)) this.rubric = this.#nextRubric;
+    const { card } = this;
+    if (card) {
+      const draft = recall(this.#draftKey);
+      const choices = !card.done && draft?.token === card.token ? draft.choices : card.choices;
+      const keys = this.rubric.criteria.map((criterion) => criterion.key);
+      card.choices = Object.fromEntries(Object.entries(choices).filter(([key]) => keys.includes(key)));
+      this.active = Math.max(0, keys.findIndex((key) => !(key in card.choices)));
+    }
+    this.onShow();
+    this.#awaitPaint();
+  }
+
+  #hold() {
+    this.#readyAt = Infinity;
+    return ++this.#showing;
+  }
+
+  #awaitPaint() {
+    const showing = this.#hold();
+    requestAnimationFrame(() => {
+      if (showing !== this.#showing) return;
+      this.#timedFrom = performance.now();
+      this.#readyAt = this.#timedFrom + UNSEEN_MS;
+    });
+  }
+
+  #stopClock() {
+    if (this.card && this.#timedFrom !== null) {
+      this.card.seconds = Math.round(this.card.seconds * 1000 + performance.now() - this.#timedFrom) / 1000;
+    }
+    this.#timedFrom = null;
+  }
+}

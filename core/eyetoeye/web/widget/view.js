@@ -1,0 +1,209 @@
+// The widget's frame, drawn from a session.
+
+import { cardTexts, cardView } from "./card.js";
+import { Dialogs } from "./dialogs.js";
+import { button, el } from "./dom.js";
+import { recall, remember } from "./outbox.js";
+import { scaleControl } from "./scales.js";
+import { ending, remark, saveState, warnings } from "./status.js";
+
+const FORMATTED = "eyetoeye:formatted";
+const HINT_MS = 1200;
+
+export class View {
+  #config;
+  #rubric;
+  #scales = [];
+  #formatted = Boolean(recall(FORMATTED));
+  #html = new Map();
+  #hintTimer;
+  #count = el("span.count");
+  #bar = el("progress", { "aria-label": "Progress" });
+  #state = el("span.state");
+  #warnings = el("div.warnings", { role: "alert" });
+  #instructions = el("p.instructions", { tabindex: 0 });
+  #stage = el("div.stage");
+  #remark = el("p.remark", { role: "status" });
+  #criteria = el("div.criteria");
+  #note = el("textarea", { rows: 2, "aria-label": "Note", placeholder: "A note on this item. Enter closes it." });
+  #buttons = {
+    back: button("Back", "←", () => this.session.back()),
+    forward: button("Forward", "→", () => this.session.forward()),
+    skip: button("Skip", "s", (event) => this.skip(event)),
+    note: button("Note", "n", () => this.openNote()),
+    flag: button("Flag", "f", (event) => this.flag(event)),
+    format: button("Formatted", "m", () => this.format()),
+    history: button("History", "h", () => this.dialogs.history()),
+    help: button("Help", "?", () => this.dialogs.help()),
+  };
+
+  constructor(session, config) {
+    this.session = session;
+    this.#config = config;
+    this.dialogs = new Dialogs(session);
+    const title = config.call.adjudicating ? `Adjudicate: ${config.title}` : config.title;
+    this.root = el(
+      "div.labelling",
+      {},
+      el("header.top", {}, el("h1", {}, title), this.#bar, this.#count, this.#state),
+      this.#warnings,
+      this.#instructions,
+      this.#stage,
+      el(
+        "footer",
+        {},
+        this.#note,
+        this.#criteria,
+        el("div.actions", {}, Object.values(this.#buttons), this.#remark),
+      ),
+      this.dialogs.root,
+    );
+    this.#note.hidden = true;
+    this.#note.oninput = () => session.editNote(this.#note.value);
+    this.#note.onblur = () => session.sendNote();
+    this.#note.onkeydown = (event) => {
+      const closes = event.key === "Escape" || (event.key === "Enter" && !event.shiftKey);
+      if (!closes || event.isComposing) return;
+      event.preventDefault();
+      this.#note.blur();
+      this.#note.hidden = !this.#note.value;
+    };
+    session.onShow = () => this.#show();
+    session.onChange = () => this.#update();
+  }
+
+  digit(event) {
+    if (this.#accepts(event)) this.#scales[this.session.active].press(event);
+  }
+
+  skip(event) {
+    if (this.#accepts(event)) this.session.skip();
+  }
+
+  flag(event) {
+    if (this.#accepts(event)) this.session.toggleFlag();
+  }
+
+  openNote() {
+    if (!this.session.card) return;
+    this.#note.hidden = false;
+    this.#note.focus();
+  }
+
+  format() {
+    this.#formatted = !this.#formatted;
+    remember(FORMATTED, this.#formatted);
+    this.#drawCard();
+    this.#update();
+  }
+
+  scroll = (panels, share) => {
+    // On a phone the stage scrolls as a whole, and its panels do not.
+    for (const box of [this.#stage, ...this.#stage.querySelectorAll(`${panels} .body`)]) {
+      box.scrollBy(0, share * box.clientHeight);
+    }
+  };
+
+  #accepts(event) {
+    if (this.session.accepts(event)) return true;
+    if (!this.session.card) return false;
+    clearTimeout(this.#hintTimer);
+    this.#hintTimer = setTimeout(() => this.#clearHint(), HINT_MS);
+    this.#remark.replaceChildren(el("strong", {}, "Too quick: that was ignored."));
+    return false;
+  }
+
+  #clearHint() {
+    clearTimeout(this.#hintTimer);
+    this.#hintTimer = null;
+    this.#update();
+  }
+
+  #show() {
+    const { card, rubric } = this.session;
+    if (rubric !== this.#rubric) this.#drawRubric(rubric);
+    this.#note.blur();
+    this.#note.value = card?.note ?? "";
+    this.#note.hidden = !card?.note;
+    this.#drawCard();
+    this.#stage.scrollTop = 0;
+    this.#clearHint();
+  }
+
+  #drawRubric(rubric) {
+    this.#rubric = rubric;
+    this.#instructions.textContent = rubric.instructions;
+    this.#scales = rubric.criteria.map((criterion, index) =>
+      scaleControl(criterion, (value, event) => this.#accepts(event) && this.session.choose(index, value)),
+    );
+    const rows = rubric.criteria.map(({ name, description }, index) =>
+      el(
+        "div.criterion",
+        { role: "group", "aria-label": name },
+        el(
+          "div.question",
+          { onclick: () => this.session.activate(index) },
+          (rubric.criteria.length > 1 || !description) && el("strong", {}, name),
+          el("span", {}, description),
+        ),
+        this.#scales[index].root,
+      ),
+    );
+    this.#criteria.classList.toggle("several", rows.length > 1);
+    this.#criteria.replaceChildren(...rows);
+  }
+
+  #drawCard() {
+    const { card, rubric } = this.session;
+    if (!card) return;
+    this.#stage.replaceChildren(cardView(card, rubric, this.#formatted ? this.#html : null));
+    if (this.#formatted) this.#fetchFormatted(card);
+  }
+
+  /** For this card and the next, so that the next needs no wait. */
+  async #fetchFormatted(card) {
+    const { session } = this;
+    const wanted = [card, session.deck.next].filter(Boolean).flatMap(cardTexts);
+    const texts = wanted.filter((text) => !this.#html.has(text));
+    if (!texts.length) return;
+    const redraw = cardTexts(card).some((text) => texts.includes(text));
+    await session.fetching(async () => {
+      const { html } = await session.link.call("format", { texts });
+      texts.forEach((text, index) => this.#html.set(text, html[index]));
+      if (redraw && session.card === card) this.#drawCard();
+    });
+  }
+
+  #update() {
+    const { session } = this;
+    const { card, deck, progress, labelled, rubric, active } = session;
+    const total = progress ? Math.max(progress.labelled + progress.skipped + progress.left, labelled) : 0;
+    Object.assign(this.#bar, { max: total || 1, value: labelled });
+    const skipped = progress?.skipped ? `, ${progress.skipped} skipped` : "";
+    this.#count.textContent = total ? `${labelled.toLocaleString("en")} of ${total.toLocaleString("en")}${skipped}` : "";
+    [this.#state.dataset.state, this.#state.textContent] = saveState(session);
+    redraw(this.#warnings, warnings(session));
+    if (!this.#hintTimer) redraw(this.#remark, remark(session));
+    if (!card) redraw(this.#stage, [ending(session, this.#config)]);
+
+    this.#criteria.hidden = this.#instructions.hidden = !card;
+    this.#scales.forEach((scale, index) => {
+      scale.show(card?.choices[rubric.criteria[index].key], card?.token);
+      const row = scale.root.parentNode;
+      if (index === active && !row.matches(".active")) row.scrollIntoView({ block: "nearest" });
+      row.classList.toggle("active", index === active);
+    });
+    const { back, forward, skip, note, flag, format } = this.#buttons;
+    back.disabled = deck.at === 0 && !(deck.hasOlder && (labelled || progress?.skipped));
+    forward.disabled = !card?.done;
+    skip.disabled = note.disabled = flag.disabled = format.disabled = !card;
+    flag.setAttribute("aria-pressed", Boolean(card?.flagged));
+    format.setAttribute("aria-pressed", this.#formatted);
+  }
+}
+
+/** Leaves equal content alone, so that a button keeps its focus and a screen reader is not interrupted. */
+function redraw(node, children) {
+  const fresh = el("div", {}, children);
+  if (fresh.innerHTML !== node.innerHTML) node.replaceChildren(...fresh.childNodes);
+}
