@@ -1,3 +1,140 @@
-import streamlit as st
+from functools import partial
 
-st.title("import")
+import streamlit as st
+from streamlit.typing import UploadedFile
+
+from eyetoeye.api.base import counts
+from eyetoeye.api.importing import Job, import_as_new, run_import
+from eyetoeye.api.study_file import import_study
+from eyetoeye.api.tasks import PRESETS, load_preset
+from eyetoeye.files.preview import Preview
+from eyetoeye.files.table import ENDINGS
+from eyetoeye.task import Task
+from eyetoeye.transfer import ImportResult, Reading
+from eyetoeye.web.import_columns import Options, item_options, label_options
+from eyetoeye.web.import_form import previewed, problems_shown, run_buttons, show_result
+from eyetoeye.web.rubric import rubric_editor
+from eyetoeye.web.ui import current_study, link, plain, workspace
+
+NEW, CURRENT = "Start a new study", "Add to this study"
+
+
+def choose_task(preview: Preview, key: str) -> Task | None:
+    st.subheader("Rubric", anchor=False)
+    names = list(PRESETS)
+    preset = st.selectbox("Preset", names, names.index(preview.preset), PRESETS.__getitem__, f"{key}:preset")
+    with st.expander("Edit the rubric"):
+        task = rubric_editor(load_preset(preset), f"{key}:{preset}")
+    if task is None:
+        st.warning("The rubric has a problem. Open it to see what.", icon=":material/warning:")
+    return task
+
+
+def describe(
+    upload: UploadedFile, preview: Preview, task: Task, options: Options, key: str, new: bool
+) -> Job:
+    st.subheader("Columns", anchor=False)
+    holds = (
+        "Items"
+        if preview.tool
+        else st.radio(
+            "The file holds",
+            ["Items", "Labels"],
+            int(preview.labels_only),
+            horizontal=True,
+            key=f"{key}:holds",
+        )
+    )
+    if holds == "Items":
+        return Job(upload, "items", Reading(**options, **item_options(preview, task, key)))
+    reading = Reading(**options, **label_options(preview, task, key))
+    create_items = new or st.checkbox("Create items, without text, for unknown ids", key=f"{key}:create")
+    return Job(upload, "labels", reading, create_items)
+
+
+def finish(study: str, result: ImportResult) -> None:
+    """Start the page again, on that study and without the upload, whose memory is then free."""
+    st.session_state["import:done"] = (study, result)
+    st.session_state["import:round"] = st.session_state.get("import:round", 0) + 1
+    st.query_params.from_dict({"study": study})
+    st.rerun()
+
+
+def restore(upload: UploadedFile, name: str) -> None:
+    st.write("This file is a whole study, with its rubric, items, raters and labels.")
+    name = st.text_input("Name of the study", name, key=f"import:{upload.file_id}:name")
+    if st.button("Create the study", type="primary"):
+        with problems_shown():
+            study = import_study(workspace(), upload, name=name, progress=partial(advance, st.empty()))
+            size = counts(study)
+            finish(study.name, ImportResult(items=size.items, labels=size.labels))
+
+
+def advance(bar: st.delta_generator.DeltaGenerator, done: float) -> None:
+    bar.progress(min(done, 1.0))
+
+
+def take(upload: UploadedFile, new: bool) -> None:
+    preview, options = previewed(upload)
+    if preview is None:
+        return
+    if preview.study:
+        restore(upload, preview.study.name)
+        return
+    key = f"import:{upload.file_id}:{options}:{'' if new else current_study().name}"
+    task = choose_task(preview, key) if new else current_study().task
+    if task is None:
+        return
+    job = describe(upload, preview, task, options, key, new)
+    if new:
+        name = st.text_input("Name of the study", upload.name.partition(".")[0], key=f"{key}:name").strip()
+        result = run_buttons("Create the study", job, partial(import_as_new, workspace(), name, task))
+    else:
+        name = current_study().name
+        result = run_buttons("Import", job, partial(run_import, current_study()))
+    if result:
+        finish(name, result)
+
+
+def show_last(study: str, result: ImportResult) -> None:
+    show_result(result)
+    size = counts(workspace().study(study))
+    with st.container(horizontal=True):
+        if size.people and size.judges:
+            link("agreement", "See the agreement", ":material/handshake:")
+        if size.items_with_text:
+            link("label", "Start labelling", ":material/keyboard:")
+            link("judges", "Add a judge", ":material/gavel:")
+        link("home", "The study's home", ":material/home:")
+
+
+st.title("Import", anchor=False)
+st.write("Bring in responses to be judged, labels that you already have, or both.")
+chosen, round_ = st.session_state.get("study"), st.session_state.get("import:round", 0)
+done = st.session_state.get("import:done")
+last = st.container()
+into = NEW
+if chosen:
+    asked = st.query_params.get("new") == "1"
+    into = st.radio(
+        "Import into",
+        [CURRENT, NEW],
+        int(asked),
+        lambda choice: f"Add to **{plain(chosen)}**" if choice == CURRENT else choice,
+        f"import:into:{chosen}:{asked}:{round_}",
+        horizontal=True,
+        label_visibility="collapsed",
+    )
+file = st.file_uploader("File", ENDINGS, key=f"import:file:{round_}", label_visibility="collapsed")
+if file:
+    st.session_state.pop("import:done", None)
+    take(file, into == NEW)
+else:
+    if done and done[0] == chosen:
+        with last:
+            show_last(*done)
+    st.caption(
+        "Items need a prompt and one or two responses. Labels need an item id, a rater and a value. "
+        "Exports from Label Studio and Argilla, Arena votes, chosen/rejected sets and whole studies are "
+        "recognised. You confirm the columns before anything is stored."
+    )

@@ -84,6 +84,17 @@ class ImportResult(Record):
             sentences.append(f"Left out: {counted(self.skipped, 'bad row')}.")
         return " ".join(sentences)
 
+    def details(self) -> list[str]:
+        """What was assumed, for the user to confirm: columns under other names, and the raters' kinds."""
+        lines = list(self.notes)
+        if renamed := [f"{field} from {name!r}" for field, name in self.columns.items() if field != name]:
+            lines.append(f"Columns: {', '.join(renamed)}.")
+        for kind, title in (("human", "People"), ("judge", "Judges"), ("gold", "Gold")):
+            if names := [name for name, its_kind in self.raters.items() if its_kind == kind]:
+                more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
+                lines.append(f"{title}: {', '.join(names[:12])}{more}.")
+        return lines
+
 
 def _both(items: int, labels: int) -> str:
     return " and ".join(counted(n, noun) for n, noun in ((items, "item"), (labels, "label")) if n)
@@ -98,7 +109,7 @@ class BadRowsError(EyetoeyeError):
         if result.skipped > len(listed):
             listed.append(f"And {result.skipped - len(listed):,} more.")
         head = f"Nothing was imported, since {source} has {counted(result.skipped, 'bad row')}."
-        super().__init__("\n".join([head, *listed, "Mend the file, or leave such rows out with --skip-bad."]))
+        super().__init__("\n".join([head, *listed, "Mend the file, or leave such rows out (--skip-bad)."]))
 
 
 class SelectionOptions(TypedDict, total=False):

@@ -1,23 +1,44 @@
 """Adding items and labels from files, DataFrames and rows."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Unpack
 
 from eyetoeye.api.base import StudyBase
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.label import RaterKind
+from eyetoeye.record import checked_name
 from eyetoeye.store import importing, labels
 from eyetoeye.store.access import Store
+from eyetoeye.store.importing import Staged
+from eyetoeye.task import Task
 from eyetoeye.transfer import BadRowsError, ImportResult, Reading, ReadingOptions
 
 if TYPE_CHECKING:
+    from eyetoeye.api.study import Study
+    from eyetoeye.api.workspace import Workspace
     from eyetoeye.files.entries import Part
     from eyetoeye.files.table import Source
 
 Progress = Callable[[float], None]
 _READING_SHARE = 0.7
+_NO_STUDY = 0
+
+
+@dataclass(frozen=True)
+class Job:
+    """One import. `Study.import_labels` explains the options."""
+
+    source: "Source"
+    part: "Part"
+    reading: Reading
+    create_items: bool = False
+    skip_bad: bool = False
+    dry_run: bool = False
+    progress: Progress | None = None
 
 
 class Importing(StudyBase):
@@ -36,9 +57,7 @@ class Importing(StudyBase):
         columns that `wide`, `rater` or `columns` point out. Any other column is metadata.
         """
         reading = Reading.checked(options, "An option")
-        return run_import(
-            self, source, "items", reading, skip_bad=skip_bad, dry_run=dry_run, progress=progress
-        )
+        return run_import(self, Job(source, "items", reading, False, skip_bad, dry_run, progress))
 
     def import_labels(
         self,
@@ -64,10 +83,7 @@ class Importing(StudyBase):
         sheet, encoding: where a workbook has several tables, or a text is in an unusual encoding.
         """
         reading = Reading.checked(options, "An option")
-        return run_import(
-            self, source, "labels", reading, create_items=create_items, skip_bad=skip_bad, dry_run=dry_run,
-            progress=progress,
-        )  # fmt: skip
+        return run_import(self, Job(source, "labels", reading, create_items, skip_bad, dry_run, progress))
 
 
 @contextmanager
@@ -81,45 +97,71 @@ def scratch_folder(store: Store) -> Iterator[Path]:
         raise EyetoeyeError(f"Could not read or write {place}: {error.strerror or error}.") from None
 
 
-def run_import(
-    study: StudyBase,
-    source: "Source",
-    part: "Part",
-    reading: Reading,
-    *,
-    create_items: bool = False,
-    skip_bad: bool = False,
-    dry_run: bool = False,
-    progress: Progress | None = None,
-) -> ImportResult:
+@contextmanager
+def staging(store: Store, job: Job, task: Task, raters: Mapping[str, RaterKind]) -> Iterator[Staged]:
+    """Read and check the whole source, in this process. The rows wait on disk until the block ends."""
     from eyetoeye.files.entries import Entries
     from eyetoeye.files.staging import Stage
     from eyetoeye.files.table import open_table
 
-    report = progress or (lambda done: None)
-    with (
-        study._store.held(share=True),
-        scratch_folder(study._store) as folder,
-        open_table(source, sheet=reading.sheet, encoding=reading.encoding) as table,
-    ):
-        if not table.head and table.is_file:
-            raise EyetoeyeError(f"{table.name} has no rows below a header.")
-        task = study.task
-        raters = {rater.name: rater.kind for rater in labels.raters(study._store, study._id)}
-        entries = Entries(table, task, reading, part, raters)
-        with Stage(folder) as stage:
-            found = entries.stage(stage, lambda done: report(_READING_SHARE * done))
-        report(_READING_SHARE)
-        staged = importing.Staged(
+    reading, progress = job.reading, job.progress or (lambda done: None)
+    with scratch_folder(store) as folder:
+        with open_table(job.source, sheet=reading.sheet, encoding=reading.encoding) as table:
+            entries = Entries(table, task, reading, job.part, raters)
+            with Stage(folder) as stage:
+                found = entries.stage(stage, lambda done: progress(_READING_SHARE * done))
+        progress(_READING_SHARE)
+        yield Staged(
             folder=folder,
+            source=table.name,
             task=task,
-            found=found.model_copy(update={"dry_run": dry_run}),
+            found=found.model_copy(update={"dry_run": job.dry_run}),
             excluded=frozenset(entries.excluded),
-            create_items=create_items,
-            skip_bad=skip_bad,
+            create_items=job.create_items,
+            skip_bad=job.skip_bad,
         )
-        result = importing.add_staged(study._store, study._id, staged)
-    report(1)
-    if result.skipped and not skip_bad:
-        raise BadRowsError(table.name, result)
+        progress(1)
+
+
+def add(store: Store, study_id: int, staged: Staged) -> ImportResult:
+    result = importing.add_staged(store, study_id, staged)
+    if result.skipped and not staged.skip_bad:
+        raise BadRowsError(staged.source, result)
     return result
+
+
+def run_import(study: StudyBase, job: Job) -> ImportResult:
+    with study._store.held(share=True):
+        raters = {rater.name: rater.kind for rater in labels.raters(study._store, study._id)}
+        with staging(study._store, job, study.task, raters) as staged:
+            return add(study._store, study._id, staged)
+
+
+def import_as_new(workspace: "Workspace", name: str, task: Task, job: Job) -> ImportResult:
+    """Create a study from a file. There is no study unless the whole file is good."""
+    store = workspace._store
+    with store.held(share=True):
+        check_name_is_free(workspace, name)
+        with staging(store, job, task, {}) as staged:
+            trial = staged.model_copy(update={"found": staged.found.model_copy(update={"dry_run": True})})
+            result = add(store, _NO_STUDY, trial)
+            if job.dry_run:
+                return result
+            with on_trial(workspace, workspace.create_study(name, task)) as study:
+                return add(store, study._id, staged)
+
+
+def check_name_is_free(workspace: "Workspace", name: str) -> None:
+    """Before a long read or download, rather than after."""
+    if checked_name(name, "study") in workspace.studies():
+        raise EyetoeyeError(f"A study named {name.strip()!r} already exists.")
+
+
+@contextmanager
+def on_trial(workspace: "Workspace", study: "Study") -> Iterator["Study"]:
+    """A new study, which is deleted again if filling it fails."""
+    try:
+        yield study
+    except BaseException:
+        workspace.delete_study(study.name)
+        raise

@@ -1,32 +1,114 @@
 """Commands that import and export."""
 
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from eyetoeye.cli.common import StudyName, open_study, pairs
+from eyetoeye.cli.common import StudyName, open_study, open_workspace, pairs
+
+if TYPE_CHECKING:
+    from eyetoeye.files.entries import Part
 
 commands = typer.Typer()
-imports = typer.Typer(help="Add items or labels from a file.", no_args_is_help=True)
+imports = typer.Typer(help="Add items, labels or a whole study from a file.", no_args_is_help=True)
 commands.add_typer(imports, name="import")
 
+File = Annotated[
+    Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON, JSONL, Parquet or xlsx; .gz too.")
+]
 
-@imports.command()
-def items(
+
+def _repeated(flag: str, metavar: str, text: str) -> object:
+    return typer.Option(flag, metavar=metavar, help=f"{text} Repeatable.")
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[float], None]]:
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
+        bar = progress.add_task("Importing", total=1)
+        yield lambda done: progress.update(bar, completed=done)
+
+
+def _import_command(part: "Part") -> Callable[..., None]:
+    """`import items` and `import labels` take the same options, since one file may hold both."""
+
+    def command(
+        context: typer.Context,
+        study: StudyName,
+        file: File,
+        columns: Annotated[
+            list[str] | None, _repeated("--map", "FIELD=COLUMN", "The column for a field or a criterion.")
+        ] = None,
+        create_items: Annotated[
+            bool,
+            typer.Option(
+                "--create-items", help="Unknown ids become items without text.", hidden=part == "items"
+            ),
+        ] = False,
+        values: Annotated[
+            list[str] | None, _repeated("--value", "CODE=VALUE", "What a code means, such as 0=a.")
+        ] = None,
+        wide: Annotated[
+            list[str] | None, _repeated("--wide", "COLUMN[=KIND]", "A column of one rater's labels.")
+        ] = None,
+        rater: Annotated[
+            str | None, typer.Option(metavar="NAME", help="The rater, if no column says.")
+        ] = None,
+        kind: Annotated[
+            Literal["human", "judge", "gold"] | None,
+            typer.Option(help="The raters' kind, if no column says."),
+        ] = None,
+        left: Annotated[
+            str | None, typer.Option(metavar="FIELD", help="The field that Label Studio showed on the left.")
+        ] = None,
+        sheet: Annotated[str | None, typer.Option(metavar="NAME", help="The sheet of a workbook.")] = None,
+        encoding: Annotated[str | None, typer.Option(metavar="NAME", help="Such as cp1251.")] = None,
+        skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Leave bad rows out.")] = False,
+        dry_run: Annotated[bool, typer.Option("--dry-run", help="Check, and change nothing.")] = False,
+    ) -> None:
+        from eyetoeye.api.importing import Job, run_import
+        from eyetoeye.transfer import Reading
+
+        kinds = pairs("--wide", [text if "=" in text else f"{text}=" for text in wide or ()])
+        options = {"rater": rater, "kind": kind, "left": left, "sheet": sheet, "encoding": encoding}
+        mappings = {
+            "columns": pairs("--map", columns),
+            "values": pairs("--value", values),
+            "wide": {column: said or None for column, said in kinds.items()},
+        }
+        reading = Reading.checked(options | mappings, "An option")
+        opened = open_study(context, study)
+        with _progress_bar() as progress:
+            result = run_import(opened, Job(file, part, reading, create_items, skip_bad, dry_run, progress))
+        print(result, *result.details(), *result.bad_rows, sep="\n")
+
+    return command
+
+
+imports.command("items", help="Add items, with any labels that come along.")(_import_command("items"))
+imports.command("labels", help="Add people's, judges' or gold labels.")(_import_command("labels"))
+
+
+@imports.command("study")
+def import_study(
     context: typer.Context,
-    study: StudyName,
-    file: Path,
-    columns: Annotated[list[str] | None, typer.Option("--map", metavar="FIELD=COLUMN")] = None,
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="As `export --format study` wrote it.")],
+    name: Annotated[str | None, typer.Option(help="Default: the name in the file.")] = None,
 ) -> None:
-    """Add items."""
-    print(open_study(context, study).import_items(file, columns=pairs("--map", columns)))
+    """Create a study from a whole-study file."""
+    from eyetoeye.api import study_file
 
-
-@imports.command()
-def labels(context: typer.Context, study: StudyName, file: Path, create_items: bool = False) -> None:
-    """Add labels."""
-    print(open_study(context, study).import_labels(file, create_items=create_items))
+    workspace = open_workspace(context)
+    with _progress_bar() as progress:
+        study = study_file.import_study(workspace, file, name=name, progress=progress)
+    print(f"Created the study {study.name!r}.")
 
 
 @commands.command()

@@ -18,40 +18,37 @@ def _sided(stems: Sequence[str], *sides: str) -> tuple[str, ...]:
     return tuple(f"{stem}_{side}" for side in sides for stem in stems)
 
 
+CONVERSATIONS = ("messages", "conversation", "conversations")
+_IDS = ("uid", "uuid", "example_id", "sample_id", "pair_id")
+_REFERENCES = ("gold", "gold_answer", "ground_truth", "expected_output", "expected_answer", "expected")
+_EXPORTED = ("status", "created_at", "seconds", "cost", "repeat", "stream", "saw_judge", "excluded")
+
 # Each field's usual names, the likeliest first.
 ITEM_NAMES: dict[str, tuple[str, ...]] = {
-    "id": ("id", "item_id", "uid", "uuid", "example_id", "sample_id", "pair_id"),
-    "prompt": ("prompt", "question", "instruction", "query", "user_input", "input", "messages", "conversation",
-               "conversations"),
+    "id": ("id", "item_id", *_IDS),
+    "prompt": ("prompt", "question", "instruction", "query", "user_input", "input", *CONVERSATIONS),
     "response": (*_RESPONSES, "model_output", "model_response", "actual_output"),
     "response_a": _sided((*_RESPONSES, "conversation"), "a", "1"),
     "response_b": _sided((*_RESPONSES, "conversation"), "b", "2"),
     "model": ("model", "model_name", "generator"),
     "model_a": _sided(("model", "generator"), "a", "1"),
     "model_b": _sided(("model", "generator"), "b", "2"),
-    "reference": ("reference", "reference_answer", "gold", "gold_answer", "ground_truth", "expected_output",
-                  "expected_answer", "expected", "target"),
+    "reference": ("reference", "reference_answer", *_REFERENCES),
     "context": ("context", "contexts", "retrieved_contexts", "passage", "input"),
     "tools": ("tools",),
-}  # fmt: skip
+}
 LABEL_NAMES: dict[str, tuple[str, ...]] = {
-    "item_id": ("item_id", "item", *ITEM_NAMES["id"]),
-    "rater": ("rater", "annotator", "rater_id", "annotator_id", "labeler", "labeller", "reviewer", "worker_id"),
+    "item_id": ("item_id", "item", "id", *_IDS),
+    "rater": ("rater", "annotator", "rater_id", "annotator_id", "labeler", "labeller", "reviewer", "worker"),
     "kind": ("kind", "rater_kind", "rater_type"),
     "criterion": ("criterion", "criteria", "dimension", "aspect"),
     "value": ("value", "label", "score", "rating", "verdict", "winner", "choice", "grade", "vote"),
+    "shown_first": ("shown_first",),
     "rationale": ("rationale", "reason", "explanation", "note", "notes", "comment", "comments"),
-    **{
-        field: (field,)
-        for field in ("shown_first", "status", "created_at", "seconds", "cost", "repeat", "stream", "saw_judge",
-                      "excluded")
-    },
-}  # fmt: skip
-KNOWN = {
-    plain_name(name) for names in (*ITEM_NAMES.values(), *LABEL_NAMES.values(), ("chosen", "rejected"))
-    for name in names
-}  # fmt: skip
-CONVERSATIONS = ("messages", "conversation", "conversations")
+    **{field: (field,) for field in _EXPORTED},
+}
+_ALL_NAMES = (*ITEM_NAMES.values(), *LABEL_NAMES.values(), ("chosen", "rejected"))
+KNOWN = {plain_name(name) for names in _ALL_NAMES for name in names}
 
 
 def item_fields(kind: str) -> list[str]:
@@ -98,5 +95,5 @@ def refuse_ambiguity(
     rivals = [c for c in candidates(usual[:1] if exact else usual, columns) if c not in found.values()]
     if rivals:
         raise EyetoeyeError(
-            f"Both {chosen!r} and {rivals[0]!r} could be the {field}. Say which, with --map {field}=COLUMN."
+            f"Both {chosen!r} and {rivals[0]!r} could be the {field}. Say which (--map {field}=COLUMN)."
         )

@@ -13,6 +13,7 @@ from eyetoeye.files.labels import LabelReader, UnclearFileError
 from eyetoeye.files.layout import Layout, find_layout
 from eyetoeye.files.questions import Questions
 from eyetoeye.files.staging import Stage
+from eyetoeye.files.study_file import is_study_file
 from eyetoeye.files.table import Table
 from eyetoeye.files.tools import recognise
 from eyetoeye.files.tools.tool import Entry, Tool
@@ -63,8 +64,14 @@ class Entries:
         self._items: ItemReader | None = None
         self._questions: Questions | None = None
         self._stages_items = part == "items" or self._tool is not None
+        if is_study_file(table):
+            raise EyetoeyeError(
+                f"{table.name} is a whole study. Import it as one (eyetoeye import study FILE)."
+            )
         if table.head:
             self._settle(first_entries(table, self._tool, task, reading.columns))
+        elif table.is_file:
+            raise EyetoeyeError(f"{table.name} has no rows below a header.")
 
     def _check_fields(self) -> None:
         fields = [*item_fields(self._task.kind), *LABEL_NAMES, *(c.name for c in self._task.criteria)]
@@ -85,7 +92,7 @@ class Entries:
             self._columns = guess_columns(task.kind, [c for c in columns if c not in claimed], head, given)
             if not self._stages_items and lacking(task.kind, self._columns):
                 raise EyetoeyeError(
-                    "The labels need a column for item_id. Name one with --map item_id=COLUMN. "
+                    "The labels need a column for item_id. Name one (--map item_id=COLUMN). "
                     f"The columns are: {', '.join(columns)}."
                 )
             check_columns(task.kind, self._columns, columns, given)
@@ -156,5 +163,5 @@ class Entries:
     def _notes(self) -> list[str]:
         notes = [f"Read as {self._tool.title}."] if self._tool else []
         if self._table.encoding == "cp1252":
-            notes.append("Read as Windows-1252. If accented letters look wrong, name the file's --encoding.")
+            notes.append("Read as Windows-1252. If accents look wrong, name the encoding (--encoding).")
         return notes + (self._questions.notes() if self._questions else [])

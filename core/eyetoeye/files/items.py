@@ -58,8 +58,8 @@ def check_columns(
 ) -> None:
     if absent := lacking(kind, found):
         raise EyetoeyeError(
-            f"This {kind} study needs a column for {' and '.join(absent)}. Name one with "
-            f"--map {absent[0]}=COLUMN. The columns are: {', '.join(columns)}."
+            f"This {kind} study needs a column for {' and '.join(absent)}. Name one "
+            f"(--map {absent[0]}=COLUMN). The columns are: {', '.join(columns)}."
         )
     for field in found:
         if field.startswith(("prompt", "response")) and field not in given:
@@ -189,7 +189,7 @@ def _tools(value: object) -> str | None:
         return None
     tools = cells.parsed(value)
     if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
-        raise EyetoeyeError("tools must be a list of definitions (to keep it as metadata, use --map tools=)")
+        raise EyetoeyeError("tools must be a list of definitions, or be kept as metadata (--map tools=)")
     return cells.json_text(tools, "tools") if tools else None
 
 

@@ -69,8 +69,8 @@ class LabelReader:
             raise EyetoeyeError(f"no rater may be named {HUMANS!r}, which stands for all people together")
         kind = _choice(vote, "kind", _KINDS) or self._reading.kind or known or usual_kind(name)
         if kind is None:
-            option = f"--wide {name}=KIND" if vote.get("wide") else "--kind KIND or a column named kind"
-            raise UnclearFileError(f"Is {name!r} a human, a judge or gold? Say so with {option}.")
+            option = f"--wide {name}=KIND" if vote.get("wide") else "--kind KIND"
+            raise UnclearFileError(f"Is {name!r} a human, a judge or gold? Say which ({option}).")
         if known and kind != known:
             raise EyetoeyeError(f"{name!r} is a {known} rater, and cannot also be {kind}")
         return name, cast(RaterKind, kind)
@@ -131,7 +131,7 @@ class LabelReader:
         except EyetoeyeError as error:
             if len(given) > 20 or (criterion.numeric and given[-1].isdigit()):
                 raise
-            raise EyetoeyeError(f"{error}; say what it means with --value {given}=VALUE") from None
+            raise EyetoeyeError(f"{error}; say what it means (--value {given}=VALUE)") from None
 
 
 def _allows(criterion: Criterion, value: str) -> bool:

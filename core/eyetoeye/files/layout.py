@@ -79,12 +79,13 @@ def find_layout(
             _plainly_wide(task, [c for c in columns if c not in fields.values()], head, reader)
         )
     if wide:
-        shared = {field: fields[field] for field in ("item_id", "criterion") if field in fields}
+        shared = {field: column for field, column in fields.items() if field in ("item_id", "criterion")}
         return Layout(shared, {column: _heading(task, column) | {"kind": wide[column]} for column in wide})
     if "rater" not in fields and not reading.rater:
         raise EyetoeyeError(
-            "The file does not say whose labels these are. Name the column with --map rater=COLUMN, the one "
-            f"rater with --rater NAME, or each rater's column with --wide. The columns are: {', '.join(columns)}."
+            "The file does not say whose labels these are. Name the raters' column (--map rater=COLUMN), "
+            "the one rater (--rater NAME), or a column for each rater (--wide COLUMN). "
+            f"The columns are: {', '.join(columns)}."
         )
     return Layout(fields, values)
 
@@ -131,6 +132,6 @@ def _plainly_wide(
     if fitting and not others and not fields:
         return [column for column in columns if column not in others]
     raise EyetoeyeError(
-        "Which column holds the labels? Name it with --map value=COLUMN, or name each rater's column with "
-        f"--wide COLUMN. The columns are: {', '.join(columns)}."
+        "Which column holds the labels? Name it (--map value=COLUMN), or name a column for each rater "
+        f"(--wide COLUMN). The columns are: {', '.join(columns)}."
     )

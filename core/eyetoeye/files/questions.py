@@ -44,7 +44,7 @@ class Questions:
         if not any(plain_name(question) in self._criteria for question in questions):
             raise UnclearFileError(
                 f"The file's questions are {', '.join(questions)}, and this study's criteria are "
-                f"{', '.join(found)}. Match them with --map CRITERION=QUESTION."
+                f"{', '.join(found)}. Match them (--map CRITERION=QUESTION)."
             )
 
     def resolve(self, votes: list[Row]) -> list[Row]:
@@ -69,7 +69,7 @@ class Questions:
         if len(names) != 1:
             raise UnclearFileError(
                 "The file holds one preference for each pair, so the study needs one criterion on the "
-                "preference scale. Among several, choose with --map CRITERION=winner."
+                "preference scale. Among several, choose one (--map CRITERION=winner)."
             )
         return names[0]
 
@@ -94,7 +94,7 @@ class Questions:
         if left is None:
             choices = " or ".join(f"--left {column}" for column in sides)
             raise UnclearFileError(
-                f"The file does not say which field was on the left. Say so with {choices}."
+                f"The file does not say which field was on the left. Say which ({choices})."
             )
         if value not in ("left", "right", "none", None):
             raise EyetoeyeError(f"the selected side must be left or right, not {str(value)[:80]!r}")

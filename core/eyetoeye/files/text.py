@@ -11,7 +11,7 @@ from eyetoeye.files import limits
 
 _SAMPLE_BYTES = 4 * limits.MB
 _EXCEL_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
-NOT_TEXT = "It is not text in {}. Save it as UTF-8, or name its encoding with --encoding."
+NOT_TEXT = "It is not text in {}. Save it as UTF-8, or name its encoding (--encoding)."
 
 
 def as_text(stream: IO[bytes], encoding: str | None) -> io.TextIOWrapper:

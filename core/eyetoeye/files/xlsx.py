@@ -66,7 +66,7 @@ def _choose(book: Any, name: str | None) -> Any:
     tables = [title for title, top in tops.items() if any(known_names(row) > 1 for row in top)]
     tables = tables or [title for title, top in tops.items() if any(filled(row) > 1 for row in top)]
     if len(tables) > 1:
-        raise EyetoeyeError(f"It has tables on the sheets {', '.join(tables)}. Choose one with --sheet.")
+        raise EyetoeyeError(f"It has tables on the sheets {', '.join(tables)}. Choose one (--sheet NAME).")
     return sheets[tables[0]] if tables else book.worksheets[0]
 
 

@@ -5,6 +5,7 @@ for the labels and the commit. Imports take turns, and nothing else adds items.
 """
 
 import glob
+import json
 import threading
 from pathlib import Path
 
@@ -23,10 +24,17 @@ from eyetoeye.task import Task
 from eyetoeye.transfer import MOST_LISTED, BadRow, ImportResult
 
 _COPIED = (*screening.CONTENT, "metadata")
+# A list, a heading, bold.
+_FORMATTING = {
+    1: r"(?m)^[ \t]*([-*+•]|\d+[.)])[ \t]+\S",
+    2: r"(?m)^#{1,6}[ \t]+\S",
+    4: r"\*\*[^*\s][^*\n]*\*\*",
+}
 
 
 class Staged(Record):
     folder: Path
+    source: str
     task: Task
     """The task that the rows were checked against."""
     found: ImportResult
@@ -83,40 +91,38 @@ def literal(text: str) -> str:
 
 
 def _result(cursor: Cursor, found: ImportResult) -> ImportResult:
-    [counts] = cursor.execute(
-        """SELECT (SELECT count(*) FROM staged_items) - (SELECT count(*) FROM item_fates WHERE fate <> 'fill')
-                + (SELECT count(*) FROM bare_items),
-            (SELECT count(*) FROM new_labels),
-            (SELECT count(*) FROM item_fates WHERE fate = 'known'),
-            (SELECT count(*) FROM staged_labels ANTI JOIN bad_rows USING (row)) - (SELECT count(*) FROM new_labels),
-            (SELECT count(*) FROM bad_rows) + ?""",
-        [found.skipped],
-    ).fetchall()
+    def count(rows: str) -> int:
+        return _count(cursor, rows)
+
     listed = cursor.execute(f"SELECT row, cause FROM bad_rows ORDER BY row LIMIT {MOST_LISTED}").fetchall()
-    bad = sorted(
-        [*found.bad_rows, *(BadRow(row=row, cause=cause) for row, cause in listed)], key=lambda b: b.row
-    )
-    fields = dict(zip(("items", "labels", "known_items", "known_labels", "skipped"), counts, strict=True))
-    return found.model_copy(update=fields | {"bad_rows": tuple(bad[:MOST_LISTED])})
+    bad_rows = [*found.bad_rows, *(BadRow(row=row, cause=cause) for row, cause in listed)]
+    findings = {
+        "items": count("staged_items") - count("item_fates WHERE fate <> 'fill'") + count("bare_items"),
+        "labels": count("new_labels"),
+        "known_items": count("item_fates WHERE fate = 'known'"),
+        "known_labels": count("staged_labels ANTI JOIN bad_rows USING (row)") - count("new_labels"),
+        "skipped": found.skipped + count("bad_rows"),
+        "bad_rows": tuple(sorted(bad_rows, key=lambda bad: bad.row)[:MOST_LISTED]),
+    }
+    return found.model_copy(update=findings)
+
+
+def _count(cursor: Cursor, rows: str) -> int:
+    return int(cursor.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0])
 
 
 def _reserve(cursor: Cursor, sequence: str, table: str) -> int:
-    """The first of one number for each row. Rows are numbered from it, since parallel inserts have no order."""
-    [(size,)] = cursor.execute(f"SELECT count(*) FROM {table}").fetchall()
-    [(first,)] = cursor.execute(f"SELECT min(nextval('{sequence}')) FROM range({size})").fetchall()
-    return int(first or 0)
+    """Draw a number for each row, and give the first. A parallel insert would draw them in any order."""
+    cursor.execute(f"SELECT min(nextval('{sequence}')) FROM range({_count(cursor, table)})")
+    return int(cursor.fetchall()[0][0] or 0)
 
 
 def _derived() -> dict[str, str]:
     columns = {"cluster": "md5_number_lower(coalesce(new.prompt, new.id))"}
     for side in "ab":
         text = f"coalesce(new.spoken_{side}, new.response_{side})"
-        columns[f"length_{side}"] = f"length({text})"
-        columns[
-            f"formatting_{side}"
-        ] = rf"""regexp_matches({text}, '(?m)^[ \t]*([-*+•]|\d+[.)])[ \t]+\S')::INT
-            + 2 * (contains({text}, '#') AND regexp_matches({text}, '(?m)^#{{1,6}}[ \t]+\S'))::INT
-            + 4 * (contains({text}, '**') AND regexp_matches({text}, '\*\*[^*\s][^*\n]*\*\*'))::INT"""
+        marks = (f"{bit} * regexp_matches({text}, '{pattern}')::INT" for bit, pattern in _FORMATTING.items())
+        columns |= {f"length_{side}": f"length({text})", f"formatting_{side}": " + ".join(marks)}
     return columns
 
 
@@ -131,13 +137,15 @@ def _add_items(cursor: Cursor, study_id: int, seed: int) -> None:
     )
     cursor.execute(
         f"""INSERT INTO items BY NAME
-        SELECT {_reserve(cursor, "item_keys", "bare_items")} + n AS key, {placed}, md5_number_lower(id) AS cluster
+        SELECT {_reserve(cursor, "item_keys", "bare_items")} + n AS key, {placed},
+            md5_number_lower(id) AS cluster
         FROM bare_items ORDER BY n"""
     )
     if cursor.execute("SELECT 1 FROM item_fates WHERE fate = 'fill' LIMIT 1").fetchall():
         cursor.execute(
             f"""UPDATE items SET {", ".join(f"{name} = {value}" for name, value in columns.items())}
-            FROM staged_items new JOIN item_fates USING (n) WHERE fate = 'fill' AND items.key = item_fates.key"""
+            FROM staged_items new JOIN item_fates USING (n)
+            WHERE fate = 'fill' AND items.key = item_fates.key"""
         )
 
 
@@ -170,7 +178,40 @@ def _add_labels(cursor: Cursor, study_id: int, staged: Staged, stored: list[Rate
         cursor.execute(
             f"""INSERT INTO labels BY NAME
             SELECT {_reserve(cursor, "label_ids", "keyed_labels")} + place AS id, {study_id} AS study_id,
-                coalesce(created_at, now() AT TIME ZONE 'UTC') AS created_at, * EXCLUDE (place, rater, created_at)
+                coalesce(created_at, now() AT TIME ZONE 'UTC') AS created_at,
+                * EXCLUDE (place, rater, created_at)
             FROM keyed_labels JOIN (SELECT unnest(?) AS rater, unnest(?) AS rater_id) USING (rater)""",
             [list(ids), list(ids.values())],
         )
+
+
+@operation
+def add_raters(db: Database, study_id: int, raters: list[Rater]) -> None:
+    """Copy raters from another study. A judge comes with its settings, but is never run."""
+    with db.write(study_id) as cursor:
+        study_row(cursor, study_id)
+        for rater in raters:
+            added = rater_id(cursor, study_id, rater.name, rater.kind, json.dumps(rater.settings))
+            cursor.execute(
+                "UPDATE raters SET excluded = ?, family = ? WHERE id = ?",
+                [rater.excluded, list(rater.family), added],
+            )
+
+
+@operation
+def add_tuning_items(db: Database, study_id: int, tuned_on: dict[str, list[str]]) -> None:
+    """`tuned_on` holds item ids by the judge's name."""
+    with db.write(study_id) as cursor:
+        for judge, item_ids in tuned_on.items():
+            cursor.execute(
+                """INSERT INTO tuning_items SELECT study_id, raters.id, key
+                FROM items JOIN raters USING (study_id)
+                WHERE study_id = ? AND name = ? AND items.id IN (SELECT unnest(?::VARCHAR[]))""",
+                [study_id, judge, item_ids],
+            )
+
+
+@operation
+def set_about(db: Database, study_id: int, about: str) -> None:
+    with db.write(study_id) as cursor:
+        cursor.execute("UPDATE studies SET about = ? WHERE id = ?", [about, study_id])

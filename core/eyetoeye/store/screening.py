@@ -17,11 +17,11 @@ _PRINTS = f"""hash(prompt, prompt_is_chat) AS prompt,
 
 
 def screen_items(cursor: Cursor, study_id: int) -> None:
-    """`item_fates` lists each staged item that is not simply new: known, bad, or to `fill` one without text."""
+    """`item_fates` lists the staged items that are not new: known, bad, or to `fill` one without text."""
     cursor.execute(
         f"""CREATE TEMP TABLE contested AS
         SELECT id FROM staged_items GROUP BY id HAVING count(*) > 1
-        UNION SELECT id FROM staged_items SEMI JOIN (SELECT id FROM items WHERE study_id = {study_id}) USING (id);
+        UNION SELECT id FROM staged_items WHERE id IN (SELECT id FROM items WHERE study_id = {study_id});
         CREATE TEMP TABLE item_fates (n BIGINT, row BIGINT, key BIGINT, fate VARCHAR, cause VARCHAR)"""
     )
     if cursor.execute("SELECT 1 FROM contested LIMIT 1").fetchall():
@@ -66,9 +66,11 @@ def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: b
         WHERE item_id NOT IN (SELECT id FROM items WHERE study_id = {study_id})
             AND item_id NOT IN (SELECT id FROM staged_items);
         CREATE TEMP TABLE bare_items AS
-        SELECT id, row_number() OVER (ORDER BY min(row)) - 1 AS n FROM strays WHERE {create_items} GROUP BY id;
+        SELECT id, row_number() OVER (ORDER BY min(row)) - 1 AS n
+        FROM strays WHERE {create_items} GROUP BY id;
         INSERT INTO bad_rows
-        SELECT row, 'the study has no item ''' || id || '''; import the items first, or use --create-items'
+        SELECT row, 'the study has no item ''' || id
+            || '''; import it, or have it created (--create-items)'
         FROM strays WHERE NOT {create_items}"""
     )
     chosen = "SELECT n FROM staged_labels" if verbatim else _unseen_labels(study_id)

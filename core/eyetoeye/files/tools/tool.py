@@ -9,7 +9,8 @@ from eyetoeye.files.table import Table
 
 Entry = tuple[Row, list[Row]]
 """An item's fields, and its votes in the columns of a label file. A vote's `question` is the tool's name
-for a criterion, and `by_side` says that its value is left or right."""
+for a criterion, `by_side` says that its value is left or right, and `unnamed` is the rater and kind to use
+unless the user names others."""
 
 
 class Tool(ABC):

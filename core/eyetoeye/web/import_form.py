@@ -1,0 +1,141 @@
+"""The parts of the Import page around the columns: the preview, the buttons, and what came of it."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+
+import streamlit as st
+from streamlit.typing import UploadedFile
+
+from eyetoeye.api.importing import Job
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.figure import counted
+from eyetoeye.files.preview import Preview
+from eyetoeye.transfer import BadRowsError, ImportResult
+from eyetoeye.web.samples import show_sample
+from eyetoeye.web.ui import plain
+
+# Messages name the command's option in brackets. Here a widget does its job.
+_OPTION = re.compile(r" \((--|eyetoeye )[^)]*\)")
+_ENCODINGS = {
+    "utf-8": "UTF-8",
+    "cp1252": "Western (Windows)",
+    "mac-roman": "Western (Mac)",
+    "cp1250": "Central European",
+    "cp1251": "Cyrillic",
+    "cp1253": "Greek",
+    "cp1254": "Turkish",
+    "cp1255": "Hebrew",
+    "cp1256": "Arabic",
+    "cp932": "Japanese",
+    "cp949": "Korean",
+    "gb18030": "Simplified Chinese",
+    "cp950": "Traditional Chinese",
+}
+
+
+@contextmanager
+def problems_shown() -> Iterator[None]:
+    try:
+        yield
+    except EyetoeyeError as error:
+        st.error(plain(_OPTION.sub("", str(error))), icon=":material/error:")
+
+
+def previewed(upload: UploadedFile) -> tuple[Preview | None, dict[str, str | None]]:
+    """Shows the first rows. Also gives the sheet and encoding, which are asked only where in doubt."""
+    key = f"import:{upload.file_id}"
+    options: dict[str, str | None] = {"sheet": None, "encoding": None}
+    first = _preview(upload, None, None)
+    if len(sheets := _sheets(upload)) > 1:
+        options["sheet"] = st.selectbox(
+            "Sheet", sheets, None, placeholder="The one with a table", key=f"{key}:sheet"
+        )
+    elif first.encoding == "cp1252" if isinstance(first, Preview) else "--encoding" in first:
+        options["encoding"] = st.selectbox(
+            "Encoding, if letters look wrong", _ENCODINGS, None, _ENCODINGS.__getitem__, f"{key}:encoding"
+        )
+    preview = _preview(upload, options["sheet"], options["encoding"])
+    if isinstance(preview, str):
+        st.error(plain(_OPTION.sub("", preview)), icon=":material/error:")
+        return None, options
+    if not preview.study:
+        show_sample(preview.columns, preview.head[:5])
+    if preview.tool:
+        st.caption(f"Read as {preview.tool.title}, so items and labels come in together.")
+    return preview, options
+
+
+_BY_ID = {UploadedFile: lambda upload: upload.file_id}
+
+
+@st.cache_resource(max_entries=4, ttl=3600, hash_funcs=_BY_ID, show_spinner="Reading the first rows…")
+def _preview(upload: UploadedFile, sheet: str | None, encoding: str | None) -> Preview | str:
+    try:
+        return Preview(upload, sheet, encoding)
+    except EyetoeyeError as error:
+        return str(error)
+
+
+@st.cache_resource(max_entries=4, ttl=3600, hash_funcs=_BY_ID, show_spinner=False)
+def _sheets(upload: UploadedFile) -> list[str]:
+    from eyetoeye.files.xlsx import sheet_names
+
+    with suppress(EyetoeyeError):
+        return sheet_names(upload) if upload.name.lower().endswith(".xlsx") else []
+    return []
+
+
+def run_buttons(action: str, job: Job, run: Callable[[Job], ImportResult]) -> ImportResult | None:
+    """The result, once something has really been imported."""
+    with st.container(horizontal=True):
+        go = st.button(action, type="primary")
+        check = st.button("Check first", help="A dry run: reads the whole file and changes nothing.")
+    skip = st.session_state.get("import:skip", False)
+    if not (go or check or skip):
+        return None
+    bar = st.progress(0.0, "Reading…")
+
+    def progress(done: float) -> None:
+        # Streamlit may stop a page at any of its calls, and by the end the rows are already stored.
+        if done < 1:
+            bar.progress(done, "Reading…" if done < 0.7 else "Comparing and storing…")
+
+    with problems_shown():
+        try:
+            result = run(replace(job, dry_run=check, skip_bad=skip, progress=progress))
+        except BadRowsError as error:
+            _offer_to_skip(error.result)
+        else:
+            if not check:
+                return result
+            show_result(result)
+        finally:
+            bar.empty()
+    return None
+
+
+def _offer_to_skip(result: ImportResult) -> None:
+    rows = counted(result.skipped, "bad row")
+    st.error(f"The file has {rows}, so nothing was imported.", icon=":material/error:")
+    _show_bad_rows(result)
+    if result.items or result.labels:
+        rest = ImportResult(items=result.items, labels=result.labels, dry_run=True)
+        st.button(f"Import without the {rows}", key="import:skip", help=str(rest))
+
+
+def _show_bad_rows(result: ImportResult) -> None:
+    rows = [{"Row": bad.row, "Cause": _OPTION.sub("", bad.cause)} for bad in result.bad_rows]
+    st.dataframe(rows, hide_index=True, column_config={"Row": st.column_config.NumberColumn(width=60)})
+    if result.skipped > len(rows):
+        st.caption(f"These are the first {len(rows):,}.")
+
+
+def show_result(result: ImportResult) -> None:
+    (st.info if result.dry_run else st.success)(str(result), icon=":material/check:")
+    for line in result.details():
+        st.caption(plain(_OPTION.sub("", line)))
+    if result.bad_rows:
+        with st.expander("The rows that were left out"):
+            _show_bad_rows(result)
