@@ -1,0 +1,104 @@
+"""The example studies, whose files are under data/examples."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from eyetoeye.api.experiments import create_experiment
+from eyetoeye.api.study import Study
+from eyetoeye.errors import unknown
+from eyetoeye.resources import DATA
+
+if TYPE_CHECKING:
+    from eyetoeye.api.workspace import Workspace
+
+_FOLDER = DATA / "examples"
+_RULE_JUDGES = {"longer response": "rule:longer", "overlap with the reference": "rule:overlap"}
+_STARTER_ABOUT = (
+    "The questions, answers and references are model-written for eyetoeye, and many answers are wrong on "
+    "purpose. The names in place of models are styles of writing."
+)
+
+
+@dataclass(frozen=True)
+class Example:
+    title: str
+    description: str
+    create: Callable[["Workspace", str], Study]
+
+
+def _starter(workspace: "Workspace", name: str) -> Study:
+    folder = _FOLDER / name
+    study = workspace.create_study(name, folder / "task.toml", about=_STARTER_ABOUT)
+    try:
+        study.import_items(folder / "items.jsonl")
+        for recorded in (folder / "recorded.csv", folder / "recorded.jsonl"):
+            if recorded.exists():
+                study.import_labels(recorded)
+        for judge, model in _RULE_JUDGES.items():
+            study.add_judge(judge, model=model)
+    except BaseException:
+        workspace.delete_study(name)
+        raise
+    return study
+
+
+def _mt_bench(workspace: "Workspace", name: str) -> Study:
+    from eyetoeye.api.hub import create_mt_bench
+
+    return create_mt_bench(workspace, name)
+
+
+def _experiment(workspace: "Workspace", name: str, **options: Any) -> Study:
+    questions, examples = (_FOLDER / name / file for file in ("questions.jsonl", "examples.jsonl"))
+    return create_experiment(workspace, name, questions=questions, examples=examples, **options)
+
+
+_rag = partial(
+    _experiment,
+    kind="rag",
+    documents=_FOLDER / "rag" / "documents",
+    about="The island is invented. Its guide, the questions and the planted answers are model-written.",
+)
+_tools = partial(
+    _experiment,
+    kind="tools",
+    tools=_FOLDER / "tools" / "tools.json",
+    instructions="You are a search assistant. Call each tool that is needed. Today is 12 March 2025.",
+    about="The questions, tools and reference calls are model-written for eyetoeye.",
+)
+_sudoku = partial(
+    _experiment,
+    kind="answers",
+    checker="sudoku",
+    about="The boards are generated from a fixed seed, and each has one solution.",
+)
+
+EXAMPLES = {
+    "starter-pairs": Example(
+        "Pick the better answer", "40 puzzles, myths and odd facts, each with two answers.", _starter
+    ),
+    "starter-scores": Example(
+        "Rate answers from 1 to 5", "40 short answers, from flawless to confidently wrong.", _starter
+    ),
+    "mt-bench": Example(
+        "MT-Bench", "People's and GPT-4's published votes on real answers. Downloads the data.", _mt_bench
+    ),
+    "rag": Example(
+        "Questions over documents", "14 questions on an island's guide, with planted errors.", _rag
+    ),
+    "tools": Example("Tool calls", "24 requests to a search assistant that has three tools.", _tools),
+    "sudoku": Example("Sudoku", "100 small boards and 20 whole games, checked against the truth.", _sudoku),
+}
+STARTERS = ("starter-pairs", "starter-scores")
+EXPERIMENTS = ("rag", "tools", "sudoku")
+"""These have no items until a model has answered."""
+
+
+def create_example(workspace: "Workspace", name: str) -> Study:
+    """Create the example `name` as a study of that name."""
+    if name not in EXAMPLES:
+        raise unknown("example", name, EXAMPLES)
+    with workspace._store.held():
+        return EXAMPLES[name].create(workspace, name)

@@ -1,0 +1,195 @@
+"""An experiment's results, and the tables and chart that the page, the command and a notebook show."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, NamedTuple
+
+from eyetoeye.api.base import StudyBase
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.experiment import Arm, Experiment, Problem, Setup, Tally
+from eyetoeye.figure import Figure, counted
+from eyetoeye.label import HUMANS
+from eyetoeye.llm.prices import money
+from eyetoeye.record import Record
+from eyetoeye.store import generations
+
+if TYPE_CHECKING:
+    import altair as alt
+
+_PLANTED = {
+    "mean_on_right": "mean on right answers",
+    "mean_on_planted": "mean on planted errors",
+    "caught": "errors caught",
+    "false_alarms": "right answers rejected",
+}
+_JOBS = {"answer": "answering", "write": "writing questions", "plant": "planting errors"}
+
+
+class ExperimentResults(Record):
+    """A figure's `subject` is the name of an arm: a model with a strategy."""
+
+    study: str
+    arms: tuple[Arm, ...]
+    figures: tuple[Figure, ...]
+    tallies: tuple[Tally, ...]
+    problems: tuple[Problem, ...]
+    notes: tuple[str, ...]
+    cost: float | None
+    """US dollars for all attempts, or None if a price is unknown."""
+
+    def chart(self, score: str | None = None) -> "alt.LayerChart":
+        """Percent correct, model by strategy, with intervals. `score` is by default the overall one."""
+        from eyetoeye.charts.estimates import bars
+
+        figures = [figure for figure in self.figures if figure.metric == "accuracy"]
+        scores = list(dict.fromkeys(figure.criterion for figure in figures))
+        if not scores:
+            raise EyetoeyeError("No answer has been checked, so there is no percent correct to chart.")
+        if (score := score or scores[-1]) not in scores:
+            raise unknown("score", score, scores)
+        arms = {arm.name: arm for arm in self.arms}
+        rows = [
+            (arms[f.subject].model, arms[f.subject].strategy, f)
+            for f in figures
+            if f.subject and f.criterion == score
+        ]
+        return bars(rows, "Percent correct")
+
+
+def compute_results(study: StudyBase, found: Experiment) -> ExperimentResults:
+    store, study_id = study._store, study._id
+    tallies = {tally.name: tally for tally in generations.tallies(store, study_id)}
+    arms = [arm for arm in found.arms if arm.name in tallies]
+    costs = [tally.cost for tally in tallies.values()]
+    return ExperimentResults(
+        study=study.name,
+        arms=tuple(arms),
+        figures=tuple(_figures(study, found.setup, arms)) if tallies else (),
+        tallies=tuple(tallies[name] for name in [*(arm.name for arm in arms), ""] if name in tallies),
+        problems=tuple(generations.problems(store, study_id)),
+        notes=tuple(_notes(found.setup, [tallies[arm.name] for arm in arms if not arm.games])),
+        cost=None if None in costs else sum(filter(None, costs)),
+    )
+
+
+def _figures(study: StudyBase, setup: Setup, arms: list[Arm]) -> Iterator[Figure]:
+    from eyetoeye.api import sheets
+    from eyetoeye.experiments import results
+
+    if setup.scores:
+        yield from results.checker_figures(
+            setup, arms, generations.marks(study._store, study._id, list(setup.scores))
+        )
+        return
+    for sheet in sheets.load(study, {}).sheets():
+        yield from results.rating_figures(sheet)
+        if sheet.criterion.name in setup.gold_scales:
+            yield from results.planted_figures(sheet)
+
+
+def _notes(setup: Setup, tallies: list[Tally]) -> Iterator[str]:
+    if setup.pairs and len(tallies) == 1:
+        yield "A pair needs two responses, so generate with a second model or strategy."
+    if len({tally.responses + tally.failed for tally in tallies}) > 1:
+        yield "Some models have been asked fewer questions than others, so compare them with care."
+    helpers = sorted({helper for tally in tallies for helper in tally.helpers})
+    if setup.kind == "tools" and helpers:
+        fair = " For a fair comparison, use one helper model throughout." * (len(helpers) > 1)
+        yield f"Free text that differs from the reference was judged by {' and '.join(helpers)}.{fair}"
+    if setup.plant:
+        yield "Nobody has checked that the errors a model planted are really wrong. Look through them."
+
+
+class Table(NamedTuple):
+    title: str
+    explanation: str
+    rows: list[dict[str, str]]
+
+    @property
+    def columns(self) -> list[str]:
+        return list(dict.fromkeys(column for row in self.rows for column in row))
+
+
+def _cell(figure: Figure) -> str:
+    form = ".2f" if figure.metric.startswith("mean") else ".0%"
+    return f"{figure.text(form)}, n = {figure.n:,}"
+
+
+def tables(results: ExperimentResults) -> list[Table]:
+    """Those that have rows, the answer first."""
+
+    def pivot(metrics: tuple[str, ...] | dict[str, str]) -> list[dict[str, str]]:
+        rows: dict[tuple[str | None, str], dict[str, str]] = {}
+        for figure in (figure for figure in results.figures if figure.metric in metrics):
+            row = rows.setdefault(
+                (figure.subject, figure.rater), {"model": figure.subject} if figure.subject else {}
+            )
+            if figure.metric not in ("accuracy", "games_solved"):
+                row["rater"] = "people" if figure.rater == HUMANS else figure.rater
+            if figure.metric == "games_solved":
+                row["solved"] = f"{round((figure.value or 0) * figure.n)} of {figure.n}"
+            column = "share" if figure.metric == "games_solved" else figure.criterion.replace("_", " ")
+            row[_PLANTED.get(figure.metric, column)] = _cell(figure)
+        return list(rows.values())
+
+    every = [
+        Table(
+            "Percent correct",
+            "A failed, unchecked or unreadable answer counts as wrong.",
+            pivot(("accuracy",)),
+        ),
+        Table(
+            "Games solved",
+            "A game ends when it is solved, or at its first wrong or failed move.",
+            pivot(("games_solved",)),
+        ),
+        Table("Mean ratings", "Planted answers are left out.", pivot(("mean_score",))),
+        Table("Win rates", "A tie is half a win.", pivot(("win_rate",))),
+        Table(
+            "Planted errors",
+            "An error is caught if its correctness is rated below 0.5, or in a pair if it loses.",
+            pivot(_PLANTED),
+        ),
+        Table("Calls", f"Cost, with retries and checking: {money(results.cost)}.", _calls(results.tallies)),
+        Table("What went wrong", "Generating again retries these.", list(map(_problem, results.problems))),
+    ]
+    return [table for table in every if table.rows]
+
+
+def _calls(tallies: tuple[Tally, ...]) -> list[dict[str, str]]:
+    rare = ("unchecked", "malformed", "unreadable", "cut_off")
+    counts = [
+        "responses",
+        "failed",
+        *(flaw for flaw in rare if any(getattr(t, flaw) for t in tallies)),
+        "tokens",
+    ]
+    return [
+        {"model": tally.name or "(preparing)"}
+        | {count.replace("_", " "): f"{getattr(tally, count):,}" for count in counts}
+        | {"cost": money(tally.cost)}
+        for tally in tallies
+    ]
+
+
+def _problem(problem: Problem) -> dict[str, str]:
+    stage = "checking" if problem.status == "unchecked" else _JOBS[problem.job]
+    return {
+        "while": stage,
+        "cause": problem.cause,
+        "count": f"{problem.count:,}",
+        "last message": problem.example,
+    }
+
+
+def contents(found: Experiment) -> str:
+    """Such as `14 questions, 10 documents and 5 examples`."""
+    written = found.setup.write_questions * found.documents
+    sizes = {
+        "question": found.questions,
+        "game": found.games,
+        "document": found.documents,
+        "example": found.examples,
+    }
+    parts = [counted(size, noun) for noun, size in sizes.items() if size]
+    parts += [f"{counted(written, 'question')} for a model to write"] * bool(written)
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))

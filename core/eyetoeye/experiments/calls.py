@@ -1,0 +1,108 @@
+"""The clients of one run, and the record of one attempt while it is being made."""
+
+from contextlib import AsyncExitStack
+from typing import Any
+
+from eyetoeye.endpoint import Endpoint
+from eyetoeye.experiment import Outcome, Run, Status
+from eyetoeye.item import Message
+from eyetoeye.llm.client import Client
+from eyetoeye.llm.outcomes import CallFailedError, Reply, StoppedError, Usage
+from eyetoeye.llm.prices import Budget, cost
+
+
+class _Embeddings(Budget):
+    """Keeps apart what embeddings cost, which no reply of ours records, and charges it to the run too."""
+
+    def __init__(self, whole: Budget) -> None:
+        super().__init__()
+        self._whole = whole
+
+    def charge(self, dollars: float) -> None:
+        super().charge(dollars)
+        self._whole.charge(dollars)
+
+
+class Clients(AsyncExitStack):
+    """Opens each client when it is first needed. They share a budget, and stop together."""
+
+    def __init__(self, run: Run, spent: float) -> None:
+        super().__init__()
+        self.stopped: StoppedError | None = None
+        self._run = run
+        self._budget = Budget(run.budget, spent)
+        self._embeddings = _Embeddings(self._budget)
+        self._clients: dict[tuple[str, str], Client] = {}
+
+    def _client(self, role: str, endpoint: Endpoint, model: str, budget: Budget, **parameters: Any) -> Client:
+        if (role, model) not in self._clients:
+            chosen = {name: value for name, value in parameters.items() if value is not None}
+            client = Client(endpoint.model_copy(update={"model": model, "parameters": chosen}), budget)
+            self.push_async_exit(client)
+            self._clients[role, model] = client
+            if self.stopped:
+                client.stop(self.stopped)
+        return self._clients[role, model]
+
+    def answering(self, model: str) -> Client:
+        run = self._run
+        # OpenAI's newer models know only the first name, and Ollama only the second.
+        limits = dict.fromkeys(("max_completion_tokens", "max_tokens"), run.max_tokens)
+        return self._client(
+            "answer", run.endpoint, model, self._budget, temperature=run.temperature, **limits
+        )
+
+    def helper(self, model: str | None = None) -> Client:
+        endpoint = self._run.helper
+        return self._client("help", endpoint, model or endpoint.model, self._budget, temperature=0)
+
+    def embedder(self) -> Client | None:
+        model = self._run.embedding_model
+        return self._client("embed", self._run.helper, model, self._embeddings) if model else None
+
+    def embedding_outcomes(self) -> list[Outcome]:
+        return [
+            Outcome(job="embed", subject=model, cost=cost(client.endpoint, 1, 0) and self._embeddings.spent)
+            for (role, model), client in self._clients.items()
+            if role == "embed"
+        ]
+
+    def stop(self, reason: StoppedError) -> None:
+        self.stopped = self.stopped or reason
+        for client in self._clients.values():
+            client.stop(self.stopped)
+
+
+class Attempt:
+    """Builds an `Outcome`, adding up what its calls use."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
+
+    def set(self, **fields: object) -> Outcome:
+        self.outcome = self.outcome.model_copy(update=fields)
+        return self.outcome
+
+    def went_wrong(self, status: Status, cause: str, error: object) -> Outcome:
+        return self.set(status=status, cause=cause, error=str(error))
+
+    async def chat(self, client: Client, messages: list[Message], **options: Any) -> Reply:
+        try:
+            reply = await client.chat(messages, **options)
+        except CallFailedError as failure:
+            if failure.usage:
+                self._count(failure.usage)
+            raise
+        self._count(reply.usage)
+        return reply
+
+    async def ask_helper(self, client: Client, messages: list[Message], schema: dict[str, Any]) -> str:
+        self.set(helper=client.endpoint.model)
+        return (await self.chat(client, messages, schema=schema)).text
+
+    def _count(self, usage: Usage) -> None:
+        so_far = self.outcome
+        self.set(
+            tokens=so_far.tokens + (usage.input_tokens or 0) + (usage.output_tokens or 0),
+            cost=None if so_far.cost is None or usage.cost is None else so_far.cost + usage.cost,
+        )

@@ -1,0 +1,141 @@
+"""The built-in checkers, and finding a checker from what a user or a database calls it."""
+
+import re
+import runpy
+from collections.abc import Callable
+from contextlib import suppress
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, ValidationError
+
+from eyetoeye.checking import Check, Checker, Question
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.judging.verdicts import json_objects, without_reasoning
+from eyetoeye.resources import DATA
+
+CheckFunction = Callable[[str, Question], bool | Check | None]
+OwnChecker = Checker[Any] | CheckFunction
+
+BUILT_IN = {"exact": "Exact match", "number": "Number within a tolerance"}
+_SHIPPED = {"sudoku": f"{DATA / 'examples' / 'sudoku' / 'sudoku.py'}:Sudoku"}
+
+_ANSWER_LINE = re.compile(r"\banswer[*_]*\s*:(.*\w.*)", re.IGNORECASE)
+_NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d{1,3}\b)?")
+
+
+class TextAnswer(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    answer: str
+
+
+class _ReferenceChecker(Checker[TextAnswer]):
+    answer = TextAnswer
+    instructions = 'End with a line that starts with "Answer:" and holds your final answer and nothing else.'
+
+
+class ExactMatch(_ReferenceChecker):
+    def check(self, answer: TextAnswer, question: Question) -> Check:
+        correct = normalised(answer.answer) == normalised(str(question.reference))
+        return Check(correct=correct, note=f"Answered {answer.answer!r}.")
+
+
+class NumberWithin(_ReferenceChecker):
+    def __init__(self, tolerance: float) -> None:
+        # Decimals, since in floating point 1.1 is not within 0.1 of 1.
+        self.tolerance = Decimal(str(tolerance))
+
+    def check(self, answer: TextAnswer, question: Question) -> Check | None:
+        given, expected = only_number(answer.answer), only_number(str(question.reference))
+        if given is None or expected is None:
+            return None
+        return Check(correct=abs(given - expected) <= self.tolerance, note=f"Answered {given}.")
+
+
+class FunctionChecker(Checker[TextAnswer]):
+    answer = TextAnswer
+
+    def __init__(self, function: CheckFunction) -> None:
+        self.function = function
+
+    def check(self, answer: TextAnswer, question: Question) -> Check | None:
+        found = self.function(answer.answer, question)
+        if found is None or isinstance(found, Check):
+            return found
+        if found not in (True, False):
+            raise TypeError(f"it must return True, False, None or a Check, not {found!r}")
+        return Check(correct=bool(found))
+
+
+def read_answer(checker: Checker[Any], reply: str, question: Question) -> BaseModel | None:
+    """The answer that `checker` should check, or None if the reply holds none in a form that we can read."""
+    text = without_reasoning(reply)
+    if isinstance(checker, FunctionChecker):
+        return TextAnswer(answer=text)
+    if answer := json_answer(checker, text):
+        return answer
+    if not isinstance(checker, _ReferenceChecker):
+        return None
+    if lines := _ANSWER_LINE.findall(text):
+        return TextAnswer(answer=lines[-1].strip())
+    # Only a reply as short as the reference is an answer by itself; a sentence needs extracting.
+    bare = 0 < len(text.split()) <= len(str(question.reference).split())
+    return TextAnswer(answer=text) if bare else None
+
+
+def json_answer(checker: Checker[Any], text: str) -> BaseModel | None:
+    """Only the last attempt counts, so a model cannot be right with an answer that it took back."""
+    form: type[BaseModel] = checker.answer
+    names = {name.casefold(): name for name in form.model_fields}
+    for found in list(json_objects(text, list(names)))[-1:]:
+        with suppress(ValidationError):
+            return form.model_validate({names.get(key, key): value for key, value in found.items()})
+    return None
+
+
+def normalised(text: str) -> str:
+    """Without case, repeated space, surrounding quotes or emphasis, and a final full stop."""
+    wrapping = " \"'`*_“”"
+    return " ".join(text.casefold().split()).strip(wrapping).removesuffix(".").strip(wrapping)
+
+
+def only_number(text: str) -> Decimal | None:
+    """The number in `text`, unless it holds none or several: "3 or 4" is no answer."""
+    numbers = _NUMBER.findall(re.sub(r"[$€£]", "", text).replace("−", "-"))
+    return Decimal(numbers[0].replace(",", "")) if len(numbers) == 1 else None
+
+
+def named_checker(name: str, tolerance: float) -> Checker[Any]:
+    """Only our own code can be reached by name."""
+    if name == "exact":
+        return ExactMatch()
+    if name == "number":
+        return NumberWithin(tolerance)
+    if name in _SHIPPED:
+        return as_checker(load_checker(_SHIPPED[name]))
+    raise unknown("checker", name, [*BUILT_IN, *_SHIPPED])
+
+
+def as_checker(own: OwnChecker) -> Checker[Any]:
+    if isinstance(own, type):
+        try:
+            own = own()
+        except Exception as error:
+            raise EyetoeyeError(f"The checker cannot be created: {error}") from error
+    return own if isinstance(own, Checker) else FunctionChecker(own)
+
+
+def load_checker(address: str) -> OwnChecker:
+    """Runs FILE.py, and gives the function or checker NAME in it."""
+    file, _, name = address.rpartition(":")
+    if not Path(file).is_file():
+        raise EyetoeyeError(f"A checker of your own is given as FILE.py:NAME. {address!r} names no file.")
+    try:
+        found: OwnChecker | None = runpy.run_path(file).get(name)
+    except Exception as error:
+        raise EyetoeyeError(f"Running {file} raised {error!r}.") from error
+    if not (isinstance(found, Checker) or callable(found)):
+        raise EyetoeyeError(f"{file} has no function or checker named {name!r}.")
+    return found

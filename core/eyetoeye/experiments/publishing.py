@@ -1,0 +1,86 @@
+"""Turning outcomes into the rows of an ordinary study. The same outcome always gives the same rows."""
+
+import hashlib
+from collections.abc import Iterable
+from typing import Any
+
+from eyetoeye.checking import Question
+from eyetoeye.experiment import CHECKER, PLANTED, Arm, Outcome, Setup
+from eyetoeye.experiments.documents import right_answer
+from eyetoeye.experiments.prompts import as_messages
+
+Row = dict[str, Any]
+
+_PLANTING_COLUMNS = ("wrong_answer", "right_answer")
+
+
+class Rows:
+    """Items and gold labels, as the importers take them."""
+
+    def __init__(self, setup: Setup, arms: Iterable[Arm]) -> None:
+        self._setup = setup
+        self._arms = {arm.name: arm for arm in arms}
+        self.items: dict[str, Row] = {}
+        self.labels: dict[tuple[str, str], Row] = {}
+
+    def add(self, outcome: Outcome, rivals: Iterable[Outcome]) -> None:
+        """`rivals` are the other arms' outcomes on the same question."""
+        question = outcome.question
+        if not question or outcome.status in ("failed", "malformed"):
+            return
+        if outcome.job == "plant":
+            self._add_planted(question, outcome)
+        elif self._setup.pairs:
+            for rival in rivals:
+                if rival.status != "failed" and rival.arm != outcome.arm:
+                    self._add_pair(question, *sorted((outcome, rival), key=lambda each: each.arm))
+        else:
+            self._add_single(question, outcome)
+
+    def _add_single(self, question: Question, outcome: Outcome) -> None:
+        name = f"{question.id}/{outcome.arm}" + (f"/{outcome.move}" if outcome.move else "")
+        strategy = {"strategy": self._arms[outcome.arm].strategy}
+        self._item(name, question, [(outcome.arm, outcome.response)], strategy)
+        for criterion, score in outcome.scores.items():
+            value = score if self._setup.gold_scales[criterion] == "continuous" else "yes" if score else "no"
+            self._gold(name, CHECKER, criterion, value, outcome.check.note if outcome.check else "")
+
+    def _add_pair(self, question: Question, first: Outcome, second: Outcome) -> None:
+        name = f"{question.id}/{first.arm}/{second.arm}"
+        a, b = (second, first) if _swapped(name) else (first, second)
+        self._item(name, question, [(a.arm, a.response), (b.arm, b.response)], {})
+        if a.check and b.check:
+            value = "tie" if a.check.correct == b.check.correct else "a" if a.check.correct else "b"
+            self._gold(name, CHECKER, "preference", value)
+
+    def _add_planted(self, question: Question, outcome: Outcome) -> None:
+        """Without a model's name, which keeps them out of every model's figures."""
+        name, right, wrong = f"{question.id}/{PLANTED}", right_answer(question), outcome.response
+        if self._setup.pairs:
+            a, b, better = (wrong, right, "b") if _swapped(name) else (right, wrong, "a")
+            self._item(name, question, [(None, a), (None, b)], {"planted": "pair"})
+            self._gold(name, PLANTED, "preference", better)
+            return
+        for which, response, value in (("wrong", wrong, 0), ("right", right, 1)):
+            self._item(f"{name}/{which}", question, [(None, response)], {"planted": which})
+            self._gold(f"{name}/{which}", PLANTED, "correctness", value)
+
+    def _item(
+        self, name: str, question: Question, sides: list[tuple[str | None, object]], marks: Row
+    ) -> None:
+        row = question.model_dump(include={"prompt", "reference", "context", "tools"})
+        if self._setup.instructions:
+            row["prompt"] = [{"role": "system", "content": self._setup.instructions}, *as_messages(question)]
+        for suffix, (model, response) in zip(("_a", "_b") if sides[1:] else ("",), sides, strict=True):
+            row |= {f"model{suffix}": model, f"response{suffix}": response}
+        metadata = {key: value for key, value in question.metadata.items() if key not in _PLANTING_COLUMNS}
+        self.items[name] = row | {"id": name, "metadata": metadata | {"question_id": question.id} | marks}
+
+    def _gold(self, item: str, rater: str, criterion: str, value: object, rationale: str = "") -> None:
+        row = {"item_id": item, "rater": rater, "kind": "gold", "criterion": criterion, "value": value}
+        self.labels[item, criterion] = row | {"rationale": rationale or None}
+
+
+def _swapped(name: str) -> bool:
+    """So that no model is always `a`."""
+    return hashlib.sha256(name.encode()).digest()[0] % 2 == 1

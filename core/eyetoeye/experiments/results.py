@@ -1,0 +1,78 @@
+"""An experiment's figures: the checker's scores, the raters' means, and who caught the planted errors."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from eyetoeye.experiment import CHECKER, Arm, Setup
+from eyetoeye.figure import Estimate, Figure
+from eyetoeye.label import HUMANS
+from eyetoeye.stats import intervals
+from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.leaderboard import entries
+from eyetoeye.stats.tables import Sheet, known
+
+_PASS_MARK = 0.5
+
+
+def _figure(
+    estimate: Estimate, criterion: str, rater: str, metric: str, subject: str | None = None
+) -> Figure:
+    return Figure(**dict(estimate), criterion=criterion, rater=rater, metric=metric, subject=subject)
+
+
+def checker_figures(setup: Setup, arms: Sequence[Arm], marks: pa.Table) -> Iterator[Figure]:
+    """`marks` has a row for every attempt, so that one that failed counts as wrong."""
+    import pyarrow.compute as pc
+
+    for arm in arms:
+        own = marks.filter(pc.field("arm") == arm.name)
+        if arm.games:
+            own = own.filter(pc.field("solved").is_valid())
+            columns = [("solved", "correct", "games_solved")]
+        else:
+            columns = [(f"score_{place}", score, "accuracy") for place, score in enumerate(setup.scores)]
+        block = intervals.blocks(own["cluster"].to_numpy())
+        for column, criterion, metric in columns if len(own) else []:
+            hits = own[column].to_numpy().astype(float)
+            yield _figure(intervals.mean(hits, block), criterion, CHECKER, metric, arm.name)
+
+
+def rating_figures(sheet: Sheet) -> Iterator[Figure]:
+    models = entries(sheet)
+    scores = {HUMANS: sheet.human_scores} | {
+        judge.name: sheet.score(judge.verdicts) for judge in sheet.judges
+    }
+    for rater, values in scores.items():
+        for model, mean in models.means(values).items() if models else ():
+            if models and mean.n:
+                yield _figure(mean, sheet.criterion.name, rater, models.metric, model)
+
+
+def planted_figures(sheet: Sheet) -> Iterator[Figure]:
+    """Planted items are those with a gold label and no model. Each person's label counts once."""
+    planted = known(sheet.gold_values) & (sheet.items.model < 0).all(axis=1)
+    everything = np.arange(len(sheet.items))
+    labels = {HUMANS: (sheet.all_people.item, sheet.all_people.value)}
+    labels |= {judge.name: (everything, judge.verdicts) for judge in sheet.judges}
+    for rater, (item, value) in labels.items():
+        kept = planted[item] & known(value)
+        gold, block = sheet.gold_values[item[kept]], sheet.items.block[item[kept]]
+        for metric, (values, rows) in _measures(value[kept], gold, pairs=sheet.items.pairwise).items():
+            if rows.any():
+                mean = intervals.mean(values[rows].astype(float), block[rows])
+                yield _figure(mean, sheet.criterion.name, rater, metric)
+
+
+def _measures(value: Array, gold: Array, *, pairs: bool) -> dict[str, tuple[Array, Array]]:
+    """By metric, the values to average and the rows to take them from."""
+    if pairs:
+        return {"caught": (value == gold, np.ones(len(value), bool))}
+    wrong, rejected = gold < _PASS_MARK, value < _PASS_MARK
+    return {
+        "mean_on_right": (value, ~wrong),
+        "mean_on_planted": (value, wrong),
+        "caught": (rejected, wrong),
+        "false_alarms": (rejected, ~wrong),
+    }

@@ -1,0 +1,151 @@
+"""One run of an experiment, from taking its lease to its last published item."""
+
+import secrets
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from eyetoeye.checking import Checker
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.experiment import Arm, Experiment, Outcome, Progress, Run
+from eyetoeye.experiments.calls import Clients
+from eyetoeye.experiments.generation import Generation, Piece
+from eyetoeye.experiments.publishing import Rows
+from eyetoeye.llm.outcomes import StoppedError
+from eyetoeye.llm.running import run_each, run_sync
+from eyetoeye.store import experiments, generations
+from eyetoeye.store.access import Store
+
+_RENEW_SECONDS = 0.5
+_PUBLISH_SECONDS = 1.0
+
+
+class Runner:
+    """Creating one takes the lease, or says why the run cannot start. Then call `finish`.
+
+    An outcome is saved first and published afterwards, so a crash between the two loses and doubles nothing.
+    """
+
+    def __init__(
+        self,
+        store: Store,
+        study_id: int,
+        experiment: Experiment,
+        run: Run,
+        checker: Checker[Any] | None,
+        publish: Callable[[Rows], None],
+    ) -> None:
+        self._store, self._study_id, self._run = store, study_id, run
+        self._setup, self._checker, self._publish = experiment.setup, checker, publish
+        self._arms: dict[str, Arm] = {arm.name: arm for arm in [*experiment.arms, *run.arms]}
+        self._token = secrets.token_hex(8)
+        self._published_at = 0.0
+        self._wanted = True
+        self.progress = Progress()
+        experiments.begin_run(store, study_id, run, self._token)
+
+    def finish(self, show: Callable[[Progress], object] = lambda progress: None) -> None:
+        stopped: str | None = "The run was interrupted."
+        try:
+            with self._lease_renewed(show):
+                self._outcomes = {each.key: each for each in generations.latest(self._store, self._study_id)}
+                self._check_retriever()
+                try:
+                    run_sync(self._work())
+                finally:
+                    self._publish_saved()
+            stopped = None
+        except EyetoeyeError as error:
+            stopped = str(error)
+            raise
+        finally:
+            experiments.end_run(self._store, self._study_id, self._token, stopped)
+
+    @contextmanager
+    def _lease_renewed(self, show: Callable[[Progress], object]) -> Iterator[None]:
+        """From a thread, since indexing documents can keep the event loop busy for longer than a lease."""
+        ended = threading.Event()
+
+        def renew() -> None:
+            while not ended.wait(_RENEW_SECONDS):
+                show(self.progress)
+                with suppress(EyetoeyeError):  # If the database is out of reach, saving will say so.
+                    self._wanted = experiments.renew_run(
+                        self._store, self._study_id, self._token, self.progress
+                    )
+
+        thread = threading.Thread(target=renew, daemon=True)
+        thread.start()
+        try:
+            yield
+        finally:
+            ended.set()
+            thread.join()
+            show(self.progress)
+
+    def _check_retriever(self) -> None:
+        for other in {outcome.retriever for outcome in self._outcomes.values()} - {None, self._run.retriever}:
+            raise EyetoeyeError(
+                f"This study's passages were retrieved with {other}, and every model must see the same. "
+                f"Go on with that, or create another study for {self._run.retriever}."
+            )
+
+    async def _work(self) -> None:
+        inputs = experiments.inputs(self._store, self._study_id)
+        clients = Clients(self._run, generations.spent(self._store, self._study_id))
+        async with clients:
+            generation = Generation(self._setup, inputs, self._run, self._checker, clients, self._outcomes)
+            try:
+                await self._do("Writing questions", generation.writing(), clients)
+                await self._answer_all(generation, clients)
+                await self._do("Planting errors", generation.planting(), clients)
+            finally:
+                if embedding := clients.embedding_outcomes():
+                    self._save(embedding)
+
+    async def _answer_all(self, generation: Generation, clients: Clients) -> None:
+        pieces, move = list(generation.answering()), 1
+        if pieces:
+            await generation.prepare_examples()
+        while pieces:
+            await self._do(f"Playing, round {move}" if self._run.games else "Generating", pieces, clients)
+            pieces, move = list(generation.answering()), move + 1
+
+    async def _do(self, stage: str, wanted: Iterable[Piece], clients: Clients) -> None:
+        pieces = list(wanted)
+
+        def count(done: int) -> None:
+            self.progress = Progress(stage=stage, done=done, total=len(pieces))
+
+        async def work(piece: Piece) -> Outcome:
+            if not self._wanted:
+                clients.stop(StoppedError("stopped", "The run was stopped."))
+            if clients.stopped:
+                raise clients.stopped
+            return await piece()
+
+        if pieces:
+            count(0)
+            await run_each(
+                pieces, work, self._save, concurrency=self._run.endpoint.concurrency, progress=count
+            )
+        if clients.stopped:
+            raise clients.stopped
+
+    def _save(self, outcomes: list[Outcome]) -> None:
+        generations.save(self._store, self._study_id, outcomes)
+        self._outcomes.update({outcome.key: outcome for outcome in outcomes})
+        if time.monotonic() - self._published_at > _PUBLISH_SECONDS:
+            self._publish_saved()
+
+    def _publish_saved(self) -> None:
+        while saved := generations.unpublished(self._store, self._study_id):
+            rows = Rows(self._setup, self._arms.values())
+            for outcome in saved.values():
+                rivals = (self._outcomes.get(("answer", arm, outcome.subject, 0)) for arm in self._arms)
+                rows.add(outcome, filter(None, rivals))
+            self._publish(rows)
+            generations.mark_published(self._store, self._study_id, max(saved))
+        self._published_at = time.monotonic()

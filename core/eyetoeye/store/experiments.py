@@ -1,0 +1,155 @@
+"""An experiment's inputs, and the lease that lets one run at a time work on it."""
+
+import json
+import time
+from dataclasses import dataclass, field
+
+from duckdb import DuckDBPyConnection as Cursor
+
+from eyetoeye.checking import Question
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.experiment import Arm, Document, Experiment, Inputs, Progress, Run, Setup
+from eyetoeye.store.access import operation
+from eyetoeye.store.database import Database
+from eyetoeye.store.labels import insert_rows
+from eyetoeye.store.studies import study_row
+
+_LEASE_SECONDS = 8
+_INTERRUPTED = "The run was interrupted."
+
+
+@dataclass
+class _Lease:
+    token: str
+    progress: Progress = field(default_factory=Progress)
+    renewed: float = field(default_factory=time.monotonic)
+    wanted: bool = True
+
+
+def _leases(db: Database) -> dict[int, _Lease]:
+    return db.memory("experiment leases", dict[int, _Lease])
+
+
+def _live_lease(db: Database, study_id: int) -> _Lease | None:
+    lease = _leases(db).get(study_id)
+    return lease if lease and time.monotonic() - lease.renewed < _LEASE_SECONDS else None
+
+
+@operation
+def create(db: Database, study_id: int, setup: Setup, inputs: Inputs) -> None:
+    roles: list[tuple[str, Question | Document]] = [
+        *(("game" if question.moves else "question", question) for question in inputs.questions),
+        *(("example", example) for example in inputs.examples),
+        *(("document", document) for document in inputs.documents),
+    ]
+    rows = [
+        {"study_id": study_id, "role": role, "position": position, "body": record.model_dump_json()}
+        for position, (role, record) in enumerate(roles)
+    ]
+    with db.write(study_id) as cursor:
+        study_row(cursor, study_id)
+        insert_rows(cursor, "experiments", [{"study_id": study_id, "setup": setup.model_dump_json()}])
+        insert_rows(cursor, "experiment_inputs", rows)
+
+
+@operation
+def find(db: Database, study_id: int) -> Experiment | None:
+    lease = _live_lease(db, study_id)  # First, so that a run that ends meanwhile does not seem interrupted.
+    with db.read() as cursor:
+        cursor.execute("SELECT setup, arms, run, stopped FROM experiments WHERE study_id = ?", [study_id])
+        if not (row := cursor.fetchone()):
+            return None
+        cursor.execute(
+            "SELECT role, count(*) FROM experiment_inputs WHERE study_id = ? GROUP BY 1", [study_id]
+        )
+        sizes = dict(cursor.fetchall())
+    setup, arms, run, stopped = row
+    return Experiment(
+        setup=json.loads(setup),
+        arms=json.loads(arms),
+        run=run and json.loads(run),
+        progress=lease.progress if lease else None,
+        stopped=None if lease else stopped,
+        **{f"{role}s": sizes.get(role, 0) for role in ("question", "game", "example", "document")},
+    )
+
+
+@operation
+def inputs(db: Database, study_id: int) -> Inputs:
+    with db.read() as cursor:
+        cursor.execute(
+            "SELECT role, body FROM experiment_inputs WHERE study_id = ? ORDER BY position", [study_id]
+        )
+        rows = cursor.fetchall()
+
+    def bodies(*roles: str) -> list[str]:
+        return [body for role, body in rows if role in roles]
+
+    return Inputs(
+        questions=list(map(Question.model_validate_json, bodies("question", "game"))),
+        examples=list(map(Question.model_validate_json, bodies("example"))),
+        documents=list(map(Document.model_validate_json, bodies("document"))),
+    )
+
+
+@operation
+def begin_run(db: Database, study_id: int, run: Run, token: str) -> None:
+    with db.write_lock:
+        if _live_lease(db, study_id):
+            raise EyetoeyeError("This experiment is already running. Wait for that run, or stop it.")
+        with db.write() as cursor:
+            arms = json.dumps([arm.model_dump() for arm in _arms_with(cursor, study_id, run.arms)])
+            cursor.execute(
+                "UPDATE experiments SET arms = ?, run = ?, stopped = ? WHERE study_id = ?",
+                [arms, run.model_dump_json(), _INTERRUPTED, study_id],
+            )
+        _leases(db)[study_id] = _Lease(token)
+
+
+def _arms_with(cursor: Cursor, study_id: int, added: list[Arm]) -> list[Arm]:
+    """An arm keeps its settings once it has a response, so that one figure never mixes two."""
+    study_row(cursor, study_id)
+    [(stored,)] = cursor.execute("SELECT arms FROM experiments WHERE study_id = ?", [study_id]).fetchall()
+    arms = {arm.name: arm for arm in map(Arm.model_validate, json.loads(stored))}
+    cursor.execute(
+        "SELECT DISTINCT arm FROM generations WHERE study_id = ? AND status != 'failed'", [study_id]
+    )
+    begun = {name for (name,) in cursor.fetchall()}
+    for arm in added:
+        old = arms.get(arm.name, arm)
+        if arm.name in begun and old != arm:
+            changed = ", ".join(
+                f"{name.replace('_', ' ')} {'unset' if value is None else value}"
+                for name, value in old
+                if value != getattr(arm, name)
+            )
+            raise EyetoeyeError(
+                f"{arm.name} already has responses made with {changed}. "
+                "Use the same settings to go on, or a new study to try others."
+            )
+        arms[arm.name] = arm
+    return list(arms.values())
+
+
+@operation
+def renew_run(db: Database, study_id: int, token: str, progress: Progress) -> bool:
+    """Whether to go on. A lease that ended with a server is taken up again."""
+    lease = _leases(db).setdefault(study_id, _Lease(token))
+    if lease.token == token:
+        lease.progress, lease.renewed = progress, time.monotonic()
+    return lease.token == token and lease.wanted
+
+
+@operation
+def stop_run(db: Database, study_id: int) -> None:
+    if lease := _live_lease(db, study_id):
+        lease.wanted = False
+
+
+@operation
+def end_run(db: Database, study_id: int, token: str, stopped: str | None) -> None:
+    with db.write_lock:
+        if _leases(db).get(study_id, _Lease(token)).token == token:
+            with db.write(study_id) as cursor:
+                cursor.execute("UPDATE experiments SET stopped = ? WHERE study_id = ?", [stopped, study_id])
+            _leases(db).pop(study_id, None)

@@ -1,0 +1,164 @@
+"""Every attempt of an experiment, and the sums that its results are made from."""
+
+import json
+from typing import Literal
+
+import pyarrow as pa
+
+from eyetoeye.experiment import Outcome, Problem, Tally
+from eyetoeye.store.access import operation
+from eyetoeye.store.database import Database, records
+from eyetoeye.store.items import key_list
+from eyetoeye.store.labels import insert_rows
+from eyetoeye.store.studies import study_row
+
+Shown = Literal["all", "correct", "incorrect", "unreadable", "failed"]
+
+_CONDITIONS: dict[Shown, str] = {
+    "all": "job != 'embed'",
+    "correct": "correct",
+    "incorrect": "NOT correct",
+    "unreadable": "unreadable",
+    "failed": "status != 'ok'",
+}
+_COLUMNS = {
+    "job",
+    "arm",
+    "subject",
+    "move",
+    "status",
+    "cause",
+    "cut_off",
+    "unreadable",
+    "helper",
+    "tokens",
+    "cost",
+}
+_PUBLISHED_AT_ONCE = 1000
+
+
+def _row(study_id: int, outcome: Outcome) -> dict[str, object]:
+    check = outcome.check
+    ended = outcome.move and not outcome.next_question
+    return outcome.model_dump(include=_COLUMNS) | {
+        "study_id": study_id,
+        "correct": check.correct if check else None,
+        "solved": bool(check and check.correct and not check.next) if ended else None,
+        "scores": json.dumps(outcome.scores),
+        "detail": outcome.model_dump_json(exclude_defaults=True),
+    }
+
+
+@operation
+def save(db: Database, study_id: int, outcomes: list[Outcome]) -> None:
+    rows = [_row(study_id, outcome) for outcome in outcomes]
+    with db.write(study_id) as cursor:
+        study_row(cursor, study_id)
+        insert_rows(cursor, "generations", rows)
+
+
+@operation
+def latest(db: Database, study_id: int) -> list[Outcome]:
+    with db.read() as cursor:
+        cursor.execute("SELECT detail FROM generations WHERE study_id = ? ORDER BY id", [study_id])
+        attempts = (Outcome.model_validate_json(detail) for (detail,) in cursor.fetchall())
+        return list({outcome.key: outcome for outcome in attempts}.values())
+
+
+@operation
+def unpublished(db: Database, study_id: int) -> dict[int, Outcome]:
+    with db.read() as cursor:
+        cursor.execute(
+            f"""SELECT id, detail FROM generations
+            WHERE study_id = $1 AND id > (SELECT published FROM experiments WHERE study_id = $1)
+            ORDER BY id LIMIT {_PUBLISHED_AT_ONCE}""",
+            [study_id],
+        )
+        return {key: Outcome.model_validate_json(detail) for key, detail in cursor.fetchall()}
+
+
+@operation
+def mark_published(db: Database, study_id: int, up_to: int) -> None:
+    with db.write() as cursor:
+        cursor.execute("UPDATE experiments SET published = ? WHERE study_id = ?", [up_to, study_id])
+
+
+@operation
+def browse(
+    db: Database, study_id: int, arm: str | None, shown: Shown, offset: int, limit: int
+) -> tuple[int, list[Outcome]]:
+    """How many outcomes there are to show, and one page of them."""
+    with db.read() as cursor:
+        cursor.execute(
+            f"""SELECT id, count(*) OVER () FROM current_generations
+            WHERE study_id = ? AND arm = coalesce(?, arm) AND {_CONDITIONS[shown]}
+            ORDER BY job, arm, subject, move LIMIT ? OFFSET ?""",
+            [study_id, arm, limit, offset],
+        )
+        totals = dict(cursor.fetchall())
+        cursor.execute(f"SELECT id, detail FROM generations WHERE id IN ({key_list(totals)})")
+        details = dict(cursor.fetchall())
+    return max(totals.values(), default=0), [Outcome.model_validate_json(details[key]) for key in totals]
+
+
+@operation
+def tallies(db: Database, study_id: int) -> list[Tally]:
+    """One for each arm, and one without a name for the helper's work of preparing."""
+    with db.read() as cursor:
+        cursor.execute(
+            """
+            SELECT * FROM (
+                SELECT arm AS name,
+                    count(*) FILTER (job = 'answer' AND status != 'failed') AS responses,
+                    count(*) FILTER (status = 'failed') AS failed,
+                    count(*) FILTER (status = 'unchecked') AS unchecked,
+                    count(*) FILTER (status = 'malformed') AS malformed,
+                    count(*) FILTER (unreadable) AS unreadable,
+                    count(*) FILTER (cut_off) AS cut_off,
+                    coalesce(list(DISTINCT helper ORDER BY helper) FILTER (helper IS NOT NULL), []) AS helpers
+                FROM current_generations WHERE study_id = $1 GROUP BY arm
+            ) JOIN (
+                SELECT arm AS name, sum(tokens)::BIGINT AS tokens,
+                    CASE WHEN count(cost) = count(*) THEN sum(cost) END AS cost
+                FROM generations WHERE study_id = $1 GROUP BY arm
+            ) USING (name) ORDER BY name
+            """,
+            [study_id],
+        )
+        return [Tally(**row) for row in records(cursor)]
+
+
+@operation
+def spent(db: Database, study_id: int) -> float:
+    with db.read() as cursor:
+        cursor.execute("SELECT coalesce(sum(cost), 0) FROM generations WHERE study_id = ?", [study_id])
+        return float(cursor.fetchall()[0][0])
+
+
+@operation
+def problems(db: Database, study_id: int) -> list[Problem]:
+    with db.read() as cursor:
+        cursor.execute(
+            """SELECT job, status, cause, count(*) AS count, max(id) AS last FROM current_generations
+            WHERE study_id = ? AND status != 'ok' GROUP BY ALL ORDER BY count DESC, cause""",
+            [study_id],
+        )
+        rows = {row.pop("last"): row for row in records(cursor)}
+        cursor.execute(f"SELECT id, detail->>'error' FROM generations WHERE id IN ({key_list(rows)})")
+        errors = dict(cursor.fetchall())
+    return [Problem(**row, example=errors[key]) for key, row in rows.items()]
+
+
+@operation
+def marks(db: Database, study_id: int, scores: list[str]) -> pa.Table:
+    """For each answer, whether it got full marks on each score. A failure got none."""
+    full = "".join(
+        f", coalesce((scores->>${n})::DOUBLE = 1, false) AS score_{n - 2}" for n in range(2, len(scores) + 2)
+    )
+    with db.read() as cursor:
+        cursor.execute(
+            f"""SELECT arm, md5_number_lower(subject) AS cluster, solved::TINYINT AS solved {full}
+            FROM current_generations WHERE study_id = $1 AND job = 'answer' ORDER BY subject""",
+            [study_id, *scores],
+        )
+        return cursor.to_arrow_table()
