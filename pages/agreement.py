@@ -1,3 +1,40 @@
+from functools import partial
+
 import streamlit as st
 
-st.title("agreement")
+from eyetoeye.api import views
+from eyetoeye.web import agreement, results
+from eyetoeye.web.live import latest
+from eyetoeye.web.ui import current_study
+
+st.title("Agreement")
+st.caption(
+    "A judge can stand in for people if it agrees with them about as often as they agree with each other. "
+    "Ranges are 95% intervals, and everything here follows the labels as they arrive."
+)
+study = current_study()
+cast = views.cast(study)
+choice = results.choose(study, cast, partial(agreement.report_button, study))
+view = latest(study, views.agreement, choice, agreement.epsilon(study))
+summary = view.criteria[choice.criterion]
+has_gold = "gold_accuracy" in summary.humans
+
+if not (summary.labels or summary.out_of_turn or has_gold):
+    missing = () if summary.judges else ("judges",)
+    results.next_steps(
+        "No person has labelled these items yet. A few labels are enough to start.",
+        "label",
+        *missing,
+        "import",
+    )
+    st.stop()
+if not summary.judges:
+    results.next_steps("There is no judge to compare with the people yet.", "judges")
+elif len(view.criteria) > 1:
+    agreement.overview(list(view.criteria.values()))
+
+for verdict in summary.verdicts:
+    agreement.judge_card(summary, verdict)
+agreement.people_card(summary)
+agreement.charts(study, choice, view, cast.colours)
+agreement.details(study, choice, summary)

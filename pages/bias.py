@@ -1,3 +1,82 @@
 import streamlit as st
 
-st.title("bias")
+from eyetoeye.api import views
+from eyetoeye.charts import comparisons, curves, tables
+from eyetoeye.web import results
+from eyetoeye.web.live import latest
+from eyetoeye.web.ui import current_study, plain
+
+st.title("Bias")
+st.caption(
+    "People have leanings too, so a judge is set beside them on the same items, "
+    "and a bias is flagged only where its 95% interval supports it."
+)
+study = current_study()
+cast = views.cast(study)
+choice = results.choose(study, cast)
+bias = latest(study, views.bias, choice)
+if bias is None:
+    results.next_steps("No judge has labelled these items yet.", "judges", "import")
+    st.stop()
+
+flagged = [leaning for leaning in bias.leanings if leaning.flagged]
+with st.container(border=True):
+    for leaning in flagged:
+        st.markdown(
+            f":orange-badge[:material/flag: {leaning.title}] **{plain(bias.judge)} {leaning.finding}.**"
+        )
+        st.caption(plain(leaning.sentence))
+    if not flagged:
+        st.markdown(plain(tables.bias_headline(bias)))
+    if bias.caveat:
+        st.caption(bias.caveat)
+if not bias.shared:
+    results.next_steps("Most checks need people's labels on the judge's items.", "label")
+
+left, right = st.columns(2, gap="large")
+with left:
+    st.subheader("Which answers do they give?")
+    leniency = [leaning.sentence for leaning in bias.leanings if leaning.name == "leniency"]
+    st.caption(
+        plain(leniency[0]) if leniency else "The share of each answer, from people and from the judge."
+    )
+    if bias.distributions:
+        results.draw(curves.distributions(bias, cast.colours))
+if bias.calibration:
+    with right:
+        st.subheader("Is it calibrated?")
+        st.caption(
+            "What people made of the items that got each answer. The dashed line is perfect agreement."
+        )
+        results.draw(curves.calibration(bias, cast.colours))
+
+if bias.leanings:
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("What sways them?")
+        st.caption("Each check, for people and for the judge.")
+        results.draw(comparisons.leanings(bias, cast.colours))
+    if any(leaning.excess.n for leaning in bias.leanings):
+        with right:
+            st.subheader("By how much more?")
+            st.caption("An interval that crosses the dashed line shows no bias.")
+            results.draw(comparisons.excesses(bias, cast.colours))
+    with st.expander("Every check, in words"):
+        results.table(tables.leanings(bias))
+
+if section := results.detail(study, "Which models are the judge's own family?"):
+    with section:
+        models = views.models(study)
+        key = f"family-{study._id}-{bias.judge}"
+        st.multiselect(
+            plain(f"Models related to {bias.judge}"),
+            models,
+            default=[model for model in bias.family if model in models],
+            key=key,
+            placeholder="Choose models" if models else "The items name no models",
+            on_change=lambda judge: study.set_family(judge, st.session_state[key]),
+            args=[bias.judge],
+        )
+        st.caption(
+            "Self-preference is checked for these. Until you choose, a model of the judge's name counts."
+        )

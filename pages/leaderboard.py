@@ -1,3 +1,54 @@
+from dataclasses import replace
+
 import streamlit as st
 
-st.title("leaderboard")
+from eyetoeye.api import views
+from eyetoeye.charts import comparisons, matrices, tables
+from eyetoeye.web import results
+from eyetoeye.web.live import latest
+from eyetoeye.web.ui import current_study, plain
+
+st.title("Leaderboard")
+st.caption(
+    "Each model by people alone, by the judge alone, and corrected: the judge on all items, with its bias "
+    "removed by the people's random sample. Ranges are 95% intervals."
+)
+study = current_study()
+cast = views.cast(study)
+choice = results.choose(study, cast)
+board = latest(study, views.leaderboard, replace(choice, judge=None))
+if board is None:
+    results.next_steps(
+        "A leaderboard needs items that name their models (in `model`, or `model_a` and `model_b`), "
+        "and a preference between two responses or a score or a yes for one.",
+        "import",
+    )
+    st.stop()
+if not any(mean.n for table in board.means.values() for mean in table.values()):
+    results.next_steps("Nobody has labelled these models' responses yet.", "label", "judges")
+    st.stop()
+
+judge = choice.judge if choice.judge in board.corrected else None
+with st.container(border=True):
+    st.markdown(plain(tables.board_headline(board, judge)))
+    for note in tables.board_notes(board, judge):
+        st.caption(plain(note))
+results.draw(comparisons.standings(board, judge, cast.colours))
+results.table(tables.standings(board, judge))
+if judge:
+    st.caption(
+        "The judge was worth as many more items as people alone would need for the corrected precision."
+    )
+
+if board.ratings and (section := results.detail(study, "Bradley-Terry ranking")):
+    with section:
+        st.caption(
+            "Unlike a win rate, this allows for each model's opponents. 100 points more win 64% of games."
+        )
+        results.draw(comparisons.ratings(board, cast.colours))
+        results.table(tables.ratings(board))
+if board.head_to_head and (section := results.detail(study, "Head to head")):
+    with section:
+        rater = st.selectbox("According to", board.head_to_head, key=f"head-to-head-{study._id}", width=220)
+        st.caption("The row's win rate against the column. Point at a cell for its interval.")
+        results.draw(matrices.head_to_head(board.head_to_head[rater]))

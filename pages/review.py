@@ -1,3 +1,64 @@
+import math
+
 import streamlit as st
 
-st.title("review")
+from eyetoeye.api import views
+from eyetoeye.figure import counted
+from eyetoeye.web import results, review
+from eyetoeye.web.live import latest
+from eyetoeye.web.ui import current_study, plain
+
+PAGE_SIZE = 5
+LISTS: dict[views.Showing, str] = {
+    "disagreements": "Disagreements first",
+    "split": "People differ",
+    "failed": "Failed calls",
+    "remarks": "Flags and notes",
+}
+
+
+def forget_cell() -> None:
+    st.query_params.pop("person_said", None)
+    st.query_params.pop("judge_said", None)
+
+
+st.title("Review")
+st.caption("Read the items behind the figures, starting where the judge and the people are furthest apart.")
+study = current_study()
+choice = results.choose(study, views.cast(study))
+person_said, judge_said = st.query_params.get("person_said"), st.query_params.get("judge_said")
+cell = (person_said, judge_said) if person_said and judge_said else None
+showing: views.Showing = "disagreements"
+if cell:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.badge(
+            plain(f"A person said {cell[0]}, and {choice.judge} said {cell[1]}"), icon=":material/grid_on:"
+        )
+        st.button("Show every item", type="tertiary", on_click=forget_cell)
+else:
+    showing = st.segmented_control(
+        "Show",
+        LISTS,
+        format_func=LISTS.__getitem__,
+        default=showing,
+        required=True,
+        key=f"review-{study._id}",
+        label_visibility="collapsed",
+    )
+
+found = latest(study, views.review, choice, showing, cell)
+if not len(found.keys):
+    if cell or showing != "disagreements":
+        st.info("There is no such item.")
+    else:
+        results.next_steps("There are no labels to review yet.", "label", "judges", "import")
+    st.stop()
+
+st.markdown(f"{counted(len(found.keys), 'item')}, {found.disagreements:,} with a disagreement.")
+pages = math.ceil(len(found.keys) / PAGE_SIZE)
+number = (
+    st.pagination(pages, key=f"review-page-{study._id}-{hash((choice, showing, cell))}") if pages > 1 else 1
+)
+keys = found.keys[(number - 1) * PAGE_SIZE : number * PAGE_SIZE].tolist()
+for reviewed in views.reviewed(study, keys):
+    review.show(reviewed, choice.criterion, found.remarks)

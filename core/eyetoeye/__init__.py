@@ -7,10 +7,12 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from eyetoeye.api.report import Report
     from eyetoeye.api.study import Study
     from eyetoeye.api.workspace import Workspace, connect
     from eyetoeye.checking import Check, Checker, Question
     from eyetoeye.errors import EyetoeyeError
+    from eyetoeye.figure import Figure, Verdict
     from eyetoeye.item import Item
     from eyetoeye.plan import Plan
     from eyetoeye.task import Criterion, Task
@@ -20,11 +22,14 @@ __all__ = [
     "Checker",
     "Criterion",
     "EyetoeyeError",
+    "Figure",
     "Item",
     "Plan",
     "Question",
+    "Report",
     "Study",
     "Task",
+    "Verdict",
     "Workspace",
     "connect",
 ]
@@ -36,10 +41,13 @@ _HOMES = {
     "Question": "checking",
     "Criterion": "task",
     "EyetoeyeError": "errors",
+    "Figure": "figure",
     "Item": "item",
     "Plan": "plan",
+    "Report": "api.report",
     "Study": "api.study",
     "Task": "task",
+    "Verdict": "figure",
     "Workspace": "api.workspace",
     "connect": "api.workspace",
 }

@@ -1,5 +1,53 @@
+"""A study's figures."""
+
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING
+
 from eyetoeye.api.base import StudyBase
+from eyetoeye.api.report import Report
+from eyetoeye.errors import unknown
+from eyetoeye.store import facts, labels
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Reporting(StudyBase):
-    pass
+    def report(self, *, where: Mapping[str, object] | None = None, epsilon: float = 0.2) -> Report:
+        """Every figure, with a verdict on each judge.
+
+        `where` narrows it by `criterion`, `model`, `annotator`, `judge` or any metadata field.
+        `epsilon` is the judge's head start: 0.2 for experts, 0.15 for skilled raters, 0.1 for crowds.
+        """
+        from eyetoeye.api.results import compute
+
+        texts = {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in (where or {}).items()}
+        return Report(compute(self, texts, epsilon))
+
+    def set_family(self, judge: str, models: Iterable[str]) -> None:
+        """Say which of the items' models are the judge's own, for the check on self-preference."""
+        chosen = [models] if isinstance(models, str) else list(models)
+        with self._store.held():
+            judges = [rater.name for rater in labels.raters(self._store, self._id) if rater.kind == "judge"]
+            if judge not in judges:
+                raise unknown("judge", judge, judges)
+            known = facts.model_names(self._store, self._id)
+            for model in chosen:
+                if model not in known:
+                    raise unknown("model", model, known[:50])
+            labels.set_family(self._store, self._id, judge, chosen)
+
+
+def people(study: StudyBase) -> "pd.DataFrame":
+    """A row per person and criterion, excluded people too, over all their labels. NaN is undefined.
+
+    Each of `results.PERSON_METRICS` has its value, `_low`, `_high` and `_n`.
+    """
+    import pandas as pd
+
+    from eyetoeye.api.results import PERSON_METRICS, person_rows
+
+    shares = [metric + part for metric in PERSON_METRICS for part in ("", "_low", "_high")]
+    columns = ["person", "criterion", "excluded", "labels", *shares, *(f"{m}_n" for m in PERSON_METRICS)]
+    with study._store.held():
+        return pd.DataFrame(person_rows(study), columns=columns).astype(dict.fromkeys(shares, float))

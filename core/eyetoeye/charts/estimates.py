@@ -16,7 +16,8 @@ def colour(colours: Mapping[str, str], shown: Iterable[str]) -> alt.Color:
     present = set(shown)
     names = [name for name in colours if name in present]
     scale = alt.Scale(domain=names, range=[colours[name] for name in names])
-    return alt.Color("series:N", scale=scale, legend=alt.Legend(title=None, orient="top", columns=3))
+    legend = alt.Legend(title=None, orient="top", columns=3, symbolOpacity=1, symbolType="circle")
+    return alt.Color("series:N", scale=scale, legend=legend)
 
 
 def chart_of(rows: list[dict[str, Any]]) -> alt.Chart:
@@ -24,10 +25,21 @@ def chart_of(rows: list[dict[str, Any]]) -> alt.Chart:
     return alt.Chart({"values": rows})
 
 
+def fields_of(estimate: Estimate, form: str) -> dict[str, Any]:
+    return estimate.model_dump(exclude={"note"}) | {"text": estimate.text(form)}
+
+
+def tooltip() -> list[alt.Tooltip]:
+    return [
+        alt.Tooltip("series:N", title="of"),
+        alt.Tooltip("text:N", title="value (95%)"),
+        alt.Tooltip("n:Q", title="n", format=","),
+    ]
+
+
 def _base(rows: Iterable[Row], colours: Mapping[str, str] | None, form: str) -> tuple[alt.Chart, int]:
     values = [
-        {"category": category, "series": series, "text": estimate.text(form), "n": estimate.n}
-        | {"value": estimate.value, "low": estimate.low, "high": estimate.high}
+        {"category": category, "series": series} | fields_of(estimate, form)
         for category, series, estimate in rows
         if estimate.value is not None
     ]
@@ -38,12 +50,7 @@ def _base(rows: Iterable[Row], colours: Mapping[str, str] | None, form: str) -> 
         y=alt.Y("category:N", sort=categories, title=None, axis=alt.Axis(labelLimit=170, labelOverlap=False)),
         yOffset=alt.YOffset("series:N", sort=series),
         color=colour(colours or palette.colours(series), series),
-        tooltip=[
-            alt.Tooltip("category:N", title=" "),
-            alt.Tooltip("series:N", title="of"),
-            alt.Tooltip("text:N", title="value (95%)"),
-            alt.Tooltip("n:Q", format=","),
-        ],
+        tooltip=tooltip(),
     )
     return base, 110 + len(categories) * (12 + 14 * len(series))
 

@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from itertools import cycle
 
 PEOPLE = "#0072b2"
-GOLD = "#8c8c8c"
+GOLD = "#a6761d"
+CORRECTED = "#8c8c8c"
+WON, LOST = "#35978f", "#bf812d"
 INK = "#808495"
 """For lines and words that must show on a light and on a dark page."""
 OTHERS = ("#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#b8a800", "#8c6bb1")

@@ -1,3 +1,104 @@
+"""Commands that report a study's figures."""
+
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
 import typer
 
+from eyetoeye.cli.common import StudyName, open_study, pairs, print_table
+from eyetoeye.errors import EyetoeyeError
+
+if TYPE_CHECKING:
+    from eyetoeye.api.report import Report
+
 commands = typer.Typer()
+
+
+@commands.command()
+def report(
+    context: typer.Context,
+    study: StudyName,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="KEY=VALUE", help="Only this criterion, model, annotator, judge or metadata value."
+        ),
+    ] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write a .html or .json file.")
+    ] = None,
+    fail_under: Annotated[
+        list[str] | None,
+        typer.Option(metavar="METRIC=VALUE", help="Exit with 1 unless every judge reaches this value."),
+    ] = None,
+    epsilon: Annotated[
+        float, typer.Option(help="The judge's head start: 0.2 for experts, 0.15 skilled raters, 0.1 crowds.")
+    ] = 0.2,
+) -> None:
+    """Report agreement, bias and the leaderboard, with a verdict on each judge."""
+    minimums = {metric: _number(text) for metric, text in pairs("--fail-under", fail_under).items()}
+    if output and output.suffix.lower() not in (".html", ".json"):
+        raise EyetoeyeError(f"A report is written as .html or .json, not as {output.name}.")
+    found = open_study(context, study).report(where=pairs("--where", where), epsilon=epsilon)
+    if output:
+        _write(output, found.to_html() if output.suffix.lower() == ".html" else _json(found))
+        print(f"Wrote {output}.", file=sys.stderr if as_json else sys.stdout)
+    if as_json:
+        print(_json(found))
+    elif not output:
+        _print(found)
+    found.fail_under(minimums)
+
+
+@commands.command()
+def family(
+    context: typer.Context,
+    study: StudyName,
+    judge: Annotated[str, typer.Argument(metavar="JUDGE")],
+    models: Annotated[list[str] | None, typer.Argument(metavar="[MODEL]...")] = None,
+) -> None:
+    """Say which models are a judge's own, for the check on self-preference. None undoes it."""
+    open_study(context, study).set_family(judge, models or [])
+    print(f"The family of {judge!r} is now {', '.join(models or ['any model of the same name'])}.")
+
+
+def _number(text: str) -> float:
+    try:
+        return float(text)
+    except ValueError:
+        raise EyetoeyeError(f"--fail-under takes a number such as kappa=0.6, not {text!r}.") from None
+
+
+def _json(found: "Report") -> str:
+    return json.dumps(found.to_dict(), indent=2, allow_nan=False)
+
+
+def _write(file: Path, text: str) -> None:
+    try:
+        file.write_text(text, encoding="utf-8")
+    except OSError as error:
+        raise EyetoeyeError(f"Cannot write {file}: {error.strerror}.") from None
+
+
+def _print(found: "Report") -> None:
+    """The verdicts come last, where a terminal leaves them in view. Single people are in the JSON."""
+    from eyetoeye.label import HUMANS
+
+    shown = {HUMANS} | {verdict.judge for verdict in found.verdicts}
+    notes: dict[str, int] = {}
+    rows = []
+    for figure in found.figures:
+        if figure.rater in shown or figure.subject:
+            note = f"[{notes.setdefault(figure.note, len(notes) + 1)}]" if figure.note else ""
+            value = figure.text(".0f" if figure.metric == "bradley_terry" else ".3f")
+            rows.append(
+                [figure.criterion, figure.rater, figure.metric, figure.subject, value, figure.n, note]
+            )
+    print_table(["criterion", "rater", "metric", "model", "value (95% interval)", "n", "note"], rows)
+    print("".join(f"\n[{number}] {note}" for note, number in notes.items()))
+    for verdict in found.verdicts:
+        print(f"\n{verdict.judge} on {verdict.criterion}: {verdict.outcome}.")
+        print(f"  {verdict.summary} {verdict.advice or ''}".rstrip())

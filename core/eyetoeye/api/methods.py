@@ -1,0 +1,140 @@
+"""The methods paragraph: who labelled what, how it was counted, and a fingerprint of the data."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from importlib.metadata import version
+
+import numpy as np
+
+from eyetoeye.api.sheets import Source
+from eyetoeye.figure import counted
+from eyetoeye.label import Rater
+from eyetoeye.stats.intervals import RESAMPLES
+from eyetoeye.stats.tables import Labels, Sheet, known
+from eyetoeye.task import Criterion, number_text
+
+
+class Methods:
+    """Is shown each sheet in turn, so that no more than one is in memory."""
+
+    def __init__(self, source: Source, where: Mapping[str, str], epsilon: float) -> None:
+        self._source, self._where, self._epsilon = source, where, epsilon
+        self._counts: Counter[tuple[str, str]] = Counter()
+        self._labelled = np.zeros(len(source.items), bool)
+        self._people: set[int] = set()
+        items = source.items
+        self._digest = hashlib.sha256(json.dumps(items.models).encode())
+        for column in (items.position, items.cluster, items.length, items.formatting, items.model):
+            self._digest.update(column[items.chosen].tobytes())
+
+    def add(self, sheet: Sheet) -> None:
+        people = sheet.all_people
+        self._labelled[people.item] = True
+        self._people.update(np.flatnonzero(np.bincount(people.rater)).tolist())
+        self._counts["", "labels"] += len(people)
+        self._counts["", "saw judge"] += int(people.saw_judge.sum())
+        self._counts["", "out of turn"] += len(people) - len(sheet.people)
+        self._counts["", "imported"] += int(np.count_nonzero(~people.drawn & ~people.picked))
+        self._counts["", "gold"] += len(sheet.gold)
+        for judge in sheet.judges:
+            self._counts[judge.name, "verdicts"] += int(known(judge.verdicts).sum())
+            self._counts[judge.name, "failed"] += len(judge.failed)
+            self._counts[judge.name, "tuned"] = max(self._counts[judge.name, "tuned"], judge.tuned_on)
+            self._counts[judge.name, "orders"] += len(judge.calls) - len(np.unique(judge.calls.item))
+        self._digest.update(sheet.criterion.name.encode())
+        for labels in (people, sheet.gold, *(judge.calls for judge in sheet.judges)):
+            self._hash(labels)
+
+    def _hash(self, labels: Labels) -> None:
+        present = np.bincount(labels.rater) > 0
+        names = [self._source.raters[place].name for place in np.flatnonzero(present)]
+        self._digest.update(json.dumps(names).encode())
+        rater = (present.cumsum() - 1)[labels.rater]
+        for column in (
+            self._source.items.position[labels.item],
+            rater,
+            labels.value,
+            labels.first,
+            labels.picked,
+        ):
+            self._digest.update(column.tobytes())
+
+    @property
+    def fingerprint(self) -> str:
+        return self._digest.hexdigest()[:16]
+
+    def paragraph(self) -> str:
+        return " ".join([*self._study(), *self._humans(), *self._judges(), *self._analysis()])
+
+    def _study(self) -> Iterator[str]:
+        items = self._source.items
+        size = counted(
+            int(items.chosen.sum()),
+            "pair of responses" if items.pairwise else "response",
+            "pairs of responses" if items.pairwise else "",
+        )
+        prompts = counted(len(np.unique(items.cluster[items.chosen])), "prompt")
+        criteria = ", ".join(map(_described, self._source.criteria))
+        yield f"The study “{self._source.study.name}” holds {size} to {prompts}, labelled for {criteria}."
+        if textless := int(np.count_nonzero(items.length[items.chosen, 0] < 0)):
+            yield f"Each item without text ({textless:,}) counts as a prompt of its own."
+        if self._where:
+            yield "Only where " + " and ".join(f"{key} = {value}" for key, value in self._where.items()) + "."
+
+    def _humans(self) -> Iterator[str]:
+        count = {key: number for (rater, key), number in self._counts.items() if not rater}
+        yield (
+            f"{counted(len(self._people), 'person', 'people')} gave {counted(count['labels'], 'label')} on "
+            f"{counted(int(self._labelled.sum()), 'item')}; {count['saw judge']:,} of these were given after "
+            "seeing a judge's verdict."
+        )
+        if count["imported"]:
+            yield f"Imported labels ({count['imported']:,}) are assumed to be a random sample."
+        if count["out of turn"]:
+            yield f"Labels served out of turn ({count['out of turn']:,}) count only for gold accuracy."
+        if count["gold"]:
+            yield f"Accuracy was measured against {counted(count['gold'], 'gold label')}."
+        excluded = [rater.name for rater in self._source.raters if rater.excluded]
+        yield f"Excluded from all figures: {', '.join(excluded)}." if excluded else "No rater was excluded."
+
+    def _judges(self) -> Iterator[str]:
+        for rater in self._source.raters:
+            if (rater.name, "verdicts") not in self._counts:
+                continue
+            verdicts, failed, tuned, orders = (
+                self._counts[rater.name, key] for key in ("verdicts", "failed", "tuned", "orders")
+            )
+            yield (
+                f"The judge “{rater.name}” ({_provenance(rater)}) gave {counted(verdicts, 'verdict')}; "
+                f"{failed:,} more failed and {'was' if failed == 1 else 'were'} left out."
+            )
+            if orders:
+                yield "It saw pairs in both orders, and preferences that differed count as a tie."
+            if tuned:
+                yield f"Its figures leave out the {counted(tuned, 'item')} that it was tuned on."
+
+    def _analysis(self) -> Iterator[str]:
+        yield (
+            f"Intervals are 95% Bayesian bootstrap intervals over prompts ({RESAMPLES:,} resamples), "
+            "widened for small samples. "
+            "Judges were compared with people by the alternative annotator test "
+            f"(Calderon, Reichart and Dror 2025; ε = {self._epsilon:g}) and with trivial baselines. "
+            "Corrected estimates use PPI++ (Angelopoulos, Duchi and Zrnic 2023)."
+        )
+        yield f"Computed with eyetoeye {version('eyetoeye')}; data fingerprint {self.fingerprint}."
+
+
+def _described(criterion: Criterion) -> str:
+    scale = (
+        " to ".join(map(number_text, criterion.bounds)) if criterion.numeric else "/".join(criterion.classes)
+    )
+    return f"{criterion.name} ({scale})"
+
+
+def _provenance(judge: Rater) -> str:
+    if not judge.settings:
+        return "imported; model and prompt not recorded"
+    prompt = judge.settings.get("prompt_hash")
+    return f"model {judge.settings.get('model')}" + (f", prompt hash {prompt}" if prompt else "")

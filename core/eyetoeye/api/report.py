@@ -1,0 +1,137 @@
+"""The report on a study, for notebooks, files and CI."""
+
+import math
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.figure import Figure, Verdict
+from eyetoeye.label import HUMANS
+
+if TYPE_CHECKING:
+    import altair as alt
+    import pandas as pd
+
+    from eyetoeye.api.results import Results
+
+_COLUMNS = ("criterion", "rater", "metric", "subject", "value", "low", "high", "n", "note")
+_LOWER_IS_BETTER = ("mae", "failure_rate")
+
+
+class Report:
+    """A study's figures at one moment. Get one from `Study.report`."""
+
+    def __init__(self, results: "Results") -> None:
+        self._results = results
+        self.study: str = results.study
+        """The study's name."""
+        self.figures: list[Figure] = results.figures
+        """Every metric, with its 95% interval and its n."""
+        self.verdicts: list[Verdict] = [v for found in results.findings for v in found.agreement.verdicts]
+        """One for each judge and criterion."""
+        self.methods: str = results.methods
+        """A paragraph for a paper."""
+
+    def figure(
+        self, metric: str, rater: str, *, criterion: str | None = None, subject: str | None = None
+    ) -> Figure:
+        """One figure. `rater` may be "humans", and `criterion` is needed only if there are several."""
+        found = [
+            figure
+            for figure in self.figures
+            if (figure.metric, figure.rater, figure.subject) == (metric, rater, subject)
+            and criterion in (None, figure.criterion)
+        ]
+        if len(found) > 1:
+            raise EyetoeyeError(f"Name a criterion: {', '.join(figure.criterion for figure in found)}.")
+        if not found:
+            raise EyetoeyeError(
+                f"The report has no such {metric} for {rater!r}. `to_frame()` lists its figures."
+            )
+        return found[0]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The figures, one to a row."""
+        import pandas as pd
+
+        frame = pd.DataFrame([vars(figure) for figure in self.figures], columns=list(_COLUMNS))
+        return frame.astype(dict.fromkeys(("value", "low", "high"), float))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `eyetoeye report --json` prints."""
+        results = self._results
+        return {
+            "study": self.study,
+            "where": results.where,
+            "figures": [{column: getattr(figure, column) for column in _COLUMNS} for figure in self.figures],
+            "verdicts": [verdict.model_dump(mode="json") for verdict in self.verdicts],
+            "bias": [
+                {"criterion": bias.criterion.name, "rater": bias.judge}
+                | leaning.model_dump(exclude={"title", "form", "finding"})
+                for found in results.findings
+                for bias in found.biases
+                for leaning in bias.leanings
+            ],
+            "classes": [
+                {"criterion": found.agreement.criterion.name, "rater": judge} | score.model_dump()
+                for found in results.findings
+                for judge, scores in found.class_scores.items()
+                for score in scores
+            ],
+            "comparisons": [pair.model_dump() for found in results.findings for pair in found.comparisons],
+            "costs": {judge: spent.model_dump() for judge, spent in results.costs.items()},
+            "methods": self.methods,
+            "fingerprint": results.fingerprint,
+        }
+
+    def charts(self) -> dict[str, "alt.LayerChart"]:
+        """The report's Altair charts, by title."""
+        from eyetoeye.api.report_file import sections
+
+        return {
+            f"{section.criterion}: {part.title}": part.chart
+            for section in sections(self._results)
+            for part in section.parts
+            if part.chart is not None
+        }
+
+    def to_html(self) -> str:
+        """One self-contained page, which opens offline and runs no script."""
+        from eyetoeye.api.report_file import render
+
+        return render(self._results)
+
+    def fail_under(self, minimums: Mapping[str, float]) -> None:
+        """Raise `EyetoeyeError` unless every judge reaches each minimum, such as `{"kappa": 0.6}`.
+
+        An undefined or absent figure fails. `alpha` is the people's. Narrow the gate with `where`.
+        """
+        problems = [text for metric, least in minimums.items() for text in self._shortfalls(metric, least)]
+        if problems:
+            raise EyetoeyeError("\n".join(["The report did not pass:", *(f"- {text}" for text in problems)]))
+
+    def _shortfalls(self, metric: str, least: float) -> list[str]:
+        if not math.isfinite(least):
+            raise EyetoeyeError(f"The minimum for {metric} must be a number, not {least}.")
+        if metric in _LOWER_IS_BETTER:
+            raise EyetoeyeError(f"A lower {metric} is better, so a minimum would pass the worst judges.")
+        raters = [HUMANS] if metric == "alpha" else list(dict.fromkeys(v.judge for v in self.verdicts))
+        problems = [] if raters else [f"There is no judge to measure {metric} on."]
+        for rater in raters:
+            own = [figure for figure in self.figures if figure.rater == rater]
+            if not any(figure.metric == metric for figure in own):
+                has = ", ".join(dict.fromkeys(figure.metric for figure in own))
+                problems.append(f"{rater} has no {metric}. It has: {has}.")
+            for figure in (figure for figure in own if figure.metric == metric):
+                what = f"{metric} of {rater} on {figure.criterion}" + (
+                    f" for {figure.subject}" if figure.subject else ""
+                )
+                if figure.value is None:
+                    problems.append(f"{what} is undefined. {figure.note}")
+                elif figure.value < least:
+                    problems.append(f"{what} is {figure.value:.6g}, under {least:g}.")
+        return problems
+
+    def __repr__(self) -> str:
+        lines = [f"{v.judge} on {v.criterion}: {v.outcome}. {v.summary}" for v in self.verdicts]
+        return "\n".join([f"<Report on {self.study!r}: {len(self.figures):,} figures>", *lines])

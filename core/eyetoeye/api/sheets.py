@@ -1,0 +1,143 @@
+"""Loading a study, or a slice of it, into the sheets that the statistics work on."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eyetoeye.api.base import StudyBase
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.label import Rater
+from eyetoeye.stats.counting import assemble
+from eyetoeye.stats.intervals import Array, blocks
+from eyetoeye.stats.tables import Items, Labels, Sheet
+from eyetoeye.store import facts, labels
+from eyetoeye.task import Criterion, Task
+
+SLICES = ("criterion", "model", "annotator", "judge")
+METADATA = "metadata."
+"""Goes before a field that has the name of one of the `SLICES`."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """What all criteria share. `raters` are sorted by name, so that figures never rest on ids."""
+
+    study: StudyBase
+    task: Task
+    criteria: tuple[Criterion, ...]
+    items: Items
+    raters: tuple[Rater, ...]
+    left_out: frozenset[str]
+    tuning: dict[int, Array]
+    item_places: "_Places"
+
+    def labels(self, criterion: Criterion) -> Labels:
+        """All that count, excluded raters' too."""
+        table = facts.label_facts(self.study._store, self.study._id, criterion)
+        columns = {name: table[name].to_numpy() for name in table.column_names}
+        item = self.item_places.of(columns.pop("item_key"))
+        rater = _Places(np.array([rater.id for rater in self.raters], int)).of(columns.pop("rater_id"))
+        # Items and raters that arrived since they were read wait for the next time.
+        rows = np.flatnonzero((item >= 0) & (rater >= 0))
+        rank = (
+            (item.astype(np.int64) * len(self.raters) + rater) * 1024
+            + columns["repeat"] * 3
+            + columns["first"]
+        )
+        return Labels(item=item, rater=rater, **columns)[rows[np.argsort(rank[rows])]]
+
+    def sheet(self, criterion: Criterion, loaded: Labels | None = None) -> Sheet:
+        loaded = self.labels(criterion) if loaded is None else loaded
+        return assemble(criterion, self.items, self.raters, loaded, self.tuning, self.left_out)
+
+    def sheets(self) -> Iterator[Sheet]:
+        return map(self.sheet, self.criteria)
+
+
+class _Places:
+    """Finds ids in an array of them."""
+
+    def __init__(self, ids: Array) -> None:
+        self._before = ids.min() - 1 if len(ids) else 0
+        self._table = np.full(ids.max(initial=0) - self._before + 2, -1, np.int32)
+        self._table[ids - self._before] = np.arange(len(ids))
+
+    def of(self, ids: Array) -> Array:
+        """-1 for an id that is not there."""
+        return np.asarray(self._table.take(ids - self._before, mode="clip"))
+
+
+def load(study: StudyBase, where: Mapping[str, str]) -> Source:
+    """A slice that names something unknown is an error, never an empty report."""
+    task, store = study.task, study._store
+    metadata = {key.removeprefix(METADATA): value for key, value in where.items() if key not in SLICES}
+    table = facts.item_facts(store, study._id, metadata)
+    items = _items(table, task, where.get("model"))
+    if (metadata or "model" in where) and not items.chosen.any():
+        raise _no_match(study, metadata)
+    raters = tuple(sorted(labels.raters(store, study._id), key=lambda rater: rater.name))
+    places = _Places(items.key)
+    tuning = facts.tuning_facts(store, study._id)
+    tuned, tuned_on = tuning["rater_id"].to_numpy(), places.of(tuning["item_key"].to_numpy())
+    return Source(
+        study=study,
+        task=task,
+        criteria=(task.criterion(where["criterion"]),) if "criterion" in where else task.criteria,
+        items=items,
+        raters=raters,
+        left_out=frozenset(_others(raters, where)),
+        tuning={int(rater): tuned_on[tuned == rater] for rater in np.unique(tuned)},
+        item_places=places,
+    )
+
+
+def _items(table: pa.Table, task: Task, model: str | None) -> Items:
+    def both(column: str) -> Array:
+        return np.column_stack([table[f"{column}_{side}"].to_numpy() for side in "ab"])
+
+    named = pa.chunked_array([*table["model_a"].chunks, *table["model_b"].chunks], pa.string())
+    names = pc.unique(named).drop_null().sort()
+    codes = pc.index_in(named, names).fill_null(-1).to_numpy().reshape(2, -1).T
+    models, chosen = tuple(names.to_pylist()), table["chosen"].to_numpy()
+    if model is not None:
+        if model not in models:
+            raise unknown("model", model, models[:50])
+        chosen = chosen & (codes == models.index(model)).any(axis=1)
+    cluster = table["cluster"].to_numpy()
+    return Items(
+        key=table["key"].to_numpy(),
+        position=table["position"].to_numpy(),
+        cluster=cluster,
+        block=blocks(cluster),
+        length=both("length"),
+        formatting=both("formatting"),
+        model=codes,
+        models=models,
+        chosen=chosen,
+        pairwise=task.kind == "pairwise",
+    )
+
+
+def _others(raters: tuple[Rater, ...], where: Mapping[str, str]) -> Iterator[str]:
+    """The people and judges that the slice leaves out."""
+    for key, kind in (("annotator", "human"), ("judge", "judge")):
+        if key in where:
+            names = [rater.name for rater in raters if rater.kind == kind and not rater.excluded]
+            if where[key] not in names:
+                raise unknown(key, where[key], names)
+            yield from (name for name in names if name != where[key])
+
+
+def _no_match(study: StudyBase, metadata: Mapping[str, str]) -> EyetoeyeError:
+    for field, value in metadata.items():
+        values = facts.metadata_values(study._store, study._id, field)
+        if not values:
+            return unknown("field", field, [*SLICES, *facts.metadata_fields(study._store, study._id)])
+        if value not in values:
+            return EyetoeyeError(
+                f"No item has {field} = {value!r}. Its values include: {', '.join(values[:20])}."
+            )
+    return EyetoeyeError("No item meets all these conditions at once.")

@@ -1,0 +1,155 @@
+"""What each results page shows. A view computes no more than its page needs."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from eyetoeye.api import results, sheets
+from eyetoeye.api.base import StudyBase
+from eyetoeye.figure import Estimate
+from eyetoeye.item import Item
+from eyetoeye.stats import classes, disputes, raters, summaries
+from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.tables import Judged, Sheet, known
+from eyetoeye.store import facts, items, labels
+
+Remark = facts.Remark
+ShownLabel = facts.ShownLabel
+Showing = Literal["disagreements", "split", "failed", "remarks"]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """What a viewer has chosen. Viewers with equal choices share one computation."""
+
+    criterion: str
+    judge: str | None = None
+    where: tuple[tuple[str, str], ...] = ()
+
+
+@dataclass(frozen=True)
+class Cast:
+    """Who and what a viewer can choose from."""
+
+    judges: list[str]
+    people: list[str]
+    colours: dict[str, str]
+
+
+@dataclass(frozen=True)
+class AgreementView:
+    criteria: dict[str, summaries.Agreement]
+    confusion: classes.Confusion | None
+    curves: dict[str, list[Estimate]]
+
+
+@dataclass(frozen=True)
+class Contenders:
+    costs: dict[str, str]
+    comparisons: list[summaries.Comparison]
+
+
+@dataclass(frozen=True)
+class ReviewList:
+    keys: Array
+    disagreements: int
+    remarks: list[facts.Remark]
+
+
+@dataclass(frozen=True)
+class Reviewed:
+    key: int
+    item: Item
+    labels: list[facts.ShownLabel]
+
+
+def cast(study: StudyBase) -> Cast:
+    everyone = labels.raters(study._store, study._id)
+    counted = [rater for rater in everyone if not rater.excluded]
+    return Cast(
+        judges=[rater.name for rater in counted if rater.kind == "judge"],
+        people=sorted(rater.name for rater in counted if rater.kind == "human"),
+        colours=results.colours(everyone),
+    )
+
+
+def models(study: StudyBase) -> list[str]:
+    return facts.model_names(study._store, study._id)
+
+
+def fields(study: StudyBase) -> list[str]:
+    return facts.metadata_fields(study._store, study._id)
+
+
+def field_values(study: StudyBase, field: str) -> list[str]:
+    return facts.metadata_values(study._store, study._id, field)
+
+
+def _sheet(study: StudyBase, choice: Choice) -> Sheet:
+    source = sheets.load(study, dict(choice.where))
+    return source.sheet(source.task.criterion(choice.criterion))
+
+
+def _judge(sheet: Sheet, choice: Choice) -> Judged | None:
+    return next((judge for judge in sheet.judges if judge.name == choice.judge), None)
+
+
+def agreement(study: StudyBase, choice: Choice, epsilon: float) -> AgreementView:
+    found, confusion, curves = {}, None, {}
+    for sheet in sheets.load(study, dict(choice.where)).sheets():
+        found[sheet.criterion.name] = summaries.summarise_agreement(sheet, epsilon)
+        if sheet.criterion.name == choice.criterion and (judge := _judge(sheet, choice)):
+            confusion = classes.confusion(sheet, judge)
+            curves = {judge.name: raters.accumulating(sheet, judge)}
+    return AgreementView(found, confusion, curves)
+
+
+def class_scores(study: StudyBase, choice: Choice) -> dict[str, list[classes.ClassScore]]:
+    return summaries.class_scores(_sheet(study, choice))
+
+
+def rater_grid(study: StudyBase, choice: Choice) -> raters.Grid:
+    return raters.grid(_sheet(study, choice))
+
+
+def contenders(study: StudyBase, choice: Choice) -> Contenders:
+    source = sheets.load(study, dict(choice.where))
+    sheet = source.sheet(source.task.criterion(choice.criterion))
+    return Contenders(results.cost_texts(results.costs(source)), summaries.compare_judges(sheet))
+
+
+def bias(study: StudyBase, choice: Choice) -> summaries.Bias | None:
+    sheet = _sheet(study, choice)
+    judge = _judge(sheet, choice)
+    return summaries.summarise_bias(sheet, judge) if judge and len(judge.calls) else None
+
+
+def leaderboard(study: StudyBase, choice: Choice) -> summaries.Leaderboard | None:
+    return summaries.summarise_models(_sheet(study, choice))
+
+
+def review(study: StudyBase, choice: Choice, showing: Showing, cell: tuple[str, str] | None) -> ReviewList:
+    """The items to read, in order. `cell` is what a person and the judge said."""
+    sheet, remarks = _sheet(study, choice), facts.remarks(study._store, study._id)
+    judge, spread = _judge(sheet, choice), disputes.among_people(sheet)
+    distance = disputes.from_judge(sheet, judge) if judge and showing != "split" else spread
+    names, wanted = classes.band_names(sheet), np.zeros(len(sheet.items), bool)
+    if cell:
+        if judge and set(cell) <= set(names):
+            wanted = disputes.in_cell(sheet, judge, names.index(cell[0]), names.index(cell[1]))
+    elif showing == "disagreements":
+        wanted = known(spread) | known(sheet.gold_values) | (known(judge.verdicts) if judge else False)
+    elif showing == "split":
+        wanted = spread > 0
+    elif showing == "remarks":
+        wanted = sheet.items.chosen & np.isin(sheet.items.key, [remark.item_key for remark in remarks])
+    elif judge:
+        wanted[judge.failed] = True
+    order = disputes.furthest_first(distance, wanted, sheet.per_item(sheet.all_people))
+    return ReviewList(sheet.items.key[order], int(np.count_nonzero(distance[order] > 0)), remarks)
+
+
+def reviewed(study: StudyBase, keys: list[int]) -> list[Reviewed]:
+    found, said = items.get_items(study._store, keys), facts.labels_of_items(study._store, study._id, keys)
+    return [Reviewed(key, found[key], [label for label in said if label.item_key == key]) for key in keys]

@@ -1,0 +1,76 @@
+"""Charts along a scale or along time: distributions, calibration, and agreement as labels accumulate."""
+
+from collections.abc import Mapping
+
+import altair as alt
+
+from eyetoeye.charts import estimates, palette
+from eyetoeye.charts.estimates import chart_of, colour, fields_of
+from eyetoeye.figure import Estimate
+from eyetoeye.stats.summaries import Bias
+
+_HEIGHT = 320
+
+
+def accumulating(
+    curves: Mapping[str, list[Estimate]], colours: Mapping[str, str], *, distances: bool
+) -> alt.LayerChart:
+    form, title = (".2f", "Mean distance from a person's score") if distances else (".0%", "Agreement")
+    rows = [{"series": judge} | fields_of(point, form) for judge, curve in curves.items() for point in curve]
+    x = alt.X("n:Q", title="People's labels so far", scale=alt.Scale(type="log", nice=False))
+    base = chart_of(rows).encode(
+        x=x.axis(tickCount=4, format=",d", grid=False), color=colour(colours, curves)
+    )
+    band = base.mark_area(opacity=0.15).encode(y=alt.Y("low:Q", title=title), y2="high:Q")
+    line = base.mark_line(point=alt.OverlayMarkDef(size=15)).encode(
+        y=alt.Y("value:Q", title=title, axis=alt.Axis(format=form)), tooltip=estimates.tooltip()
+    )
+    return alt.LayerChart(layer=[band, line], height=_HEIGHT, width="container")
+
+
+def distributions(bias: Bias, colours: Mapping[str, str]) -> alt.LayerChart:
+    """Scores are overlaid; classes, which have no order, stand side by side."""
+    names = list(next(iter(bias.distributions.values())))
+    shares = [(name, rater, table[name]) for name in names for rater, table in bias.distributions.items()]
+    if not bias.criterion.numeric:
+        return estimates.bars(shares, "Share of answers", colours=colours).properties(height=_HEIGHT)
+    rows = [{"category": name, "series": rater} | fields_of(share, ".0%") for name, rater, share in shares]
+    base = chart_of(rows).encode(
+        x=alt.X(
+            "category:O",
+            sort=names,
+            title="Score",
+            axis=alt.Axis(labelAngle=0 if bias.criterion.classes else -45),
+        ),
+        color=colour(colours, bias.distributions),
+        tooltip=estimates.tooltip(),
+    )
+    y = alt.Y("value:Q", title="Share of scores", stack=None, axis=alt.Axis(format=".0%"))
+    layers = [base.mark_area(opacity=0.25).encode(y=y), base.mark_line(point=True).encode(y=y)]
+    return alt.LayerChart(layer=layers, height=_HEIGHT, width="container")
+
+
+def calibration(bias: Bias, colours: Mapping[str, str]) -> alt.LayerChart:
+    scale, form = bias.criterion.scale, ".2f" if bias.criterion.numeric else ".0%"
+    titles = {"preference": "Win rate of a, by people", "binary": "People's share of yes"}
+    title = (titles | {"categories": "Share of people who agree"}).get(scale, "People's mean score")
+    points = sorted(bias.calibration, key=lambda point: point.ideal)
+    rows = [
+        {"category": point.answer, "series": bias.judge, "ideal": point.ideal} | fields_of(point.people, form)
+        for point in points
+    ]
+    ends = alt.Scale(domain=list(bias.criterion.bounds) if bias.criterion.numeric else [0, 1], zero=False)
+    axis = alt.Axis(labelAngle=-45 if scale in ("continuous", "categories") else 0)
+    x = alt.X("category:O", sort=[point.answer for point in points], title=f"{bias.judge} said", axis=axis)
+    base, own = chart_of(rows).encode(x=x), colours[bias.judge]
+    y = alt.Y(
+        "value:Q", title=title, scale=ends, axis=alt.Axis(format="~g" if bias.criterion.numeric else form)
+    )
+    layers = [
+        base.mark_line(color=own, point=alt.OverlayMarkDef(color=own, size=60)).encode(
+            y=y, tooltip=estimates.tooltip()
+        ),
+        base.mark_rule(color=own, strokeWidth=2).encode(y="low:Q", y2="high:Q"),
+        base.mark_line(color=palette.INK, strokeDash=[4, 4]).encode(y="ideal:Q"),
+    ]
+    return alt.LayerChart(layer=layers, height=_HEIGHT, width="container")

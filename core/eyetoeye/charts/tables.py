@@ -1,0 +1,179 @@
+"""Figures as rows of words, for pages and the report file alike."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from eyetoeye.figure import Estimate
+from eyetoeye.label import HUMANS
+from eyetoeye.stats.classes import ClassScore
+from eyetoeye.stats.summaries import Agreement, Bias, Comparison, Leaderboard
+from eyetoeye.task import Criterion
+
+Table = list[dict[str, str]]
+
+
+class Metric(NamedTuple):
+    title: str
+    form: str
+    meaning: str
+
+
+METRICS = {
+    "agreement": Metric("Agreement", ".0%", "How often two labels on one item are the same."),
+    "agreement_no_ties": Metric("Without ties", ".0%", "The same, where neither label is a tie."),
+    "kappa": Metric("Kappa", ".2f", "Agreement beyond chance: 0 is chance, and 1 is perfect."),
+    "kappa_quadratic": Metric("Weighted kappa", ".2f", "Kappa that counts a near miss as nearly right."),
+    "alpha": Metric("Alpha", ".2f", "How consistent the people are: 0 is chance, and 1 is perfect."),
+    "macro_f1": Metric("Macro F1", ".2f", "How well the judge finds each of the majority's answers."),
+    "pearson": Metric("Pearson", ".2f", "How nearly the judge's score follows the people's mean on a line."),
+    "spearman": Metric("Spearman", ".2f", "How alike the judge and the people's mean rank the items."),
+    "kendall": Metric("Kendall", ".2f", "The same, by pairs of items that both put in one order."),
+    "mae": Metric("Mean error", ".2f", "How far the judge's score lies from the people's mean."),
+    "mean_difference": Metric("Mean difference", "+.2f", "The judge's score minus the people's mean."),
+    "gold_accuracy": Metric("Gold accuracy", ".0%", "How often the label is the known right answer."),
+    "order_consistency": Metric("Order consistency", ".0%", "How often both orders give the same answer."),
+    "self_agreement": Metric("Self-agreement", ".0%", "How often a further run repeats the verdict."),
+    "failure_rate": Metric("Failure rate", ".1%", "The share of items on which a call failed."),
+    "alt_test_winning_rate": Metric("Alt-test winning rate", ".0%", "People whom it is shown to match."),
+    "alt_test_advantage": Metric("Alt-test advantage", ".0%", "How often it does as well as a person."),
+    "lead_over_person": Metric("Lead over a person", "+.3f", "In matching the other people."),
+    "lead_over_constant": Metric("Lead over a constant", "+.3f", "Over the best single answer."),
+    "lead_over_longer": Metric("Lead over the longer", "+.3f", "Over always picking the longer response."),
+}
+_HEADLINES = {
+    "preference": ("agreement", "agreement_no_ties", "kappa", "alpha"),
+    "likert": ("agreement", "kappa_quadratic", "spearman", "mae", "alpha"),
+    "continuous": ("pearson", "spearman", "mae", "alpha"),
+}
+
+
+def headlines(criterion: Criterion) -> tuple[str, ...]:
+    """The few metrics to show first."""
+    return (*_HEADLINES.get(criterion.scale, ("agreement", "kappa", "macro_f1", "alpha")), "gold_accuracy")
+
+
+def _cell(estimate: Estimate, form: str) -> str:
+    return estimate.text(form) if estimate.value is not None else estimate.note or ""
+
+
+def metrics(summary: Agreement) -> Table:
+    raters = {HUMANS: summary.humans} | summary.judges
+    return [
+        {"Figure": metric.title, "Rater": rater, "Value (95%)": table[name].text(metric.form)}
+        | {"n": f"{table[name].n:,}", "Note": table[name].noting(summary.caveats.get(rater)).note or ""}
+        for name, metric in METRICS.items()
+        for rater, table in raters.items()
+        if name in table
+    ]
+
+
+def judges(summary: Agreement, costs: Mapping[str, str]) -> Table:
+    return [
+        {"Judge": judge}
+        | {
+            METRICS[name].title: table[name].text(METRICS[name].form)
+            for name in headlines(summary.criterion)
+            if name in table
+        }
+        | {"Failed items": f"{summary.failed[judge]:,}", "Cost": costs.get(judge, "unknown")}
+        for judge, table in summary.judges.items()
+    ]
+
+
+def comparison(pair: Comparison, criterion: Criterion) -> str:
+    lead = pair.lead
+    if lead.value is None or pair.p is None:
+        return f"{pair.first} and {pair.second} share too few labelled items to be compared."
+    if lead.above(0) or lead.below(0):
+        answer = f"{pair.first if lead.above(0) else pair.second} does better."
+    else:
+        answer = "Neither is shown to be better."
+    p = "p < 0.001" if pair.p < 0.001 else f"p = {pair.p:.3f}"
+    gap = lead.text("+.2f" if criterion.numeric else "+.1%")
+    return f"{answer} In {pair.measure}, {pair.first} minus {pair.second} is {gap}; n = {lead.n:,}, {p}."
+
+
+def class_scores(scores: Mapping[str, list[ClassScore]]) -> Table:
+    return [
+        {"Judge": judge, "Answer": score.name}
+        | {"Precision": _cell(score.precision, ".0%"), "Said by the judge": f"{score.precision.n:,}"}
+        | {"Recall": _cell(score.recall, ".0%"), "Said by the majority": f"{score.recall.n:,}"}
+        for judge, each in scores.items()
+        for score in each
+    ]
+
+
+def bias_headline(bias: Bias) -> str:
+    flags = [leaning.finding for leaning in bias.leanings if leaning.flagged]
+    if flags:
+        return f"{bias.judge} " + "; ".join(flags) + "."
+    if not bias.shared:
+        return f"No item has both a person's label and a verdict of {bias.judge} yet."
+    return f"The labels so far show no bias in {bias.judge}. A small one could still hide in the intervals."
+
+
+def leanings(bias: Bias) -> Table:
+    return [
+        {"Check": each.title, "Flagged": "yes" if each.flagged else "no", "What was measured": each.sentence}
+        | {"n": f"{each.judge.n:,}"}
+        for each in bias.leanings
+    ]
+
+
+def standings(board: Leaderboard, judge: str | None) -> Table:
+    form, rows = ".2f" if board.criterion.numeric else ".1%", []
+    for model in board.models:
+        people = board.means[HUMANS][model]
+        row = {"Model": model, "People alone": people.text(form), "Items labelled": f"{people.n:,}"}
+        if judge:
+            alone, corrected = board.means[judge][model], board.corrected[judge][model]
+            row |= {"Judge alone": alone.text(form), "Items judged": f"{alone.n:,}"}
+            row["Corrected"] = corrected.estimate.text(form)
+            row["Judge was worth"] = (
+                "" if corrected.worth is None else f"{corrected.worth - people.n:+,.0f} items"
+            )
+        for gold in board.gold:
+            row[f"Gold: {gold}"] = board.means[gold][model].text(form)
+        rows.append(row)
+    return rows
+
+
+def board_headline(board: Leaderboard, judge: str | None) -> str:
+    """Who leads, by the most trustworthy figures that cover the most models."""
+    tables = {"By people alone": board.means[HUMANS]}
+    if judge:
+        corrected = {model: each.estimate for model, each in board.corrected[judge].items()}
+        tables = {"After correction": corrected} | tables
+    tables |= {f"By {rater} alone": board.means[rater] for rater in (*board.gold, judge) if rater}
+    basis = max(tables, key=lambda name: sum(each.value is not None for each in tables[name].values()))
+    ranked = [(each.value, model) for model, each in tables[basis].items() if each.value is not None]
+    if not ranked:
+        return "This judge has not labelled these models' responses yet."
+    best, *rest = (model for _, model in sorted(ranked, reverse=True))
+    top = tables[basis][best]
+    text = f"{basis}, {best} is highest, with {top.text('.2f' if board.criterion.numeric else '.0%')}."
+    close = [model for model in rest if top.low is None or not tables[basis][model].below(top.low)]
+    others = ", ".join(close) if len(close) <= 3 else f"{len(close)} other models"
+    return f"{text} Its interval overlaps with {others}, so the lead is not certain." if close else text
+
+
+def board_notes(board: Leaderboard, judge: str | None) -> list[str]:
+    """What the corrected figures assume, and why some are missing."""
+    corrected = board.corrected[judge].values() if judge else ()
+    notes = list(dict.fromkeys(each.estimate.note for each in corrected if each.estimate.note))
+    if board.imported:
+        notes.append(
+            f"The people's imported labels ({board.imported:,}) are assumed to be a random sample. "
+            "If their items were chosen by hand, the people's and the corrected figures are biased."
+        )
+    if board.hidden:
+        notes.append(f"Only the most frequent models are shown; {board.hidden:,} more are left out.")
+    return notes
+
+
+def ratings(board: Leaderboard) -> Table:
+    return [
+        {"Model": model}
+        | {f"By {rater}": _cell(table[model], ".0f") for rater, table in board.ratings.items()}
+        for model in board.models
+    ]

@@ -1,0 +1,113 @@
+"""Class by class: the confusion matrix, precision and recall, and each rater's use of the scale."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from eyetoeye.figure import Estimate
+from eyetoeye.record import Record
+from eyetoeye.stats import intervals
+from eyetoeye.stats.agreement import shared
+from eyetoeye.stats.intervals import SHARE, Array, totals
+from eyetoeye.stats.tables import Judged, Sheet, equal_others, known
+
+_BANDS = 10
+
+
+class ClassScore(Record):
+    name: str
+    precision: Estimate
+    recall: Estimate
+
+
+class Confusion(Record):
+    """`counts[i][j]` pairs have a person's `classes[i]` and the judge's `classes[j]`."""
+
+    classes: tuple[str, ...]
+    counts: list[list[int]]
+
+
+def band_names(sheet: Sheet) -> tuple[str, ...]:
+    """The scale's classes. A continuous scale is cut into ten equal bands."""
+    edges = np.linspace(*sheet.ends, _BANDS + 1).round(10)
+    return sheet.criterion.classes or tuple(f"{low:g} to {high:g}" for low, high in pairwise(edges))
+
+
+def bands(sheet: Sheet, values: Array) -> Array:
+    """Places among the `band_names`."""
+    if sheet.criterion.classes:
+        return sheet.classed(values)
+    places = ((values - sheet.ends[0]) / sheet.span * _BANDS).round(8)
+    return np.asarray(np.minimum(places, _BANDS - 1).astype(np.intp))
+
+
+def confusion(sheet: Sheet, judge: Judged) -> Confusion:
+    people, names = shared(sheet, judge), band_names(sheet)
+    cell = bands(sheet, people.value) * len(names) + bands(sheet, judge.verdicts[people.item])
+    counts = np.bincount(cell, minlength=len(names) ** 2).reshape(len(names), -1)
+    return Confusion(classes=names, counts=counts.tolist())
+
+
+def distribution(sheet: Sheet, values: Array, item: Array) -> dict[str, Estimate]:
+    """The share of `values` in each band. Every item weighs the same, however many labels it has."""
+    names, block = band_names(sheet), sheet.items.block[item]
+    weights = 1 / np.bincount(item)[item]
+    items = np.repeat(totals(block, weights), len(names), axis=1)
+    shares = intervals.ratios(totals(block, weights, bands(sheet, values), len(names)), items, items)
+    return dict(zip(names, shares, strict=True))
+
+
+def majority(sheet: Sheet) -> Array:
+    """Each item's most common class among the people; NaN where two classes share the lead."""
+    item, place = sheet.people.item, sheet.classed(sheet.people.value)
+    support = (equal_others(item, place) if sheet.criterion.numeric else sheet.alike) + 1
+    most = np.zeros(len(sheet.items))
+    np.maximum.at(most, item, support)
+    leads = support == most[item]
+    found = np.full(len(sheet.items), np.nan)
+    found[item[leads]] = place[leads]
+    return np.where(sheet.per_item(sheet.people, leads) == most, found, np.nan)
+
+
+def _class_totals(sheet: Sheet, judge: Judged, truths: Array) -> tuple[Array, Array, Array]:
+    """Per block and class: the items that the judge got right, that it called so, and that are so."""
+    both = known(truths) & known(judge.verdicts)
+    truth, said = truths[both].astype(np.intp), sheet.classed(judge.verdicts[both])
+    block, size = sheet.items.block[both], len(sheet.criterion.classes)
+    return (
+        totals(block, truth == said, truth, size),
+        totals(block, None, said, size),
+        totals(block, None, truth, size),
+    )
+
+
+def macro_f1(sheet: Sheet, judge: Judged, truths: Array) -> Estimate:
+    """The mean F1 over the classes that occur. `truths` is the sheet's `majority`."""
+    right, called, actual = _class_totals(sheet, judge, truths)
+    used = (called + actual).any(axis=0)
+    if not (size := np.count_nonzero(used)):
+        return Estimate(note="No item has both a majority among the people and this judge's verdict yet.")
+    each = np.eye(size)
+    return intervals.of_totals(
+        lambda total: (2 * total[:size] / total[size:]).mean(axis=0),
+        np.hstack([right[:, used], (called + actual)[:, used]]),
+        np.block([[each, 2 * each], [0 * each, each]]),
+        (0.5,) * size + (1.0,) * size,
+        sizes=actual.sum(axis=1),
+        n=actual.sum(),
+        limits=SHARE,
+    )
+
+
+def class_scores(sheet: Sheet, judge: Judged, truths: Array) -> list[ClassScore]:
+    right, called, actual = _class_totals(sheet, judge, truths)
+    precisions, recalls = intervals.ratios(right, called, called), intervals.ratios(right, actual, actual)
+    return [
+        ClassScore(
+            name=name,
+            precision=precision if precision.n else Estimate(note="The judge never gave this answer."),
+            recall=recall if recall.n else Estimate(note="The people's majority never gave this answer."),
+        )
+        for name, precision, recall in zip(sheet.criterion.classes, precisions, recalls, strict=True)
+        if precision.n or recall.n
+    ]

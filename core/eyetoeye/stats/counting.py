@@ -1,0 +1,103 @@
+"""Which labels count: a judge's verdicts, the people's random sample, and gold."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+import numpy as np
+
+from eyetoeye.label import Rater, RaterKind
+from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.tables import TIE, Items, Judged, Labels, Sheet, divide
+from eyetoeye.task import Criterion
+
+
+def assemble(
+    criterion: Criterion,
+    items: Items,
+    raters: Sequence[Rater],
+    labels: Labels,
+    tuning: Mapping[int, Array],
+    left_out: Collection[str] = (),
+) -> Sheet:
+    """`tuning` holds each judge's tuning items by rater id. `left_out` names raters outside the slice."""
+
+    def by(kind: RaterKind) -> Array:
+        wanted = [rater.kind == kind and not rater.excluded for rater in raters]
+        return np.asarray(np.array(wanted, bool)[labels.rater])
+
+    in_slice = (
+        items.chosen[labels.item] & np.array([r.name not in left_out for r in raters], bool)[labels.rater]
+    )
+    human = by("human") & ~np.isnan(labels.value)
+    # The sample is settled on the whole study, so that a slice holds the same labels as the whole.
+    sampled = human.copy()
+    if labels.picked[human].any():
+        sampled[human] = random_sample(labels[human], items)
+    all_people = labels[human & in_slice]
+    judges = [
+        _judged(
+            criterion, len(items), rater, labels[(labels.rater == place) & in_slice], tuning.get(rater.id)
+        )
+        for place, rater in sorted(enumerate(raters), key=lambda entry: entry[1].id)
+        if rater.kind == "judge" and not rater.excluded and rater.name not in left_out
+    ]
+    return Sheet(
+        criterion=criterion,
+        items=items,
+        raters=tuple(raters),
+        people=labels[sampled & in_slice] if all_people.picked.any() else all_people,
+        all_people=all_people,
+        gold=_latest(labels[by("gold") & in_slice & ~np.isnan(labels.value)]),
+        judges=tuple(judges),
+    )
+
+
+def random_sample(people: Labels, items: Items) -> Array:
+    """Marks the labels that a random order would have collected.
+
+    An item served out of turn is not served again, so leaving all such items out would favour easy ones.
+    It counts once the random order has reached it, with as many labels as an item usually gets.
+    """
+    in_turn = np.bincount(people.item[~people.picked], minlength=len(items))
+    waiting = (np.bincount(people.item, minlength=len(items)) == 0) & (items.length[:, 0] >= 0)
+    first_gap = waiting.argmax() if waiting.any() else len(items)
+    reached = max(people.item[people.drawn].max(initial=-1) + 1, first_gap)
+    usual = np.ceil(np.median(in_turn[in_turn > 0])) if in_turn.any() else np.inf
+    order = np.lexsort((people.id, people.item))
+    earlier = np.empty(len(people), int)
+    earlier[order] = np.arange(len(people)) - np.searchsorted(people.item, people.item)
+    stands_in = (in_turn[people.item] == 0) & (people.item < reached) & (earlier < usual)
+    return np.asarray(~people.picked | stands_in)
+
+
+def _latest(gold: Labels) -> Labels:
+    gold = gold[np.lexsort((gold.id, gold.item))]
+    return gold[np.diff(gold.item, append=-1) != 0]
+
+
+def _judged(criterion: Criterion, size: int, rater: Rater, labels: Labels, tuning: Array | None) -> Judged:
+    tuned = np.zeros(len(labels), bool) if tuning is None else np.isin(labels.item, tuning)
+    first_run = labels[~tuned & (labels.repeat == 0)]
+    failed = np.isnan(first_run.value)
+    return Judged(
+        rater=rater,
+        calls=first_run[~failed],
+        verdicts=verdicts(criterion, size, rater, first_run),
+        reruns=labels[~tuned & (labels.repeat > 0)],
+        failed=np.unique(first_run.item[failed]),
+        tuned_on=len(np.unique(labels.item[tuned])),
+    )
+
+
+def verdicts(criterion: Criterion, size: int, rater: Rater, run: Labels) -> Array:
+    """One value for each of `size` items, from one run's calls. NaN after a failure, or between orders.
+
+    Where the two orders differ, a preference is a tie, a score is their mean, and a class has no verdict.
+    """
+    calls = np.bincount(run.item, minlength=size)
+    merged = divide(np.bincount(run.item, run.value, size), calls)
+    if not criterion.numeric:
+        differing = np.bincount(run.item, np.abs(run.value - merged[run.item]), size) > 0
+        merged[differing] = TIE if criterion.scale == "preference" else np.nan
+    if rater.settings.get("orders") == "both":
+        merged[np.bincount(run.item, run.first >= 0, size) == 1] = np.nan
+    return merged

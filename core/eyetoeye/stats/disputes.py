@@ -1,0 +1,44 @@
+"""Which items to read first: those on which the raters are furthest apart."""
+
+import numpy as np
+
+from eyetoeye.stats.classes import bands
+from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.tables import Judged, Sheet, known
+
+
+def _apart(sheet: Sheet, first: Array, second: Array) -> Array:
+    """From 0 to 1. A tie lies halfway between two preferences."""
+    if sheet.scored:
+        return np.asarray(np.abs(sheet.score(first) - sheet.score(second)) / sheet.span)
+    return np.asarray(np.sign(np.abs(first - second)))
+
+
+def from_judge(sheet: Sheet, judge: Judged) -> Array:
+    """Each item's mean distance between the judge and the people, else gold; NaN without either."""
+    people = sheet.all_people
+    distance = sheet.item_means(people, _apart(sheet, people.value, judge.verdicts[people.item]))
+    return np.where(known(distance), distance, _apart(sheet, sheet.gold_values, judge.verdicts))
+
+
+def among_people(sheet: Sheet) -> Array:
+    """Each item's spread among the people; NaN without labels."""
+    people = sheet.all_people
+    values = sheet.score(people.value) if sheet.scored else people.value
+    spread = np.abs(values - sheet.item_means(people, values)[people.item]).round(9)
+    return sheet.item_means(people, spread if sheet.scored else np.sign(spread))
+
+
+def in_cell(sheet: Sheet, judge: Judged, people_said: int, judge_said: int) -> Array:
+    """Marks the items behind one cell of the confusion matrix."""
+    people = sheet.people[known(judge.verdicts)[sheet.people.item]]
+    hit = (bands(sheet, people.value) == people_said) & (
+        bands(sheet, judge.verdicts[people.item]) == judge_said
+    )
+    return np.asarray(sheet.per_item(people, hit) > 0)
+
+
+def furthest_first(distance: Array, wanted: Array, votes: Array) -> Array:
+    """The places of the `wanted` items. More labels make a distance surer, and so break ties."""
+    places = np.flatnonzero(wanted)
+    return np.asarray(places[np.lexsort((-votes[places], -np.nan_to_num(distance[places], nan=-1)))])

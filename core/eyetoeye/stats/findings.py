@@ -1,0 +1,100 @@
+"""Everything that the report says about one criterion, and the same as a flat list of figures."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyetoeye.figure import Estimate, Figure, counted
+from eyetoeye.label import HUMANS
+from eyetoeye.stats import bias, classes, raters, summaries
+from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.summaries import Agreement, Bias, Comparison, Leaderboard, Metrics
+from eyetoeye.stats.tables import Labels, Sheet
+
+_Row = tuple[str, str, str | None, Estimate]
+"""Rater, metric, subject and estimate."""
+
+
+@dataclass(frozen=True)
+class Findings:
+    agreement: Agreement
+    confusions: dict[str, classes.Confusion]
+    class_scores: dict[str, list[classes.ClassScore]]
+    comparisons: list[Comparison]
+    grid: raters.Grid
+    biases: list[Bias]
+    leaderboard: Leaderboard | None
+    habits: dict[str, Metrics]
+    """By rater: the figures that people have too, one by one and together."""
+
+
+def findings(sheet: Sheet, epsilon: float) -> Findings:
+    return Findings(
+        agreement=summaries.summarise_agreement(sheet, epsilon),
+        confusions={judge.name: classes.confusion(sheet, judge) for judge in sheet.judges},
+        class_scores=summaries.class_scores(sheet),
+        comparisons=summaries.compare_judges(sheet),
+        grid=raters.grid(sheet),
+        biases=[summaries.summarise_bias(sheet, judge) for judge in sheet.judges],
+        leaderboard=summaries.summarise_models(sheet),
+        habits=_habits(sheet),
+    )
+
+
+def _habits(sheet: Sheet) -> dict[str, Metrics]:
+    found: dict[str, Metrics] = {}
+    by_person = {"gold_accuracy": raters.gold_accuracies(sheet, sheet.all_people)} if len(sheet.gold) else {}
+    if sheet.criterion.scale == "preference":
+        for name, labels in ({HUMANS: sheet.people} | {j.name: j.calls for j in sheet.judges}).items():
+            found[name] = {
+                metric: bias.pick_rate(sheet, labels, side) for metric, side in _sides(sheet, labels).items()
+            }
+        for metric, side in _sides(sheet, sheet.people).items():
+            by_person[metric] = raters.by_rater(sheet, sheet.people, *bias.picks(sheet.people, side))
+    for place in np.flatnonzero(np.bincount(sheet.all_people.rater)):
+        found[sheet.raters[place].name] = {metric: each[place] for metric, each in by_person.items()}
+    return found
+
+
+def _sides(sheet: Sheet, labels: Labels) -> dict[str, Array]:
+    sides = {"first_position_rate": labels.first, "longer_rate": bias.longer_side(sheet)[labels.item]}
+    return {metric: side for metric, side in sides.items() if (side >= 0).any()}
+
+
+def figures(found: Findings) -> list[Figure]:
+    """Rater by rater. Each figure's note says what it leaves out."""
+    summary = found.agreement
+    skipped = summary.out_of_turn
+    out_of_turn = f"Left out: {counted(skipped, 'label')} on items not drawn at random." if skipped else None
+    order = {name: place for place, name in enumerate([HUMANS, *summary.judges])}
+    rows = sorted(_rows(found), key=lambda row: order.get(row[0], len(order)))
+    return [
+        Figure(
+            criterion=summary.criterion.name,
+            rater=rater,
+            metric=metric,
+            subject=subject,
+            **vars(
+                estimate.noting(
+                    None if metric == "failure_rate" else summary.caveats.get(rater),
+                    out_of_turn if rater == HUMANS and metric != "gold_accuracy" else None,
+                )
+            ),
+        )
+        for rater, metric, subject, estimate in rows
+    ]
+
+
+def _rows(found: Findings) -> Iterator[_Row]:
+    tables = [(HUMANS, found.agreement.humans), *found.agreement.judges.items(), *found.habits.items()]
+    tables += [(each.judge, {f"{x.name}_excess": x.excess for x in each.leanings}) for each in found.biases]
+    for rater, metrics in tables:
+        yield from ((rater, metric, None, estimate) for metric, estimate in metrics.items())
+    if board := found.leaderboard:
+        for metric, table in ((board.metric, board.means), ("bradley_terry", board.ratings)):
+            for rater, by_model in table.items():
+                yield from ((rater, metric, model, by_model[model]) for model in board.models)
+        for judge, corrected in board.corrected.items():
+            for model in board.models:
+                yield judge, f"{board.metric}_corrected", model, corrected[model].described

@@ -1,0 +1,124 @@
+"""Rater by rater: accuracy against gold, agreement with the others, and agreement over time."""
+
+import numpy as np
+
+from eyetoeye.figure import Estimate, counted
+from eyetoeye.record import Record
+from eyetoeye.stats import intervals
+from eyetoeye.stats.agreement import shared
+from eyetoeye.stats.intervals import SHARE, Array, Range, totals
+from eyetoeye.stats.tables import Judged, Labels, Sheet, divide, equal_others, known
+
+MOST_IN_GRID = 16
+_STEPS = 24
+_NO_GOLD = "None of this rater's items has a gold label."
+
+
+class Grid(Record):
+    """`cells[i][j]` compares `names[i]` with `names[j]`. `hidden` less active raters are not shown."""
+
+    names: list[str]
+    cells: list[list[Estimate]]
+    hidden: int
+
+
+def _near(sheet: Sheet, values: Array, targets: Array) -> Array:
+    """Equal; on a continuous scale, where that is too much to ask, within a tenth of the scale."""
+    slack = sheet.span / 10 + 1e-9 if sheet.criterion.scale == "continuous" else 0
+    return np.asarray(np.abs(values - targets) <= slack)
+
+
+def _gold_caveat(sheet: Sheet, items: Array) -> str | None:
+    disputed = np.count_nonzero(np.isin(sheet.gold.item[sheet.gold.picked], items))
+    return (
+        f"Includes {counted(disputed, 'adjudicated item')}: disputed, so harder than most."
+        if disputed
+        else None
+    )
+
+
+def gold_accuracy(sheet: Sheet, item: Array, values: Array) -> Estimate:
+    """The share of `values` that match their item's gold, averaged over items."""
+    gold, size = sheet.gold_values[item], len(sheet.items)
+    right = divide(np.bincount(item, _near(sheet, values, gold), size), np.bincount(item, known(gold), size))
+    checked = np.flatnonzero(known(right))
+    if not len(checked):
+        return Estimate(note=_NO_GOLD)
+    return intervals.mean(right[checked], sheet.items.block[checked]).noting(_gold_caveat(sheet, checked))
+
+
+def by_rater(sheet: Sheet, labels: Labels, hit: Array, counts: Array) -> list[Estimate]:
+    """For each of the sheet's raters, the share of `hit` among their labels that are marked in `counts`."""
+    return intervals.means(hit[counts], sheet.block(labels)[counts], labels.rater[counts], len(sheet.raters))
+
+
+def gold_accuracies(sheet: Sheet, people: Labels) -> list[Estimate]:
+    gold = sheet.gold_values[people.item]
+    shares = by_rater(sheet, people, _near(sheet, people.value, gold), known(gold))
+    caveat = "Includes adjudicated items: disputed, so harder than most." if sheet.gold.picked.any() else None
+    return [share.noting(caveat) if share.n else Estimate(note=_NO_GOLD) for share in shares]
+
+
+def agreement_with_others(sheet: Sheet, people: Labels) -> list[Estimate]:
+    """Each rater's agreement with the other people, of whom the excluded do not count.
+
+    On a continuous scale it is the share of items on which they are near the others' mean.
+    """
+    counts = np.array([not rater.excluded for rater in sheet.raters], bool)[people.rater]
+    others = sheet.per_item(people, counts)[people.item] - counts
+    if sheet.criterion.scale == "continuous":
+        own = people.value * counts
+        mean = divide(sheet.per_item(people, own)[people.item] - own, others)
+        return by_rater(sheet, people, _near(sheet, people.value, mean), others > 0)
+    block, size = sheet.block(people), len(sheet.raters)
+    columns = (equal_others(people.item, people.value, counts), others, others > 0)
+    tops, bottoms, items = (totals(block, column, people.rater, size) for column in columns)
+    return intervals.ratios(tops, bottoms, items)
+
+
+def _closeness(sheet: Sheet, first: Array, second: Array) -> tuple[Array, Range]:
+    """Whether two answers are equal, or on a numeric scale their distance; and the ends of that measure."""
+    if sheet.criterion.numeric:
+        return np.abs(first - second), (0, sheet.span)
+    return first == second, SHARE
+
+
+def grid(sheet: Sheet) -> Grid:
+    """Every judge and the most active people against each other: agreement, or mean distance for scores."""
+    people, activity = sheet.people, np.bincount(sheet.people.rater)
+    busiest = [place for place in np.argsort(-activity, kind="stable") if activity[place]]
+    answers = {}
+    for judge in sheet.judges:
+        if len(items := np.flatnonzero(known(judge.verdicts))):
+            answers[judge.name] = (items, judge.verdicts[items])
+    everyone = len(answers) + len(busiest)
+    for place in busiest[: max(MOST_IN_GRID - len(answers), 2)]:
+        answers[sheet.raters[place].name] = (
+            people.item[people.rater == place],
+            people.value[people.rater == place],
+        )
+    cells = [[Estimate()] * len(answers) for _ in answers]
+    for row, (items, values) in enumerate(answers.values()):
+        own = np.full(len(sheet.items), np.nan)
+        own[items] = values
+        for column, (other_items, other_values) in enumerate(list(answers.values())[:row]):
+            both = known(own[other_items])
+            close, ends = _closeness(sheet, own[other_items[both]], other_values[both])
+            cell = intervals.mean(close, sheet.items.block[other_items[both]], ends)
+            cells[row][column] = cells[column][row] = cell
+    return Grid(names=list(answers), cells=cells, hidden=everyone - len(answers))
+
+
+def accumulating(sheet: Sheet, judge: Judged) -> list[Estimate]:
+    """Agreement (for scores, mean distance) after more and more of the people's labels, in their order."""
+    people = shared(sheet, judge)
+    if not len(people):
+        return []
+    people = people[np.argsort(people.id)]
+    close, ends = _closeness(sheet, people.value, judge.verdicts[people.item])
+    stops = np.unique(np.geomspace(min(3, len(people)), len(people), _STEPS).round())
+    step, block = np.searchsorted(stops, np.arange(len(people)), side="right"), sheet.block(people)
+    new_item = np.zeros(len(people))
+    new_item[np.unique(people.item, return_index=True)[1]] = 1
+    tops, counts, items = (totals(block, w, step, len(stops)).cumsum(axis=1) for w in (close, None, new_item))
+    return intervals.ratios(tops, counts, items, ends)

@@ -1,0 +1,106 @@
+"""A judge's scores against each item's human mean: correlations, error and difference."""
+
+import numpy as np
+
+from eyetoeye.figure import Estimate
+from eyetoeye.stats import intervals
+from eyetoeye.stats.agreement import NOT_SHARED, mid_ranks
+from eyetoeye.stats.intervals import Array, Z, totals
+from eyetoeye.stats.tables import Judged, Sheet, known
+
+_MOST_LEVELS = 500
+_FEWEST_FOR_INTERVAL = 5
+
+
+def score_figures(sheet: Sheet, judge: Judged) -> dict[str, Estimate]:
+    both = known(judge.verdicts) & known(sheet.human_scores)
+    if not both.any():
+        metrics = ("pearson", "spearman", "kendall", "mae", "mean_difference")
+        return dict.fromkeys(metrics, Estimate(note=NOT_SHARED))
+    said, human, block = judge.verdicts[both], sheet.human_scores[both], sheet.items.block[both]
+    errors = np.abs(said - human)
+    return correlations(said, human, block) | {
+        "mae": intervals.mean(
+            errors, block, (0, intervals.likely_ends(errors, sheet.span)[1]), (0, sheet.span)
+        ),
+        "mean_difference": intervals.mean_gap(said - human, block, sheet.span),
+    }
+
+
+def correlations(said: Array, human: Array, block: Array) -> dict[str, Estimate]:
+    # Equal means of decimals can differ in their last bit, which would break ties between ranks.
+    said, human, n = said.round(10), human.round(10), len(said)
+    reason = None
+    if n < 3:
+        reason = "A correlation needs 3 or more items."
+    elif np.ptp(said) == 0 or np.ptp(human) == 0:
+        who = "the judge gives" if np.ptp(said) == 0 else "the people give"
+        reason = f"A correlation is undefined while {who} every item the same score."
+    if reason:
+        return dict.fromkeys(("pearson", "spearman", "kendall"), Estimate(n=n, note=reason))
+    # The last figures are the variances of Fisher's z for independent items (Fieller et al. 1957).
+    return {
+        "pearson": _with_interval(*_pearson(said, human), block, 1 / max(n - 3, 1)),
+        "spearman": _with_interval(*_spearman(said, human), block, 1.06 / max(n - 3, 1)),
+        "kendall": _with_interval(*_kendall(said, human), block, 0.437 / max(n - 4, 1)),
+    }
+
+
+def _with_interval(value: float, influence: Array, block: Array, least_variance: float) -> Estimate:
+    """Resamples prompts through each item's influence on the value, which saves ranking 2,000 times."""
+    value, n, sizes = float(np.clip(value, -1, 1)), len(block), totals(block)
+    if n < _FEWEST_FOR_INTERVAL or np.count_nonzero(sizes) < intervals.FEWEST_PROMPTS:
+        return Estimate(value=value, n=n, note="An interval needs 5 or more items, on 3 or more prompts.")
+    moved, count = intervals.resampled(np.hstack([totals(block, influence), sizes]))
+    inside = float(np.clip(value, 1 / n - 1, 1 - 1 / n))
+    error = max((moved / count).std() * intervals.widening(sizes) / (1 - inside**2), least_variance**0.5)
+    low, high = np.tanh(np.arctanh(inside) + np.array([-Z, Z]) * error)
+    return Estimate(value=value, low=min(low, value), high=max(high, value), n=n)
+
+
+def _standard(values: Array) -> Array:
+    return np.asarray((values - values.mean()) / values.std())
+
+
+def _pearson(x: Array, y: Array) -> tuple[float, Array]:
+    x, y = _standard(x), _standard(y)
+    value = float((x * y).mean())
+    return value, x * y - value * (x**2 + y**2) / 2
+
+
+def _spearman(x: Array, y: Array) -> tuple[float, Array]:
+    ranks = [mid_ranks(values) / len(values) for values in (x, y)]
+    value, influence = _pearson(*ranks)
+    # An item also moves the ranks of all the items above it.
+    for own, other in (ranks, ranks[::-1]):
+        level = np.unique(own, return_inverse=True)[1]
+        pull = np.bincount(level, _standard(other) - value * _standard(own)) / own.std() / len(own)
+        influence += (pull[::-1].cumsum()[::-1] - pull / 2)[level]
+    return value, influence - influence.mean()
+
+
+def _kendall(x: Array, y: Array) -> tuple[float, Array]:
+    """Tau-b from the table of the two raters' levels."""
+    (row, exact_rows), (column, exact_columns) = _levels(x), _levels(y)
+    shape = (row.max() + 1, column.max() + 1)
+    table = np.bincount(row * shape[1] + column, minlength=shape[0] * shape[1]).reshape(shape) / len(x)
+    signed = table
+    for axis in (0, 1):
+        signed = 2 * signed.cumsum(axis) - signed - signed.sum(axis, keepdims=True)
+    concordance = signed[row, column]
+    untied_x, untied_y = 1 - table.sum(axis=1)[row], 1 - table.sum(axis=0)[column]
+    scale = np.sqrt(untied_x.mean() * untied_y.mean())
+    value = concordance.mean() / scale
+    influence = 2 * concordance / scale - value * (untied_x / untied_x.mean() + untied_y / untied_y.mean())
+    if not (exact_rows and exact_columns):
+        from scipy.stats import kendalltau  # Slow to import, and only needed for finely graded scores.
+
+        value = kendalltau(x, y).statistic
+    return float(value), influence
+
+
+def _levels(values: Array) -> tuple[Array, bool]:
+    """Each value's place in order, and whether that is exact: too many levels are merged."""
+    distinct, place = np.unique(values, return_inverse=True)
+    exact = len(distinct) <= _MOST_LEVELS
+    return (place if exact else place * _MOST_LEVELS // len(distinct)), exact

@@ -1,0 +1,228 @@
+"""One summary for each question that a page or the report asks of a criterion."""
+
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from eyetoeye.figure import Estimate, Verdict
+from eyetoeye.label import HUMANS
+from eyetoeye.record import Record
+from eyetoeye.stats import agreement, bias, classes, intervals, raters, verdict
+from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.leaderboard import entries
+from eyetoeye.stats.ppi import Corrected
+from eyetoeye.stats.scores import score_figures
+from eyetoeye.stats.tables import Judged, Sheet, known
+from eyetoeye.task import Criterion
+
+Metrics = dict[str, Estimate]
+_NO_VERDICTS = Estimate(note="This judge has no verdicts on these items.")
+
+
+@dataclass(frozen=True)
+class Agreement:
+    criterion: Criterion
+    labels: int
+    out_of_turn: int
+    """People's labels that are left out, since their items were not drawn at random."""
+    humans: Metrics
+    judges: dict[str, Metrics]
+    verdicts: list[Verdict]
+    caveats: dict[str, str | None]
+    failed: dict[str, int]
+
+
+class Comparison(Record):
+    """How much better `first` matches the people than `second` does, on the items that both judged."""
+
+    criterion: str
+    first: str
+    second: str
+    measure: str
+    lead: Estimate
+    p: float | None
+
+
+@dataclass(frozen=True)
+class Bias:
+    """One judge beside the people. `shared` is false while there is no item that both have labelled."""
+
+    criterion: Criterion
+    judge: str
+    shared: bool
+    family: tuple[str, ...]
+    leanings: list[bias.Leaning]
+    distributions: dict[str, dict[str, Estimate]]
+    calibration: list[bias.CalibrationPoint]
+    caveat: str | None
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    """The tables are by rater, then by model. `models` are best first."""
+
+    criterion: Criterion
+    metric: str
+    models: list[str]
+    hidden: int
+    imported: int
+    means: dict[str, dict[str, Estimate]]
+    corrected: dict[str, dict[str, Corrected]]
+    ratings: dict[str, dict[str, Estimate]]
+    head_to_head: dict[str, raters.Grid]
+
+    @property
+    def gold(self) -> list[str]:
+        return [rater for rater in self.means if rater != HUMANS and rater not in self.corrected]
+
+
+def summarise_agreement(sheet: Sheet, epsilon: float) -> Agreement:
+    humans = _human_metrics(sheet)
+    truths = classes.majority(sheet) if sheet.criterion.classes and sheet.judges else None
+    judges, verdicts = {}, []
+    for judge in sheet.judges:
+        facts = verdict.evidence(sheet, judge, humans["alpha"], epsilon)
+        verdicts.append(verdict.verdict(facts))
+        judges[judge.name] = _judge_metrics(sheet, judge, truths) | _evidence_metrics(facts)
+    return Agreement(
+        criterion=sheet.criterion,
+        labels=len(sheet.people),
+        out_of_turn=len(sheet.all_people) - len(sheet.people),
+        humans=humans,
+        judges=judges,
+        verdicts=verdicts,
+        caveats={judge.name: judge.caveat for judge in sheet.judges},
+        failed={judge.name: len(judge.failed) for judge in sheet.judges},
+    )
+
+
+def _human_metrics(sheet: Sheet) -> Metrics:
+    scale, found = sheet.criterion.scale, {}
+    if scale != "continuous":
+        found["agreement"] = agreement.human_agreement(sheet)
+        if scale == "preference":
+            found["agreement_no_ties"] = agreement.human_agreement(sheet, ties=False)
+        found["kappa"] = agreement.human_kappa(sheet)
+    if scale == "likert":
+        found["kappa_quadratic"] = agreement.human_kappa(sheet, quadratic=True)
+    found["alpha"] = agreement.alpha(sheet)
+    if len(sheet.gold):
+        found["gold_accuracy"] = raters.gold_accuracy(sheet, sheet.all_people.item, sheet.all_people.value)
+    return found
+
+
+def _judge_metrics(sheet: Sheet, judge: Judged, truths: Array | None) -> Metrics:
+    scale, judged = sheet.criterion.scale, np.flatnonzero(known(judge.verdicts))
+    found: dict[str, Estimate | None] = {}
+    if truths is not None:
+        found["agreement"] = agreement.agreement(sheet, judge)
+        if scale == "preference":
+            found["agreement_no_ties"] = agreement.agreement(sheet, judge, ties=False)
+        found["kappa"] = agreement.judge_kappa(sheet, judge)
+        if scale == "likert":
+            found["kappa_quadratic"] = agreement.judge_kappa(sheet, judge, quadratic=True)
+        found["macro_f1"] = classes.macro_f1(sheet, judge, truths)
+    if sheet.criterion.numeric:
+        found |= score_figures(sheet, judge)
+    if len(sheet.gold):
+        found["gold_accuracy"] = raters.gold_accuracy(sheet, judged, judge.verdicts[judged])
+    found["order_consistency"] = agreement.order_consistency(sheet, judge)
+    found["self_agreement"] = agreement.self_agreement(sheet, judge)
+    asked = np.concatenate([judge.failed, judged])
+    failures = intervals.mean(np.arange(len(asked)) < len(judge.failed), sheet.items.block[asked])
+    found["failure_rate"] = failures if len(asked) else _NO_VERDICTS
+    return {metric: estimate for metric, estimate in found.items() if estimate}
+
+
+def _evidence_metrics(facts: verdict.Evidence) -> Metrics:
+    return {
+        "alt_test_winning_rate": facts.test.winning_rate,
+        "alt_test_advantage": facts.test.advantage,
+        "lead_over_person": facts.ceiling if facts.ceiling.n else Estimate(note=agreement.NO_TRIPLE),
+        **{baseline.metric: baseline.lead for baseline in facts.baselines},
+    }
+
+
+def compare_judges(sheet: Sheet) -> list[Comparison]:
+    """A paired test for every two judges: against the people, or against gold while there are none."""
+    measure = "closeness" if sheet.criterion.numeric else "agreement"
+    if len(sheet.people) or not len(sheet.gold):
+        measure += " to the people" if sheet.criterion.numeric else " with the people"
+    else:
+        sheet, measure = (
+            agreement.against_gold(sheet),
+            "closeness to gold" if sheet.criterion.numeric else "gold accuracy",
+        )
+    return [
+        Comparison(
+            criterion=sheet.criterion.name,
+            first=first.name,
+            second=second.name,
+            measure=measure,
+            lead=(lead := agreement.lead(sheet, first.verdicts, second.verdicts)),
+            p=intervals.p_value(lead),
+        )
+        for first, second in combinations(sheet.judges, 2)
+    ]
+
+
+def class_scores(sheet: Sheet) -> dict[str, list[classes.ClassScore]]:
+    if not (sheet.criterion.classes and sheet.judges):
+        return {}
+    truths = classes.majority(sheet)
+    return {judge.name: classes.class_scores(sheet, judge, truths) for judge in sheet.judges}
+
+
+def summarise_bias(sheet: Sheet, judge: Judged) -> Bias:
+    both = known(judge.verdicts) & (sheet.votes > 0)
+    shared = bool(both.any())
+    people = agreement.shared(sheet, judge) if shared else sheet.people
+    judged = np.flatnonzero(both if shared else known(judge.verdicts))
+    sides = {HUMANS: (people.value, people.item), judge.name: (judge.verdicts[judged], judged)}
+    return Bias(
+        criterion=sheet.criterion,
+        judge=judge.name,
+        shared=shared,
+        family=bias.family(judge.rater, sheet.items.models),
+        leanings=bias.leanings(sheet, judge),
+        distributions={
+            name: classes.distribution(sheet, *side) for name, side in sides.items() if len(side[0])
+        },
+        calibration=bias.calibration(sheet, judge),
+        caveat=judge.caveat,
+    )
+
+
+def summarise_models(sheet: Sheet) -> Leaderboard | None:
+    if not (models := entries(sheet)):
+        return None
+    judges = {judge.name: sheet.score(judge.verdicts) for judge in sheet.judges}
+    scores = {HUMANS: sheet.human_scores} | judges
+    # Adjudicated gold covers disputed items alone, so it says nothing of how good a model is.
+    gold = sheet.gold[~sheet.gold.picked]
+    for place in np.unique(gold.rater):
+        own = gold[gold.rater == place]
+        scores[sheet.raters[place].name] = sheet.item_means(own, sheet.score(own.value))
+    means = {rater: models.means(values) for rater, values in scores.items()}
+    order = _best_first(means)
+    paired = {
+        rater: values for rater, values in scores.items() if sheet.items.pairwise and known(values).any()
+    }
+    return Leaderboard(
+        criterion=sheet.criterion,
+        metric=models.metric,
+        models=order,
+        hidden=models.hidden,
+        imported=int(np.count_nonzero(~sheet.people.drawn & ~sheet.people.picked)),
+        means=means,
+        corrected={name: models.corrected(values) for name, values in judges.items()},
+        ratings={rater: models.ratings(values) for rater, values in paired.items()},
+        head_to_head={rater: models.head_to_head(values, order) for rater, values in paired.items()},
+    )
+
+
+def _best_first(means: dict[str, dict[str, Estimate]]) -> list[str]:
+    """By the people if they have seen every model, else by the first rater who has seen the most."""
+    leader = max(means.values(), key=lambda table: sum(mean.n > 0 for mean in table.values()))
+    return sorted(leader, key=lambda model: (not leader[model].n, -(leader[model].value or 0)))

@@ -1,0 +1,180 @@
+"""Items and labels as columns of numbers, and the sheet of them that every statistic starts from."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from eyetoeye.figure import counted
+from eyetoeye.label import Rater
+from eyetoeye.stats.intervals import SHARE, Array, Range
+from eyetoeye.task import Criterion
+
+A, B, TIE = 0, 1, 2
+"""A preference's places among its classes."""
+YES = 0
+
+
+@dataclass(frozen=True)
+class Items:
+    """In the study's seeded order. Two-column arrays hold responses a and b, with -1 for unknown."""
+
+    key: Array
+    position: Array
+    cluster: Array
+    block: Array
+    length: Array
+    formatting: Array
+    model: Array
+    models: tuple[str, ...]
+    chosen: Array
+    """Whether the item is in the slice that was asked for."""
+    pairwise: bool
+
+    def __len__(self) -> int:
+        return len(self.key)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """One criterion's labels, sorted by item. `item` and `rater` are places in the sheet's lists."""
+
+    id: Array
+    item: Array
+    rater: Array
+    value: Array
+    """The score, or the place among the classes. NaN is a failed call."""
+    first: Array
+    """A or B, whichever was shown first; -1 if that is unknown."""
+    repeat: Array
+    drawn: Array
+    """The app served the item in its random turn."""
+    picked: Array
+    """The item was served out of turn. A label that is neither drawn nor picked was imported."""
+    saw_judge: Array
+
+    def __getitem__(self, rows: Array) -> Self:
+        places = np.flatnonzero(rows) if rows.dtype == bool else rows
+        return type(self)(*(getattr(self, field.name)[places] for field in fields(self)))
+
+    def __len__(self) -> int:
+        return len(self.item)
+
+
+@dataclass(frozen=True)
+class Judged:
+    """A judge's work on one criterion."""
+
+    rater: Rater
+    calls: Labels
+    """The first run's readable answers: two for a pair that was asked in both orders."""
+    verdicts: Array
+    """For every item; NaN where there is none."""
+    reruns: Labels
+    failed: Array
+    """The items on which a call of the first run failed."""
+    tuned_on: int
+
+    @property
+    def name(self) -> str:
+        return self.rater.name
+
+    @property
+    def caveat(self) -> str | None:
+        """What this judge's figures leave out."""
+        parts = []
+        if len(self.failed):
+            parts.append(f"{counted(len(self.failed), 'item')} with a failed call")
+        if self.tuned_on:
+            parts.append(f"{counted(self.tuned_on, 'item')} that the judge was tuned on")
+        return f"Left out: {' and '.join(parts)}." if parts else None
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """Everyone's labels on one criterion."""
+
+    criterion: Criterion
+    items: Items
+    raters: tuple[Rater, ...]
+    people: Labels
+    """The random sample, which every comparison with a judge rests on."""
+    all_people: Labels
+    """With the labels that were served out of turn."""
+    gold: Labels
+    """At most one for an item."""
+    judges: tuple[Judged, ...]
+
+    def per_item(self, labels: Labels, weights: Array | None = None) -> Array:
+        """Each item's count of `labels`, or their sum of `weights`."""
+        return np.bincount(labels.item, weights, len(self.items)).astype(float, copy=False)
+
+    def item_means(self, labels: Labels, values: Array) -> Array:
+        return divide(self.per_item(labels, values), self.per_item(labels))
+
+    def block(self, labels: Labels) -> Array:
+        return np.asarray(self.items.block[labels.item])
+
+    @cached_property
+    def votes(self) -> Array:
+        """How many people labelled each item."""
+        return self.per_item(self.people)
+
+    @cached_property
+    def human_scores(self) -> Array:
+        return self.item_means(self.people, self.score(self.people.value))
+
+    @cached_property
+    def gold_values(self) -> Array:
+        return self.item_means(self.gold, self.gold.value)
+
+    @cached_property
+    def alike(self) -> Array:
+        """For each of the people's labels, how many others on its item are equal to it."""
+        return equal_others(self.people.item, self.people.value)
+
+    @property
+    def scored(self) -> bool:
+        """Whether values have a `score`. Categories have no order."""
+        return self.criterion.scale != "categories"
+
+    @property
+    def ends(self) -> Range:
+        """The lowest and highest `score`."""
+        return self.criterion.bounds if self.criterion.numeric else SHARE
+
+    @property
+    def span(self) -> float:
+        return self.ends[1] - self.ends[0]
+
+    def score(self, values: Array) -> Array:
+        """Higher is better: 1 for yes, and for a preference a's share of the win. NaN stays."""
+        if self.criterion.numeric:
+            return values
+        return np.where(values == TIE, 0.5, 1 - values)
+
+    def classed(self, values: Array) -> Array:
+        """Places among the classes. Half points round up."""
+        if self.criterion.numeric:
+            values = np.floor(values + 0.5) - self.criterion.bounds[0]
+        return values.astype(np.intp)
+
+
+def known(values: Array) -> Array:
+    return np.asarray(~np.isnan(values))
+
+
+def divide(top: Array, bottom: Array) -> Array:
+    """NaN where `bottom` is zero."""
+    out = np.full(np.broadcast_shapes(top.shape, bottom.shape), np.nan)
+    return np.asarray(np.divide(top, bottom, out=out, where=bottom != 0))
+
+
+def equal_others(item: Array, values: Array, counting: Array | None = None) -> Array:
+    """For each label, the other labels on its item with its value, among those marked as `counting`."""
+    distinct = np.unique(values)
+    cell = item.astype(np.int64) * len(distinct) + np.searchsorted(distinct, values)
+    group = np.unique(cell, return_inverse=True)[1]
+    weights = np.ones(len(item)) if counting is None else counting.astype(float)
+    return np.asarray(np.bincount(group, weights)[group] - weights)

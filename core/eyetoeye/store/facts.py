@@ -1,0 +1,169 @@
+"""What the statistics read: narrow columns of numbers, never the texts."""
+
+import pyarrow as pa
+
+from eyetoeye.label import RaterKind, Side, Status, Stream
+from eyetoeye.record import Record
+from eyetoeye.store.access import operation
+from eyetoeye.store.database import Database, records
+from eyetoeye.store.items import key_list
+from eyetoeye.task import Criterion
+
+_MOST_CHOICES = 200
+_FIELDS_FROM_ITEMS = 20_000
+
+
+class Spending(Record):
+    """Dollars for the calls whose cost is known, and how many labels have no known cost."""
+
+    dollars: float | None = None
+    unpriced: int = 0
+
+
+class ShownLabel(Record):
+    item_key: int
+    rater: str
+    kind: RaterKind
+    excluded: bool
+    criterion: str
+    value: str | None
+    status: Status
+    shown_first: Side | None
+    repeat: int
+    stream: Stream | None
+    rationale: str | None
+
+
+class Remark(Record):
+    item_key: int
+    person: str
+    flagged: bool
+    note: str
+
+
+def _pointer(field: str) -> str:
+    """A JSON pointer, so that no character of the field's name reads as a path."""
+    return "/" + field.replace("~", "~0").replace("/", "~1")
+
+
+@operation
+def item_facts(db: Database, study_id: int, metadata: dict[str, str]) -> pa.Table:
+    """Every item in the seeded order. `chosen` marks those with all the given `metadata`."""
+    chosen = " AND ".join(["coalesce(json_extract_string(metadata, ?) = ?, false)"] * len(metadata))
+    wanted = [part for field, value in metadata.items() for part in (_pointer(field), value)]
+    with db.read() as cursor:
+        return cursor.sql(
+            f"""
+            SELECT key, position, cluster, model_a, model_b, {chosen or "true"} AS chosen,
+                coalesce(length_a, -1) AS length_a, coalesce(length_b, -1) AS length_b,
+                coalesce(formatting_a, 0)::UTINYINT AS formatting_a,
+                coalesce(formatting_b, 0)::UTINYINT AS formatting_b
+            FROM items WHERE study_id = ? ORDER BY position, key
+            """,
+            params=[*wanted, study_id],
+        ).to_arrow_table()
+
+
+@operation
+def label_facts(db: Database, study_id: int, criterion: Criterion) -> pa.Table:
+    """The labels that count. `value` is the score, or the place among the classes; NaN for a failure."""
+    value = "value::DOUBLE" if criterion.numeric else "(list_position($classes, value) - 1)::DOUBLE"
+    classes = {} if criterion.numeric else {"classes": list(criterion.classes)}
+    with db.read() as cursor:
+        return cursor.sql(
+            f"""
+            SELECT id, item_key, rater_id, coalesce({value}, 'nan'::DOUBLE) AS value,
+                (CASE shown_first WHEN 'a' THEN 0 WHEN 'b' THEN 1 ELSE -1 END)::TINYINT AS first,
+                repeat::SMALLINT AS repeat, saw_judge,
+                coalesce(stream = 'random', false) AS drawn,
+                coalesce(stream IN ('targeted', 'gold', 'adjudication'), false) AS picked
+            FROM current_labels WHERE study_id = $study AND criterion = $criterion
+            """,
+            params={"study": study_id, "criterion": criterion.name, **classes},
+        ).to_arrow_table()
+
+
+@operation
+def tuning_facts(db: Database, study_id: int) -> pa.Table:
+    with db.read() as cursor:
+        query = "SELECT rater_id, item_key FROM tuning_items WHERE study_id = ?"
+        return cursor.sql(query, params=[study_id]).to_arrow_table()
+
+
+@operation
+def spending(db: Database, study_id: int) -> dict[int, Spending]:
+    """By rater id, over all labels ever written: a replaced one was paid for too."""
+    with db.read() as cursor:
+        cursor.execute(
+            "SELECT rater_id, sum(cost), count(*) FILTER (cost IS NULL AND status <> 'failed') "
+            "FROM labels WHERE study_id = ? GROUP BY 1",
+            [study_id],
+        )
+        return {rater: Spending(dollars=cost, unpriced=rest) for rater, cost, rest in cursor.fetchall()}
+
+
+@operation
+def metadata_fields(db: Database, study_id: int) -> list[str]:
+    """The fields of some distinct metadata; parsing a million would take seconds."""
+    with db.read() as cursor:
+        cursor.execute(
+            """
+            SELECT DISTINCT unnest(json_keys(metadata)) AS field
+            FROM (SELECT DISTINCT metadata FROM items WHERE study_id = ? ORDER BY hash(metadata) LIMIT ?)
+            ORDER BY field LIMIT ?
+            """,
+            [study_id, _FIELDS_FROM_ITEMS, _MOST_CHOICES],
+        )
+        return [field for (field,) in cursor.fetchall()]
+
+
+@operation
+def metadata_values(db: Database, study_id: int, field: str) -> list[str]:
+    """The commonest values."""
+    with db.read() as cursor:
+        cursor.execute(
+            """
+            SELECT json_extract_string(metadata, ?) AS choice FROM items
+            WHERE study_id = ? AND choice IS NOT NULL GROUP BY choice ORDER BY count(*) DESC, choice LIMIT ?
+            """,
+            [_pointer(field), study_id, _MOST_CHOICES],
+        )
+        return sorted(choice for (choice,) in cursor.fetchall())
+
+
+@operation
+def model_names(db: Database, study_id: int) -> list[str]:
+    with db.read() as cursor:
+        cursor.execute("SELECT DISTINCT unnest([model_a, model_b]) FROM items WHERE study_id = ?", [study_id])
+        return sorted(name for (name,) in cursor.fetchall() if name is not None)
+
+
+@operation
+def labels_of_items(db: Database, study_id: int, keys: list[int]) -> list[ShownLabel]:
+    with db.read() as cursor:
+        cursor.execute(
+            f"""
+            SELECT {", ".join(ShownLabel.model_fields)} FROM current_labels
+            WHERE study_id = ? AND item_key IN ({key_list(keys)})
+            ORDER BY kind DESC, rater, repeat, shown_first
+            """,
+            [study_id],
+        )
+        return [ShownLabel(**row) for row in records(cursor)]
+
+
+@operation
+def remarks(db: Database, study_id: int) -> list[Remark]:
+    """What people flagged or noted, also on items that they skipped."""
+    with db.read() as cursor:
+        cursor.execute(
+            """
+            SELECT item_key, name AS person, flagged, note
+            FROM current_answers JOIN raters ON raters.id = rater_id
+            WHERE current_answers.study_id = $study AND (flagged OR note <> '')
+                AND token IN (SELECT token FROM answers WHERE study_id = $study AND (flagged OR note <> ''))
+            ORDER BY number
+            """,
+            {"study": study_id},
+        )
+        return [Remark(**row) for row in records(cursor)]

@@ -1,0 +1,165 @@
+"""The parts of the Agreement page."""
+
+from dataclasses import replace
+
+import streamlit as st
+
+from eyetoeye.api import views
+from eyetoeye.api.study import Study
+from eyetoeye.charts import tables
+from eyetoeye.figure import Outcome, Verdict, counted
+from eyetoeye.stats.alt_test import EPSILON
+from eyetoeye.stats.summaries import Agreement, Metrics
+from eyetoeye.web import results
+from eyetoeye.web.live import latest
+from eyetoeye.web.ui import go_to, plain
+
+_BADGES: dict[Outcome, str] = {
+    "can stand in": ":green-badge[:material/check: Can stand in]",
+    "cannot stand in": ":red-badge[:material/close: Cannot stand in]",
+    "not enough evidence yet": ":gray-badge[:material/hourglass: Not enough evidence yet]",
+}
+_RATERS = {EPSILON: "Experts", 0.15: "Skilled raters", 0.1: "A crowd"}
+
+
+def epsilon(study: Study) -> float:
+    return float(st.session_state.get(f"epsilon-{study._id}", EPSILON))
+
+
+def report_button(study: Study, choice: views.Choice) -> None:
+    margin = epsilon(study)
+    st.download_button(
+        "Download the report",
+        lambda: study.report(where=dict(choice.where), epsilon=margin).to_html(),
+        file_name=f"{study.name}-report.html",
+        mime="text/html",
+        icon=":material/download:",
+        on_click="ignore",
+    )
+
+
+def overview(summaries: list[Agreement]) -> None:
+    """Every verdict at a glance, where there are several criteria."""
+    rows = [
+        {"Criterion": plain(summary.criterion.name)}
+        | {plain(f"Judge {verdict.judge}"): _BADGES[verdict.outcome] for verdict in summary.verdicts}
+        for summary in summaries
+    ]
+    st.table(rows, border="horizontal", hide_index=True)
+
+
+def judge_card(summary: Agreement, verdict: Verdict) -> None:
+    with st.container(border=True):
+        st.markdown(f"**{plain(verdict.judge)}** with people &nbsp; {_BADGES[verdict.outcome]}")
+        st.markdown(plain(f"{verdict.summary} {verdict.advice or ''}"))
+        _headlines(summary, summary.judges[verdict.judge], summary.caveats[verdict.judge])
+        if verdict.reasons:
+            with st.expander("Why", type="compact"):
+                st.markdown("\n".join(f"- {plain(reason)}" for reason in verdict.reasons))
+
+
+def people_card(summary: Agreement) -> None:
+    with st.container(border=True):
+        st.markdown("**People** with each other")
+        skipped = counted(summary.out_of_turn, "label")
+        caveat = f"Left out of all these figures: {skipped} on items that were not drawn at random."
+        _headlines(summary, summary.humans, caveat if summary.out_of_turn else None)
+
+
+def _headlines(summary: Agreement, found: Metrics, caveat: str | None) -> None:
+    shown = {name: found[name] for name in tables.headlines(summary.criterion) if name in found}
+    defined = {name: estimate for name, estimate in shown.items() if estimate.value is not None}
+    if defined:
+        with st.container(horizontal=True, gap="small"):
+            for name, estimate in defined.items():
+                title, form, meaning = tables.METRICS[name]
+                reach = "" if estimate.low is None else f"{estimate.low:{form}} to {estimate.high:{form}}, "
+                with st.container(width=190, gap=None):
+                    st.metric(title, format(estimate.value, form), help=meaning)
+                    st.caption(f"{reach}n = {estimate.n:,}")
+    notes = dict.fromkeys(note for note in (*(each.note for each in shown.values()), caveat) if note)
+    if notes:
+        st.caption(plain(" ".join(notes)))
+
+
+def charts(study: Study, choice: views.Choice, view: views.AgreementView, colours: dict[str, str]) -> None:
+    from eyetoeye.charts import curves, matrices
+
+    judge = choice.judge
+    if not (judge and view.confusion and view.curves[judge]):
+        return
+    left, right = st.columns(2, gap="large")
+    with left:
+        st.subheader("Where do they differ?")
+        st.caption("Pairs of a person's label and the judge's verdict. Click a cell to read its items.")
+        matrix = matrices.confusion(view.confusion, judge, colours[judge])
+        clicked = results.draw(matrix, on_select="rerun", key=f"confusion-{study._id}")
+        for cell in clicked.selection.get(matrices.CELL) or ():
+            said = {"person_said": cell["row"], "judge_said": cell["column"]}
+            go_to("review", study.name, criterion=choice.criterion, judge=judge, **said)
+    with right:
+        st.subheader("Has it settled?")
+        st.caption("The figure as labels arrived. The band is its 95% interval.")
+        numeric = view.criteria[choice.criterion].criterion.numeric
+        results.draw(curves.accumulating(view.curves, colours, distances=numeric))
+
+
+def details(study: Study, choice: views.Choice, summary: Agreement) -> None:
+    choice, numeric = replace(choice, judge=None), summary.criterion.numeric
+    if summary.judges and (section := results.detail(study, "Judge against judge")):
+        with section:
+            _contenders(study, choice, summary)
+    if (
+        summary.judges
+        and summary.criterion.classes
+        and (section := results.detail(study, "Precision and recall"))
+    ):
+        with section:
+            st.caption(
+                "For each answer, against the people's majority. Items without a majority are left out."
+            )
+            results.table(tables.class_scores(latest(study, views.class_scores, choice)))
+    if section := results.detail(study, "Rater by rater"):
+        with section:
+            _grid(study, choice, numeric)
+    if section := results.detail(study, "All figures"):
+        with section:
+            results.table(tables.metrics(summary))
+    with st.expander("How strict is the verdict?"):
+        st.radio(
+            "The people are",
+            _RATERS,
+            format_func=lambda margin: f"{_RATERS[margin]} (ε = {margin})",
+            key=f"epsilon-{study._id}",
+            horizontal=True,
+            persist_state="session",
+        )
+        st.caption("The dearer the people, the larger the head start that a judge gets for being cheap.")
+
+
+def _grid(study: Study, choice: views.Choice, numeric: bool) -> None:
+    from eyetoeye.charts import matrices
+
+    grid = latest(study, views.rater_grid, choice)
+    if not any(cell.n for row in grid.cells for cell in row):
+        st.caption("No two raters have labelled the same item yet.")
+        return
+    meaning = "The mean distance between two raters' scores" if numeric else "How often two raters agree"
+    rest = (
+        f" {counted(grid.hidden, 'less active person is', 'less active people are')} not shown."
+        if grid.hidden
+        else ""
+    )
+    st.caption(f"{meaning}, on the items that both labelled. Point at a cell for its interval.{rest}")
+    results.draw(matrices.raters(grid, distances=numeric))
+
+
+def _contenders(study: Study, choice: views.Choice, summary: Agreement) -> None:
+    found = latest(study, views.contenders, choice)
+    results.table(tables.judges(summary, found.costs))
+    pairs = {f"{pair.first} against {pair.second}": pair for pair in found.comparisons}
+    if not pairs:
+        st.caption("With a second judge, a paired test here says which is better.")
+        return
+    chosen = st.selectbox("Paired test, on the items that both judged", pairs, key=f"pair-{study._id}")
+    st.markdown(plain(tables.comparison(pairs[chosen], summary.criterion)))

@@ -1,0 +1,139 @@
+"""Figures that follow the labels: computed once for all viewers, and only after a change.
+
+Annotators' saves share this process, so recomputing has a budget. When that is spent, pages keep showing
+the last figures until it has grown back.
+"""
+
+import threading
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass, field
+from functools import cache, partial
+from itertools import count
+from typing import Any, Generic, TypeVar, TypeVarTuple, cast
+
+import streamlit as st
+from threadpoolctl import threadpool_limits
+
+from eyetoeye.api.base import revision
+from eyetoeye.api.study import Study
+
+T = TypeVar("T")
+Arguments = TypeVarTuple("Arguments")
+
+_POLL_SECONDS = 0.5
+_SHARE_OF_A_CORE = 0.25
+_BURST_SECONDS = 3.0
+_DRAWING_SECONDS = 0.05
+"""Charged with each computation, for the pages that will redraw."""
+_PATIENCE_SECONDS = 0.8
+_MOST_KEPT = 32
+
+_computing = threading.Lock()
+"""One view at a time, which bounds memory too."""
+_bookkeeping = threading.Lock()
+
+
+class _Budget:
+    """Processor seconds that may be spent now."""
+
+    def __init__(self) -> None:
+        self._spent_until = 0.0
+
+    def allows(self) -> bool:
+        return self._spent_until <= time.monotonic()
+
+    def charge(self, seconds: float) -> None:
+        saved_since = time.monotonic() - _BURST_SECONDS / _SHARE_OF_A_CORE
+        self._spent_until = max(self._spent_until, saved_since) + seconds / _SHARE_OF_A_CORE
+
+
+@dataclass(frozen=True)
+class _Outcome(Generic[T]):
+    revision: str
+    value: T | None = None
+    error: Exception | None = None
+
+
+@dataclass
+class _View(Generic[T]):
+    study: Study
+    compute: Callable[[], T]
+    outcome: _Outcome[T] | None = None
+    worker: threading.Thread = field(default_factory=threading.Thread)
+    started: float = 0
+    asked: float = 0
+
+    @property
+    def stale(self) -> bool:
+        return self.outcome is None or self.outcome.revision != revision(self.study)
+
+    def refresh(self) -> None:
+        """Start a computation if one is due, and wait for it: briefly, if there are older figures."""
+        stale = self.stale
+        with _bookkeeping:
+            self.asked = time.monotonic()
+            if stale and not self.worker.is_alive() and (self.outcome is None or self._has_turn()):
+                self.worker, self.started = threading.Thread(target=self._run, daemon=True), self.asked
+                self.worker.start()
+            worker = self.worker
+        if worker.is_alive():
+            worker.join(_PATIENCE_SECONDS if self.outcome else None)
+
+    def _has_turn(self) -> bool:
+        """Of the stale views that are being watched, the one that has waited longest goes first."""
+        watched = [view for view in _views.values() if view.asked > self.asked - 3 * _POLL_SECONDS]
+        waiting = any(view.started < self.started and view.stale for view in watched)
+        return _budget.allows() and not waiting
+
+    def _run(self) -> None:
+        with _computing:
+            _use_one_core()
+            seen, clock, processor = revision(self.study), time.monotonic(), time.process_time()
+            try:
+                outcome = _Outcome(seen, self.compute())
+            except Exception as error:
+                outcome = _Outcome(seen, error=error)
+            # A first computation is somebody's click, and often pays for imports too.
+            if self.outcome:
+                _budget.charge(
+                    min(time.monotonic() - clock, time.process_time() - processor) + _DRAWING_SECONDS
+                )
+            self.outcome = outcome
+
+
+_budget = _Budget()
+_views: OrderedDict[Hashable, _View[Any]] = OrderedDict()
+
+
+@cache
+def _use_one_core() -> None:
+    """The linear algebra library's idle threads spin, which would take the other cores from annotators."""
+    threadpool_limits(1, user_api="blas")
+
+
+def latest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> T:
+    """The newest result of `compute(study, *arguments)`. The page reruns when there is a newer one."""
+    key = (study._store.path, study._id, compute, arguments)
+    with _bookkeeping:
+        view = _views.setdefault(key, _View(study, partial(compute, study, *arguments)))
+        _views.move_to_end(key)
+        if len(_views) > _MOST_KEPT:
+            _views.popitem(last=False)
+    with st.spinner("Computing…"):
+        view.refresh()
+    outcome = cast(_Outcome[T], view.outcome)
+    _watch(view, outcome, count())
+    if outcome.error:
+        raise outcome.error
+    return cast(T, outcome.value)
+
+
+@st.fragment(run_every=_POLL_SECONDS)
+def _watch(view: _View[Any], shown: _Outcome[Any], runs: Iterator[int]) -> None:
+    # The first run is part of the page's own, which must be drawn before anything newer is looked for.
+    if next(runs):
+        view.refresh()
+        if view.outcome is not shown:
+            st.rerun()

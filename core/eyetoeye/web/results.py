@@ -1,0 +1,114 @@
+"""What the results pages share: the choice of criterion, judge and slice, and how figures are drawn."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from eyetoeye.api import views
+from eyetoeye.api.sheets import METADATA
+from eyetoeye.api.study import Study
+from eyetoeye.charts.tables import Table
+from eyetoeye.web.ui import link, plain
+
+if TYPE_CHECKING:
+    import altair as alt
+
+
+def _remembered(study: Study) -> dict[str, str | None]:
+    """Choices outlive their widgets, so that they hold from one results page to the next."""
+    memory: dict[str, str | None] = st.session_state.setdefault(f"results-{study._id}", {})
+    return memory
+
+
+def _select(
+    study: Study, name: str, label: str, options: Sequence[str], *, optional: bool = False
+) -> str | None:
+    memory, key = _remembered(study), f"results-{study._id}-{name}"
+    if memory.get(name) not in options:
+        memory[name] = None if optional or not options else options[0]
+    if len(options) > (0 if optional else 1):
+        st.session_state[key] = memory[name]
+        st.selectbox(
+            label,
+            options,
+            index=None if optional else 0,
+            key=key,
+            placeholder="All",
+            width=220,
+            on_change=lambda: memory.update({name: st.session_state[key]}),
+        )
+    return memory[name]
+
+
+def choose(
+    study: Study, cast: views.Cast, extra: Callable[[views.Choice], object] | None = None
+) -> views.Choice:
+    """The row of controls at the top of a page. `extra` adds the page's own."""
+    memory = _remembered(study)
+    for name in ("criterion", "judge"):
+        if name in st.query_params:
+            memory[name] = st.query_params.pop(name)
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        criterion = _select(study, "criterion", "Criterion", [each.name for each in study.task.criteria])
+        judge = _select(study, "judge", "Judge", cast.judges)
+        choice = views.Choice(str(criterion), judge, _slice(study, cast))
+        if extra:
+            extra(choice)
+    if choice.where:
+        said = " and ".join(f"{key.removeprefix(METADATA)} is {value}" for key, value in choice.where)
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.badge(plain(f"Only where {said}"), icon=":material/filter_alt:")
+            blank = dict.fromkeys(("model", "annotator", "field", "value"))
+            st.button("Show all", type="tertiary", on_click=memory.update, args=[blank])
+    return choice
+
+
+def _slice(study: Study, cast: views.Cast) -> tuple[tuple[str, str], ...]:
+    memory = _remembered(study)
+    menu = st.popover("Slice", icon=":material/filter_alt:", key=f"slice-{study._id}", on_change="rerun")
+    if menu.open:
+        with menu:
+            _select(study, "model", "Model", views.models(study), optional=True)
+            _select(study, "annotator", "Person", cast.people, optional=True)
+            field = _select(study, "field", "Metadata field", views.fields(study), optional=True)
+            _select(study, "value", "Value", views.field_values(study, field) if field else [], optional=True)
+            st.caption("A slice holds on every results page.")
+    where = {
+        "model": memory.get("model"),
+        "annotator": memory.get("annotator") if memory.get("annotator") in cast.people else None,
+        f"{METADATA}{memory.get('field')}": memory.get("value"),
+    }
+    return tuple((key, value) for key, value in where.items() if value is not None)
+
+
+def draw(chart: "alt.LayerChart", **options: Any) -> Any:
+    # Altair's own check of the whole specification takes longer than all the statistics.
+    return st.vega_lite_chart(chart.to_dict(validate=False), width="stretch", **options)
+
+
+def table(rows: Table) -> None:
+    """A short table whose words wrap."""
+    if rows:
+        cells = [{plain(column): plain(cell) for column, cell in row.items()} for row in rows]
+        st.table(cells, border="horizontal", hide_index=True)
+
+
+def detail(study: Study, title: str) -> DeltaGenerator | None:
+    """A folded section, or None while it is closed, so that what it holds is not computed."""
+    section = st.expander(title, key=f"detail-{study._id}-{title}", on_change="rerun")
+    return section if section.open else None
+
+
+def next_steps(message: str, *pages: str) -> None:
+    """An empty state, with links to some of label, judges and import."""
+    steps = {
+        "label": ("Label some items", ":material/keyboard:"),
+        "judges": ("Add a judge", ":material/gavel:"),
+        "import": ("Import items or labels", ":material/upload:"),
+    }
+    st.info(message)
+    with st.container(horizontal=True):
+        for page in pages:
+            link(page, *steps[page])
