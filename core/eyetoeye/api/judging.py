@@ -1,14 +1,221 @@
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""Adding, running and tuning a study's judges."""
 
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import TYPE_CHECKING, TypedDict, Unpack
+
+from pydantic import JsonValue
+
+from eyetoeye.alignment import Comparison, Improvement
 from eyetoeye.api.base import StudyBase
+from eyetoeye.endpoint import DEFAULT_KEY
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.judge import LOCAL, PANEL, CostEstimate, Design, Judge, JudgeStatus, Limits, Orders
+from eyetoeye.judging import drafting, estimates, worker
+from eyetoeye.judging.prompts import load_template
+from eyetoeye.judging.trials import Progress
+from eyetoeye.llm.running import run_sync
+from eyetoeye.store import calls, judges
 from eyetoeye.store.access import Store
+from eyetoeye.strategy import STRATEGIES, Strategy
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_MOST_CANDIDATES = 10
 
 
-class Judging(StudyBase):
+class LimitOptions(TypedDict, total=False):
+    concurrency: int
+    deadline: float
+    budget: float | None
+    price: tuple[float, float] | None
+    labelled_only: bool
+    sample: int | None
+    repeats: int
+
+
+def _quiet(*_: object) -> None:
     pass
 
 
-@contextmanager
-def background_judging(store: Store) -> Iterator[None]:
-    yield
+class Judging(StudyBase):
+    def add_judge(
+        self,
+        name: str,
+        *,
+        model: str,
+        base_url: str | None = None,
+        key_env: str | None = DEFAULT_KEY,
+        parameters: Mapping[str, JsonValue] | None = None,
+        prompt: str | Path | None = None,
+        guidance: str = "",
+        orders: Orders = "both",
+        strategy: Strategy = "none",
+        k: int = 3,
+        embeddings: str | None = None,
+        extractor: str | None = None,
+        paused: bool = False,
+        **limits: Unpack[LimitOptions],
+    ) -> None:
+        """Add a judge, which a running server starts on at once unless it is `paused`.
+
+        `model` is a name at `base_url`, or `rule:longer`, `rule:overlap`, or `local:` and a hub id or folder.
+        `prompt` is a preset's name or a template file. `strategy` and `k` choose examples from people's
+        labels. `embeddings` and `extractor` are further models at the same endpoint. For `limits`, see
+        `limit_judge`.
+        """
+        folder = Path(model.removeprefix(LOCAL)).expanduser()
+        if model.startswith(LOCAL) and (folder / "config.json").is_file():
+            model = f"{LOCAL}{folder.resolve()}"
+        template = "" if prompt is None else load_template(prompt)
+        design = {"model": model, "base_url": base_url, "key_env": key_env, "parameters": parameters or {}}
+        design |= {"template": template, "guidance": guidance, "orders": orders, "extractor": extractor}
+        examples = {"strategy": strategy, "k": k, "embeddings": embeddings}
+        with self._store.held():
+            judge = draft(
+                self, name, Design.checked(design | examples, "The judge"), Limits.checked(limits, "A limit")
+            )
+            keep(self, judge, paused=paused)
+
+    def add_panel(self, name: str, members: Sequence[str]) -> None:
+        """Add a judge whose label is the vote of other judges: the commonest choice, or the median score."""
+        with self._store.held():
+            keep(self, draft(self, name, Design(model=PANEL, members=tuple(members)), Limits()))
+
+    def judges(self) -> list[JudgeStatus]:
+        """Each judge's progress, failures and cost. Judges known only from imported labels are not listed."""
+        return calls.statuses(self._store, self._id)
+
+    def run_judges(
+        self,
+        *names: str,
+        batch: bool = False,
+        retry: bool = False,
+        progress: Callable[[list[JudgeStatus]], object] | None = None,
+    ) -> list[JudgeStatus]:
+        """Run the named judges to their end, or else all but those paused by hand. Raises if one stops.
+
+        `batch` sends the calls to the provider's Batch API. `retry` also repeats calls that gave no verdict.
+        """
+        with self._store.held(share=True):
+            every = judges.study_judges(self._store, self._id)
+            if not every:
+                raise EyetoeyeError(f"The study {self.name!r} has no judge to run. Add one first.")
+            chosen = [find(self, name) for name in dict.fromkeys(names)]
+            chosen = chosen or [judge for judge in every if judge.state != "paused"]
+
+            def look() -> list[JudgeStatus]:
+                return [status for status in self.judges() if not names or status.name in names]
+
+            for judge in chosen if retry else ():
+                judges.retry_failures(self._store, judge.id)
+            run_sync(worker.run_to_end(self._store, chosen, batch, lambda: progress and progress(look())))
+            ended = look()
+        if progress:
+            progress(ended)
+        if stops := [f"{status.name!r} stopped. {status.problem}" for status in ended if status.problem]:
+            raise EyetoeyeError("\n".join(stops))
+        return ended
+
+    def pause_judge(self, name: str) -> None:
+        """Start no more calls, in any process. Those in flight are kept."""
+        judges.set_state(self._store, find(self, name).id, "paused")
+
+    def resume_judge(self, name: str, *, retry: bool = False) -> None:
+        """Let a running server go on with the judge. `retry` also repeats calls that gave no verdict."""
+        judge = find(self, name)
+        judges.set_state(self._store, judge.id, "active")
+        if retry:
+            judges.retry_failures(self._store, judge.id)
+
+    def limit_judge(self, name: str, **limits: Unpack[LimitOptions]) -> None:
+        """Change the given limits, also during a run. None lifts one.
+
+        `concurrency`: calls at once. `deadline`: seconds for one attempt. `budget`: US dollars in all.
+        `price`: dollars for a million input and output tokens. `labelled_only`: only items that people
+        labelled. `sample`: only so many random items. `repeats`: how often each question is asked.
+        """
+        judge = find(self, name)
+        changed = Limits.checked(dict(judge.limits) | dict(limits), "A limit")
+        drafting.check_limits(judge.model_copy(update={"limits": changed}))
+        judges.set_limits(self._store, judge.id, changed)
+
+    def remove_judge(self, name: str) -> None:
+        """Remove a judge that has given no verdict, such as one with a misspelt model."""
+        judges.remove_judge(self._store, find(self, name))
+
+    def estimate_judge(self, name: str, *, batch: bool = False) -> CostEstimate:
+        """Roughly what the judge's remaining calls will take. Sends nothing."""
+        with self._store.held():
+            return estimates.estimate(self._store, find(self, name), batch=batch)
+
+    def judge_calls(self, name: str) -> "pd.DataFrame":
+        """Every call of the judge, newest first, with its prompt, raw reply, tokens and cost."""
+        table: pd.DataFrame = calls.call_table(self._store, find(self, name).id, False, None).to_pandas()
+        return table
+
+    def improve_judge(
+        self,
+        name: str,
+        *,
+        new_name: str | None = None,
+        candidates: int = 3,
+        writer: str | None = None,
+        progress: Progress = _quiet,
+    ) -> Improvement:
+        """Have a model rewrite the judge's guidance, and keep the best rewrite as a new, paused judge.
+
+        `writer` is another model at the judge's endpoint. Measuring the gain is one look at the test set.
+        """
+        from eyetoeye.judging.improving import improve
+
+        if not 1 <= candidates <= _MOST_CANDIDATES:
+            raise EyetoeyeError(f"Choose from 1 to {_MOST_CANDIDATES} candidates.")
+        with self._store.held(share=True):
+            return run_sync(improve(self._store, find(self, name), new_name, candidates, writer, progress))
+
+    def compare_strategies(
+        self,
+        name: str,
+        *,
+        models: Sequence[str] = (),
+        strategies: Sequence[Strategy] = (),
+        progress: Progress = _quiet,
+    ) -> Comparison:
+        """Try the judge with each model and way of giving examples, in one look at the test set.
+
+        By default, its own model and all five strategies. No judge is added.
+        """
+        from eyetoeye.judging.improving import compare
+
+        if strays := [strategy for strategy in strategies if strategy not in STRATEGIES]:
+            raise unknown("strategy", strays[0], STRATEGIES)
+        with self._store.held(share=True):
+            judge = find(self, name)
+            models = list(dict.fromkeys(models or [judge.settings.model]))
+            return run_sync(
+                compare(self._store, judge, models, [*dict.fromkeys(strategies or STRATEGIES)], progress)
+            )
+
+
+def find(study: StudyBase, name: str) -> Judge:
+    known = {judge.name: judge for judge in judges.study_judges(study._store, study._id)}
+    if name not in known:
+        raise unknown("judge", name, known)
+    return known[name]
+
+
+def draft(study: StudyBase, name: str, design: Design, limits: Limits) -> Judge:
+    """A judge that can be previewed, tried and kept."""
+    return drafting.draft(study._store, study._id, name, design, limits)
+
+
+def keep(study: StudyBase, judge: Judge, *, paused: bool = False) -> None:
+    started = judge.model_copy(update={"state": "waiting" if paused else "active"})
+    judges.add_judge(study._store, started, [example.key for example in judge.settings.examples])
+
+
+def background_judging(store: Store) -> AbstractContextManager[None]:
+    return worker.working(store)

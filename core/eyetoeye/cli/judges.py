@@ -1,3 +1,252 @@
+"""Commands that add, run, steer and tune judges."""
+
+import json
+from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+
 import typer
 
+from eyetoeye.cli.common import StudyName, open_study, pairs, print_table
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.strategy import Strategy
+
+if TYPE_CHECKING:
+    from eyetoeye.api.judging import LimitOptions
+
 commands = typer.Typer()
+judge = typer.Typer(help="Add, run and tune judges.", no_args_is_help=True, rich_markup_mode=None)
+commands.add_typer(judge, name="judge")
+
+_ENDPOINT_FAULTS = ("server error", "bad reply", "timeout", "dropped", "rejected")
+
+JudgeName = Annotated[str, typer.Argument(metavar="NAME", help="The judge's name.")]
+Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Calls at once; 8 at first.")]
+Deadline = Annotated[float | None, typer.Option(metavar="SECONDS", help="For one attempt; 180 at first.")]
+Budget = Annotated[float | None, typer.Option(metavar="DOLLARS", help="Stop when this much is spent.")]
+Price = Annotated[
+    tuple[float, float] | None, typer.Option(metavar="IN OUT", help="Your own dollars per million tokens.")
+]
+LabelledOnly = Annotated[bool, typer.Option("--labelled-only", help="Only items that people labelled.")]
+Sample = Annotated[int | None, typer.Option(metavar="N", help="Only a random sample of N items.")]
+Repeats = Annotated[int | None, typer.Option(metavar="N", help="Ask N times, to measure self-agreement.")]
+Retry = Annotated[bool, typer.Option("--retry", help="Also repeat the calls that gave no verdict.")]
+
+
+def _given(**options: object) -> "LimitOptions":
+    return cast(
+        "LimitOptions",
+        {name: value for name, value in options.items() if value is not None and value is not False},
+    )
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+@judge.command()
+def add(
+    context: typer.Context,
+    study: StudyName,
+    name: JudgeName,
+    model: Annotated[
+        str, typer.Option(metavar="M", help="A model's name, rule:longer, rule:overlap, or local:HUB_ID.")
+    ],
+    base_url: Annotated[str | None, typer.Option(metavar="URL", help="Default: OpenAI's.")] = None,
+    key_env: Annotated[str, typer.Option(metavar="VARIABLE", help="Holds the key.")] = "OPENAI_API_KEY",
+    param: Annotated[
+        list[str] | None,
+        typer.Option(metavar="KEY=VALUE", help="Sent with each call, such as temperature=0."),
+    ] = None,
+    prompt: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE",
+            help="rubric, mt-bench, correctness-groundedness, same-meaning, one-word, or a template file.",
+        ),
+    ] = None,
+    guidance: Annotated[str, typer.Option(metavar="TEXT", help="Advice for the judge alone.")] = "",
+    orders: Annotated[Literal["both", "random"], typer.Option(help="In which a pair is shown.")] = "both",
+    strategy: Annotated[Strategy, typer.Option(help="How to give examples from people's labels.")] = "none",
+    k: Annotated[int, typer.Option("--k", help="How many examples, for fixed and nearest.")] = 3,
+    embeddings: Annotated[str | None, typer.Option(metavar="M", help="Finds the nearest examples.")] = None,
+    extractor: Annotated[str | None, typer.Option(metavar="M", help="Reads unreadable replies.")] = None,
+    concurrency: Concurrency = None,
+    deadline: Deadline = None,
+    budget: Budget = None,
+    price: Price = None,
+    labelled_only: LabelledOnly = False,
+    sample: Sample = None,
+    repeats: Repeats = None,
+    paused: Annotated[bool, typer.Option("--paused", help="A running server leaves it alone.")] = False,
+) -> None:
+    """Add a judge, and estimate its cost. A running server starts on it at once."""
+    from eyetoeye.api.judge_views import estimate_text
+
+    opened = open_study(context, study)
+    opened.add_judge(
+        name,
+        model=model,
+        base_url=base_url,
+        key_env=key_env,
+        parameters={key: _json_or_text(value) for key, value in pairs("--param", param).items()},
+        prompt=prompt,
+        guidance=guidance,
+        orders=orders,
+        strategy=strategy,
+        k=k,
+        embeddings=embeddings,
+        extractor=extractor,
+        paused=paused,
+        **_given(
+            concurrency=concurrency,
+            deadline=deadline,
+            budget=budget,
+            price=price,
+            labelled_only=labelled_only,
+            sample=sample,
+            repeats=repeats,
+        ),
+    )
+    expected = opened.estimate_judge(name.strip())
+    print(f"Added the judge {name!r}.", estimate_text(expected) if expected.input_tokens else "")
+
+
+@judge.command()
+def panel(
+    context: typer.Context,
+    study: StudyName,
+    name: JudgeName,
+    members: Annotated[list[str], typer.Argument(metavar="MEMBER...", help="Two or more judges.")],
+) -> None:
+    """Add a judge whose label is the vote of other judges."""
+    open_study(context, study).add_panel(name, members)
+    print(f"Added the panel {name!r}.")
+
+
+@judge.command()
+def run(
+    context: typer.Context,
+    study: StudyName,
+    names: Annotated[
+        list[str] | None, typer.Argument(metavar="[NAME]...", help="Default: all but those paused by hand.")
+    ] = None,
+    batch: Annotated[bool, typer.Option("--batch", help="Use the provider's Batch API.")] = False,
+    retry: Retry = False,
+    estimate: Annotated[bool, typer.Option("--estimate", help="Only say what it would cost.")] = False,
+) -> None:
+    """Run judges until they are done. After Ctrl-C, the same command goes on where it stopped."""
+    from eyetoeye.api.judge_views import estimate_text
+    from eyetoeye.cli.judge_progress import judges_shown
+
+    opened = open_study(context, study)
+    if estimate:
+        for name in names or [each.name for each in opened.judges()]:
+            print(f"{name}: {estimate_text(opened.estimate_judge(name, batch=batch))}")
+        return
+    with judges_shown(opened) as show:
+        ended = opened.run_judges(*names or (), batch=batch, retry=retry, progress=show)
+    for status in ended:
+        unanswered = sum(count for cause, count in status.failures.items() if cause in _ENDPOINT_FAULTS)
+        if unanswered and unanswered == status.done:
+            raise EyetoeyeError(f"Every call of {status.name!r} failed at the endpoint.")
+
+
+@judge.command(name="list")
+def list_judges(context: typer.Context, study: StudyName) -> None:
+    """Show each judge's progress, failures and cost."""
+    from eyetoeye.cli.judge_progress import print_summary
+
+    opened = open_study(context, study)
+    print_summary(opened, opened.judges(), problems=True)
+
+
+@judge.command()
+def pause(context: typer.Context, study: StudyName, name: JudgeName) -> None:
+    """Pause a judge, wherever it is running."""
+    open_study(context, study).pause_judge(name)
+    print(f"Paused {name!r}.")
+
+
+@judge.command()
+def resume(context: typer.Context, study: StudyName, name: JudgeName, retry: Retry = False) -> None:
+    """Let a running server, or the next `judge run`, go on with a judge."""
+    open_study(context, study).resume_judge(name, retry=retry)
+    print(f"Resumed {name!r}.")
+
+
+@judge.command()
+def limit(
+    context: typer.Context,
+    study: StudyName,
+    name: JudgeName,
+    concurrency: Concurrency = None,
+    deadline: Deadline = None,
+    budget: Budget = None,
+    price: Price = None,
+    labelled_only: LabelledOnly = False,
+    sample: Sample = None,
+    repeats: Repeats = None,
+    all_items: Annotated[bool, typer.Option("--all-items", help="Lift the limits on items.")] = False,
+    no_budget: Annotated[bool, typer.Option("--no-budget", help="Lift the budget.")] = False,
+) -> None:
+    """Change a judge's limits, also while it runs."""
+    limits: LimitOptions = {"labelled_only": False, "sample": None} if all_items else {}
+    if no_budget:
+        limits["budget"] = None
+    limits |= _given(concurrency=concurrency, deadline=deadline, budget=budget, price=price)
+    limits |= _given(labelled_only=labelled_only, sample=sample, repeats=repeats)
+    if not limits:
+        raise EyetoeyeError("Name a limit to change, such as --budget 5.")
+    open_study(context, study).limit_judge(name, **limits)
+    print(f"Changed the limits of {name!r}.")
+
+
+@judge.command()
+def remove(context: typer.Context, study: StudyName, name: JudgeName) -> None:
+    """Remove a judge that has given no verdict."""
+    open_study(context, study).remove_judge(name)
+    print(f"Removed {name!r}.")
+
+
+@judge.command()
+def improve(
+    context: typer.Context,
+    study: StudyName,
+    name: JudgeName,
+    new_name: Annotated[str | None, typer.Option(metavar="NAME", help="Default: NAME v2.")] = None,
+    candidates: Annotated[int, typer.Option(metavar="N", help="How many rewrites to try.")] = 3,
+    writer: Annotated[str | None, typer.Option(metavar="M", help="Default: the judge's model.")] = None,
+) -> None:
+    """Rewrite a judge's guidance from its disagreements with people, and test the gain."""
+    from eyetoeye.cli.judge_progress import steps_shown
+
+    with steps_shown() as show:
+        result = open_study(context, study).improve_judge(
+            name, new_name=new_name, candidates=candidates, writer=writer, progress=show
+        )
+    print(result, *(["", result.guidance] if result.guidance else []), sep="\n")
+
+
+@judge.command()
+def compare(
+    context: typer.Context,
+    study: StudyName,
+    name: JudgeName,
+    model: Annotated[list[str] | None, typer.Option(metavar="M", help="Default: the judge's own.")] = None,
+    strategy: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="none, text, messages, fixed, nearest. Default: all."),
+    ] = None,
+) -> None:
+    """Compare models and ways of giving examples on the test set."""
+    from eyetoeye.cli.judge_progress import steps_shown
+
+    with steps_shown() as show:
+        result = open_study(context, study).compare_strategies(
+            name, models=model or (), strategies=cast(list[Strategy], strategy or []), progress=show
+        )
+    rows = [(s.model, s.strategy, s.match.text(".0%"), s.match.n, s.match.note) for s in result.scores]
+    print_table(["model", "strategy", result.measure, "items", "note"], rows)
+    print(f"This was look {result.looks} at the test set.")

@@ -214,7 +214,8 @@ class Client:
         backoff = FIRST_WAIT_SECONDS * 2.0 ** min(attempts[found.cause] - 1, 6) * random.uniform(0.75, 1.25)
         wait = backoff if found.wait is None else found.wait
         if attempts[found.cause] < _ATTEMPTS.get(found.cause, 1) and wait <= _LONGEST_WAIT_SECONDS:
-            if found.cause != "rate limit" and found.wait is None:
+            # A timeout often means that calls queue up in a small server, so it too lowers the concurrency.
+            if found.cause not in ("rate limit", "timeout") and found.wait is None:
                 return wait
             self._pace.back_off(max(wait, FIRST_WAIT_SECONDS / 10))
             return 0

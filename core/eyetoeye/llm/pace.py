@@ -51,7 +51,7 @@ class Pace:
         budget, now = self._budget, time.monotonic()
         if not self._stop and not budget.in_flight and not budget.allows_another():
             spent = f"{money(budget.spent)} of {money(budget.limit)}"
-            self.stop(StoppedError("budget", f"The budget is spent ({spent}). Raise it to go on."))
+            self.stop(StoppedError("budget", f"The budget is spent ({spent}). Raise it, then resume."))
         if self._stop:
             raise StoppedError(self._stop.cause, str(self._stop))
         limit = 1 if now < (self._alone_until or 0) else int(self._limit)

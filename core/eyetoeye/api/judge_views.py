@@ -1,0 +1,125 @@
+"""What the Judges page and the commands show of a judge, beyond the public API."""
+
+from typing import Any
+
+from eyetoeye.alignment import Comparison, Improvement, Split
+from eyetoeye.api.base import StudyBase
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.figure import Estimate, counted
+from eyetoeye.item import Message
+from eyetoeye.judge import Call, CostEstimate, Job, Judge, JudgeStatus, Limits
+from eyetoeye.judging import estimates
+from eyetoeye.judging.asking import Report, open_asker
+from eyetoeye.llm.prices import money
+from eyetoeye.llm.running import run_sync
+from eyetoeye.store import calls, items, jobs, judges, labels, tuning
+
+
+def runnable(study: StudyBase) -> list[Judge]:
+    return judges.study_judges(study._store, study._id)
+
+
+def judge_names(study: StudyBase) -> list[str]:
+    """Imported judges too."""
+    return [rater.name for rater in labels.raters(study._store, study._id) if rater.kind == "judge"]
+
+
+def _first_job(study: StudyBase, draft: Judge) -> Job:
+    _, first = jobs.remaining(study._store, draft.model_copy(update={"limits": Limits(sample=1)}), 1)
+    if not first:
+        raise EyetoeyeError("This study has no item with text yet.")
+    return first[0]
+
+
+def preview(study: StudyBase, draft: Judge) -> list[Message]:
+    """The messages for the study's first item."""
+    requests = estimates.requests(study._store, draft, [_first_job(study, draft)])
+    return [message for _, messages in requests for message in messages]
+
+
+def try_once(study: StudyBase, draft: Judge, report: Report = lambda *_: None) -> Call:
+    """Ask about the item that `preview` shows. Nothing is stored."""
+    job = _first_job(study, draft)
+    item = items.get_items(study._store, [job.key])[job.key]
+
+    async def ask() -> Call:
+        async with open_asker(study._store, draft, report=report) as asker:
+            return await asker.ask(job, item)
+
+    return run_sync(ask())
+
+
+def estimate(study: StudyBase, draft: Judge) -> CostEstimate:
+    return estimates.estimate(study._store, draft)
+
+
+def latest_calls(study: StudyBase, judge: Judge, *, failed_only: bool, limit: int) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = calls.call_table(study._store, judge.id, failed_only, limit).to_pylist()
+    return rows
+
+
+def split(study: StudyBase) -> Split:
+    return tuning.split(study._store, study._id)
+
+
+def looks(study: StudyBase) -> list[Improvement | Comparison]:
+    return tuning.looks(study._store, study._id)
+
+
+def estimate_text(expected: CostEstimate) -> str:
+    tokens = f"{expected.input_tokens:,} tokens in and {expected.output_tokens:,} out"
+    size = f"{counted(expected.calls, 'call')} to make, with roughly {tokens}."
+    if expected.cost is None:
+        return f"{size} The price is unknown."
+    return f"{size} Estimated cost: {money(expected.cost)}."
+
+
+def pace_text(status: JudgeStatus) -> str:
+    """Rate, time left, tokens and money, as far as they apply."""
+    parts = []
+    if (rate := status.calls_per_second) and status.seconds_left:
+        parts.append(f"{rate:,.1f} a second" if rate >= 1 else f"{rate * 60:.1f} a minute")
+        parts.append(f"{_duration(status.seconds_left)} left")
+    if status.input_tokens:
+        parts.append(f"{status.input_tokens:,} tokens in, {status.output_tokens:,} out")
+        parts.append("cost unknown" if status.cost is None else money(status.cost))
+    return " · ".join(parts)
+
+
+def failures_text(status: JudgeStatus) -> str:
+    causes = ", ".join(f"{count:,} {cause}" for cause, count in status.failures.items())
+    return causes and f"No verdict from {counted(sum(status.failures.values()), 'call')}: {causes}."
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
+
+
+def remarks(study: StudyBase, judge: Judge, status: JudgeStatus) -> list[str]:
+    """What else is worth knowing about a judge, in sentences."""
+    said = []
+    if status.rubric_changed and judge.settings.kind in ("endpoint", "local"):
+        said.append("The rubric has changed since this judge was added, and it still uses the old one.")
+    if judge.dropped:
+        said.append(f"The endpoint rejected {', '.join(judge.dropped)}, which is no longer sent.")
+    if judge.limits.repeats > 1:
+        said += [
+            f"Agreement with itself on {criterion}: {share.text('.0%')}, n = {share.n:,}."
+            for criterion, share in self_agreement(study, judge).items()
+        ]
+    return said
+
+
+def self_agreement(study: StudyBase, judge: Judge) -> dict[str, Estimate]:
+    """By criterion, the share of pairs of runs that gave one answer to the very same question."""
+    from eyetoeye.stats.intervals import blocks, ratio
+
+    table = calls.repeat_agreement(study._store, judge.id)
+    criteria, cluster, pairs, alike = (column.to_numpy() for column in table.columns)
+    return {
+        name: ratio(alike[rows], pairs[rows], blocks(cluster[rows]))
+        for name in sorted(set(criteria))
+        if (rows := criteria == name).any()
+    }

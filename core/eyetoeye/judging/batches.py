@@ -1,0 +1,190 @@
+"""Running a judge through the Batch API. Whatever a batch leaves undone is simply still due."""
+
+import asyncio
+import tempfile
+from collections.abc import AsyncIterator, Sequence
+from dataclasses import replace
+from typing import IO, TYPE_CHECKING, Any, cast
+
+from eyetoeye.item import Message
+from eyetoeye.judge import Call, Job
+from eyetoeye.judging.asking import EndpointAsker
+from eyetoeye.judging.estimates import reply_tokens
+from eyetoeye.judging.runner import Run
+from eyetoeye.label import Side
+from eyetoeye.llm import batch as provider
+from eyetoeye.llm.outcomes import CallFailedError, StoppedError
+from eyetoeye.llm.prices import cost, money, rough_tokens
+from eyetoeye.llm.responses import FaultError, fault, reply_of, storable
+from eyetoeye.store import batches, items, jobs
+
+if TYPE_CHECKING:
+    from openai.types import Batch
+
+LONGEST_POLL_SECONDS = 30
+_ROUND, _CHUNK = 500_000, 500
+
+
+async def in_batches(run: Run, *, submit: bool) -> None:
+    """Collect the batches that are under way; then, if `submit`, send what is due, round after round."""
+    store, judge = run.store, run.judge
+    under_way = await asyncio.to_thread(batches.open_batches, store, judge.id)
+    if not under_way and not await asyncio.to_thread(jobs.due, store, judge, 1):
+        return
+    async with run.asker() as asker:
+        batcher = _Batcher(run, cast(EndpointAsker, asker))
+        await batcher.collect()
+        while submit and not run.over and (due := await asyncio.to_thread(jobs.due, store, judge, _ROUND)):
+            await batcher.submit(due)
+            if not await batcher.collect() and not run.over:
+                raise StoppedError("batch", "The batches ended without a single result. Run again to resend.")
+
+
+class _Batcher:
+    def __init__(self, run: Run, asker: EndpointAsker) -> None:
+        self._run, self._asker, self._client = run, asker, asker.client
+        self._store, self._judge = run.store, run.judge
+        self._provider = provider.Batches(asker.client)
+        self._stop: StoppedError | None = None
+
+    async def _prompts(self, due: Sequence[Job]) -> AsyncIterator[tuple[Job, list[Message]]]:
+        for start in range(0, len(due), _CHUNK):
+            chunk = due[start : start + _CHUNK]
+            texts = await asyncio.to_thread(items.get_items, self._store, list({job.key for job in chunk}))
+            for job in chunk:
+                yield (
+                    job,
+                    await self._asker.prompter.messages(
+                        texts[job.key], job.shown_first, self._asker.criteria
+                    ),
+                )
+
+    async def submit(self, due: Sequence[Job]) -> None:
+        self._run.report("Sending batches", None)
+        with tempfile.TemporaryFile() as file:
+            count = 0
+            async for line in self._affordable_lines(due):
+                if count == provider.MOST_REQUESTS or (
+                    count and file.tell() + len(line) > provider.MOST_BYTES
+                ):
+                    await self._send(file)
+                    count = 0
+                file.write(line)
+                count += 1
+            await self._send(file)
+
+    async def _affordable_lines(self, due: Sequence[Job]) -> AsyncIterator[bytes]:
+        budget, expected, first = self._client.budget, 0.0, True
+        written = await asyncio.to_thread(reply_tokens, self._store, self._judge)
+        async for job, messages in self._prompts(due):
+            if budget.limit is not None:
+                expected += cost(self._client.endpoint, rough_tokens(messages), written, batch=True) or 0
+                if budget.spent + expected > budget.limit:
+                    if first:
+                        spent = f"{money(budget.spent)} of {money(budget.limit)}"
+                        raise StoppedError("budget", f"The budget is spent ({spent}). Raise it, then resume.")
+                    return
+            first = False
+            custom_id = f"{job.key}-{job.shown_first or ''}-{job.repeat}"
+            yield provider.request_line(custom_id, self._client.chat_body(messages, self._asker.schema))
+
+    async def _send(self, file: IO[bytes]) -> None:
+        if not self._run.over:
+            file_id = await self._provider.upload(file)
+            await asyncio.to_thread(batches.note_batch, self._store, self._judge, file_id, None)
+            await self._start(file_id)
+        file.seek(0)
+        file.truncate()
+
+    async def _start(self, file_id: str) -> None:
+        try:
+            batch_id = await self._provider.start(file_id)
+        except StoppedError as stop:
+            if stop.cause in ("rejected", "model", "key", "quota"):  # Then it is certain that none began.
+                await asyncio.to_thread(batches.close_batch, self._store, self._judge.id, file_id)
+            raise
+        await asyncio.to_thread(batches.note_batch, self._store, self._judge, file_id, batch_id)
+
+    async def collect(self) -> bool:
+        """Wait for every batch under way, and store its results. Whether that got the judge any further."""
+        further, wait = False, 0.25
+        while not self._run.over and (under_way := await self._under_way()):
+            looks = {file_id: await self._provider.look(batch_id) for file_id, batch_id in under_way.items()}
+            ended = {file_id: batch for file_id, batch in looks.items() if batch.status in provider.ENDED}
+            for file_id, batch in ended.items():
+                further |= await self._store_results(batch)
+                await asyncio.to_thread(batches.close_batch, self._store, self._judge.id, file_id)
+            if not ended:
+                counts = [batch.request_counts for batch in looks.values() if batch.request_counts]
+                share = sum(n.completed + n.failed for n in counts) / max(1, sum(n.total for n in counts))
+                self._run.report("Waiting for the provider's batches", share)
+                await asyncio.sleep(wait)
+                wait = min(LONGEST_POLL_SECONDS, wait * 1.5)
+        self._run.report(None, None)
+        await asyncio.to_thread(self._run.remember_dropped)
+        if self._stop:
+            raise self._stop
+        return further
+
+    async def _under_way(self) -> dict[str, str]:
+        noted = await asyncio.to_thread(batches.open_batches, self._store, self._judge.id)
+        for file_id in [file_id for file_id, batch_id in noted.items() if batch_id is None]:
+            if batch_id := await self._provider.started_from(file_id):
+                await asyncio.to_thread(batches.note_batch, self._store, self._judge, file_id, batch_id)
+            else:
+                await self._start(file_id)
+        noted = await asyncio.to_thread(batches.open_batches, self._store, self._judge.id)
+        return {file_id: batch_id for file_id, batch_id in noted.items() if batch_id}
+
+    async def _store_results(self, batch: "Batch") -> bool:
+        if batch.status in ("failed", "cancelled"):
+            errors = (batch.errors.data if batch.errors else None) or []
+            said = "; ".join(error.message or "" for error in errors[:3])
+            detail = storable(self._client.endpoint.without_key(said))
+            self._stop = StoppedError(
+                "batch", f"The batch {batch.id} ended as {batch.status}. {detail}".strip()
+            )
+        stored = await asyncio.to_thread(batches.collected, self._store, self._judge.id, batch.id)
+        dropped, saved = len(self._client.dropped), 0
+        waiting: dict[Job, dict[str, Any]] = {}
+        async for result in self._provider.results(batch):
+            if f"{batch.id}/{result['custom_id']}" not in stored and result.get("response"):
+                key, side, repeat = result["custom_id"].split("-")
+                waiting[Job(int(key), cast(Side | None, side or None), int(repeat))] = result
+            if len(waiting) == _CHUNK:
+                saved += await self._save(batch.id, waiting)
+                waiting = {}
+        saved += await self._save(batch.id, waiting)
+        return bool(saved or stored or len(self._client.dropped) > dropped)
+
+    async def _save(self, batch_id: str, results: dict[Job, dict[str, Any]]) -> int:
+        made = [
+            replace(call, id=f"{batch_id}/{results[job]['custom_id']}")
+            async for job, messages in self._prompts(list(results))
+            if (call := await self._call(job, messages, results[job]["response"]))
+        ]
+        if made:
+            await asyncio.to_thread(self._run.save, made)
+        return len(made)
+
+    async def _call(self, job: Job, messages: list[Message], response: dict[str, Any]) -> Call | None:
+        """None if the job is to stay due."""
+        endpoint, status, body = self._client.endpoint, response.get("status_code", 200), response.get("body")
+        try:
+            if status != 200:
+                raise fault(status, body, {}, endpoint)
+            reply = reply_of(body, messages, endpoint, batch=True)
+        except FaultError as found:
+            self._stop = self._stop or found.stop(endpoint)
+            optional = [*endpoint.parameters, *(["response_format"] if self._asker.schema else [])]
+            if (
+                found.stop(endpoint)
+                or found.cause == "rate limit"
+                or self._client.drop_blamed(found, optional)
+            ):
+                return None
+            return self._asker.failed(job, messages, CallFailedError(found.cause, storable(found.detail)))
+        except CallFailedError as failure:
+            return self._asker.failed(job, messages, failure)
+        self._client.budget.charge(reply.usage.cost or 0.0)
+        return await self._asker.read(job, messages, reply)

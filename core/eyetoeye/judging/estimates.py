@@ -1,0 +1,48 @@
+"""What a judge would send, and what its run would cost. Nothing here contacts an endpoint."""
+
+from eyetoeye.item import Item, Message
+from eyetoeye.judge import CostEstimate, Job, Judge
+from eyetoeye.judging.asking import Prompter
+from eyetoeye.llm.prices import cost, rough_tokens
+from eyetoeye.llm.running import run_sync
+from eyetoeye.store import calls, items, jobs
+from eyetoeye.store.access import Store
+
+_SAMPLE = 100
+_USUAL_REPLY_TOKENS = 200
+
+
+def reply_tokens(store: Store, judge: Judge) -> int:
+    if judge.settings.kind != "endpoint":
+        return 0
+    return round(calls.usual_output(store, judge.id) or _USUAL_REPLY_TOKENS)
+
+
+def requests(store: Store, judge: Judge, due: list[Job]) -> list[tuple[Item, list[Message]]]:
+    """Each job's item and messages. Here TF-IDF finds the nearest examples, even if embeddings are set."""
+
+    async def build() -> list[tuple[Item, list[Message]]]:
+        prompter = await Prompter.build(store, judge.settings)
+        texts = items.get_items(store, [job.key for job in due])
+        return [
+            (texts[job.key], await prompter.messages(texts[job.key], job.shown_first, asked))
+            for job in due
+            for asked in prompter.questions
+        ]
+
+    return run_sync(build())
+
+
+def estimate(store: Store, judge: Judge, *, batch: bool = False) -> CostEstimate:
+    count, sample = jobs.remaining(store, judge, _SAMPLE)
+    if not sample or judge.settings.kind in ("rule", "panel"):
+        return CostEstimate(calls=count, input_tokens=0, output_tokens=0, cost=0)
+    read = sum(rough_tokens(messages) for _, messages in requests(store, judge, sample)) / len(sample)
+    written = reply_tokens(store, judge)
+    each = 0 if judge.settings.kind == "local" else cost(judge.endpoint(), round(read), written, batch=batch)
+    return CostEstimate(
+        calls=count,
+        input_tokens=round(read * count),
+        output_tokens=written * count,
+        cost=None if each is None else each * count,
+    )

@@ -1,0 +1,199 @@
+"""From a rubric and an item to the messages that a judge is sent."""
+
+import json
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.item import Content, Item, Message
+from eyetoeye.judge import Settings
+from eyetoeye.judging.templates import blocks, conversation, render, shipped, variables_in
+from eyetoeye.judging.verdicts import reason_key
+from eyetoeye.label import Side, stored_preference
+from eyetoeye.task import Criterion, Task, number_text
+
+PRESETS = {
+    "rubric": "The rubric, with reasons first",
+    "mt-bench": "The MT-Bench protocol",
+    "correctness-groundedness": "Correctness and groundedness",
+    "same-meaning": "Same meaning as the reference, YES or NO",
+    "one-word": "The answer alone, for small models",
+}
+_PREFERENCES = {"a": "A", "b": "B", "tie": "tie"}
+_LONGEST_TEMPLATE = 100_000
+
+
+def load_template(source: str | Path) -> str:
+    """A preset by its name, or the text of a file."""
+    if isinstance(source, str) and source in PRESETS:
+        return shipped(source)
+    try:
+        return Path(source).read_text(encoding="utf-8-sig")
+    except (OSError, ValueError) as error:
+        if isinstance(error, FileNotFoundError):
+            raise unknown("prompt or file", str(source), PRESETS) from None
+        raise EyetoeyeError(f"Cannot read {source} as text in UTF-8: {error}") from None
+
+
+def presets_for(task: Task) -> list[str]:
+    """The presets whose answers fit `task`."""
+    scales, pairwise = [criterion.scale for criterion in task.criteria], task.kind == "pairwise"
+    fits = {
+        "mt-bench": scales == ["preference"] or (len(scales) == 1 and not pairwise),
+        "correctness-groundedness": not pairwise,
+        "same-meaning": scales == ["binary"] and not pairwise,
+        "one-word": len(scales) == 1,
+    }
+    return [name for name in PRESETS if fits.get(name, True)]
+
+
+def check_template(settings: Settings) -> None:
+    """Refuse a template that fails, or that would have the judge rate responses that it never saw."""
+    if len(settings.template) > _LONGEST_TEMPLATE:
+        raise EyetoeyeError(f"A prompt may have up to {_LONGEST_TEMPLATE:,} characters.")
+    responses = ("\0first", "\0second")[: 2 if settings.task.kind == "pairwise" else 1]
+    item = Item(id="", prompt="?", responses=responses)
+    variables = _variables(settings, item, "a", settings.task.criteria)
+    if strays := sorted(variables_in(settings.template) - variables.keys()):
+        raise unknown("prompt variable", strays[0], variables)
+    _, question = render(settings.template, variables)
+    if not all(response in question for response in responses):
+        needed = "{{ response_a }} and {{ response_b }}" if len(responses) == 2 else "{{ response }}"
+        raise EyetoeyeError(f"The prompt must show {{{{ material }}}}, or {needed}, below any line of ---.")
+
+
+def fill(
+    settings: Settings, item: Item, first: Side | None, criteria: Sequence[Criterion]
+) -> tuple[str, str]:
+    """The instructions and the question. Neither holds the item's id, models or metadata."""
+    return render(settings.template, _variables(settings, item, first, criteria))
+
+
+def _variables(
+    settings: Settings, item: Item, first: Side | None, criteria: Sequence[Criterion]
+) -> dict[str, object]:
+    pairwise = settings.task.kind == "pairwise"
+    shown = item.responses[::-1] if first == "b" else item.responses
+    texts: dict[str, Content | None] = {
+        "tools": json.dumps(item.tools, ensure_ascii=False) if item.tools else None,
+        "context": item.context,
+        "prompt": item.prompt,
+        "reference": item.reference,
+        **dict(zip(("response_a", "response_b") if pairwise else ("response",), shown, strict=True)),
+    }
+    tagged = blocks(texts)
+    return {
+        **tagged,
+        "material": "\n\n".join(filter(None, tagged.values())),
+        "instructions": settings.task.instructions,
+        "guidance": settings.guidance,
+        "pairwise": pairwise,
+        "criteria": [vars(criterion) | {"allowed": _allowed(criterion)} for criterion in criteria],
+        "rubric": rubric(criteria),
+        "answer_format": answer_format(criteria),
+        "short_question": _short_question(criteria[0]),
+    }
+
+
+def _allowed(criterion: Criterion) -> str:
+    if criterion.scale == "preference":
+        return '"A" (response A is better), "B" (response B is better) or "tie"'
+    if criterion.scale == "likert":
+        return criterion.allowed.replace("a number", "a whole number")
+    if criterion.numeric:
+        return criterion.allowed
+    return "one of " + ", ".join(json.dumps(name, ensure_ascii=False) for name in criterion.classes)
+
+
+def _anchors(criterion: Criterion) -> list[str]:
+    spelled = _PREFERENCES if criterion.scale == "preference" else {}
+    return [f"{spelled.get(value, value)} = {meaning}" for value, meaning in criterion.anchors.items()]
+
+
+def _described(criterion: Criterion) -> str:
+    head = " ".join(
+        filter(None, [f"- {criterion.name}:", criterion.description, f"Give {_allowed(criterion)}."])
+    )
+    return "\n  ".join([head, *_anchors(criterion)])
+
+
+def rubric(criteria: Sequence[Criterion]) -> str:
+    return "Criteria:\n" + "\n".join(map(_described, criteria))
+
+
+def answer_format(criteria: Sequence[Criterion]) -> str:
+    fields = [f'"{reason_key(criteria)}": "<a few sentences>"']
+    fields += [f"{json.dumps(each.name, ensure_ascii=False)}: <value>" for each in criteria]
+    return f"Reply with one JSON object and nothing else, reasons first: {{{', '.join(fields)}}}"
+
+
+def short_answers(criterion: Criterion) -> dict[str, str]:
+    """Each value that a one-word reply can give, and how it is written. A continuous scale gets five."""
+    if criterion.scale == "continuous":
+        low, high = criterion.bounds
+        steps = [number_text(round(low + (high - low) * step / 4, 10)) for step in range(1, 4)]
+        return {value: value for value in (number_text(low), *steps, number_text(high))}
+    # Offered a tie, small models take it nearly always. They tie by answering the two orders differently.
+    spelled = {"preference": {"a": "A", "b": "B"}, "binary": {"yes": "Yes", "no": "No"}}
+    return spelled.get(criterion.scale) or {value: value for value in criterion.classes}
+
+
+def _short_question(criterion: Criterion) -> str:
+    *most, last = short_answers(criterion).values()
+    asked = criterion.description or f"Rate this for {criterion.name}."
+    return "\n".join([asked, *_anchors(criterion), f"Answer with only {', '.join(most)} or {last}."])
+
+
+def schema(criteria: Sequence[Criterion], *, nullable: bool = False) -> dict[str, Any]:
+    def allowed(criterion: Criterion) -> dict[str, Any]:
+        if criterion.scale == "continuous":
+            return {"type": "number", "minimum": criterion.min, "maximum": criterion.max}
+        if criterion.scale == "likert":
+            return {"type": "integer", "enum": [int(point) for point in criterion.classes]}
+        names = _PREFERENCES.values() if criterion.scale == "preference" else criterion.classes
+        return {"type": "string", "enum": list(names)}
+
+    fields: dict[str, Any] = {reason_key(criteria): {"type": "string"}}
+    for criterion in criteria:
+        fields[criterion.name] = (
+            {"anyOf": [allowed(criterion), {"type": "null"}]} if nullable else allowed(criterion)
+        )
+    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+
+
+def ideal_reply(
+    settings: Settings, values: Mapping[str, str], first: Side, criteria: Sequence[Criterion]
+) -> str:
+    """People's stored `values` as the judge should have answered, had it seen `first` first."""
+    seen = {
+        each.name: stored_preference(values[each.name], first)
+        if each.scale == "preference"
+        else values[each.name]
+        for each in criteria
+    }
+    if len(criteria) > 1 or asks_for_json(settings):
+        return json.dumps(
+            {each.name: _as_json(each, seen[each.name]) for each in criteria}, ensure_ascii=False
+        )
+    [criterion], [value] = criteria, seen.values()
+    if "[[" in settings.template:
+        return (
+            f"[[{ ({'a': 'A', 'b': 'B', 'tie': 'C'}[value] if criterion.scale == 'preference' else value) }]]"
+        )
+    return short_answers(criterion).get(value, value)
+
+
+def asks_for_json(settings: Settings) -> bool:
+    return "answer_format" in variables_in(settings.template)
+
+
+def _as_json(criterion: Criterion, value: str) -> object:
+    if criterion.numeric:
+        return json.loads(value)
+    return _PREFERENCES[value] if criterion.scale == "preference" else value
+
+
+def extraction_messages(reply: str, criteria: Sequence[Criterion]) -> list[Message]:
+    variables = {"rubric": rubric(criteria), "answer_format": answer_format(criteria)}
+    return conversation(shipped("extract"), variables | blocks({"reply": reply}))

@@ -1,0 +1,196 @@
+"""Running one judge until nothing is due, under a lease that keeps other processes from doing the same."""
+
+import asyncio
+import secrets
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from itertools import islice
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.item import Item
+from eyetoeye.judge import Call, Job, Judge, surviving
+from eyetoeye.judging.asking import Asker, open_asker
+from eyetoeye.judging.rules import apply_rule
+from eyetoeye.llm.outcomes import StoppedError
+from eyetoeye.llm.prices import Budget
+from eyetoeye.llm.running import run_each
+from eyetoeye.store import calls, items, jobs, judges, studies
+from eyetoeye.store.access import Store
+from eyetoeye.store.judges import Lease
+
+POLL_SECONDS = 0.5
+_PAGE = 4_000
+_RULE_PAGE, _RULE_WRITE = 50_000, 1_000
+_TEXTS_AT_ONCE = 128
+_INTERRUPTED = "interrupted"
+
+
+class Run:
+    """One stretch of a judge's work. It is `over` once the judge is changed or the lease is lost."""
+
+    def __init__(self, store: Store, judge: Judge, lease: Lease, version: int) -> None:
+        self.store, self.judge, self._lease, self._version = store, judge, lease, version
+        self.over = False
+        self._asker: Asker | None = None
+        self._dropped = set(judge.dropped)
+
+    def report(self, activity: str | None, share: float | None) -> None:
+        self._lease = replace(self._lease, activity=activity, share=share)
+
+    async def keep_alive(self) -> None:
+        while True:
+            await asyncio.sleep(POLL_SECONDS)
+            try:
+                unchanged = await asyncio.to_thread(self._renew)
+            except EyetoeyeError:
+                unchanged = False
+            if not unchanged:
+                self.over = True
+                if self._asker:
+                    self._asker.stop(StoppedError(_INTERRUPTED, "The judge was paused or changed."))
+
+    def _renew(self) -> bool:
+        # If the file's owner has left, this process takes its place.
+        with self.store.held(share=True):
+            return judges.hold(self.store, self.judge.id, self._lease) == self._version
+
+    @asynccontextmanager
+    async def asker(self) -> AsyncIterator[Asker]:
+        budget = Budget(
+            self.judge.limits.budget, await asyncio.to_thread(calls.spent, self.store, self.judge)
+        )
+        async with open_asker(self.store, self.judge, budget, self.report) as self._asker:
+            yield self._asker
+
+    def save(self, made: list[Call]) -> None:
+        judge = self.judge
+        calls.save_calls(self.store, judge.id, judge.study_id, judge.settings.task, made)
+        self.remember_dropped()
+
+    def remember_dropped(self) -> None:
+        if self._asker and (dropped := set(self._asker.dropped)) != self._dropped:
+            self._dropped = dropped
+            judges.remember_dropped(self.store, self.judge.id, sorted(dropped))
+
+
+Work = Callable[[Run], Awaitable[None]]
+
+
+async def run_judge(
+    store: Store, judge_id: int, work: Work, prepare: Callable[[], object] = lambda: None
+) -> bool:
+    """Do `work` until it ends, starting afresh whenever the judge's limits change.
+
+    False if another process has the judge. A stop is stored with the judge, not raised.
+    """
+    lease = Lease(secrets.token_hex(8))
+    if await asyncio.to_thread(judges.hold, store, judge_id, lease) is None:
+        return False
+    try:
+        await asyncio.to_thread(prepare)
+        while (version := await asyncio.to_thread(judges.hold, store, judge_id, lease)) is not None:
+            judge = await asyncio.to_thread(judges.get_judge, store, judge_id)
+            if judge.state in ("paused", "stopped") or await _stretch(
+                Run(store, judge, lease, version), work
+            ):
+                return True
+        return False
+    finally:
+        await asyncio.to_thread(judges.release, store, judge_id, lease)
+
+
+async def _stretch(run: Run, work: Work) -> bool:
+    """Whether the work came to an end."""
+    heartbeat = asyncio.create_task(run.keep_alive())
+    try:
+        task = (await asyncio.to_thread(studies.get_study, run.store, run.judge.study_id)).task
+        if not surviving(run.judge.settings.task, task):
+            raise StoppedError(
+                "rubric", "The rubric no longer has any of this judge's criteria. Add a new judge."
+            )
+        await work(run)
+    except EyetoeyeError as error:
+        cause = error.cause if isinstance(error, StoppedError) else "error"
+        if cause != _INTERRUPTED:
+            await asyncio.to_thread(judges.set_state, run.store, run.judge.id, "stopped", cause, str(error))
+            return True
+    finally:
+        heartbeat.cancel()
+    return not run.over
+
+
+async def live(run: Run) -> None:
+    """Make every due call now."""
+    store, judge = run.store, run.judge
+    if judge.state != "active":
+        return
+    if judge.settings.kind in ("rule", "panel"):
+        while not run.over and (due := await asyncio.to_thread(jobs.due, store, judge, _RULE_PAGE)):
+            for start in range(0, len(due), _RULE_WRITE):
+                if not run.over:
+                    made = await asyncio.to_thread(apply_rule, store, judge, due[start : start + _RULE_WRITE])
+                    await asyncio.to_thread(run.save, made)
+        return
+    feed = _Feed(run)
+    if not await feed.refill():
+        return
+    async with run.asker() as asker:
+        concurrency = 1 if judge.settings.kind == "local" else judge.limits.concurrency
+        while True:
+            await run_each(feed, lambda job: asker.ask(*job), feed.save, concurrency=concurrency)
+            if run.over or not await feed.refill():
+                return
+
+
+class _Feed(AsyncIterator[tuple[Job, Item]]):
+    """Due jobs with their items, a page at a time. Items that people have just been handed jump the line."""
+
+    def __init__(self, run: Run) -> None:
+        self._run = run
+        self._line: deque[Job] = deque()
+        self._texts: dict[int, Item] = {}
+        self._unsaved: set[Job] = set()
+        self._taken: set[Job] = set()
+        """Jobs that the database may still have called due when it was last asked."""
+        self._polled = time.monotonic()
+        self._last_page = False
+
+    def save(self, made: list[Call]) -> None:
+        self._run.save(made)
+        self._unsaved.difference_update([call.job for call in made])
+
+    async def refill(self) -> bool:
+        self._taken = self._unsaved.copy()
+        due = await asyncio.to_thread(jobs.due, self._run.store, self._run.judge, _PAGE)
+        self._line = deque(job for job in due if job not in self._taken)
+        self._last_page = len(due) < _PAGE
+        return bool(self._line)
+
+    async def __anext__(self) -> tuple[Job, Item]:
+        await self._let_urgent_jobs_in()
+        while not self._run.over and (self._line or (not self._last_page and await self.refill())):
+            job = self._line.popleft()
+            if job not in self._taken:
+                self._taken.add(job)
+                self._unsaved.add(job)
+                return job, await self._item(job.key)
+        raise StopAsyncIteration
+
+    async def _let_urgent_jobs_in(self) -> None:
+        waited = time.monotonic() - self._polled
+        if waited > POLL_SECONDS:
+            self._polled = time.monotonic()
+            # The margin covers an assignment that was stamped a while before it was committed.
+            found = await asyncio.to_thread(jobs.urgent, self._run.store, self._run.judge, waited + 2)
+            self._line.extendleft(reversed(found))
+
+    async def _item(self, key: int) -> Item:
+        if key not in self._texts:
+            keys = {key, *(job.key for job in islice(self._line, _TEXTS_AT_ONCE))}
+            self._texts = await asyncio.to_thread(items.get_items, self._run.store, list(keys))
+        if key not in self._texts:
+            raise StoppedError("error", "This study has been deleted.")
+        return self._texts[key]

@@ -1,0 +1,118 @@
+"""Measuring a judge against people on chosen items."""
+
+import asyncio
+import statistics
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+from eyetoeye.alignment import Labelled
+from eyetoeye.judge import Call, Job, Judge, Settings
+from eyetoeye.judging.asking import open_asker
+from eyetoeye.judging.rules import merged
+from eyetoeye.llm.prices import Budget
+from eyetoeye.llm.running import run_each
+from eyetoeye.store import calls, items, jobs
+from eyetoeye.store.access import Store
+from eyetoeye.task import Criterion
+
+Progress = Callable[[str, int, int], object]
+"""Told the step in words, the calls made in it, and their number in all."""
+
+
+@dataclass
+class Answers:
+    """A judge's values by item and criterion, one for each order, and its reasons by item."""
+
+    values: dict[tuple[int, str], list[str | None]] = field(default_factory=lambda: defaultdict(list))
+    reasons: dict[int, str] = field(default_factory=dict)
+
+    def add(self, job: Job, values: dict[str, str | None], reason: str | None) -> None:
+        for name, value in values.items():
+            self.values[job.key, name].append(value)
+        if reason and job.shown_first != "b":  # Only then do its "A" and "B" mean ours.
+            self.reasons[job.key] = reason
+
+    def verdict(self, key: int, criterion: Criterion) -> str | None:
+        return merged(self.values[key, criterion.name], criterion)
+
+    def match(self, labelled: Labelled, criteria: Sequence[Criterion]) -> float | None:
+        """From 0 to 1, averaged over the criteria that people answered. None if a verdict is missing."""
+        shares = []
+        for criterion in (each for each in criteria if each.name in labelled.values):
+            votes, verdict = labelled.values[criterion.name], self.verdict(labelled.key, criterion)
+            if verdict is None:
+                return None
+            if criterion.numeric:
+                low, high = criterion.bounds
+                shares.append(1 - abs(float(verdict) - statistics.mean(map(float, votes))) / (high - low))
+            else:
+                shares.append(votes.count(verdict) / len(votes))
+        return statistics.mean(shares) if shares else None
+
+
+def measure_name(criteria: Sequence[Criterion]) -> str:
+    if any(criterion.numeric for criterion in criteria):
+        return "closeness to people (100% less the gap, as a share of the scale)"
+    return "agreement with people"
+
+
+class Trials:
+    """Calls on a judge's account: they count towards its cost and budget, and give no labels."""
+
+    def __init__(self, store: Store, judge: Judge, progress: Progress) -> None:
+        self.store, self.judge, self._progress = store, judge, progress
+        self.budget = Budget(judge.limits.budget, calls.spent(store, judge))
+        self.book = partial(calls.save_trials, store, judge.id, judge.study_id)
+
+    async def of_the_judge(self, step: str, sample: Sequence[Labelled]) -> Answers:
+        """Its stored answers, with the missing ones asked for."""
+        keys = [each.key for each in sample]
+        stored: dict[Job, dict[str, str | None]] = defaultdict(dict)
+        reasons = {}
+        for label in jobs.judge_labels(self.store, self.judge.study_id, [self.judge.name], keys):
+            job = Job(label.item_key, label.shown_first)
+            stored[job][label.criterion], reasons[job] = label.value, label.rationale
+        answers = Answers()
+        for job, values in stored.items():
+            answers.add(job, values, reasons[job])
+        missing = [job for job in jobs.jobs_on(self.store, self.judge, keys) if job not in stored]
+        return await self._ask(step, self.judge, missing, answers, self.book)
+
+    async def of(
+        self,
+        step: str,
+        settings: Settings,
+        sample: Sequence[Labelled],
+        save: Callable[[list[Call]], None] | None = None,
+    ) -> Answers:
+        same_model = settings.model == self.judge.settings.model
+        variant = self.judge.model_copy(
+            update={"settings": settings} | ({} if same_model else {"dropped": ()})
+        )
+        due = jobs.jobs_on(self.store, variant, [each.key for each in sample])
+        return await self._ask(step, variant, due, Answers(), save or self.book)
+
+    async def _ask(
+        self, step: str, judge: Judge, due: list[Job], answers: Answers, save: Callable[[list[Call]], None]
+    ) -> Answers:
+        if not due:
+            return answers
+        self._progress(step, 0, len(due))
+        texts = await asyncio.to_thread(items.get_items, self.store, [job.key for job in due])
+
+        def keep(made: list[Call]) -> None:
+            save(made)
+            for call in made:
+                answers.add(call.job, call.values, call.rationale)
+
+        async with open_asker(self.store, judge, self.budget) as asker:
+            await run_each(
+                due,
+                lambda job: asker.ask(job, texts[job.key]),
+                keep,
+                concurrency=judge.limits.concurrency,
+                progress=lambda done: self._progress(step, done, len(due)),
+            )
+        return answers

@@ -1,0 +1,157 @@
+"""Which calls a judge has yet to make. Nothing is queued: a job is due until a call for it is stored."""
+
+from duckdb import DuckDBPyConnection as Cursor
+
+from eyetoeye.judge import Job, Judge
+from eyetoeye.label import Label
+from eyetoeye.store.access import operation
+from eyetoeye.store.database import Database, records
+from eyetoeye.store.items import key_list
+from eyetoeye.store.labels import study_raters
+
+_SIDES = {
+    "both": "['a', 'b']",
+    "random": "[['a', 'b'][1 + (position % 2)::INTEGER]]",
+    None: "[NULL::VARCHAR]",
+}
+_QUANTILES = [step / 100 for step in range(101)]
+
+
+def _labelled(study_id: int) -> str:
+    return f"""SELECT item_key FROM labels WHERE study_id = {study_id} AND status = 'ok'
+        AND rater_id IN (SELECT id FROM raters WHERE kind = 'human')"""
+
+
+def scope_sql(judge: Judge) -> str:
+    """The key and position of every item that the judge is to rate."""
+    limits = judge.limits
+    return f"""
+        SELECT key, position FROM items WHERE study_id = {judge.study_id} AND length_a IS NOT NULL
+        {f"AND key IN ({_labelled(judge.study_id)})" if limits.labelled_only else ""}
+        {f"ORDER BY position LIMIT {limits.sample}" if limits.sample else ""}"""
+
+
+def _due_sql(judge: Judge, items: str) -> str:
+    return f"""
+        SELECT jobs.* FROM (
+            SELECT key, position, unnest({_SIDES[judge.settings.orders]}) AS side, run
+            FROM ({items}), range({judge.limits.repeats}) AS runs(run)
+        ) AS jobs
+        ANTI JOIN (FROM calls WHERE rater_id = {judge.id} AND counts) AS made
+            ON item_key = key AND repeat = run AND coalesce(shown_first, '') = coalesce(side, '')"""
+
+
+def _panel_due_sql(cursor: Cursor, panel: Judge) -> str:
+    """Items on which every member has spoken, and one of them since the panel last voted."""
+    members = [
+        rater for rater in study_raters(cursor, panel.study_id) if rater.name in panel.settings.members
+    ]
+    both = [member.id for member in members if member.settings.get("orders") == "both"]
+    return f"""
+        SELECT key, position, NULL AS side, 0 AS run FROM ({scope_sql(panel)})
+        JOIN (
+            SELECT item_key AS key, max(created_at) AS spoken FROM labels
+            WHERE rater_id IN ({key_list([member.id for member in members])}) AND repeat = 0 GROUP BY 1
+            HAVING count(DISTINCT (rater_id, CASE WHEN rater_id IN ({key_list(both)}) THEN shown_first END))
+                = {len(members) + len(both)}
+        ) USING (key)
+        ANTI JOIN (FROM calls WHERE rater_id = {panel.id} AND counts)
+            ON item_key = key AND created_at > spoken"""
+
+
+def all_due_sql(cursor: Cursor, judge: Judge) -> str:
+    return _panel_due_sql(cursor, judge) if judge.settings.members else _due_sql(judge, scope_sql(judge))
+
+
+@operation
+def due(db: Database, judge: Judge, limit: int) -> list[Job]:
+    """First the items lately handed to people, then those that people labelled, then the seeded order."""
+    with db.read() as cursor:
+        cursor.execute(
+            f"""
+            SELECT key, side, run FROM ({all_due_sql(cursor, judge)})
+            LEFT JOIN (
+                SELECT item_key AS key, max(created_at) AS handed FROM assignments
+                WHERE study_id = {judge.study_id} GROUP BY 1
+            ) USING (key)
+            ORDER BY run, handed DESC NULLS LAST, key IN ({_labelled(judge.study_id)}) DESC, position, side
+            LIMIT {int(limit)}
+            """
+        )
+        return list(map(Job._make, cursor.fetchall()))
+
+
+@operation
+def urgent(db: Database, judge: Judge, seconds: float) -> list[Job]:
+    """The first run's due jobs on items that were handed to people in the last `seconds`."""
+    with db.read() as cursor:
+        cursor.execute(
+            f"""SELECT item_key FROM assignments WHERE study_id = {judge.study_id}
+            AND created_at > (now() AT TIME ZONE 'UTC') - to_seconds({float(seconds)})"""
+        )
+        keys = {key for (key,) in cursor.fetchall()}
+        if not keys:
+            return []
+        items = f"FROM ({scope_sql(judge)}) WHERE key IN ({key_list(keys)})"
+        cursor.execute(
+            f"SELECT key, side, run FROM ({_due_sql(judge, items)}) WHERE run = 0 ORDER BY position, side"
+        )
+        return list(map(Job._make, cursor.fetchall()))
+
+
+@operation
+def remaining(db: Database, judge: Judge, sample: int) -> tuple[int, list[Job]]:
+    """How many jobs are due, and a random few of them."""
+    with db.read() as cursor:
+        jobs = all_due_sql(cursor, judge)
+        [(count,)] = cursor.execute(f"SELECT count(*) FROM ({jobs})").fetchall()
+        cursor.execute(
+            f"SELECT key, side, run FROM ({jobs}) ORDER BY run, position, side LIMIT {int(sample)}"
+        )
+        return count, list(map(Job._make, cursor.fetchall()))
+
+
+@operation
+def jobs_on(db: Database, judge: Judge, keys: list[int]) -> list[Job]:
+    """The first run's jobs on these items, whether done or not."""
+    with db.read() as cursor:
+        cursor.execute(
+            f"SELECT key, unnest({_SIDES[judge.settings.orders]}), 0 "
+            f"FROM items WHERE key IN ({key_list(keys)})"
+        )
+        return sorted(map(Job._make, cursor.fetchall()))
+
+
+@operation
+def lengths(db: Database, keys: list[int]) -> dict[int, tuple[int, int | None]]:
+    with db.read() as cursor:
+        cursor.execute(
+            "SELECT key, length_a, length_b FROM items SEMI JOIN unnest(?) AS wanted(k) ON key = k", [keys]
+        )
+        return {key: (a, b) for key, a, b in cursor.fetchall()}
+
+
+@operation
+def length_percentiles(db: Database, study_id: int) -> list[int]:
+    with db.read() as cursor:
+        cursor.execute(
+            f"SELECT quantile_disc(length_a, {_QUANTILES}) FROM items WHERE study_id = ?", [study_id]
+        )
+        return cursor.fetchall()[0][0] or []
+
+
+@operation
+def judge_labels(db: Database, study_id: int, names: list[str], keys: list[int]) -> list[Label]:
+    """These judges' current labels from their first run."""
+    with db.read() as cursor:
+        cursor.execute(
+            f"""
+            SELECT item_key, rater_id, criterion, shown_first, arg_max_null(value, id) AS value,
+                arg_max_null(rationale, id) AS rationale
+            FROM labels WHERE repeat = 0 AND item_key IN ({key_list(keys)})
+                AND rater_id IN (SELECT id FROM raters WHERE study_id = ? AND list_contains(?, name))
+            GROUP BY ALL
+            """,
+            [study_id, names],
+        )
+        return [Label(**row) for row in records(cursor)]

@@ -1,0 +1,218 @@
+"""Adding judges, changing their state, and the lease that lets one process at a time run each."""
+
+import json
+import threading
+import time
+from dataclasses import dataclass
+
+from duckdb import DuckDBPyConnection as Cursor
+
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.judge import PANEL, Judge, Limits, State
+from eyetoeye.record import checked_name
+from eyetoeye.store.access import operation
+from eyetoeye.store.database import Database, records
+from eyetoeye.store.items import key_list
+from eyetoeye.store.labels import rater_id, study_raters
+from eyetoeye.store.studies import study_row
+
+LEASE_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Lease:
+    holder: str
+    activity: str | None = None
+    share: float | None = None
+
+
+class Leases:
+    """In the memory of the file's owner, so that none outlives a crash of the owner."""
+
+    def __init__(self) -> None:
+        self._held: dict[int, tuple[Lease, float]] = {}
+        self._lock = threading.Lock()
+
+    def current(self, judge_id: int) -> Lease | None:
+        lease, expiry = self._held.get(judge_id, (None, 0.0))
+        return lease if time.monotonic() < expiry else None
+
+    def take(self, judge_id: int, lease: Lease, seconds: float = LEASE_SECONDS) -> bool:
+        with self._lock:
+            free = (self.current(judge_id) or lease).holder == lease.holder
+            if free:
+                self._held[judge_id] = lease, time.monotonic() + seconds
+            return free
+
+
+def leases(db: Database) -> Leases:
+    return db.memory("judge leases", Leases)
+
+
+def _select(cursor: Cursor, condition: str, value: int) -> list[Judge]:
+    cursor.execute(
+        "SELECT id, judges.study_id, name, settings, limits, state, cause, problem, dropped "
+        f"FROM judges JOIN raters ON id = rater_id WHERE judges.{condition} = {int(value)} ORDER BY id"
+    )
+    return [
+        Judge(**row | {"settings": json.loads(row["settings"]), "limits": json.loads(row["limits"])})
+        for row in records(cursor)
+    ]
+
+
+def judges_of(cursor: Cursor, study_id: int) -> list[Judge]:
+    return _select(cursor, "study_id", study_id)
+
+
+def judge_row(cursor: Cursor, judge_id: int) -> Judge:
+    if found := _select(cursor, "rater_id", judge_id):
+        return found[0]
+    raise EyetoeyeError("This judge has been removed.")
+
+
+@operation
+def study_judges(db: Database, study_id: int) -> list[Judge]:
+    with db.read() as cursor:
+        return judges_of(cursor, study_id)
+
+
+@operation
+def get_judge(db: Database, judge_id: int) -> Judge:
+    with db.read() as cursor:
+        return judge_row(cursor, judge_id)
+
+
+@operation
+def add_judge(db: Database, judge: Judge, tuned_on: list[int]) -> Judge:
+    """Items that share a prompt with `tuned_on` count as tuned on too, as do those of a panel's members."""
+    study_id, name = judge.study_id, checked_name(judge.name, "judge")
+    with db.write(study_id) as cursor:
+        study_row(cursor, study_id)
+        raters = study_raters(cursor, study_id)
+        if any(rater.name == name for rater in raters):
+            raise EyetoeyeError(
+                f"This study already has a rater named {name!r}. A judge never changes, so choose a new name."
+            )
+        judges = {rater.name: rater.id for rater in raters if rater.kind == "judge"}
+        if missing := [member for member in judge.settings.members if member not in judges]:
+            raise unknown("judge", missing[0], judges)
+        heirs_of = [
+            judges[other] for other in (*judge.settings.members, judge.settings.improved_from) if other
+        ]
+        judge_id = rater_id(cursor, study_id, name, "judge", judge.settings.model_dump_json())
+        cursor.execute(
+            "INSERT INTO judges (rater_id, study_id, state, limits) VALUES (?, ?, ?, ?)",
+            [judge_id, study_id, judge.state, judge.limits.model_dump_json()],
+        )
+        if tuned_on or heirs_of:
+            cursor.execute(
+                f"""
+                INSERT INTO tuning_items SELECT study_id, ?, key FROM items WHERE study_id = ? AND (
+                    cluster IN (SELECT cluster FROM items WHERE key IN ({key_list(tuned_on)}))
+                    OR key IN (SELECT item_key FROM tuning_items WHERE rater_id IN ({key_list(heirs_of)})))
+                """,
+                [judge_id, study_id],
+            )
+        return judge_row(cursor, judge_id)
+
+
+@operation
+def remove_judge(db: Database, judge: Judge) -> None:
+    with db.write(judge.study_id) as cursor:
+        if cursor.execute("FROM labels WHERE rater_id = ? AND status = 'ok' LIMIT 1", [judge.id]).fetchall():
+            raise EyetoeyeError(
+                f"{judge.name!r} has given labels, which are never deleted. Pause it instead."
+            )
+        if leases(db).current(judge.id) or _has_batches(cursor, judge.id):
+            raise EyetoeyeError(f"{judge.name!r} has calls under way. Pause it, and let them end first.")
+        if any(judge.name in other.settings.members for other in judges_of(cursor, judge.study_id)):
+            raise EyetoeyeError(f"{judge.name!r} sits on a panel. Remove that first.")
+        for table in ("labels", "calls", "tuning_items", "judges"):
+            cursor.execute(f"DELETE FROM {table} WHERE rater_id = ?", [judge.id])
+        cursor.execute("DELETE FROM raters WHERE id = ?", [judge.id])
+
+
+def _has_batches(cursor: Cursor, judge_id: int) -> bool:
+    return bool(cursor.execute("FROM batches WHERE rater_id = ?", [judge_id]).fetchall())
+
+
+def _update(cursor: Cursor, judge_id: int, **columns: object) -> None:
+    changes = "".join(f"{column} = ?, " for column in columns)
+    cursor.execute(
+        f"UPDATE judges SET {changes} version = version + 1 WHERE rater_id = ?", [*columns.values(), judge_id]
+    )
+
+
+@operation
+def set_state(
+    db: Database, judge_id: int, state: State, cause: str | None = None, problem: str | None = None
+) -> None:
+    with db.write() as cursor:
+        if state == "active" and _has_batches(cursor, judge_id):
+            raise EyetoeyeError("This judge has batches under way. `eyetoeye judge run` collects them.")
+        _update(cursor, judge_id, state=state, cause=cause, problem=problem)
+
+
+@operation
+def set_limits(db: Database, judge_id: int, limits: Limits) -> None:
+    with db.write() as cursor:
+        _update(cursor, judge_id, limits=limits.model_dump_json())
+
+
+@operation
+def remember_dropped(db: Database, judge_id: int, dropped: list[str]) -> None:
+    with db.write() as cursor:
+        _update(cursor, judge_id, dropped=dropped)
+
+
+@operation
+def retry_failures(db: Database, judge_id: int) -> None:
+    with db.write() as cursor:
+        cursor.execute("UPDATE calls SET counts = false WHERE rater_id = ? AND status != 'ok'", [judge_id])
+        _update(cursor, judge_id)
+
+
+@operation
+def revive(db: Database, causes: list[str]) -> None:
+    """Give the judges that stopped for one of `causes` another try."""
+    chosen = (
+        "state = 'stopped' AND list_contains(?, cause) AND rater_id NOT IN (SELECT rater_id FROM batches)"
+    )
+    with db.read() as cursor:
+        found = cursor.execute(f"SELECT rater_id FROM judges WHERE {chosen}", [causes]).fetchall()
+    for (judge_id,) in found:
+        with db.write() as cursor:
+            _update(cursor, judge_id, state="active", cause=None, problem=None)
+
+
+@operation
+def wake_signs(db: Database) -> dict[int, str]:
+    """For each active judge that nobody runs, a text that differs whenever it may have new work."""
+    with db.read() as cursor:
+        cursor.execute(
+            f"""
+            SELECT rater_id, judges.study_id, version, (SELECT max(key) FROM items),
+                (limits->>'labelled_only') = 'true' OR (settings->>'model') = '{PANEL}'
+            FROM judges JOIN raters ON id = rater_id WHERE state = 'active'
+            """
+        )
+        return {
+            judge_id: f"{version} {newest_item} {db.revision(study_id) if follows_labels else ''}"
+            for judge_id, study_id, version, newest_item, follows_labels in cursor.fetchall()
+            if not leases(db).current(judge_id)
+        }
+
+
+@operation
+def hold(db: Database, judge_id: int, lease: Lease) -> int | None:
+    """Take or renew the lease. Gives the judge's version, or None if another process has it or it is gone."""
+    if not leases(db).take(judge_id, lease):
+        return None
+    with db.read() as cursor:
+        found = cursor.execute(f"SELECT version FROM judges WHERE rater_id = {int(judge_id)}").fetchall()
+        return int(found[0][0]) if found else None
+
+
+@operation
+def release(db: Database, judge_id: int, lease: Lease) -> None:
+    leases(db).take(judge_id, lease, seconds=0)

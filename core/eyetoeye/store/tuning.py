@@ -1,0 +1,79 @@
+"""People's labels, split by prompt into a development set and a sealed test set."""
+
+from typing import Literal
+
+from pydantic import TypeAdapter
+
+from eyetoeye.alignment import Comparison, Improvement, Labelled, Split
+from eyetoeye.store.access import operation
+from eyetoeye.store.database import Database, records
+from eyetoeye.store.studies import study_row
+
+# A cluster is the hash of a prompt, so an item keeps its side for good, whatever is labelled later.
+# The test set takes only labels that were drawn at random and given unaided.
+_LABELS = """
+    SELECT key, cluster, position, criterion, value, rationale,
+        CASE WHEN cluster % 2 = 0 THEN 'development' ELSE 'test' END AS side
+    FROM (FROM current_labels WHERE study_id = $study AND kind = 'human') AS given
+    JOIN items ON key = item_key
+    WHERE NOT excluded AND status = 'ok' AND length_a IS NOT NULL
+        AND (side = 'development'
+            OR (coalesce(stream, 'imported') IN ('random', 'imported') AND NOT saw_judge))
+"""
+
+
+@operation
+def split(db: Database, study_id: int) -> Split:
+    with db.read() as cursor:
+        cursor.execute(f"SELECT side, count(DISTINCT key) FROM ({_LABELS}) GROUP BY 1", {"study": study_id})
+        return Split(**{"development": 0, "test": 0} | dict(cursor.fetchall()))
+
+
+@operation
+def labelled(db: Database, study_id: int, side: Literal["development", "test"], most: int) -> list[Labelled]:
+    """The first `most` items of one side, in the seeded order."""
+    with db.read() as cursor:
+        cursor.execute(
+            f"""
+            SELECT key, cluster, map(list(criterion), list(votes)) AS "values",
+                list_sort(list_distinct(flatten(list(reasons)) || coalesce(any_value(written), []))) AS notes
+            FROM (
+                SELECT key, cluster, position, criterion, list(value) AS votes,
+                    list(nullif(rationale, '')) AS reasons
+                FROM ({_LABELS}) WHERE side = $side GROUP BY ALL
+            ) LEFT JOIN (
+                SELECT item_key AS key, list(note) AS written FROM current_answers
+                WHERE study_id = $study AND note != ''
+                    AND rater_id IN (SELECT id FROM raters WHERE NOT excluded)
+                GROUP BY 1
+            ) USING (key)
+            GROUP BY key, cluster, position ORDER BY position LIMIT $most
+            """,
+            {"study": study_id, "side": side, "most": most},
+        )
+        return [Labelled(**row) for row in records(cursor)]
+
+
+@operation
+def count_look(db: Database, study_id: int, result: Improvement | Comparison) -> int:
+    with db.write() as cursor:
+        study_row(cursor, study_id)
+        [(earlier,)] = cursor.execute(
+            "SELECT count(*) FROM test_looks WHERE study_id = ?", [study_id]
+        ).fetchall()
+        numbered = result.model_copy(update={"looks": earlier + 1})
+        cursor.execute(
+            "INSERT INTO test_looks (study_id, result) VALUES (?, ?)", [study_id, numbered.model_dump_json()]
+        )
+        return numbered.looks
+
+
+@operation
+def looks(db: Database, study_id: int) -> list[Improvement | Comparison]:
+    """Newest first."""
+    adapter: TypeAdapter[Improvement | Comparison] = TypeAdapter(Improvement | Comparison)
+    with db.read() as cursor:
+        cursor.execute(
+            "SELECT result FROM test_looks WHERE study_id = ? ORDER BY created_at DESC", [study_id]
+        )
+        return [adapter.validate_json(result) for (result,) in cursor.fetchall()]
