@@ -1,3 +1,57 @@
+from functools import partial
+from itertools import islice
+
 import streamlit as st
 
-st.title("export")
+from eyetoeye.api.base import counts
+from eyetoeye.api.exporting import as_bytes, checked, obstacle, prepare
+from eyetoeye.figure import counted
+from eyetoeye.web.export_form import choose_format, choose_options, choose_type, command_line, file_name
+from eyetoeye.web.import_form import problems_shown
+from eyetoeye.web.samples import show_sample
+from eyetoeye.web.ui import current_study, link, plain
+
+PREVIEW_ROWS = 5
+
+st.title("Export", anchor=False)
+st.write("Take away the labels, a training set, or the whole study.")
+study = current_study()
+size = counts(study)
+if not size.items:
+    st.info("This study has no items yet, so there is nothing to export.")
+    link("import", "Import items", ":material/upload:")
+    st.stop()
+
+with st.container(horizontal=True):
+    form = choose_format(study)
+    ending = choose_type(form)
+options = choose_options(study, form)
+
+with problems_shown():
+    selection = checked(form, options)
+    output = prepare(study, form, selection)
+    result, name = output.result, file_name(study, form, ending)
+    if form == "study":
+        st.write(f"The rubric, {counted(size.items, 'item')}, and every label with its history.")
+    else:
+        st.write(plain(result))
+    if not result.rows:
+        st.info("No item has what this export needs yet." if size.labels else "There are no labels yet.")
+        link("label", "Label some items", ":material/keyboard:")
+        st.stop()
+    if problem := obstacle(study, form, ending, result):
+        st.warning(problem, icon=":material/warning:")
+    else:
+        contents = partial(as_bytes, study, name, form, selection)
+        st.download_button(
+            "Download", contents, name, on_click="ignore", type="primary", icon=":material/download:"
+        )
+    if form != "study":
+        rows = list(islice(output.rows(), PREVIEW_ROWS))
+        filled = dict.fromkeys(
+            column for row in rows for column in row if any(r.get(column) is not None for r in rows)
+        )
+        st.caption("The first rows, without their empty columns:")
+        show_sample(filled, rows)
+    with st.expander("The same by command", expanded=bool(problem)):
+        st.code(command_line(study, form, selection, name), language=None, wrap_lines=True)

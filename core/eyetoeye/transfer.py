@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Literal, TypedDict
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.figure import counted
@@ -13,6 +13,9 @@ from eyetoeye.record import Record
 MOST_LISTED = 1000
 """Bad rows beyond this many are counted, but not listed."""
 GOLD = "gold"
+_DEFAULT_SOURCES = (GOLD, HUMANS)
+Format = Literal["labels", "items", "wide", "dpo", "kto", "openai", "chat", "flags", "dataset", "study"]
+TRAINING: tuple[Format, ...] = ("dpo", "kto", "openai", "chat")
 
 
 class ReadingOptions(TypedDict, total=False):
@@ -115,7 +118,7 @@ class BadRowsError(EyetoeyeError):
 class SelectionOptions(TypedDict, total=False):
     """The fields of `Selection`, as keywords."""
 
-    labels_from: str | Sequence[str]
+    labels_from: str | Sequence[str] | None
     criterion: str | None
     only: Literal["agreed", "disputed"] | None
     min_votes: int
@@ -132,7 +135,7 @@ class Selection(Record):
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
-    labels_from: tuple[str, ...] = Field(default=(GOLD, HUMANS), min_length=1)
+    labels_from: tuple[str, ...] = Field(default=_DEFAULT_SOURCES, min_length=1)
     criterion: str | None = None
     only: Literal["agreed", "disputed"] | None = None
     min_votes: int = Field(default=0, ge=0)
@@ -142,6 +145,18 @@ class Selection(Record):
     bare: bool = False
     pseudonymise: bool = False
     history: bool = False
+
+    @field_validator("labels_from", mode="before")
+    @classmethod
+    def _one_or_more(cls, sources: object) -> object:
+        return _DEFAULT_SOURCES if sources is None else (sources,) if isinstance(sources, str) else sources
+
+    @field_validator("where", mode="before")
+    @classmethod
+    def _as_json_spells_it(cls, where: object) -> object:
+        if not isinstance(where, Mapping):
+            return where
+        return {key: str(value).lower() if isinstance(value, bool) else value for key, value in where.items()}
 
     @property
     def filtered(self) -> bool:

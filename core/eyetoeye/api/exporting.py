@@ -1,32 +1,189 @@
-"""Giving a study's items and labels back."""
+"""Giving a study back: as files, and as DataFrames."""
 
-from typing import TYPE_CHECKING, Any
+from collections.abc import Mapping
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack, get_args
 
-from eyetoeye.api.base import StudyBase
-from eyetoeye.store import exporting
-from eyetoeye.store.items import item_from_row
+from eyetoeye.api.base import StudyBase, counts
+from eyetoeye.api.importing import scratch_folder
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.store import exporting, facts, labels
+from eyetoeye.transfer import TRAINING, ExportResult, Format, Selection, SelectionOptions
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from eyetoeye.files.output import Output
+
+_FILTERS = {"criterion", "only", "min_votes", "where", "labels_from"}
+OPTIONS: dict[Format, set[str]] = {
+    "labels": _FILTERS | {"history"},
+    "items": _FILTERS,
+    "wide": _FILTERS,
+    "dpo": _FILTERS | {"bare", "conversational"},
+    "kto": _FILTERS | {"bare", "conversational", "good"},
+    "openai": _FILTERS | {"bare"},
+    "chat": _FILTERS | {"bare", "good"},
+    "flags": _FILTERS,
+    "dataset": _FILTERS | {"conversational"},
+    "study": set(),
+}
+"""What each format takes, besides `pseudonymise`."""
+EVERY_LABEL = ("labels", "items", "flags")
+"""Formats that choose no label. `labels_from` only names the judges that `only` compares."""
+_DTYPES = {"text": "str", "value": "str", "integer": "Int64", "number": "float64", "boolean": "boolean"}
+_DTYPES |= {"time": "datetime64[us, UTC]", "json": "object"}
+_FRAME_ROWS = 50_000
+_DOWNLOAD_BYTES = 400_000_000
+_ROW_BYTES = 400
 
 
 class Exporting(StudyBase):
     def items(self) -> "pd.DataFrame":
         """One row per item, in the columns that `import_items` reads."""
+        return self.to_frame("items")
+
+    def labels(self, *, history: bool = False) -> "pd.DataFrame":
+        """One row per current label, as `import_labels` reads them. `history` adds replaced ones."""
+        return self.to_frame("labels", history=history)
+
+    def to_frame(self, format: Format, **options: Unpack[SelectionOptions]) -> "pd.DataFrame":
+        """What `export` would write, for any format that is one table."""
         import pandas as pd
 
-        sides = [""] if self.task.kind == "single" else ["_a", "_b"]
-        rows: list[dict[str, Any]] = [
-            {"id": item.id, "prompt": item.prompt}
-            | {f"response{side}": text for side, text in zip(sides, item.responses, strict=False)}
-            | {f"model{side}": model for side, model in zip(sides, item.models, strict=False)}
-            | {"reference": item.reference, "context": item.context}
-            | item.metadata
-            for item in map(item_from_row, exporting.all_items(self._store, self._id).to_pylist())
-        ]
-        return pd.DataFrame(rows)
+        if format in ("dataset", "study"):
+            raise EyetoeyeError(f"The {format} format is not one table. Export it to a file.")
+        with self._store.held():
+            output = prepare(self, format, checked(format, options))
+            columns, rows = output.columns(), output.rows()
+            dtypes = {name: _DTYPES[kind] for name, kind in columns.items()}
+            frames: list[pd.DataFrame] = []
+            while (batch := list(islice(rows, _FRAME_ROWS))) or not frames:
+                frames.append(pd.DataFrame(batch, columns=list(columns), dtype=object).astype(dtypes))
+        return pd.concat(frames, ignore_index=True)
 
-    def labels(self) -> "pd.DataFrame":
-        """One row per current label, in the columns that `import_labels` reads."""
-        frame: pd.DataFrame = exporting.all_labels(self._store, self._id).to_pandas()
-        return frame
+    def export(
+        self, file: str | PathLike[str], format: Format = "labels", **options: Unpack[SelectionOptions]
+    ) -> ExportResult:
+        """Write one of the formats in docs/formats.md. The file's type follows its ending.
+
+        labels_from: "gold", "humans" or a judge's name. Of several, the first with a label counts.
+        criterion: the one to export, or the one that decides a training set.
+        only: "agreed" or "disputed", among the people and any judge in `labels_from`.
+        min_votes: the fewest people that must have labelled an item.
+        where: the metadata, or the `model`, that items must have.
+        good: for kto and chat, the lowest good score or the good category.
+        conversational: messages in place of plain text. Default: only if some item is a conversation.
+        bare: leave the item's id and the label's source out of a training set.
+        pseudonymise: call people person-1, person-2 and so on.
+        history: also the labels that later ones replaced.
+        """
+        return write(self, Path(file), format, checked(format, options))
+
+
+def checked(form: Format, options: Mapping[str, object]) -> Selection:
+    """An option that would have no effect is an error."""
+    if form not in OPTIONS:
+        raise unknown("format", form, get_args(Format))
+    selection = Selection.checked(options, "An option")
+    idle = selection.model_dump(exclude_defaults=True).keys() - OPTIONS[form] - {"pseudonymise"}
+    if form in EVERY_LABEL and options.get("labels_from") and not selection.only:
+        idle.add("labels_from")
+    if idle:
+        raise EyetoeyeError(f"The {form} format has no use for {' or '.join(sorted(idle))}.")
+    return selection
+
+
+def prepare(study: StudyBase, form: Format, selection: Selection) -> "Output":
+    """Of a dataset, its main table."""
+    from eyetoeye.api.outputs import Outputs
+
+    if form == "study":
+        return Outputs(study, selection.model_copy(update={"history": True})).whole_study()
+    outputs = Outputs(study, selection)
+    if form in TRAINING:
+        return outputs.training(form)
+    return {"labels": outputs.labels, "items": outputs.items, "flags": outputs.flags}.get(
+        form, outputs.wide
+    )()
+
+
+def write(study: StudyBase, file: Path, form: Format, selection: Selection) -> ExportResult:
+    from eyetoeye.files import writing
+
+    target = file.expanduser().resolve()
+    if target == study._store.path or (target.exists() and target.samefile(study._store.path)):
+        raise EyetoeyeError(f"{file} is the database itself. Choose another name.")
+    with study._store.held(share=True):
+        if form == "dataset":
+            return _write_dataset(study, target, selection)
+        writing.ending_of(target, ("jsonl",) if form == "study" else writing.ENDINGS)
+        output = prepare(study, form, selection)
+        writing.write_file(output, target)
+        return output.result
+
+
+def _write_dataset(study: StudyBase, target: Path, selection: Selection) -> ExportResult:
+    from eyetoeye.api.outputs import Outputs
+    from eyetoeye.files import card, training, writing
+
+    outputs = Outputs(study, selection)
+    tables = {"default": outputs.wide(), "labels": outputs.labels()}
+    preferences = [c.name for c in training.usable_criteria(outputs.task, "dpo")]
+    if selection.criterion in preferences or (len(preferences) == 1 and selection.criterion is None):
+        tables["dpo"] = outputs.training("dpo")
+    # `datasets` refuses a table without rows.
+    tables = {name: output for name, output in tables.items() if output.result.rows}
+    if not tables:
+        raise EyetoeyeError("There are no items to export.")
+    text = card.data_card(study.name, study.about, outputs.task, outputs.label_counts(), tables, selection)
+    writing.write_folder(text, tables, target)
+    return tables["default"].result
+
+
+def as_bytes(study: StudyBase, name: str, form: Format, selection: Selection) -> bytes:
+    """For a download, which Streamlit serves from memory."""
+    with scratch_folder(study._store) as folder:
+        write(study, folder / name, form, selection)
+        return (folder / name).read_bytes()
+
+
+def obstacle(study: StudyBase, form: Format, ending: str, result: ExportResult) -> str | None:
+    """Why a download would fail, or take too much memory. Once begun, a download cannot say why."""
+    from eyetoeye.files import limits
+
+    mean, longest = (
+        (0, 0) if form in ("labels", "flags") else exporting.response_sizes(study._store, study._id)
+    )
+    if ending == "xlsx" and (longest > limits.XLSX_CHARACTERS or result.rows >= limits.XLSX_ROWS):
+        return "A workbook cannot hold so many rows, or so long a response. Choose another type."
+    texts = counts(study).items if form == "study" else result.rows
+    estimate = (texts * mean + result.rows * _ROW_BYTES) / (
+        1 if ending in ("csv", "tsv", "json", "jsonl") else 3
+    )
+    if estimate > _DOWNLOAD_BYTES:
+        return "This is too large for a download. Choose Parquet, filter it, or use the command below."
+    return None
+
+
+def judge_names(study: StudyBase) -> list[str]:
+    raters = labels.raters(study._store, study._id)
+    return [rater.name for rater in raters if rater.kind == "judge" and not rater.excluded]
+
+
+def filter_choices(study: StudyBase, key: str | None = None) -> list[str]:
+    """The keys that `where` takes, or the commonest values of one."""
+    from eyetoeye.api.sheets import METADATA, SLICES
+
+    store = study._store
+    if key is None:
+        fields = [
+            METADATA + field if field in SLICES else field
+            for field in facts.metadata_fields(store, study._id)
+        ]
+        return ["model", *fields]
+    if key == "model":
+        return facts.model_names(store, study._id)
+    return facts.metadata_values(store, study._id, key.removeprefix(METADATA))

@@ -116,7 +116,7 @@ def staging(store: Store, job: Job, task: Task, raters: Mapping[str, RaterKind])
             source=table.name,
             task=task,
             found=found.model_copy(update={"dry_run": job.dry_run}),
-            excluded=frozenset(entries.excluded),
+            raters=entries.raters(),
             create_items=job.create_items,
             skip_bad=job.skip_bad,
         )

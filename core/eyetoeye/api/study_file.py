@@ -25,14 +25,16 @@ def import_study(
             name = header.name if name is None else name
             check_name_is_free(workspace, name)
             stage_study(table, header, stage, progress or (lambda done: None))
-        found = ImportResult(raters={rater.name: rater.kind for rater in header.raters})
         staged = importing.Staged(
-            folder=folder, source=table.name, task=header.task, found=found, verbatim=True
+            folder=folder,
+            source=table.name,
+            task=header.task,
+            found=ImportResult(),
+            raters=list(header.raters),
+            verbatim=True,
         )
         created = workspace.create_study(name, header.task, about=header.about, seed=header.seed)
         with on_trial(workspace, created) as study:
-            importing.add_raters(store, study._id, list(header.raters))
             if bad_rows := importing.add_staged(store, study._id, staged).bad_rows:
                 raise EyetoeyeError(f"{table.name} is damaged. {bad_rows[0]}")
-            importing.add_tuning_items(store, study._id, header.tuned_on)
             return study

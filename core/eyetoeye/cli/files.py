@@ -115,13 +115,54 @@ def import_study(
 def export(
     context: typer.Context,
     study: StudyName,
-    output: Annotated[Path, typer.Option("--output", "-o")],
-    format: str = "labels",
+    output: Annotated[
+        Path,
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="FILE",
+            help="Ends in .csv, .tsv, .json, .jsonl, .parquet or .xlsx; .gz too.",
+        ),
+    ],
+    form: Annotated[
+        Literal["labels", "items", "wide", "dpo", "kto", "openai", "chat", "flags", "dataset", "study"],
+        typer.Option("--format", help="A dataset is a folder or a .zip; a study is a .jsonl."),
+    ] = "labels",
+    labels_from: Annotated[
+        list[str] | None,
+        _repeated("--labels-from", "WHO", "gold, humans or a judge; the first with a label counts."),
+    ] = None,
+    criterion: Annotated[str | None, typer.Option(metavar="NAME", help="Only this criterion.")] = None,
+    only: Annotated[
+        Literal["agreed", "disputed"] | None, typer.Option(help="Among people, and judges in --labels-from.")
+    ] = None,
+    min_votes: Annotated[int, typer.Option(metavar="N", help="The fewest people for an item.")] = 0,
+    where: Annotated[
+        list[str] | None, _repeated("--where", "KEY=VALUE", "Only items with this metadata or model.")
+    ] = None,
+    good: Annotated[
+        str | None, typer.Option(metavar="VALUE", help="The lowest good score, or the good category.")
+    ] = None,
+    conversational: Annotated[
+        bool | None, typer.Option("--conversational/--plain", help="Default: plain, if every item is.")
+    ] = None,
+    bare: Annotated[bool, typer.Option("--bare", help="No id or source in a training set's rows.")] = False,
+    pseudonymise: Annotated[bool, typer.Option("--pseudonymise", help="Call people person-1, ...")] = False,
+    history: Annotated[bool, typer.Option("--history", help="Also labels that were replaced.")] = False,
 ) -> None:
-    """Write labels or items."""
-    opened = open_study(context, study)
-    frame = opened.labels() if format == "labels" else opened.items()
-    if output.suffix == ".csv":
-        frame.to_csv(output, index=False)
-    else:
-        frame.to_json(output, orient="records", lines=True, date_format="iso")
+    """Write labels, items, a training set, a dataset folder or the whole study."""
+    result = open_study(context, study).export(
+        output,
+        form,
+        labels_from=labels_from or None,
+        criterion=criterion,
+        only=only,
+        min_votes=min_votes,
+        where=pairs("--where", where),
+        good=good,
+        conversational=conversational,
+        bare=bare,
+        pseudonymise=pseudonymise,
+        history=history,
+    )
+    print(f"Wrote {output}: {result}")

@@ -21,7 +21,8 @@ def _sided(stems: Sequence[str], *sides: str) -> tuple[str, ...]:
 CONVERSATIONS = ("messages", "conversation", "conversations")
 _IDS = ("uid", "uuid", "example_id", "sample_id", "pair_id")
 _REFERENCES = ("gold", "gold_answer", "ground_truth", "expected_output", "expected_answer", "expected")
-_EXPORTED = ("status", "created_at", "seconds", "cost", "repeat", "stream", "saw_judge", "excluded")
+_EXPORTED = ("status", "created_at", "seconds", "cost", "repeat", "stream", "saw_judge")
+_OF_THE_RATER = ("excluded", "orders", "tuned_on")
 
 # Each field's usual names, the likeliest first.
 ITEM_NAMES: dict[str, tuple[str, ...]] = {
@@ -45,7 +46,7 @@ LABEL_NAMES: dict[str, tuple[str, ...]] = {
     "value": ("value", "label", "score", "rating", "verdict", "winner", "choice", "grade", "vote"),
     "shown_first": ("shown_first",),
     "rationale": ("rationale", "reason", "explanation", "note", "notes", "comment", "comments"),
-    **{field: (field,) for field in _EXPORTED},
+    **{field: (field,) for field in (*_EXPORTED, *_OF_THE_RATER)},
 }
 _ALL_NAMES = (*ITEM_NAMES.values(), *LABEL_NAMES.values(), ("chosen", "rejected"))
 KNOWN = {plain_name(name) for names in _ALL_NAMES for name in names}

@@ -13,7 +13,7 @@ from pydantic_core import to_json
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
 from eyetoeye.files.grid import TOP_ROWS, Rows, filled, header_place, known_names, named_rows
-from eyetoeye.files.sheet import Sheet
+from eyetoeye.files.output import Output
 
 _SAMPLE_LINES = 400
 _FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
@@ -61,10 +61,11 @@ def _numbered(reader: Iterable[list[str]]) -> Iterator[tuple[int, list[str]]]:
         raise EyetoeyeError(f"In row {number + 1}, {cause}.") from None
 
 
-def write(sheet: Sheet, file: IO[str], delimiter: str) -> None:
+def write(output: Output, file: IO[str], delimiter: str) -> None:
+    columns = output.columns()
     writer = csv.writer(file, delimiter=delimiter)
-    writer.writerow(map(_guarded, sheet.columns))
-    writer.writerows([_guarded(row.get(column)) for column in sheet.columns] for row in sheet.rows)
+    writer.writerow(map(_guarded, columns))
+    writer.writerows([_guarded(row.get(column)) for column in columns] for row in output.rows())
 
 
 def _guarded(value: object) -> object:

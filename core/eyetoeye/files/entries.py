@@ -17,7 +17,7 @@ from eyetoeye.files.study_file import is_study_file
 from eyetoeye.files.table import Table
 from eyetoeye.files.tools import recognise
 from eyetoeye.files.tools.tool import Entry, Tool
-from eyetoeye.label import RaterKind
+from eyetoeye.label import Rater, RaterKind
 from eyetoeye.task import Task
 from eyetoeye.transfer import ImportResult, Reading
 
@@ -141,10 +141,19 @@ class Entries:
             notes=tuple(self._notes()),
         )
 
-    @property
-    def excluded(self) -> set[str]:
-        """Raters whom the file marks as excluded from the figures."""
-        return self._labels.excluded
+    def raters(self) -> list[Rater]:
+        """All whom the staged labels name, as they are to be created if they are new."""
+        found = self._labels
+        return [
+            Rater(
+                id=0,
+                name=name,
+                kind=kind,
+                excluded=name in found.excluded,
+                settings={"orders": "both"} if name in found.both_orders else {},
+            )
+            for name, kind in found.raters.items()
+        ]
 
     def _read(self, row: Row) -> tuple[str, tuple[Any, ...], list[tuple[Any, ...]]]:
         votes = self._layout.votes(row) if self._layout else []

@@ -11,7 +11,7 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
 from eyetoeye.files.columns import KNOWN, plain_name
 from eyetoeye.files.grid import Row, Rows
-from eyetoeye.files.sheet import Sheet
+from eyetoeye.files.output import Output
 from eyetoeye.files.text import lines
 
 _TOO_DEEP = f"it is nested more than {limits.NESTING} deep"
@@ -82,9 +82,9 @@ def write_lines(rows: Iterable[Row], file: IO[bytes]) -> None:
     file.writelines(_encoded(row) + b"\n" for row in rows)
 
 
-def write_array(sheet: Sheet, file: IO[bytes]) -> None:
+def write_array(output: Output, file: IO[bytes]) -> None:
     file.write(b"[")
-    for place, row in enumerate(sheet.rows):
+    for place, row in enumerate(output.rows()):
         file.write((b",\n" if place else b"\n") + _encoded(row))
     file.write(b"\n]\n")
 

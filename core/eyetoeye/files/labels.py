@@ -45,6 +45,7 @@ class LabelReader:
         self.value = lru_cache(maxsize=4096)(self._value)
         self.raters: dict[str, RaterKind] = {}
         self.excluded: set[str] = set()
+        self.both_orders: set[str] = set()
         self.empty_values = 0
 
     def read(self, votes: list[Row]) -> list[tuple[Any, ...]]:
@@ -57,6 +58,8 @@ class LabelReader:
                 continue
             if _choice(vote, "excluded", _TRUTHS):
                 self.excluded.add(name)
+            if kind == "judge" and vote.get("orders") == "both":
+                self.both_orders.add(name)
             self.raters[name] = kind
         return [label for label in labels if label]
 
@@ -101,6 +104,7 @@ class LabelReader:
             _amount(vote, "cost"),
             _time(vote.get("created_at")),
             kind == "judge",
+            kind == "judge" and bool(_choice(vote, "tuned_on", _TRUTHS)),
         )
 
     def _criterion(self, name: str | None) -> Criterion:

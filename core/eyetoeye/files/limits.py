@@ -1,4 +1,4 @@
-"""How large an import may be. docs/formats.md states the same figures."""
+"""How large a file may be. docs/formats.md states the same figures."""
 
 from eyetoeye.errors import EyetoeyeError
 
@@ -13,6 +13,9 @@ FIELD_CHARACTERS = 10_000_000
 LINE_CHARACTERS = 50_000_000
 COLUMNS = 2000
 NESTING = 50
+XLSX_CHARACTERS = 32_767
+"""In a cell. This and the next are Excel's own."""
+XLSX_ROWS = 1_048_576
 
 
 def check_size(size: int, limit: int, what: str, remedy: str = "Split it") -> None:

@@ -11,7 +11,7 @@ from pydantic_core import from_json, to_json
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
 from eyetoeye.files.grid import Row, Rows
-from eyetoeye.files.sheet import ColumnType, Sheet
+from eyetoeye.files.output import ColumnType, Output
 
 _BATCH_ROWS = 1000
 _GROUP_BYTES = 32 * limits.MB
@@ -62,14 +62,15 @@ def _unpadded(value: Any) -> Any:
     return [_unpadded(part) for part in value] if isinstance(value, list) else value
 
 
-def write(sheet: Sheet, file: IO[bytes]) -> None:
-    schema = pa.schema({name: _TYPES[kind] for name, kind in sheet.columns.items()})
-    rows = iter(sheet.rows)
+def write(output: Output, file: IO[bytes]) -> None:
+    columns = output.columns()
+    schema = pa.schema({name: _TYPES[kind] for name, kind in columns.items()})
+    rows = output.rows()
     group: list[pa.RecordBatch] = []
     with pq.ParquetWriter(file, schema, compression="zstd") as writer:
         while batch := list(islice(rows, _BATCH_ROWS)):
-            columns = [_array([row.get(name) for row in batch], kind) for name, kind in sheet.columns.items()]
-            group.append(pa.record_batch(columns, schema=schema))
+            arrays = [_array([row.get(name) for row in batch], kind) for name, kind in columns.items()]
+            group.append(pa.record_batch(arrays, schema=schema))
             if sum(part.nbytes for part in group) > _GROUP_BYTES:
                 writer.write_table(pa.Table.from_batches(group))
                 group.clear()

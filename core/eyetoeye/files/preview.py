@@ -75,7 +75,7 @@ class Preview:
         return sorted(set(filter(None, names)))
 
     def codes(self, task: Task, columns: Mapping[str, str | None]) -> list[str]:
-        """Values that are on no scale, if they are few enough to be codes. `columns` gives each's criterion."""
+        """Values on no scale, if few enough to be codes. `columns` maps to a criterion, or None for any."""
         reader = LabelReader(task, Reading(), {})
 
         def readable(value: str, criterion: str | None) -> bool:

@@ -23,7 +23,13 @@ LABELS = pa.schema(
     {"row": pa.int64()}
     | dict.fromkeys(("item_id", "rater", "criterion", "value", "status", "shown_first"), _TEXT)
     | {"rationale": _TEXT, "stream": _TEXT, "repeat": pa.int32(), "saw_judge": _FLAG}
-    | {"seconds": pa.float64(), "cost": pa.float64(), "created_at": pa.timestamp("us"), "is_judge": _FLAG}
+    | {
+        "seconds": pa.float64(),
+        "cost": pa.float64(),
+        "created_at": pa.timestamp("us"),
+        "is_judge": _FLAG,
+        "tuned_on": _FLAG,
+    }
 )
 _BATCH_BYTES = 8 * limits.MB
 

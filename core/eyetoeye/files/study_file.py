@@ -1,4 +1,4 @@
-"""A whole study as JSON Lines: a header, its items, every label ever given, and a last line that counts them."""
+"""A whole study as JSON Lines: a header, the items, every label ever given, and a line that counts them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -29,8 +29,6 @@ class Header(Record):
     seed: int = Field(ge=-(2**63), lt=2**63)
     task: Task
     raters: tuple[Rater, ...]
-    tuned_on: dict[str, list[str]]
-    """Item ids, by the name of the judge that was tuned on them."""
 
 
 def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row]) -> Iterator[Row]:
@@ -71,7 +69,8 @@ def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[
                 case {"label": dict(vote)} if vote.get("rater") in list(kinds):
                     for label in labels.read([vote]):
                         stage.labels.add((number, cells.name(vote.get("item_id"), "item_id") or "", *label))
-                case {"end": dict(end)}:
+                case {"end": stated}:
+                    end = stated
                     continue
                 case _:
                     raise EyetoeyeError("it is neither an item nor a label by one of the study's raters")

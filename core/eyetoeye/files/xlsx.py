@@ -17,10 +17,8 @@ from pydantic_core import to_json
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.files import limits
 from eyetoeye.files.grid import TOP_ROWS, Cells, Rows, filled, known_names, named_rows
-from eyetoeye.files.sheet import ColumnType, Sheet
+from eyetoeye.files.output import ColumnType, Output
 
-_CELL_CHARACTERS = 32_767
-_MOST_ROWS = 1_048_576
 # Characters that XML cannot carry are written _x000D_, so text that looks like that is escaped too.
 _ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
 _SCORE = re.compile(r"-?(0|[1-9][0-9]{0,9})(\.[0-9]*[1-9])?")
@@ -71,7 +69,7 @@ def _choose(book: Any, name: str | None) -> Any:
 
 
 def _grid(stream: IO[bytes], sheet: Any, advance: Callable[[float], None]) -> Iterator[tuple[int, Cells]]:
-    stated_rows, width = sheet.max_row or _MOST_ROWS, 0
+    stated_rows, width = sheet.max_row or limits.XLSX_ROWS, 0
     sheet.reset_dimensions()  # Some programs state too few rows, and the rest would go unread.
     results: Iterator[Any] | None = None
     for number, cells in enumerate(sheet.iter_rows(), 1):
@@ -101,18 +99,19 @@ def _value(cell: Any) -> object:
     return "" if value is None else value
 
 
-def write(sheet: Sheet, file: IO[bytes]) -> None:
+def write(output: Output, file: IO[bytes]) -> None:
+    columns = output.columns()
     book = Workbook(write_only=True)
     page = book.create_sheet("eyetoeye")
     page.freeze_panes = "A2"
     try:
-        page.append([_cell(page, name, "text", 1) for name in sheet.columns])
-        for number, row in enumerate(sheet.rows, 2):
-            if number > _MOST_ROWS:
+        page.append([_cell(page, name, "text", 1) for name in columns])
+        for number, row in enumerate(output.rows(), 2):
+            if number > limits.XLSX_ROWS:
                 raise EyetoeyeError(
-                    f"An xlsx sheet holds at most {_MOST_ROWS:,} rows. Export CSV or Parquet."
+                    f"An xlsx sheet holds at most {limits.XLSX_ROWS:,} rows. Export CSV or Parquet."
                 )
-            page.append([_cell(page, row.get(name), kind, number) for name, kind in sheet.columns.items()])
+            page.append([_cell(page, row.get(name), kind, number) for name, kind in columns.items()])
     finally:
         book.save(file)  # Also removes openpyxl's own temporary file.
 
@@ -125,10 +124,10 @@ def _cell(page: Any, value: object, kind: ColumnType, number: int) -> object:
     if kind == "value" and _SCORE.fullmatch(value) and len(value) < 16:
         return float(value)
     text = _ESCAPED.sub(lambda found: f"_x{ord(found[0]):04X}_", value)
-    if len(text) > _CELL_CHARACTERS:
+    if len(text) > limits.XLSX_CHARACTERS:
         raise EyetoeyeError(
             f"Row {number} has a text of {len(value):,} characters, and an xlsx cell holds only "
-            f"{_CELL_CHARACTERS:,}. Export JSONL or Parquet."
+            f"{limits.XLSX_CHARACTERS:,}. Export JSONL or Parquet."
         )
     cell = WriteOnlyCell(page, text)
     cell.data_type = "s"

@@ -1,23 +1,132 @@
-"""Reading a study out."""
+"""Reading a study out: first the keys of what is wanted, then the rows a page at a time."""
 
 import pyarrow as pa
+from duckdb import DuckDBPyConnection as Cursor
 
+from eyetoeye.record import Record
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database
 from eyetoeye.store.items import ITEM_COLUMNS
 
 
-@operation
-def all_items(db: Database, study_id: int) -> pa.Table:
+class Shape(Record):
+    """What typed columns must be able to hold."""
+
+    chats: set[str]
+    """The texts that are messages in some item."""
+    metadata: dict[str, set[str]]
+    """Each field's JSON types."""
+
+
+def _table(db: Database, query: str, *parameters: object) -> pa.Table:
     with db.read() as cursor:
-        query = f"SELECT {ITEM_COLUMNS} FROM items WHERE study_id = ? ORDER BY key"
-        return cursor.execute(query, [study_id]).to_arrow_table()
+        return cursor.sql(query, params=list(parameters)).to_arrow_table()
+
+
+def _among(cursor: Cursor, column: str, page: pa.Table) -> str:
+    """`page` holds ascending ids. Its ends let DuckDB pass over the rest of the table."""
+    cursor.register("page", page)
+    ids = page["id"]
+    return f"{column} BETWEEN {int(ids[0].as_py())} AND {int(ids[-1].as_py())} AND {column} IN (FROM page)"
 
 
 @operation
-def all_labels(db: Database, study_id: int) -> pa.Table:
+def item_keys(db: Database, study_id: int) -> pa.Table:
+    return _table(db, "SELECT key FROM items WHERE study_id = ? ORDER BY key", study_id)
+
+
+@operation
+def item_page(db: Database, page: pa.Table) -> pa.Table:
     with db.read() as cursor:
-        query = """SELECT items.id AS item_id, rater, kind, criterion, value, shown_first, rationale, status,
-            created_at, seconds, cost, repeat, stream, saw_judge FROM current_labels l
-            JOIN items ON key = item_key WHERE l.study_id = ? ORDER BY l.id"""
-        return cursor.execute(query, [study_id]).to_arrow_table()
+        query = f"SELECT {ITEM_COLUMNS} FROM items WHERE {_among(cursor, 'key', page)} ORDER BY key"
+        return cursor.sql(query).to_arrow_table()
+
+
+@operation
+def shape(db: Database, study_id: int) -> Shape:
+    texts = ("prompt", "response_a", "response_b", "reference")
+    with db.read() as cursor:
+        flags = ", ".join(f"bool_or({text}_is_chat)" for text in texts)
+        [chats] = cursor.execute(f"SELECT {flags} FROM items WHERE study_id = ?", [study_id]).fetchall()
+        fields = cursor.execute(
+            """SELECT entry.key, list(DISTINCT json_type(entry.value)) FROM (
+                SELECT unnest(map_entries(json_transform(metadata, '"MAP(VARCHAR, JSON)"'))) AS entry
+                FROM (SELECT DISTINCT metadata FROM items WHERE study_id = ?)
+            ) WHERE entry.value IS NOT NULL GROUP BY 1 ORDER BY 1""",
+            [study_id],
+        ).fetchall()
+    return Shape(chats={text for text, chat in zip(texts, chats, strict=True) if chat}, metadata=dict(fields))
+
+
+@operation
+def item_forms(db: Database, study_id: int, turns: bool, prints: bool) -> pa.Table:
+    """What a training set must know of each item. `turns` and `prints` cost a pass over the texts."""
+    extra = ""
+    for side in "ab":
+        if turns:
+            extra += f", if(response_{side}_is_chat, json_array_length(response_{side}), 1) AS turns_{side}"
+        if prints:
+            extra += f", hash(prompt, context, response_{side}) AS print_{side}"
+    return _table(
+        db,
+        f"""SELECT key, prompt_is_chat OR response_a_is_chat OR response_b_is_chat AS chat,
+            tools IS NOT NULL AS tools {extra}
+        FROM items WHERE study_id = ? ORDER BY key""",
+        study_id,
+    )
+
+
+@operation
+def response_sizes(db: Database, study_id: int) -> tuple[int, int]:
+    """The characters in the average item's responses, and in the longest response."""
+    with db.read() as cursor:
+        [(mean, longest)] = cursor.execute(
+            """SELECT avg(length_a + coalesce(length_b, 0)), max(greatest(length_a, length_b))
+            FROM items WHERE study_id = ?""",
+            [study_id],
+        ).fetchall()
+    return int(mean or 0), int(longest or 0)
+
+
+@operation
+def label_ids(db: Database, study_id: int, criterion: str | None, history: bool) -> pa.Table:
+    return _table(
+        db,
+        f"""SELECT id, item_key FROM {"labels" if history else "current_labels"}
+        WHERE study_id = ? AND criterion = coalesce(?, criterion) ORDER BY id""",
+        study_id,
+        criterion,
+    )
+
+
+@operation
+def label_page(db: Database, page: pa.Table) -> pa.Table:
+    with db.read() as cursor:
+        return cursor.sql(
+            f"""SELECT items.id AS item_id, name AS rater, kind, criterion, value, shown_first, rationale,
+                status, created_at, seconds, cost, repeat, stream, saw_judge, excluded,
+                json_extract_string(settings, 'orders') AS orders,
+                (rater_id, item_key) IN (SELECT (rater_id, item_key) FROM tuning_items) AS tuned_on
+            FROM labels JOIN items ON key = item_key JOIN raters ON raters.id = rater_id
+            WHERE {_among(cursor, "labels.id", page)} ORDER BY labels.id"""
+        ).to_arrow_table()
+
+
+@operation
+def labels_by_rater(db: Database, study_id: int, page: pa.Table) -> dict[str, int]:
+    with db.read() as cursor:
+        cursor.register("page", page)
+        query = """SELECT name, count(value) FROM labels JOIN raters ON raters.id = rater_id
+            WHERE labels.study_id = ? AND labels.id IN (FROM page) GROUP BY name"""
+        return dict(cursor.execute(query, [study_id]).fetchall())
+
+
+@operation
+def flags(db: Database, study_id: int) -> pa.Table:
+    return _table(
+        db,
+        """SELECT item_key, items.id AS item_id, name AS rater, flagged, skipped, note, changed_at
+        FROM current_answers JOIN items ON key = item_key JOIN raters ON raters.id = rater_id
+        WHERE current_answers.study_id = ? AND (flagged OR skipped OR note <> '') ORDER BY number""",
+        study_id,
+    )

@@ -39,11 +39,11 @@ class Staged(Record):
     """The task that the rows were checked against."""
     found: ImportResult
     """What reading the file found. The store adds its own findings."""
-    excluded: frozenset[str] = frozenset()
+    raters: list[Rater]
     create_items: bool = False
     skip_bad: bool = False
     verbatim: bool = False
-    """Keep every label, as when a whole study is copied."""
+    """Keep every label and rater, as when a whole study is copied."""
 
 
 @operation
@@ -54,7 +54,7 @@ def add_staged(db: Database, study_id: int, staged: Staged) -> ImportResult:
         with db.memory("imports", threading.Lock), db.read() as cursor:
             result = _screen(cursor, study_id, staged)
             wanted = not result.dry_run and (staged.skip_bad or not result.skipped)
-            if wanted and (result.items or result.labels):
+            if wanted and (result.items or result.labels or staged.verbatim):
                 _add(db, cursor, study_id, staged)
             return result
     except (duckdb.OperationalError, duckdb.FatalException) as error:
@@ -76,10 +76,13 @@ def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:
     cursor.begin()
     _add_items(cursor, study_id, study_row(cursor, study_id).seed)
     _key_labels(cursor, study_id)
+    voted = {name for (name,) in cursor.execute("SELECT DISTINCT rater FROM keyed_labels").fetchall()}
+    raters = [rater for rater in staged.raters if staged.verbatim or rater.name in voted]
     with db.write_lock, db.read() as fresh:
         if study_row(fresh, study_id).task != staged.task:
             raise EyetoeyeError("The rubric changed while the file was being read. Import it again.")
-        _add_labels(cursor, study_id, staged, study_raters(fresh, study_id))
+        if raters:
+            _add_labels(cursor, study_id, _rater_ids(cursor, study_id, raters, study_raters(fresh, study_id)))
         cursor.commit()
         db.mark_queue_stale(study_id)
         db.mark_changed(study_id)
@@ -160,55 +163,43 @@ def _key_labels(cursor: Cursor, study_id: int) -> None:
     )
 
 
-def _add_labels(cursor: Cursor, study_id: int, staged: Staged, stored: list[Rater]) -> None:
+def _rater_ids(cursor: Cursor, study_id: int, wanted: list[Rater], stored: list[Rater]) -> dict[str, int]:
     """`stored` are the raters as they stand now, which this long transaction may not all see."""
-    raters = {rater.name: rater for rater in stored}
-    voted = {name for (name,) in cursor.execute("SELECT DISTINCT rater FROM keyed_labels").fetchall()}
+    known = {rater.name: rater for rater in stored}
     ids = {}
-    for name, kind in staged.found.raters.items():
-        if name in raters:
-            if raters[name].kind != kind:
-                raise EyetoeyeError(f"{name!r} is a {raters[name].kind} rater, and cannot also be {kind}.")
-            ids[name] = raters[name].id
-        elif name in voted:
-            ids[name] = rater_id(cursor, study_id, name, kind)
-            if name in staged.excluded:
-                cursor.execute("UPDATE raters SET excluded = true WHERE id = ?", [ids[name]])
-    if voted:
-        cursor.execute(
-            f"""INSERT INTO labels BY NAME
-            SELECT {_reserve(cursor, "label_ids", "keyed_labels")} + place AS id, {study_id} AS study_id,
-                coalesce(created_at, now() AT TIME ZONE 'UTC') AS created_at,
-                * EXCLUDE (place, rater, created_at)
-            FROM keyed_labels JOIN (SELECT unnest(?) AS rater, unnest(?) AS rater_id) USING (rater)""",
-            [list(ids), list(ids.values())],
-        )
-
-
-@operation
-def add_raters(db: Database, study_id: int, raters: list[Rater]) -> None:
-    """Copy raters from another study. A judge comes with its settings, but is never run."""
-    with db.write(study_id) as cursor:
-        study_row(cursor, study_id)
-        for rater in raters:
-            added = rater_id(cursor, study_id, rater.name, rater.kind, json.dumps(rater.settings))
+    for rater in wanted:
+        if old := known.get(rater.name):
+            if old.kind != rater.kind:
+                raise EyetoeyeError(f"{old.name!r} is a {old.kind} rater, and cannot also be {rater.kind}.")
+            ids[old.name] = old.id
+            continue
+        ids[rater.name] = rater_id(cursor, study_id, rater.name, rater.kind, json.dumps(rater.settings))
+        if rater.excluded or rater.family:
             cursor.execute(
                 "UPDATE raters SET excluded = ?, family = ? WHERE id = ?",
-                [rater.excluded, list(rater.family), added],
+                [rater.excluded, list(rater.family), ids[rater.name]],
             )
+    return ids
 
 
-@operation
-def add_tuning_items(db: Database, study_id: int, tuned_on: dict[str, list[str]]) -> None:
-    """`tuned_on` holds item ids by the judge's name."""
-    with db.write(study_id) as cursor:
-        for judge, item_ids in tuned_on.items():
-            cursor.execute(
-                """INSERT INTO tuning_items SELECT study_id, raters.id, key
-                FROM items JOIN raters USING (study_id)
-                WHERE study_id = ? AND name = ? AND items.id IN (SELECT unnest(?::VARCHAR[]))""",
-                [study_id, judge, item_ids],
-            )
+def _add_labels(cursor: Cursor, study_id: int, rater_ids: dict[str, int]) -> None:
+    rows = (
+        "keyed_labels JOIN (SELECT unnest(?::VARCHAR[]) AS rater, unnest(?::INT[]) AS rater_id) USING (rater)"
+    )
+    raters = [list(rater_ids), list(rater_ids.values())]
+    cursor.execute(
+        f"""INSERT INTO labels BY NAME
+        SELECT {_reserve(cursor, "label_ids", "keyed_labels")} + place AS id, {study_id} AS study_id,
+            coalesce(created_at, now() AT TIME ZONE 'UTC') AS created_at,
+            * EXCLUDE (place, rater, created_at, tuned_on)
+        FROM {rows}""",
+        raters,
+    )
+    cursor.execute(
+        f"""INSERT INTO tuning_items
+        SELECT {study_id}, rater_id, item_key FROM {rows} WHERE tuned_on EXCEPT FROM tuning_items""",
+        raters,
+    )
 
 
 @operation

@@ -67,7 +67,7 @@ def previewed(upload: UploadedFile) -> tuple[Preview | None, dict[str, str | Non
     return preview, options
 
 
-_BY_ID = {UploadedFile: lambda upload: upload.file_id}
+_BY_ID: dict[str | type, Callable[[UploadedFile], str]] = {UploadedFile: lambda upload: upload.file_id}
 
 
 @st.cache_resource(max_entries=4, ttl=3600, hash_funcs=_BY_ID, show_spinner="Reading the first rows…")

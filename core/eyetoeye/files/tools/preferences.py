@@ -30,7 +30,9 @@ class Preferences(Tool):
     @staticmethod
     def wrote(table: Table) -> bool:
         # A sheet of pairs may well have a column `chosen` that says which side won.
-        return all(_column(table, side) for side in _SIDES) and not _column(table, *ITEM_NAMES["response_b"])
+        return all(_column(table, side) for side in _SIDES) and not _column(
+            table, "response", *ITEM_NAMES["response_b"]
+        )
 
     def _split(self, row: Row, questions: set[str]) -> Entry:
         fields = {key: value for key, value in row.items() if key not in (*self._texts, *self._models)}

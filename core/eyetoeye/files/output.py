@@ -1,0 +1,48 @@
+"""A table on its way out: its size is known at once, and its rows come as they are read."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from eyetoeye.transfer import ExportResult
+
+ColumnType = Literal["text", "value", "integer", "number", "boolean", "time", "json"]
+"""`value` is a label's value: text, which a spreadsheet should take as a number where it is one."""
+Columns = dict[str, ColumnType]
+
+
+@dataclass(frozen=True)
+class Output:
+    result: ExportResult
+    columns: Callable[[], Columns]
+    """May take a pass over the metadata, which a preview and JSON do without."""
+    rows: Callable[[], Iterator[dict[str, Any]]]
+
+
+LABEL_COLUMNS: Columns = {
+    "item_id": "text",
+    "rater": "text",
+    "kind": "text",
+    "criterion": "text",
+    "value": "value",
+    "shown_first": "text",
+    "rationale": "text",
+    "status": "text",
+    "created_at": "time",
+    "seconds": "number",
+    "cost": "number",
+    "repeat": "integer",
+    "stream": "text",
+    "saw_judge": "boolean",
+    "excluded": "boolean",
+    "orders": "text",
+    "tuned_on": "boolean",
+}
+FLAG_COLUMNS: Columns = {
+    "item_id": "text",
+    "rater": "text",
+    "flagged": "boolean",
+    "skipped": "boolean",
+    "note": "text",
+    "changed_at": "time",
+}

@@ -1,0 +1,144 @@
+"""Training sets: TRL's DPO and KTO, OpenAI's preference format, and chat fine-tuning."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files.grid import Row
+from eyetoeye.files.outcomes import Outcome, Sieve
+from eyetoeye.files.output import Columns, ColumnType
+from eyetoeye.item import Content, Item, Message
+from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.tables import TIE, B, known
+from eyetoeye.task import Criterion, Task
+from eyetoeye.transfer import Format, Selection
+
+_PAIRS: tuple[Format, ...] = ("dpo", "openai")
+
+
+def usable_criteria(task: Task, form: Format) -> list[Criterion]:
+    """On a pair, only a preference says which response is the good one."""
+    if task.kind == "pairwise":
+        return [criterion for criterion in task.criteria if criterion.scale == "preference"]
+    return [] if form in _PAIRS else list(task.criteria)
+
+
+def training_criterion(task: Task, form: Format, name: str | None) -> Criterion:
+    usable = usable_criteria(task, form)
+    if name is not None:
+        usable = [criterion for criterion in usable if criterion == task.criterion(name)]
+    if not usable:
+        other = " From scores of single responses, export kto or chat." if task.kind == "single" else ""
+        raise EyetoeyeError(f"The {form} format needs a criterion on the preference scale.{other}")
+    if len(usable) > 1:
+        names = ", ".join(criterion.name for criterion in usable)
+        raise EyetoeyeError(f"Say which criterion decides (--criterion NAME): {names}.")
+    return usable[0]
+
+
+class TrainingSet:
+    """`forms` holds the columns of `store.exporting.item_forms`, in the order of the outcome's items."""
+
+    def __init__(
+        self, form: Format, outcome: Outcome, selection: Selection, forms: Mapping[str, Array]
+    ) -> None:
+        self._form, self._outcome, self._selection, self._forms = form, outcome, selection, forms
+        self._pairwise = outcome.criterion.scale == "preference"
+        self.rows_per_item = 2 if form == "kto" and self._pairwise else 1
+        self._tools = bool(forms["tools"].any())
+        self._conversational = selection.conversational
+        if form in ("openai", "chat"):
+            self._conversational = True
+        elif self._conversational is None:
+            self._conversational = bool(forms["chat"].any())
+        self._good, self._tied = self._judge_values()
+
+    def _judge_values(self) -> tuple[Array, Array]:
+        """Where the first response is good, or the better one, and where the label says neither."""
+        value, criterion, good = self._outcome.value, self._outcome.criterion, self._selection.good
+        nowhere = np.zeros(len(value), bool)
+        if self._pairwise:
+            return value != B, value == TIE
+        if criterion.numeric and good is None:
+            middle = sum(criterion.bounds) / 2
+            return value > middle, np.isclose(value, middle)
+        if good is None and criterion.scale == "categories":
+            raise EyetoeyeError(f"Say which value is good (--good VALUE): {criterion.allowed}.")
+        try:
+            stored = criterion.read(good or "yes")
+        except EyetoeyeError as error:
+            raise EyetoeyeError(f"The good value of {error}.") from None
+        if criterion.numeric:
+            return (value > float(stored)) | np.isclose(value, float(stored)), nowhere
+        return value == criterion.classes.index(stored), nowhere
+
+    def sift(self, sieve: Sieve) -> None:
+        forms = self._forms
+        sieve.drop("no label", self._outcome.source < 0)
+        sieve.drop("people are split", ~known(self._outcome.value))
+        sieve.drop("tie" if self._pairwise else "middle of the scale", self._tied)
+        if not self._conversational:
+            sieve.drop("a conversation, which has no plain form", forms["chat"])
+        if self._form == "openai":
+            sieve.drop("a response of several turns", (forms["turns_a"] > 1) | (forms["turns_b"] > 1))
+        if self._form == "chat":
+            if not self._pairwise:
+                sieve.drop("not a good response", ~self._good)
+            kept = np.flatnonzero(sieve.kept)
+            prints = np.where(self._good, forms["print_a"], forms["print_b"])[kept]
+            repeated = sieve.kept.copy()
+            repeated[kept[np.unique(prints, return_index=True)[1]]] = False
+            sieve.drop("the same response as in another row", repeated)
+
+    def columns(self) -> Columns:
+        text: ColumnType = "json" if self._conversational else "text"
+        by_format: dict[Format, Columns] = {
+            "dpo": {"prompt": text, "chosen": text, "rejected": text},
+            "kto": {"prompt": text, "completion": text, "label": "boolean"},
+            "openai": {"input": "json", "preferred_output": "json", "non_preferred_output": "json"},
+            "chat": {"messages": "json"},
+        }
+        columns = by_format[self._form]
+        if self._tools and self._form != "openai":
+            columns["tools"] = "json"
+        if not self._selection.bare:
+            columns |= {"item_id": "text", "label_source": "text", "label_rater": "text"}
+        return columns
+
+    def rows(self, place: int, item: Item) -> list[Row]:
+        shared: Row = {"tools": item.tools} if self._tools and self._form != "openai" else {}
+        if not self._selection.bare:
+            source, rater = self._outcome.provenance(place)
+            shared |= {"item_id": item.id, "label_source": source, "label_rater": rater}
+        return [row | shared for row in self._texts(item, bool(self._good[place]))]
+
+    def _texts(self, item: Item, good: bool) -> list[Row]:
+        prompt = _prompt_messages(item) if self._conversational else _prompt_text(item)
+        responses = [
+            _messages(text, "assistant") if self._conversational else text for text in item.responses
+        ]
+        best, worst = (responses[0], responses[-1]) if good else (responses[-1], responses[0])
+        if self._form == "dpo":
+            return [{"prompt": prompt, "chosen": best, "rejected": worst}]
+        if self._form == "openai":
+            request = {"messages": prompt} | ({"tools": item.tools} if item.tools else {})
+            return [{"input": request, "preferred_output": best, "non_preferred_output": worst}]
+        if self._form == "chat":
+            return [{"messages": [*prompt, *best]}]
+        labelled = [(best, True), (worst, False)] if self._pairwise else [(best, good)]
+        return [{"prompt": prompt, "completion": text, "label": label} for text, label in labelled]
+
+
+def _messages(content: Content, role: str) -> list[Message]:
+    return [{"role": role, "content": content}] if isinstance(content, str) else content
+
+
+# The response was written with the context in view, so a model that learns from it must see that too.
+def _prompt_messages(item: Item) -> list[Message]:
+    context = _messages(item.context, "system") if item.context else []
+    return context + _messages(item.prompt or "", "user")
+
+
+def _prompt_text(item: Item) -> str:
+    return f"{item.context}\n\n{item.prompt}" if item.context else str(item.prompt)

@@ -1,0 +1,147 @@
+"""The choices on the Export page."""
+
+import re
+import shlex
+
+import streamlit as st
+
+from eyetoeye.api.exporting import EVERY_LABEL, OPTIONS, filter_choices, judge_names
+from eyetoeye.api.study import Study
+from eyetoeye.files.training import usable_criteria
+from eyetoeye.label import HUMANS
+from eyetoeye.task import Criterion
+from eyetoeye.transfer import GOLD, TRAINING, Format, Selection
+
+_FORMATS: dict[Format, str] = {
+    "labels": "Labels, one to a row",
+    "wide": "Items with consensus and verdicts",
+    "items": "Items alone",
+    "dpo": "DPO: prompt, chosen, rejected",
+    "kto": "KTO: prompt, completion, label",
+    "openai": "OpenAI preference fine-tuning",
+    "chat": "Chat fine-tuning from the best responses",
+    "flags": "Flags, skips and notes",
+    "dataset": "Hugging Face dataset with a data card",
+    "study": "The whole study, to import elsewhere",
+}
+_TYPES = {"csv": "CSV", "xlsx": "Excel", "jsonl": "JSONL", "parquet": "Parquet"}
+_OWN_TYPES: dict[Format, dict[str, str]] = {
+    "dataset": {"zip": "Zipped folder"},
+    "study": {"jsonl.gz": "JSONL, gzipped"},
+    **{form: {"jsonl": "JSONL", "parquet": "Parquet"} for form in TRAINING},
+}
+_ONLY = {None: "All", "agreed": "Only agreed", "disputed": "Only disputed"}
+_WIDTH = 220
+
+
+def choose_format(study: Study) -> Format:
+    task = study.task
+    forms = [form for form in _FORMATS if form not in TRAINING or usable_criteria(task, form)]
+    return st.selectbox("What", forms, 0, _FORMATS.__getitem__, f"export:{study.name}:format", width=340)
+
+
+def choose_type(form: Format) -> str:
+    types = _OWN_TYPES.get(form, _TYPES)
+    return st.selectbox("File type", list(types), 0, types.__getitem__, f"export:{list(types)}", width=_WIDTH)
+
+
+def file_name(study: Study, form: Format, ending: str) -> str:
+    stem = re.sub(r"\W+", "-", study.name).strip("-")[:50]
+    return f"{stem or 'export'}-{form}.{ending}"
+
+
+def choose_options(study: Study, form: Format) -> dict[str, object]:
+    key, options = f"export:{study.name}", dict[str, object]()
+    if form != "study":
+        with st.container(horizontal=True):
+            if form not in EVERY_LABEL:
+                options["labels_from"] = _sources(study, key)
+            if form not in ("items", "flags"):
+                options |= _criterion(study, form, key)
+    with st.expander("Options" if form == "study" else "Filters and options"):
+        if form != "study":
+            options |= _filters(study, key)
+        return options | _switches(form, key)
+
+
+def _sources(study: Study, key: str) -> tuple[str, ...]:
+    choices = {"Gold, else people": (GOLD, HUMANS), "People": (HUMANS,), "Gold": (GOLD,)}
+    for judge in judge_names(study):
+        choices |= {f"People, else {judge}": (HUMANS, judge), f"The judge {judge}": (judge,)}
+    explained = "People count by their majority, or their mean score. Each row says whose label it was."
+    return choices[
+        st.selectbox("Whose label counts", list(choices), key=f"{key}:from", help=explained, width=340)
+    ]
+
+
+def _criterion(study: Study, form: Format, key: str) -> dict[str, object]:
+    task, needed = study.task, form in TRAINING
+    names = [criterion.name for criterion in (usable_criteria(task, form) if needed else task.criteria)]
+    name = None
+    if len(names) > 1:
+        index, key = 0 if needed else None, f"{key}:{needed}"
+        name = st.selectbox(
+            "Criterion", names, index, placeholder="All", key=f"{key}:criterion", width=_WIDTH
+        )
+    if "good" in OPTIONS[form]:
+        return {"criterion": name, "good": _good(task.criterion(name or names[0]), key)}
+    return {"criterion": name}
+
+
+def _good(criterion: Criterion, key: str) -> str | float | None:
+    key += f":good:{criterion.name}"
+    if criterion.numeric:
+        low, high = criterion.bounds
+        step = 1.0 if criterion.scale == "likert" else (high - low) / 10
+        return st.number_input(
+            "Good from", low, high, None, step, "%g", key, placeholder="Above the middle", width=_WIDTH
+        )
+    if criterion.scale == "preference":
+        return None
+    return st.selectbox("Good is", criterion.classes, key=key, width=_WIDTH)
+
+
+def _filters(study: Study, key: str) -> dict[str, object]:
+    explained = "Compares the people, and the judge if its label may count. An item needs two raters."
+    with st.container(horizontal=True):
+        only = st.selectbox(
+            "Items", list(_ONLY), 0, _ONLY.__getitem__, f"{key}:only", explained, width=_WIDTH
+        )
+        votes = st.number_input("Least votes by people", 0, 1000, key=f"{key}:votes", width=_WIDTH)
+        field = st.selectbox(
+            "Metadata", filter_choices(study), None, placeholder="Any", key=f"{key}:field", width=_WIDTH
+        )
+        value = None
+        if field is not None:
+            values = filter_choices(study, field)
+            value = st.selectbox(
+                "Is", values, None, key=f"{key}:is:{field}", accept_new_options=True, width=_WIDTH
+            )
+    return {"only": only, "min_votes": votes, "where": {} if value is None else {field: value}}
+
+
+def _switches(form: Format, key: str) -> dict[str, object]:
+    switches = {
+        "pseudonymise": ("Pseudonymise people", "Names become person-1, person-2, … Notes stay as written."),
+        "history": ("Include labels that were changed later", None),
+        "conversational": ("As messages", "A study with conversations is always exported as messages."),
+        "bare": ("Leave out ids and label sources", "For a trainer that refuses other fields."),
+    }
+    names_people = form in ("labels", "flags", "dataset", "study")
+    shown = [name for name in switches if name in OPTIONS[form] or (name == "pseudonymise" and names_people)]
+    return {
+        name: True
+        for name in shown
+        if st.checkbox(switches[name][0], help=switches[name][1], key=f"{key}:{name}")
+    }
+
+
+def command_line(study: Study, form: Format, selection: Selection, name: str) -> str:
+    words = ["eyetoeye", "export", study.name, "--format", form, "-o", name]
+    for option, value in selection.model_dump(exclude_defaults=True).items():
+        flag = f"--{option.replace('_', '-')}"
+        if isinstance(value, dict):
+            value = tuple(f"{field}={wanted}" for field, wanted in value.items())
+        for part in value if isinstance(value, tuple) else [value]:
+            words += [flag] if part is True else [flag, str(part)]
+    return shlex.join(words)
