@@ -16,13 +16,17 @@ if TYPE_CHECKING:
     from eyetoeye.item import Item
     from eyetoeye.plan import Plan
     from eyetoeye.task import Criterion, Task
+    from eyetoeye.transfer import BadRowsError, ExportResult, ImportResult
 
 __all__ = [
+    "BadRowsError",
     "Check",
     "Checker",
     "Criterion",
+    "ExportResult",
     "EyetoeyeError",
     "Figure",
+    "ImportResult",
     "Item",
     "Plan",
     "Question",
@@ -36,6 +40,9 @@ __all__ = [
 
 # Loaded on first use, so that `eyetoeye --help` need not wait for DuckDB and Arrow.
 _HOMES = {
+    "BadRowsError": "transfer",
+    "ExportResult": "transfer",
+    "ImportResult": "transfer",
     "Check": "checking",
     "Checker": "checking",
     "Question": "checking",
