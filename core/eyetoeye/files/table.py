@@ -13,7 +13,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import delimited, frames, json_rows, limits, parquet
 from eyetoeye.files.grid import Row, Rows
-from eyetoeye.files.text import NOT_TEXT, as_text, lines
+from eyetoeye.files.text import as_text, lines
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -62,11 +62,13 @@ class Table:
             yield from rows
         except EyetoeyeError as error:
             raise EyetoeyeError(f"Cannot read {self.name}. {error}") from None
-        except UnicodeError as error:
+        except UnicodeError:
             if self.encoding is None:
                 raise
-            cause = NOT_TEXT.format(getattr(error, "encoding", self.encoding))
-            raise EyetoeyeError(f"Cannot read {self.name}. {cause}") from None
+            raise EyetoeyeError(
+                f"Cannot read {self.name}. It is not all text in {self.encoding}. "
+                "Save it as UTF-8, or name its encoding (--encoding NAME)."
+            ) from None
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise EyetoeyeError(f"Cannot read {self.name}. It is not a whole gzip file: {error}.") from None
 
