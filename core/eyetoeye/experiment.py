@@ -15,7 +15,10 @@ Kind = Literal["rag", "tools", "answers"]
 Job = Literal["answer", "write", "plant", "embed"]
 Status = Literal["ok", "failed", "unchecked", "malformed"]
 """`failed`: no reply came. `unchecked`: checking it failed. `malformed`: the helper's reply was of no use."""
+Shown = Literal["all", "correct", "incorrect", "unreadable", "failed"]
+"""Which outcomes to look through."""
 
+BUILT_IN_CHECKERS = {"exact": "Exact match", "number": "Number within a tolerance"}
 CHECKER = "checker"
 PLANTED = "planted"
 """The two gold raters."""
@@ -174,6 +177,7 @@ class Experiment(Record):
     examples: int
     documents: int
     arms: list[Arm]
+    attempted: bool
     run: Run | None
     progress: Progress | None
     stopped: str | None

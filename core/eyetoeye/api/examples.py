@@ -6,6 +6,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from eyetoeye.api.experiments import create_experiment
+from eyetoeye.api.importing import on_trial
 from eyetoeye.api.study import Study
 from eyetoeye.errors import unknown
 from eyetoeye.resources import DATA
@@ -30,17 +31,15 @@ class Example:
 
 def _starter(workspace: "Workspace", name: str) -> Study:
     folder = _FOLDER / name
-    study = workspace.create_study(name, folder / "task.toml", about=_STARTER_ABOUT)
-    try:
+    with on_trial(
+        workspace, workspace.create_study(name, folder / "task.toml", about=_STARTER_ABOUT)
+    ) as study:
         study.import_items(folder / "items.jsonl")
         for recorded in (folder / "recorded.csv", folder / "recorded.jsonl"):
             if recorded.exists():
                 study.import_labels(recorded)
         for judge, model in _RULE_JUDGES.items():
             study.add_judge(judge, model=model)
-    except BaseException:
-        workspace.delete_study(name)
-        raise
     return study
 
 

@@ -1,5 +1,6 @@
 """Reading an experiment's questions, examples, documents and tools, and saying what is wrong with them."""
 
+import io
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from os import PathLike
@@ -8,21 +9,23 @@ from typing import IO, Any, TypeVar
 
 from eyetoeye.checking import Question
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.experiment import Document, Inputs, Setup
-from eyetoeye.experiments.checkers import BUILT_IN, only_number
+from eyetoeye.experiment import BUILT_IN_CHECKERS, Document, Inputs, Setup
+from eyetoeye.experiments.checkers import only_number
 from eyetoeye.experiments.prompts import call_message
 from eyetoeye.experiments.tool_matching import calls_in, free_text_arguments
 from eyetoeye.files import cells
 from eyetoeye.files.columns import ITEM_NAMES, match_columns
 from eyetoeye.files.grid import Row
-from eyetoeye.files.table import Source, open_table
+from eyetoeye.files.table import ENDINGS, Source, open_table
 from eyetoeye.files.text import as_text
 from eyetoeye.item import Content, tool_calls
 
 R = TypeVar("R", Question, Document)
 Tools = list[dict[str, Any]]
 
-TEXT_ENDINGS = (".md", ".txt", ".rst")
+_TEXT_ENDINGS = (".md", ".txt", ".rst")
+TABLE_ENDINGS = list(ENDINGS)
+DOCUMENT_ENDINGS = ["md", "rst", *ENDINGS]
 _QUESTION_NAMES = {
     "id": (*ITEM_NAMES["id"], "question_id"),
     "prompt": ITEM_NAMES["prompt"],
@@ -121,11 +124,11 @@ def _question(
 
 def _check_answerable(setup: Setup, question: Question, *, worked: bool) -> None:
     planted = "wrong_answer" in question.metadata and "right_answer" not in question.metadata
-    if question.reference is None and (worked or planted or setup.checker in BUILT_IN):
+    if question.reference is None and (worked or planted or setup.checker in BUILT_IN_CHECKERS):
         raise EyetoeyeError("it has no reference")
     if setup.checker == "number" and not worked and only_number(str(question.reference)) is None:
         raise EyetoeyeError(f"the reference must be one number, not {question.reference!r}")
-    if question.moves and setup.checker in (None, *BUILT_IN):
+    if question.moves and setup.checker in (None, *BUILT_IN_CHECKERS):
         raise EyetoeyeError("it has moves, but only a checker of your own can play a game")
 
 
@@ -189,10 +192,10 @@ def _read_documents(source: Source) -> list[Document]:
 
     if isinstance(source, str | PathLike):
         path = Path(source).expanduser()
-        if path.is_dir() or path.suffix.lower() in TEXT_ENDINGS:
+        if path.is_dir() or path.suffix.lower() in _TEXT_ENDINGS:
             if not (rows := [row for row in _text_files(path) if row["text"].strip()]):
                 raise EyetoeyeError(
-                    f"There is no text in {path}. Files must end in {', '.join(TEXT_ENDINGS)}."
+                    f"There is no text in {path}. Files must end in {', '.join(_TEXT_ENDINGS)}."
                 )
             source = rows
     return _read_table(source, _DOCUMENT_NAMES, {}, "text", document)
@@ -201,18 +204,30 @@ def _read_documents(source: Source) -> list[Document]:
 def _text_files(path: Path) -> Iterator[Row]:
     for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
         name = file.relative_to(path if path.is_dir() else path.parent)
-        if file.suffix.lower() in TEXT_ENDINGS and not any(part.startswith(".") for part in name.parts):
+        if file.suffix.lower() in _TEXT_ENDINGS and not any(part.startswith(".") for part in name.parts):
             try:
                 with file.open("rb") as stream:
-                    yield text_document(name.as_posix(), stream)
+                    yield _text_document(name.as_posix(), stream)
             except OSError as error:
                 raise EyetoeyeError(f"Cannot read {file}: {error.strerror}.") from None
 
 
-def text_document(name: str, stream: IO[bytes]) -> Row:
+def _text_document(name: str, stream: IO[bytes]) -> Row:
     """A text file as a row of a table of documents."""
     try:
         text = as_text(stream, None).read()
     except (EyetoeyeError, UnicodeError):
         raise EyetoeyeError(f"Cannot read {name} as text. Save it as UTF-8.") from None
     return {"id": name, "text": text.removeprefix("\ufeff").replace("\r\n", "\n")}
+
+
+def uploaded_documents(files: Sequence[IO[bytes]]) -> list[Row]:
+    """Text files and tables together, as one table of documents."""
+    rows = []
+    for file in files:
+        file.seek(0)
+        if file.name.lower().endswith(_TEXT_ENDINGS):
+            rows.append(_text_document(file.name, io.BytesIO(file.read())))
+        else:
+            rows += [document.model_dump() for document in _read_documents(file)]
+    return rows

@@ -60,13 +60,14 @@ def compute_results(study: StudyBase, found: Experiment) -> ExperimentResults:
     tallies = {tally.name: tally for tally in generations.tallies(store, study_id)}
     arms = [arm for arm in found.arms if arm.name in tallies]
     costs = [tally.cost for tally in tallies.values()]
+    figures = tuple(_figures(study, found.setup, arms)) if tallies else ()
     return ExperimentResults(
         study=study.name,
         arms=tuple(arms),
-        figures=tuple(_figures(study, found.setup, arms)) if tallies else (),
+        figures=figures,
         tallies=tuple(tallies[name] for name in [*(arm.name for arm in arms), ""] if name in tallies),
         problems=tuple(generations.problems(store, study_id)),
-        notes=tuple(_notes(found.setup, [tallies[arm.name] for arm in arms if not arm.games])),
+        notes=tuple(_notes(found.setup, [tallies[arm.name] for arm in arms if not arm.games], figures)),
         cost=None if None in costs else sum(filter(None, costs)),
     )
 
@@ -86,7 +87,7 @@ def _figures(study: StudyBase, setup: Setup, arms: list[Arm]) -> Iterator[Figure
             yield from results.planted_figures(sheet)
 
 
-def _notes(setup: Setup, tallies: list[Tally]) -> Iterator[str]:
+def _notes(setup: Setup, tallies: list[Tally], figures: tuple[Figure, ...]) -> Iterator[str]:
     if setup.pairs and len(tallies) == 1:
         yield "A pair needs two responses, so generate with a second model or strategy."
     if len({tally.responses + tally.failed for tally in tallies}) > 1:
@@ -95,6 +96,8 @@ def _notes(setup: Setup, tallies: list[Tally]) -> Iterator[str]:
     if setup.kind == "tools" and helpers:
         fair = " For a fair comparison, use one helper model throughout." * (len(helpers) > 1)
         yield f"Free text that differs from the reference was judged by {' and '.join(helpers)}.{fair}"
+    if any(figure.criterion == "tool_recall" and not figure.value for figure in figures):
+        yield "A recall of 0% may mean that the server never showed the tools to the model. Check its set-up."
     if setup.plant:
         yield "Nobody has checked that the errors a model planted are really wrong. Look through them."
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING
 
+from eyetoeye.api.importing import on_trial
 from eyetoeye.api.study import Study
 from eyetoeye.api.tasks import load_preset
 from eyetoeye.errors import EyetoeyeError
@@ -77,13 +78,8 @@ def create_experiment(
         named_checker(checker, setup.tolerance)
     inputs = read_inputs(setup, questions, examples, documents, tools, columns or {})
     _check_inputs(setup, inputs)
-    with self._store.held():
-        study = self.create_study(name, _task_for(setup), about=about)
-        try:
-            experiments.create(self._store, study._id, setup, inputs)
-        except BaseException:
-            self.delete_study(study.name)
-            raise
+    with on_trial(self, self.create_study(name, _task_for(setup), about=about)) as study:
+        experiments.create(self._store, study._id, setup, inputs)
     return study
 
 

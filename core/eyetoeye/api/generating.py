@@ -11,7 +11,7 @@ from eyetoeye.api.experiment_results import ExperimentResults, compute_results
 from eyetoeye.checking import Checker
 from eyetoeye.endpoint import DEFAULT_KEY, Endpoint
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.experiment import OWN_CHECKER, Experiment, Outcome, Progress, Run, Setup
+from eyetoeye.experiment import OWN_CHECKER, Experiment, Outcome, Progress, Run, Setup, Shown
 from eyetoeye.store import experiments, generations
 from eyetoeye.strategy import STRATEGIES
 from eyetoeye.task import Task
@@ -222,6 +222,6 @@ def stop(study: Generating) -> None:
 
 
 def browse(
-    study: Generating, arm: str | None, shown: generations.Shown, offset: int, limit: int
+    study: Generating, arm: str | None, shown: Shown, offset: int, limit: int
 ) -> tuple[int, list[Outcome]]:
     return generations.browse(study._store, study._id, arm, shown, offset, limit)

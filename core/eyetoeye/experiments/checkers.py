@@ -12,16 +12,16 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from eyetoeye.checking import Check, Checker, Question
 from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.experiment import BUILT_IN_CHECKERS
 from eyetoeye.judging.verdicts import json_objects, without_reasoning
 from eyetoeye.resources import DATA
 
 CheckFunction = Callable[[str, Question], bool | Check | None]
 OwnChecker = Checker[Any] | CheckFunction
 
-BUILT_IN = {"exact": "Exact match", "number": "Number within a tolerance"}
 _SHIPPED = {"sudoku": f"{DATA / 'examples' / 'sudoku' / 'sudoku.py'}:Sudoku"}
 
-_ANSWER_LINE = re.compile(r"\banswer[*_]*\s*:(.*\w.*)", re.IGNORECASE)
+_ANSWER_LINE = re.compile(r"\banswer[*_]*\s*:(?:\*\*(?=\s))?\s*(\S.*)", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d{1,3}\b)?")
 
 
@@ -98,7 +98,8 @@ def json_answer(checker: Checker[Any], text: str) -> BaseModel | None:
 def normalised(text: str) -> str:
     """Without case, repeated space, surrounding quotes or emphasis, and a final full stop."""
     wrapping = " \"'`*_“”"
-    return " ".join(text.casefold().split()).strip(wrapping).removesuffix(".").strip(wrapping)
+    plain = " ".join(text.casefold().split())
+    return plain.strip(wrapping).removesuffix(".").strip(wrapping) or plain
 
 
 def only_number(text: str) -> Decimal | None:
@@ -115,7 +116,7 @@ def named_checker(name: str, tolerance: float) -> Checker[Any]:
         return NumberWithin(tolerance)
     if name in _SHIPPED:
         return as_checker(load_checker(_SHIPPED[name]))
-    raise unknown("checker", name, [*BUILT_IN, *_SHIPPED])
+    raise unknown("checker", name, [*BUILT_IN_CHECKERS, *_SHIPPED])
 
 
 def as_checker(own: OwnChecker) -> Checker[Any]:

@@ -1,6 +1,7 @@
 """Questions over documents: retrieving passages, writing questions, and planting wrong answers."""
 
 import asyncio
+import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
@@ -99,9 +100,11 @@ async def plant_error(attempt: Attempt, question: Question, clients: Clients) ->
     attempt.set(response=wrong or reply)
     if not wrong:
         attempt.went_wrong("malformed", "no wrong answer", "The reply held no wrong answer.")
-    elif any(
-        f" {normalised(text)} " in f" {normalised(wrong)} " for text in (right, _text(question.reference))
-    ):
+    elif _repeats(wrong, right) or _repeats(wrong, _text(question.reference) or right):
         attempt.went_wrong(
             "malformed", "still right", "The answer that should be wrong repeats the right one."
         )
+
+
+def _repeats(text: str, part: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(normalised(part))}(?!\w)", normalised(text)))

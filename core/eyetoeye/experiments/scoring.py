@@ -27,7 +27,8 @@ async def score_tools(attempt: Attempt, question: Question, setup: Setup, client
     # These two need no model, so they stand even if it fails.
     early = matching.scores(())
     attempt.set(scores={"tool_recall": early.recall, "exact_arguments": float(early.exact)})
-    same = [pair for pair in matching.texts_to_judge if await _mean_the_same(attempt, clients, *pair)]
+    in_doubt = [] if early.free_text else matching.texts_to_judge
+    same = [pair for pair in in_doubt if await _mean_the_same(attempt, clients, *pair)]
     found = matching.scores(same)
     values = (found.recall, found.exact, found.free_text, found.overall)
     attempt.set(

@@ -63,10 +63,14 @@ def find(db: Database, study_id: int) -> Experiment | None:
             "SELECT role, count(*) FROM experiment_inputs WHERE study_id = ? GROUP BY 1", [study_id]
         )
         sizes = dict(cursor.fetchall())
+        attempted = cursor.execute(
+            "SELECT 1 FROM generations WHERE study_id = ? LIMIT 1", [study_id]
+        ).fetchall()
     setup, arms, run, stopped = row
     return Experiment(
         setup=json.loads(setup),
         arms=json.loads(arms),
+        attempted=bool(attempted),
         run=run and json.loads(run),
         progress=lease.progress if lease else None,
         stopped=None if lease else stopped,

@@ -1,18 +1,15 @@
 """Every attempt of an experiment, and the sums that its results are made from."""
 
 import json
-from typing import Literal
 
 import pyarrow as pa
 
-from eyetoeye.experiment import Outcome, Problem, Tally
+from eyetoeye.experiment import Outcome, Problem, Shown, Tally
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
 from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import insert_rows
 from eyetoeye.store.studies import study_row
-
-Shown = Literal["all", "correct", "incorrect", "unreadable", "failed"]
 
 _CONDITIONS: dict[Shown, str] = {
     "all": "job != 'embed'",
@@ -121,7 +118,8 @@ def tallies(db: Database, study_id: int) -> list[Tally]:
                 SELECT arm AS name, sum(tokens)::BIGINT AS tokens,
                     CASE WHEN count(cost) = count(*) THEN sum(cost) END AS cost
                 FROM generations WHERE study_id = $1 GROUP BY arm
-            ) USING (name) ORDER BY name
+            ) USING (name)
+            WHERE name != '' OR tokens > 0 OR failed > 0 OR cost IS DISTINCT FROM 0 ORDER BY name
             """,
             [study_id],
         )
@@ -156,9 +154,6 @@ def marks(db: Database, study_id: int, scores: list[str]) -> pa.Table:
         f", coalesce((scores->>${n})::DOUBLE = 1, false) AS score_{n - 2}" for n in range(2, len(scores) + 2)
     )
     with db.read() as cursor:
-        cursor.execute(
-            f"""SELECT arm, md5_number_lower(subject) AS cluster, solved::TINYINT AS solved {full}
-            FROM current_generations WHERE study_id = $1 AND job = 'answer' ORDER BY subject""",
-            [study_id, *scores],
-        )
-        return cursor.to_arrow_table()
+        query = f"""SELECT arm, md5_number_lower(subject) AS cluster, solved::TINYINT AS solved {full}
+            FROM current_generations WHERE study_id = $1 AND job = 'answer' """
+        return cursor.sql(query, params=[study_id, *scores]).to_arrow_table()

@@ -1,0 +1,56 @@
+"""An experiment's results, which follow its run and its labels."""
+
+import streamlit as st
+
+from eyetoeye.api.base import revision
+from eyetoeye.api.experiment_results import ExperimentResults, Table, tables
+from eyetoeye.api.study import Study
+from eyetoeye.experiment import Experiment
+from eyetoeye.web.ui import link, plain
+
+
+@st.cache_resource(max_entries=8, show_spinner=False)
+def _results(_study: Study, name: str, as_of: str) -> ExperimentResults:
+    return _study.experiment_results()
+
+
+@st.fragment(run_every=2)
+def show(study: Study, found: Experiment) -> None:
+    results = _results(study, study.name, revision(study))
+    if not found.setup.scores and not results.figures and any(tally.responses for tally in results.tallies):
+        st.info("Nobody has rated the responses yet. The results appear here as people and judges do.")
+    if any(figure.metric == "accuracy" for figure in results.figures):
+        _chart(study, results, found.setup.scores)
+    for table in tables(results):
+        _table(table)
+    for note in results.notes:
+        st.caption(plain(note))
+    if any(figure.low is not None for figure in results.figures):
+        st.caption("Brackets hold 95% intervals.")
+    with st.container(horizontal=True):
+        link("label", "Label the responses", ":material/keyboard:")
+        link("judges", "Add a judge", ":material/gavel:")
+        link("agreement", "See who agrees", ":material/handshake:")
+
+
+def _chart(study: Study, results: ExperimentResults, scores: tuple[str, ...]) -> None:
+    score = scores[-1]
+    if scores[1:]:
+        score = st.segmented_control(
+            "Score",
+            [score, *scores[:-1]],
+            default=score,
+            required=True,
+            format_func=lambda name: name.replace("_", " ").capitalize(),
+            key=f"score-{study.name}",
+            label_visibility="collapsed",
+        )
+    st.altair_chart(results.chart(score))
+
+
+def _table(table: Table) -> None:
+    st.markdown(f"**{table.title}**  \n:gray[:small[{plain(table.explanation)}]]")
+    st.dataframe(
+        [{column.capitalize(): row.get(column, "") for column in table.columns} for row in table.rows],
+        hide_index=True,
+    )

@@ -1,0 +1,143 @@
+"""Starting, watching, stopping and resuming a run, which goes on in the server without the tab."""
+
+from typing import Any
+
+import streamlit as st
+
+from eyetoeye.api import generating
+from eyetoeye.api.study import Study
+from eyetoeye.endpoint import Endpoint
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.experiment import OWN_CHECKER, Experiment, Run
+from eyetoeye.figure import counted
+from eyetoeye.strategy import STRATEGIES
+from eyetoeye.web.endpoint_form import allowed_keys, endpoint_form
+from eyetoeye.web.ui import errors_shown, plain
+
+
+@st.fragment(run_every=1)
+def show_status(study: Study, drawn: Experiment) -> None:
+    found = generating.experiment(study)
+    if not found or (found.attempted, bool(found.progress)) != (drawn.attempted, bool(drawn.progress)):
+        st.rerun()
+    if now := found.progress:
+        with st.container(border=True):
+            text = f"{now.stage}: {now.done:,} of {now.total:,}" if now.total else now.stage
+            st.progress(now.done / (now.total or 1), text)
+            with st.container(horizontal=True, vertical_alignment="center"):
+                if st.button("Stop"):
+                    generating.stop(study)
+                st.caption("You can close this tab. Stopping waits for the calls in flight.")
+    elif found.stopped and found.run:
+        st.warning(plain(found.stopped), icon=":material/pause_circle:")
+        if found.setup.checker != OWN_CHECKER:
+            _offer_resume(study, found.run)
+
+
+def _offer_resume(study: Study, run: Run) -> None:
+    hosts = " and ".join(dict.fromkeys([run.endpoint.host, run.helper.host]))
+    # A run that came from a command or another machine may name any variable.
+    barred = {run.endpoint.key_env, run.helper.key_env} - {None, *allowed_keys()}
+    with st.container(horizontal=True, vertical_alignment="center"):
+        clicked = st.button("Resume", type="primary", disabled=bool(barred))
+        st.caption(plain(f"{', '.join(run.models)} at {hosts}"))
+    if barred:
+        st.caption(plain(f"To resume here, list {', '.join(sorted(map(str, barred)))} in EYETOEYE_KEYS."))
+    elif clicked:
+        try:
+            _start(study, run)
+        except EyetoeyeError as error:
+            # Not st.error, which the next refresh of the status would wipe.
+            st.toast(plain(error), icon=":material/error:", duration="infinite")
+
+
+def _start(study: Study, run: Run) -> None:
+    with st.spinner("Starting"):
+        generating.start_in_background(study, run)
+    st.rerun()
+
+
+def show_form(study: Study, found: Experiment) -> None:
+    if found.setup.checker == OWN_CHECKER:
+        st.info("This experiment has a Python checker of your own, which the browser cannot run.")
+        st.code(
+            "eyetoeye generate STUDY --model MODEL --checker FILE.py:NAME", language=None, wrap_lines=True
+        )
+        return
+    key = f"generate-{study.name}"
+    endpoint = endpoint_form(key)
+    left, right = st.columns(2)
+    others = left.text_input("More models at this address, separated by commas", key=f"{key}-models")
+    models = [endpoint.model, *filter(None, map(str.strip, others.split(",")))] if endpoint else []
+    strategies = right.multiselect(
+        "Few-shot strategies",
+        list(STRATEGIES) if found.examples else ["none"],
+        ["none"],
+        format_func=STRATEGIES.__getitem__,
+        key=f"{key}-strategies",
+    )
+    games = bool(found.games) and st.toggle(
+        f"Play the {counted(found.games, 'whole game')}", key=f"{key}-games"
+    )
+    with st.expander("More settings"):
+        limits = _limits(key)
+        price = _price(key)
+        helpers = _helpers(key, found, endpoint)
+    ready = endpoint and helpers["helper"] and strategies and not found.progress
+    if st.button("Generate", type="primary", disabled=not ready, key=f"{key}-go") and endpoint:
+        with errors_shown():
+            helper = helpers["helper"]
+            priced = {"endpoint": endpoint.model_copy(update=price)}
+            if helper.url == endpoint.url:
+                priced["helper"] = helper.model_copy(update=price)
+            grid = {"models": models, "strategies": strategies, "games": games}
+            _start(study, Run.checked(grid | limits | helpers | priced, "The run"))
+    st.caption("Responses that are there already are kept, and failures are tried again.")
+
+
+def _limits(key: str) -> dict[str, Any]:
+    first, second, third = st.columns(3)
+    return {
+        "limit": first.number_input(
+            "Only the first questions", 1, value=None, placeholder="All", key=f"{key}-limit"
+        ),
+        "max_tokens": second.number_input("Longest reply, in tokens", 1, value=None, key=f"{key}-tokens"),
+        "temperature": third.number_input("Temperature", 0.0, value=None, step=0.1, key=f"{key}-heat"),
+        "shots": first.number_input("Examples, k", 1, value=3, key=f"{key}-shots"),
+        "budget": second.number_input("Budget for the experiment, $", 0.01, value=None, key=f"{key}-budget"),
+    }
+
+
+def _price(key: str) -> dict[str, Any]:
+    first, second, third = st.columns(3)
+    price = tuple(
+        column.number_input(
+            f"$ per million {side} tokens", 0.0, value=None, placeholder="As listed", key=f"{key}-{side}"
+        )
+        for column, side in ((first, "input"), (second, "output"))
+    )
+    return {
+        "price": None if None in price else price,
+        "concurrency": third.number_input("Calls at once", 1, 512, 8, key=f"{key}-at-once"),
+    }
+
+
+def _helpers(key: str, found: Experiment, endpoint: Endpoint | None) -> dict[str, Any]:
+    left, right = st.columns(2)
+    embedding = left.text_input("Embedding model", placeholder="None: use TF-IDF", key=f"{key}-embedding")
+    extraction = ""
+    if found.setup.checker:
+        extraction = right.text_input(
+            "Extraction model, for replies that cannot be read", key=f"{key}-extraction"
+        )
+    apart = st.toggle(
+        "Use another helper model or endpoint",
+        key=f"{key}-apart",
+        help="The helper compares free text, writes questions and plants errors. It is by default the first "
+        "model. Its endpoint also serves the embedding and extraction models.",
+    )
+    return {
+        "helper": endpoint_form(f"{key}-helper") if apart else endpoint,
+        "embedding_model": embedding.strip() or None,
+        "extract_model": extraction.strip() or None,
+    }
