@@ -30,9 +30,7 @@ def read(lines: Iterator[str], likeliest: str) -> Rows:
     sample = list(islice(lines, _SAMPLE_LINES))
     tops = {delimiter: _top(sample, delimiter) for delimiter in f"{likeliest},;\t|"}
     delimiter = max(tops, key=lambda delimiter: _fit(tops[delimiter]))
-    # As typed by hand: "id, prompt, response".
-    later_cells = [cell for cells in tops[delimiter][:2] for cell in cells[1:] if cell]
-    spaced = bool(later_cells) and all(cell.startswith(" ") for cell in later_cells)
+    spaced = _spaced(tops[delimiter])
     reader = csv.reader(chain(sample, lines), delimiter=delimiter, skipinitialspace=spaced, strict=True)
     return named_rows(_numbered(reader))
 
@@ -49,6 +47,13 @@ def _fit(top: list[list[str]]) -> tuple[int, float]:
     if not top or len(top[0]) < 2:
         return 0, 0
     return known_names(top[0]), sum(len(cells) == len(top[0]) for cells in top)
+
+
+def _spaced(top: list[list[str]]) -> bool:
+    """Whether a space follows each delimiter, as typed by hand, and so is no part of the text."""
+    header = [name.startswith(" ") for cells in top[:1] for name in cells[1:]]
+    below = [cell.startswith(" ") for cells in top[1:] for cell in cells[1:] if cell]
+    return any(header) and all(header) and 3 * sum(below) > len(below)
 
 
 def _numbered(reader: Iterable[list[str]]) -> Iterator[tuple[int, list[str]]]:

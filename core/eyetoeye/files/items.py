@@ -98,6 +98,8 @@ class ItemReader:
         self._responses = ["response"] if kind == "single" else ["response_a", "response_b"]
         self._models = ["model"] if kind == "single" else ["model_a", "model_b"]
         self._taken = {*columns.values(), *taken}
+        # A sheet whose headings have capitals gives the same fields as one whose headings have none.
+        self._lower = flat and not columns.get("prompt", "prompt").islower()
 
     def read(self, row: Row) -> tuple[Any, ...]:
         """The columns of `staging.ITEMS`, from `id` to `metadata`."""
@@ -155,6 +157,8 @@ class ItemReader:
 
     def _metadata(self, row: Row) -> str:
         found = {key: value for key, value in row.items() if key not in self._taken}
+        if self._lower and len(lower := {key.lower(): value for key, value in found.items()}) == len(found):
+            found = lower
         if "metadata" in found:
             nested = cells.parsed(found["metadata"]) if self._flat else found["metadata"]
             if isinstance(nested, dict):

@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -67,6 +68,8 @@ class LabelReader:
         name = cells.name(vote.get("rater"), "the rater") or self._reading.rater
         if not name:
             raise EyetoeyeError("it has no rater")
+        if name not in self._stored_raters:
+            name = unicodedata.normalize("NFC", name).strip()  # Or a Mac's Zoë would be a second person.
         known = self.raters.get(name) or self._stored_raters.get(name)
         if not known and checked_name(name, "rater") == HUMANS:
             raise EyetoeyeError(f"no rater may be named {HUMANS!r}, which stands for all people together")

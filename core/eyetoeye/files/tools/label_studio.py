@@ -33,7 +33,7 @@ def _vote(question: str, answer: Any) -> Row | None:
 
 def _votes(result: list[Row], **shared: object) -> list[Row]:
     notes = [note for part in result if part.get("type") == "textarea" for note in part["value"]["text"]]
-    votes = (_vote(part["from_name"], part["value"]) for part in result if "value" in part)
+    votes = (_vote(part["from_name"].strip(), part["value"]) for part in result if "value" in part)
     return [vote | shared | {"rationale": "\n".join(notes)} for vote in votes if vote]
 
 
