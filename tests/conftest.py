@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import eyetoeye
-from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, Server, command
+from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, Server, command, require
 
 expect.set_options(timeout=30_000)
 
@@ -55,9 +55,7 @@ def serve(db):
 
 @pytest.fixture(scope="session")
 def browser():
-    if not CHROMIUM:
-        reason = "Chromium is not on PATH, and $CHROMIUM is not set"
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
+    require(CHROMIUM, "Chromium is not on PATH, and $CHROMIUM is not set")
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS)
 

@@ -9,9 +9,18 @@ import time
 import urllib.request
 from pathlib import Path
 
+import pytest
+
 SHARED = Path(__file__).resolve().parents[2] / "shared" / "data"
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
 CHROMIUM_FLAGS = ["--disable-gpu", "--disable-quic", "--disable-background-networking"]
+
+
+def require(found, reason):
+    """Skips the test where a program is missing, except in CI, which must have them all."""
+    if not found:
+        (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+    return found
 
 
 def free_port():

@@ -4,6 +4,7 @@ import json
 import resource
 
 import pytest
+from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect
 
 import eyetoeye
@@ -25,6 +26,9 @@ WATCH_KEYS = """(stage) => {
     before = after;
   }, true);
 }"""
+STREAMLITS_DIALOG_CAME = """new Promise((came) => new MutationObserver((changes) => {
+  if (changes.some(({addedNodes}) => [...addedNodes].some((node) => node.matches?.('.stDialog')))) came();
+}).observe(document.body, {childList: true}))"""
 
 
 @pytest.fixture(scope="module")
@@ -113,9 +117,11 @@ def test_labels_wait_out_a_killed_server_by_key_and_by_mouse(page, db, serve):
     screen.saved()
     server.kill()
     meant[screen.pick("bad")] = "b"
-    page.wait_for_selector("[data-testid=stDialog]", state="attached")
     screen.click("Note")
-    page.keyboard.type("typed offline")
+    page.keyboard.type("typed ")
+    page.evaluate(STREAMLITS_DIALOG_CAME)
+    screen.press()
+    page.keyboard.type("offline")
     meant[screen.number] = "tie"
     screen.click("Tie")
     expect(page.locator(".state")).to_contain_text("unsaved")
@@ -211,7 +217,7 @@ def test_text_is_exact_and_the_formatted_view_fetches_nothing(page, server, live
     turns = [{"role": "assistant", "content": text} for text in texts]
     study.import_items([{"prompt": "\n".join(texts), "response": turns}])
     elsewhere = []
-    page.on("request", lambda request: request.url.startswith(server.url) or elsewhere.append(request.url))
+    page.on("request", lambda request: server.url in request.url or elsewhere.append(request.url))
     screen = Screen(page, server, "awkward")
     assert page.locator(".response .text").all_inner_texts() == texts
     assert screen.text(".prompt .text") == "\n".join(texts)
@@ -262,3 +268,16 @@ def test_controls_stay_in_view_beside_long_texts_and_responses_stack_on_a_phone(
         first, second = (box.bounding_box() for box in page.locator(".response").all())
         assert (second["y"] > first["y"]) == stacked
         expect(page.get_by_role("button", name="Help")).to_be_in_viewport(ratio=1)
+
+
+@pytest.mark.parametrize(("theme", "preset"), [("light", "pairwise"), ("dark", "correctness-groundedness")])
+def test_axe_finds_nothing_serious(new_page, server, live, theme, preset):
+    texts = {"response_a": "long\n" * 99, "response_b": "b"} if preset == "pairwise" else {"response": "a"}
+    live.create_study(theme, preset=preset).import_items([{"prompt": "why", "context": "so"} | texts])
+    screen = Screen(new_page(color_scheme=theme), server, theme)
+    for keys in (["f", "n", "x", "Enter"], ["?"], ["Escape", "s"]):
+        screen.press(*keys)
+        found = Axe().run(screen.page).response
+        assert found["passes"]
+        serious = [rule for rule in found["violations"] if rule["impact"] in ("serious", "critical")]
+        assert [(rule["id"], node["html"]) for rule in serious for node in rule["nodes"]] == []

@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
+from eyetoeye.api.experiments import create_experiment
 from eyetoeye.api.study import Study
 from eyetoeye.api.tasks import load_preset, load_task
 from eyetoeye.errors import EyetoeyeError
@@ -41,6 +42,14 @@ class Workspace:
             raise EyetoeyeError("Give either a task or a preset.")
         chosen = load_preset(preset or "") if task is None else load_task(task)
         return Study(self._store, studies.create_study(self._store, name, chosen, about, seed))
+
+    create_experiment = create_experiment
+
+    def import_study(self, file: str | Path, *, name: str | None = None) -> Study:
+        """Create a study from a file that `export("study", ...)` wrote, under its own name or `name`."""
+        from eyetoeye.api.study_file import import_study
+
+        return import_study(self, file, name=name)
 
     def delete_study(self, name: str) -> None:
         """Delete a study with all its items and labels, for good."""

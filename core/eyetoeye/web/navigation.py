@@ -1,14 +1,17 @@
 """The frame around every page: who is here, which study is chosen, and which pages they may open."""
 
+from collections.abc import Callable
+
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
 
 from eyetoeye.api.people import studies_of
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.resources import PAGES
+from eyetoeye.web.labelling import labelling_widget
 from eyetoeye.web.sign_in import sign_in_page, sign_out_button
 from eyetoeye.web.site import site
-from eyetoeye.web.ui import link, plain, workspace
+from eyetoeye.web.ui import current_study, link, plain, workspace
 
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="none" stroke-width="4">'
@@ -35,9 +38,9 @@ def main() -> None:
     st.set_page_config(page_icon=_ICON, layout="wide")
     person = st.session_state["person"] = site().person(st.context.cookies)
     if person is None:
-        st.navigation([st.Page(sign_in_page, title="Sign in")], position="hidden").run()
+        _page(sign_in_page).run()
         return
-    page = _admin_pages() if person.admin else _annotator_pages()
+    page = _page(None if person.admin else _annotators_page)
     names = studies_of(workspace(), person)
     # The sidebar is of little use to an annotator with one study.
     st.set_page_config(
@@ -54,20 +57,22 @@ def main() -> None:
     page.run()
 
 
-def _annotator_pages() -> StreamlitPage:
-    """Streamlit runs only the pages that are listed, so no address leads an annotator anywhere else."""
-    start = st.Page(lambda: st.switch_page(label), title="Label", default=True, url_path="start")
-    label = st.Page(PAGES / "label.py", title="Label")
-    return st.navigation([start, label], position="hidden")
-
-
-def _admin_pages() -> StreamlitPage:
+def _page(only: Callable[[], None] | None) -> StreamlitPage:
+    """The page at this address. With `only`, every address shows that, and no page's file can run."""
     pages = [
-        st.Page(PAGES / f"{name}.py", title=name.capitalize(), default=name == "home")
+        st.Page(only or PAGES / f"{name}.py", title=name.capitalize(), url_path=name, default=name == "home")
         for section in _SECTIONS.values()
         for name in section
     ]
     return st.navigation(pages, position="hidden")
+
+
+def _annotators_page() -> None:
+    st.set_page_config(page_title="Label")
+    if st.session_state["study"]:
+        labelling_widget(current_study())
+    else:
+        st.info("You have no study to label just now. Ask an admin to invite you to one.")
 
 
 def _draw_links() -> None:

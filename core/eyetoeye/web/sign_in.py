@@ -41,7 +41,8 @@ def join(request: Request) -> Response:
 
 
 def sign_in_page() -> None:
-    st.title("eyetoeye")
+    st.set_page_config(page_title="Sign in")
+    st.title("eyetoeye", anchor=False)
     if not (site().oidc and st.user.get("is_logged_in")):
         st.write(SIGN_IN)
         if site().oidc:

@@ -32,7 +32,7 @@ export function mount(config, parent) {
   addEventListener("pagehide", () => session.leave(), { signal });
   addEventListener("pageshow", () => session.resume(), { signal });
   addEventListener("beforeunload", (event) => session.outbox.atRisk && event.preventDefault(), { signal });
-  keepClickable(signal);
+  dismissStreamlitsDialogs(signal);
   session.resume();
 
   const detach = () => {
@@ -44,10 +44,14 @@ export function mount(config, parent) {
   return detach;
 }
 
-/** Streamlit's "connection lost" dialog, which page.css hides, also switches the mouse off. */
-function keepClickable(signal) {
+/** Streamlit's "connection lost" dialog takes the mouse and the focus, even while page.css hides it. */
+function dismissStreamlitsDialogs(signal) {
   const page = document.getElementById("root");
-  const observer = new MutationObserver(() => page.inert && (page.inert = false));
+  const observer = new MutationObserver(() => {
+    if (page.inert) page.inert = false;
+    document.querySelector("[data-testid=stDialog] button[aria-label=Close]")?.click();
+  });
   observer.observe(page, { attributeFilter: ["inert"] });
+  observer.observe(document.body, { childList: true });
   signal.addEventListener("abort", () => observer.disconnect());
 }

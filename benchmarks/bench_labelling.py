@@ -1,0 +1,55 @@
+"""From a key to the next item, and to the label on disk. Set $LABEL_STUDIO to its program to compare."""
+
+import json
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import eyetoeye
+from benchmarks.browser import chromium, time_labels
+from benchmarks.figures import Figure
+from benchmarks.label_studio import time_label_studio
+from benchmarks.large import write_files
+from tests.harness import Server
+
+
+def run() -> Iterator[Figure]:
+    with TemporaryDirectory() as scratch, chromium() as browser:
+        folder = Path(scratch)
+        lines = write_files(folder, 800)[0].read_text(encoding="utf-8").splitlines()
+        items = [json.loads(line) for line in lines[::4]]  # Each with a prompt of its own.
+        workspace = eyetoeye.connect(folder / "labelling.duckdb")
+        study = workspace.create_study("pairs", preset="pairwise")
+        study.import_items(items)
+        with Server(workspace.path) as server, browser.new_page() as page:
+            page.goto(f"{server.url}/label?study=pairs")
+            painted, saved = time_labels(page, ["1"], ".prompt .text", "/api/sync")
+            frame = page.evaluate(
+                "async () => { const tick = () => new Promise(requestAnimationFrame); "
+                "return -(await tick()) + (await tick()) }"
+            )
+        if len(study.labels()) != 40:
+            raise RuntimeError("The timed keys did not all become labels.")
+        yield Figure(
+            "key to next item painted",
+            f"{painted:.1f} ms",
+            f"one frame: {frame:.1f} ms",
+            "20 ms",
+            painted <= 20,
+        )
+        if not (program := os.environ.get("LABEL_STUDIO")):
+            print("Label Studio is left out, since $LABEL_STUDIO is not set.")
+            return
+        theirs = time_label_studio(program, browser, folder, items)
+        for what, ours, other, goal in [
+            ("next item", painted, theirs[0], 15),
+            ("saved on disk", saved, theirs[1], 5),
+        ]:
+            yield Figure(
+                f"key to {what}, against Label Studio",
+                f"{ours:.1f} ms, {other / ours:.1f} times faster",
+                f"{other:.0f} ms",
+                f"{goal} times",
+                other / ours >= goal,
+            )

@@ -1,0 +1,103 @@
+"""The same work at 10,000, 100,000 and 1,000,000 items, with four labels to an item. Needs 8 GB of disk."""
+
+import re
+import subprocess
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+from playwright.sync_api import Browser, Page
+
+import eyetoeye
+from benchmarks.browser import chromium, time_labels
+from benchmarks.figures import Figure
+from benchmarks.large import seconds, write_files
+from eyetoeye.resources import PAGES
+from tests.harness import Server, command
+from tests.labelling import RemoteTab
+
+_SIZES = (10_000, 100_000, 1_000_000)
+_PAGES = [*sorted(path.stem for path in PAGES.glob("*.py") if path.stem != "home"), "home"]
+_SECOND_RUN_ENDED = """() => new Promise((ended) => {
+  const app = document.querySelector('[data-testid=stApp]');
+  new MutationObserver(() => app.dataset.testScriptState === 'notRunning' && ended())
+    .observe(app, {attributeFilter: ['data-test-script-state']});
+})"""
+
+
+def _visit(page: Page, name: str) -> None:
+    """Follow the sidebar's link, and wait until the page is whole."""
+    page.evaluate(f"() => {{ window.ended = ({_SECOND_RUN_ENDED})() }}")
+    page.get_by_test_id("stSidebar").get_by_role("link", name=name.capitalize()).click()
+    page.evaluate("ended")
+    if name in ("label", "adjudicate"):
+        page.wait_for_selector(".card", timeout=120_000)
+    if page.locator("[data-testid=stAlertContentError]").count():
+        raise RuntimeError(f"The {name} page shows an error.")
+
+
+def _in_the_app(browser: Browser, workspace: eyetoeye.Workspace) -> dict[str, float]:
+    measured: dict[str, float] = {}
+    received: list[int] = []
+    with Server(workspace.path) as server, browser.new_page() as page:
+        page.on(
+            "websocket", lambda socket: socket.on("framereceived", lambda data: received.append(len(data)))
+        )
+        page.goto(f"{server.url}/label?study=large")
+        measured["next item"], _ = time_labels(page, ["1"], ".responses", "/api/sync", 20)
+        tab = RemoteTab(server, workspace, workspace.study("large"), "owner")
+        measured["save"] = 1000 * median(seconds(partial(tab.label, 1)) for _ in range(100))
+        page.goto(f"{server.url}/?study=large")
+        page.wait_for_selector("[data-testid=stMetric]")
+        for name in _PAGES:
+            received.clear()
+            page.wait_for_timeout(500)
+            measured[name] = seconds(partial(_visit, page, name))
+            measured["sent"] = max(measured.get("sent", 0), sum(received) / 1000)
+        status = Path(f"/proc/{server.process.pid}/status").read_text(encoding="utf-8")
+        measured["memory"] = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1e6
+    return measured
+
+
+def _measure(browser: Browser, items: int) -> dict[str, float]:
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        item_file, label_file = write_files(folder, items)
+        workspace = eyetoeye.connect(folder / "scale.duckdb")
+        workspace.create_study("large", preset="pairwise").change_plan(labels_per_item=3)
+
+        def timed(*arguments: object) -> float:
+            return seconds(
+                lambda: subprocess.run(command(workspace.path, *arguments), check=True, capture_output=True)
+            )
+
+        return {
+            "import": timed("import", "items", "large", item_file)
+            + timed("import", "labels", "large", label_file),
+            "report": timed("report", "large", "--json"),
+            "export": sum(
+                timed("export", "large", "--format", what, "-o", folder / f"{what}.parquet")
+                for what in ("items", "labels")
+            ),
+        } | _in_the_app(browser, workspace)
+
+
+def run() -> Iterator[Figure]:
+    with chromium() as browser:
+        small, middle, large = (_measure(browser, items) for items in _SIZES)
+
+    def growth(name: str, unit: str, goal: str, met: bool) -> Figure:
+        measured = f"{middle[name]:.1f} {unit} at 100,000; {large[name]:.1f} {unit} at 1,000,000"
+        return Figure(name, measured, f"{small[name]:.1f} {unit} at 10,000", goal, met)
+
+    for name in ("next item", "save"):
+        yield growth(name, "ms", "at most double", max(middle[name], large[name]) <= 2 * small[name])
+    for name in ("import", "report", "export"):
+        linear = middle[name] <= 10 * small[name] and large[name] <= 10 * middle[name]
+        yield growth(name, "s", "no faster than the data", linear)
+    yield growth("memory", "GB", "server's peak under 2 GB", large["memory"] < 2)
+    yield growth("sent", "kB", "largest page does not grow", large["sent"] <= 2 * small["sent"])
+    for name in _PAGES:
+        yield growth(name, "s", "first visit within 1.5 s at 100,000", middle[name] <= 1.5)
