@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from eyetoeye.checking import Check, Checker, Question
     from eyetoeye.errors import EyetoeyeError
     from eyetoeye.figure import Figure, Verdict
-    from eyetoeye.item import Item
     from eyetoeye.plan import Plan
     from eyetoeye.task import Criterion, Task
     from eyetoeye.transfer import BadRowsError, ExportResult, ImportResult
@@ -27,7 +26,6 @@ __all__ = [
     "EyetoeyeError",
     "Figure",
     "ImportResult",
-    "Item",
     "Plan",
     "Question",
     "Report",
@@ -49,7 +47,6 @@ _HOMES = {
     "Criterion": "task",
     "EyetoeyeError": "errors",
     "Figure": "figure",
-    "Item": "item",
     "Plan": "plan",
     "Report": "api.report",
     "Study": "api.study",

@@ -9,6 +9,7 @@ from eyetoeye.api.reporting import people
 from eyetoeye.api.study import Study
 from eyetoeye.api.teamwork import work_done
 from eyetoeye.figure import Estimate
+from eyetoeye.web.live import latest
 from eyetoeye.web.ui import link
 
 _QUALITY = {
@@ -26,7 +27,7 @@ def show(study: Study) -> None:
         return
     criteria = [criterion.name for criterion in study.task.criteria]
     criterion = st.selectbox("Criterion", criteria) if len(criteria) > 1 else criteria[0]
-    quality = people(study)
+    quality = latest(study, people)
     rows = {row["person"]: row for row in quality[quality["criterion"] == criterion].to_dict("records")}
     for metric in _QUALITY:
         shares = [_share(rows.get(person, {}), metric) for person in work["person"]]
