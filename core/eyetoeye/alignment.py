@@ -4,6 +4,9 @@ from eyetoeye.figure import Estimate
 from eyetoeye.record import Record
 from eyetoeye.strategy import Strategy
 
+FEWEST_ITEMS = 10
+"""On each side of the split, for tuning to begin."""
+
 
 class Labelled(Record):
     """Everything that people said about one item."""

@@ -15,6 +15,8 @@ Kind = Literal["endpoint", "local", "rule", "panel"]
 Orders = Literal["both", "random"]
 State = Literal["active", "waiting", "paused", "stopped"]
 """A server runs only `active` judges. `waiting`: for `judge run`. `stopped`: by its endpoint or budget."""
+Stage = Literal["running", "queued", "done", "paused", "stopped"]
+"""What users are told. A `queued` judge waits for a server or `judge run`, or for items."""
 
 PANEL = "panel"
 RULES = {"rule:longer": "Longer response", "rule:overlap": "Overlap with the reference"}
@@ -58,7 +60,7 @@ class Settings(Design):
 
     task: Task
     examples: tuple[WorkedExample, ...] = ()
-    improved_from: str | None = None
+    derived_from: str | None = None
     prompt_hash: str = ""
 
 
@@ -139,7 +141,7 @@ class JudgeStatus(Record):
 
     name: str
     model: str
-    state: Literal["running", "queued", "done", "paused", "stopped"]
+    state: Stage
     problem: str | None
     """Why it stopped, and what to do."""
     done: int

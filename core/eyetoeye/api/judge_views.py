@@ -1,18 +1,34 @@
 """What the Judges page and the commands show of a judge, beyond the public API."""
 
+import asyncio
+import re
+from collections.abc import Callable
 from typing import Any
 
 from eyetoeye.alignment import Comparison, Improvement, Split
 from eyetoeye.api.base import StudyBase
+from eyetoeye.api.judging import draft, keep
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.figure import Estimate, counted
 from eyetoeye.item import Message
-from eyetoeye.judge import Call, CostEstimate, Job, Judge, JudgeStatus, Limits
-from eyetoeye.judging import estimates
-from eyetoeye.judging.asking import Report, open_asker
+from eyetoeye.judge import (
+    DEFAULT_LOCAL_MODEL,
+    LOCAL,
+    Call,
+    CostEstimate,
+    Design,
+    Job,
+    Judge,
+    JudgeStatus,
+    Kind,
+    Limits,
+)
+from eyetoeye.judging import drafting, estimates, prompts
+from eyetoeye.judging.asking import open_asker
 from eyetoeye.llm.prices import money
 from eyetoeye.llm.running import run_sync
 from eyetoeye.store import calls, items, jobs, judges, labels, tuning
+from eyetoeye.task import Task
 
 
 def runnable(study: StudyBase) -> list[Judge]:
@@ -24,33 +40,63 @@ def judge_names(study: StudyBase) -> list[str]:
     return [rater.name for rater in labels.raters(study._store, study._id) if rater.kind == "judge"]
 
 
-def _first_job(study: StudyBase, draft: Judge) -> Job:
-    _, first = jobs.remaining(study._store, draft.model_copy(update={"limits": Limits(sample=1)}), 1)
+def _first_job(study: StudyBase, judge: Judge) -> Job:
+    _, first = jobs.remaining(study._store, judge.model_copy(update={"limits": Limits(sample=1)}), 1)
     if not first:
         raise EyetoeyeError("This study has no item with text yet.")
     return first[0]
 
 
-def preview(study: StudyBase, draft: Judge) -> list[Message]:
+def preview(study: StudyBase, judge: Judge) -> list[Message]:
     """The messages for the study's first item."""
-    requests = estimates.requests(study._store, draft, [_first_job(study, draft)])
+    requests = estimates.requests(study._store, judge, [_first_job(study, judge)])
     return [message for _, messages in requests for message in messages]
 
 
-def try_once(study: StudyBase, draft: Judge, report: Report = lambda *_: None) -> Call:
-    """Ask about the item that `preview` shows. Nothing is stored."""
-    job = _first_job(study, draft)
+def try_once(study: StudyBase, judge: Judge, waiting: Callable[[str, float], object]) -> Call:
+    """Ask about the item that `preview` shows. Nothing is stored. `waiting` is called in this thread."""
+    job = _first_job(study, judge)
     item = items.get_items(study._store, [job.key])[job.key]
+    state: list[tuple[str | None, float | None]] = [(None, None)]
 
     async def ask() -> Call:
-        async with open_asker(study._store, draft, report=report) as asker:
+        async with open_asker(study._store, judge, report=lambda *now: state.append(now)) as asker:
             return await asker.ask(job, item)
 
-    return run_sync(ask())
+    async def watch() -> Call:
+        asking = asyncio.create_task(ask())
+        while not (await asyncio.wait([asking], timeout=0.25))[0]:
+            waiting(state[-1][0] or "Asking the judge", state[-1][1] or 0.0)
+        return await asking
+
+    return run_sync(watch())
 
 
-def estimate(study: StudyBase, draft: Judge) -> CostEstimate:
-    return estimates.estimate(study._store, draft)
+def prompt_presets(task: Task, kind: Kind) -> dict[str, str]:
+    """The templates that fit, by their titles."""
+    names = ["one-word"] if kind == "local" else prompts.presets_for(task)
+    return {prompts.PRESETS[name]: prompts.load_template(name) for name in names}
+
+
+def check_from_browser(model: str, kind: Kind) -> None:
+    """A browser may not have the server read a folder, whichever field the path is typed into."""
+    if kind == "local" and not re.fullmatch(rf"{LOCAL}\w[\w.-]*/\w[\w.-]*", model):
+        raise EyetoeyeError(f"Give the model's id on the hub, such as {DEFAULT_LOCAL_MODEL}.")
+    if Design(model=model).kind != kind:
+        raise EyetoeyeError(f"{model!r} is not the name of a model at an endpoint.")
+
+
+def renew(study: StudyBase, judge: Judge) -> None:
+    """Add the judge again, paused, with the study's rubric as it is now."""
+    design = Design(**judge.settings.model_dump(include=set(Design.model_fields)))
+    new = draft(study, drafting.free_name(study._store, judge), design, judge.limits)
+    # Its guidance may have been learnt from people's labels, which its figures must still leave out.
+    settings = new.settings.model_copy(update={"derived_from": judge.name})
+    keep(study, new.model_copy(update={"settings": settings}), paused=True)
+
+
+def estimate(study: StudyBase, judge: Judge) -> CostEstimate:
+    return estimates.estimate(study._store, judge)
 
 
 def latest_calls(study: StudyBase, judge: Judge, *, failed_only: bool, limit: int) -> list[dict[str, Any]]:

@@ -44,7 +44,9 @@ class Prompter:
         criteria = settings.task.criteria
         pool = await asyncio.to_thread(items.get_items, store, [example.key for example in settings.examples])
         shots = []
-        questions = [(criterion,) for criterion in criteria] if settings.kind == "local" else [criteria]
+        questions = [criteria]
+        if settings.kind == "local":
+            questions = [(criterion,) for criterion in criteria]
         for asked in questions:
             examples = [
                 _example(settings, pool[example.key], example.values, place, asked)

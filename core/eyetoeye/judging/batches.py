@@ -14,7 +14,7 @@ from eyetoeye.judging.runner import Run
 from eyetoeye.label import Side
 from eyetoeye.llm import batch as provider
 from eyetoeye.llm.outcomes import CallFailedError, StoppedError
-from eyetoeye.llm.prices import cost, money, rough_tokens
+from eyetoeye.llm.prices import cost, rough_tokens
 from eyetoeye.llm.responses import FaultError, fault, reply_of, storable
 from eyetoeye.store import batches, items, jobs
 
@@ -81,8 +81,7 @@ class _Batcher:
                 expected += cost(self._client.endpoint, rough_tokens(messages), written, batch=True) or 0
                 if budget.spent + expected > budget.limit:
                     if first:
-                        spent = f"{money(budget.spent)} of {money(budget.limit)}"
-                        raise StoppedError("budget", f"The budget is spent ({spent}). Raise it, then resume.")
+                        raise budget.exhausted()
                     return
             first = False
             custom_id = f"{job.key}-{job.shown_first or ''}-{job.repeat}"

@@ -57,7 +57,7 @@ def _with_a_model(design: Design, task: Task) -> Settings:
     else:
         given = design.model_dump(include={"model", "base_url", "key_env", "parameters"})
         fields |= Endpoint.checked(given, "The endpoint").model_dump(include=set(given))
-    settings = Settings(**fields)
+    settings = Settings.model_validate(fields)
     check_template(settings)
     if design.guidance and "guidance" not in variables_in(settings.template):
         raise EyetoeyeError("This prompt has no place for guidance. Add {{ guidance }} to it.")

@@ -9,7 +9,7 @@ from itertools import product
 
 import numpy as np
 
-from eyetoeye.alignment import Comparison, Improvement, Labelled, StrategyScore
+from eyetoeye.alignment import FEWEST_ITEMS, Comparison, Improvement, Labelled, StrategyScore
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.figure import Estimate, counted
 from eyetoeye.item import Content, Item, Message, message_text
@@ -27,7 +27,6 @@ from eyetoeye.store import calls, items, judges, tuning
 from eyetoeye.store.access import Store
 from eyetoeye.strategy import Strategy
 
-FEWEST_ITEMS = 10
 MOST_DEVELOPMENT_ITEMS, MOST_TEST_ITEMS = 100, 300
 _CASES, _CASE_CHARACTERS = 6, 1_500
 _GUIDANCE_SCHEMA = {
@@ -79,7 +78,7 @@ async def improve(
     progress("Writing new guidance", 0, candidates)
     rewrites = await _rewrites(trials, present, development, candidates, writer or judge.settings.model)
     tried = [
-        hashed(judge.settings.model_copy(update={"guidance": text, "improved_from": judge.name}))
+        hashed(judge.settings.model_copy(update={"guidance": text, "derived_from": judge.name}))
         for text in rewrites
     ]
     answers = [await trials.of(f"Trying candidate {n}", each, development) for n, each in enumerate(tried, 1)]

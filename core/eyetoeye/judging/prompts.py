@@ -52,6 +52,10 @@ def check_template(settings: Settings) -> None:
     """Refuse a template that fails, or that would have the judge rate responses that it never saw."""
     if len(settings.template) > _LONGEST_TEMPLATE:
         raise EyetoeyeError(f"A prompt may have up to {_LONGEST_TEMPLATE:,} characters.")
+    for name in PRESETS.keys() - presets_for(settings.task):
+        if settings.template == shipped(name):
+            fitting = ", ".join(presets_for(settings.task))
+            raise EyetoeyeError(f"The prompt {name} does not fit this study's rubric. These do: {fitting}.")
     responses = ("\0first", "\0second")[: 2 if settings.task.kind == "pairwise" else 1]
     item = Item(id="", prompt="?", responses=responses)
     variables = _variables(settings, item, "a", settings.task.criteria)

@@ -60,7 +60,7 @@ class Run:
     @asynccontextmanager
     async def asker(self) -> AsyncIterator[Asker]:
         budget = Budget(
-            self.judge.limits.budget, await asyncio.to_thread(calls.spent, self.store, self.judge)
+            self.judge.limits.budget, *await asyncio.to_thread(calls.spending, self.store, self.judge)
         )
         async with open_asker(self.store, self.judge, budget, self.report) as self._asker:
             yield self._asker

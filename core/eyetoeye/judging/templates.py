@@ -8,7 +8,8 @@ from functools import lru_cache
 from typing import Any
 
 from jinja2 import StrictUndefined, Template, TemplateSyntaxError, meta
-from jinja2.sandbox import ImmutableSandboxedEnvironment, SecurityError
+from jinja2.exceptions import SecurityError
+from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.item import Content, Message, message_text, tool_calls
@@ -21,7 +22,7 @@ _TURN_TAGS = ("turn", "tool_call")
 class _Sandbox(ImmutableSandboxedEnvironment):
     intercepted_binops = frozenset({"*", "**"})
 
-    def call_binop(self, *_: Any) -> Any:  # type: ignore[override]
+    def call_binop(self, *_: Any) -> Any:
         raise SecurityError("a template cannot multiply")
 
 

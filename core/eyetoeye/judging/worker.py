@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
 
+from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judge import Judge
 from eyetoeye.judging.batches import in_batches
 from eyetoeye.judging.runner import POLL_SECONDS, live, run_judge
@@ -43,6 +44,8 @@ async def _serve(store: Store, leaving: threading.Event) -> None:
         try:
             if await run_judge(store, judge_id, live):
                 seen[judge_id] = sign
+        except EyetoeyeError as error:  # Such as a study that was deleted meanwhile.
+            _LOG.info("A judge was left: %s", error)
         except Exception as error:
             _LOG.exception("A judge stopped on an unexpected error")
             problem = f"An unexpected {type(error).__name__} stopped it. The server's log has the details."

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from eyetoeye.llm.outcomes import StoppedError
-from eyetoeye.llm.prices import Budget, money
+from eyetoeye.llm.prices import Budget
 
 _FIRST_CALL_ALONE_SECONDS = 2
 _RECHECK_SECONDS = 0.1
@@ -50,8 +50,7 @@ class Pace:
     def _may_start(self) -> bool:
         budget, now = self._budget, time.monotonic()
         if not self._stop and not budget.in_flight and not budget.allows_another():
-            spent = f"{money(budget.spent)} of {money(budget.limit)}"
-            self.stop(StoppedError("budget", f"The budget is spent ({spent}). Raise it, then resume."))
+            self.stop(budget.exhausted())
         if self._stop:
             raise StoppedError(self._stop.cause, str(self._stop))
         limit = 1 if now < (self._alone_until or 0) else int(self._limit)

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from eyetoeye.endpoint import Endpoint
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.item import Message, message_text
+from eyetoeye.llm.outcomes import StoppedError
 
 _CHARACTERS_PER_TOKEN = 4
 _BATCH_SHARE = 0.5
@@ -55,10 +56,10 @@ def require_price(endpoint: Endpoint) -> None:
 class Budget:
     """US dollars, shared by the clients of one run. Calls in flight count as much as the dearest so far."""
 
-    def __init__(self, limit: float | None = None, spent: float = 0.0) -> None:
+    def __init__(self, limit: float | None = None, spent: float = 0.0, dearest: float | None = None) -> None:
         self.limit, self.spent = limit, spent
         self.in_flight = 0
-        self._dearest: float | None = None
+        self._dearest = dearest
 
     def allows_another(self) -> bool:
         if self.limit is None:
@@ -66,6 +67,12 @@ class Budget:
         if self._dearest is None:
             return not self.in_flight and self.spent < self.limit
         return self.spent + (self.in_flight + 1) * self._dearest <= self.limit + 1e-12
+
+    def exhausted(self) -> StoppedError:
+        spent = f"{money(self.spent)} of {money(self.limit)}"
+        return StoppedError(
+            "budget", f"The budget is spent: {spent}, with too little left for a call. Raise it, then resume."
+        )
 
     def charge(self, dollars: float) -> None:
         self.spent += dollars

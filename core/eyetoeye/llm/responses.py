@@ -72,7 +72,7 @@ class FaultError(Exception):
 def fault(status: int, body: object, headers: Mapping[str, str], endpoint: Endpoint) -> FaultError:
     error = body[0] if isinstance(body, list) and body else body
     error = error.get("error", error) if isinstance(error, dict) else error
-    fields = error if isinstance(error, dict) else {"message": error}
+    fields: dict[str, Any] = error if isinstance(error, dict) else {"message": error}
     if status < 300 and isinstance(fields.get("code"), int):
         status = fields["code"]
     message = endpoint.without_key(str(fields.get("message") or error or "no details"))

@@ -6,7 +6,7 @@ import pyarrow as pa
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judge import Call, Judge, JudgeStatus, surviving
+from eyetoeye.judge import Call, Judge, JudgeStatus, Stage, surviving
 from eyetoeye.label import Label
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
@@ -83,7 +83,7 @@ def _totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
         f"""
         SELECT coalesce(sum(input_tokens), 0) AS input_tokens,
             coalesce(sum(output_tokens), 0) AS output_tokens,
-            sum(cost) AS cost,
+            sum(cost) AS cost, max(cost) AS dearest,
             coalesce(sum(input_tokens) FILTER (cost IS NULL), 0) AS unpriced_input,
             coalesce(sum(output_tokens) FILTER (cost IS NULL), 0) AS unpriced_output,
             count(*) FILTER (recent) AS recent,
@@ -103,9 +103,11 @@ def _totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
 
 
 @operation
-def spent(db: Database, judge: Judge) -> float:
+def spending(db: Database, judge: Judge) -> tuple[float, float | None]:
+    """US dollars in all, and for the dearest call."""
     with db.read() as cursor:
-        return float(_totals(cursor, judge)["cost"] or 0)
+        totals = _totals(cursor, judge)
+        return totals["cost"] or 0.0, totals["dearest"]
 
 
 @operation
@@ -145,13 +147,19 @@ def _progress(cursor: Cursor, judge: Judge) -> tuple[int, int, dict[str, int]]:
     return done, total, {cause: count for cause, count in by_cause.items() if cause}
 
 
+def _stage(judge: Judge, *, finished: bool, busy: bool) -> Stage:
+    if finished:
+        return "done"
+    if judge.state == "paused" or judge.state == "stopped":
+        return judge.state
+    return "running" if busy else "queued" if judge.state == "active" else "paused"
+
+
 def _status(cursor: Cursor, judge: Judge, task: Task, lease: Lease | None) -> JudgeStatus:
     done, total, failures = _progress(cursor, judge)
     totals = _totals(cursor, judge)
     rate = totals["recent"] / totals["recent_seconds"] if lease and totals["recent_seconds"] else None
-    idle = {"active": "queued", "waiting": "paused"}.get(judge.state, judge.state)
-    busy = lease and judge.state in ("active", "waiting")
-    state = "done" if done == total and (total or judge.state == "active") else "running" if busy else idle
+    state = _stage(judge, finished=done == total > 0, busy=lease is not None)
     return JudgeStatus(
         name=judge.name,
         model=judge.settings.model,
@@ -165,8 +173,8 @@ def _status(cursor: Cursor, judge: Judge, task: Task, lease: Lease | None) -> Ju
         cost=totals["cost"],
         calls_per_second=rate,
         seconds_left=(total - done) / rate if rate else None,
-        activity=lease and lease.activity,
-        activity_share=lease and lease.share,
+        activity=lease.activity if lease else None,
+        activity_share=lease.share if lease else None,
         rubric_changed=task != judge.settings.task,
     )
 

@@ -97,7 +97,7 @@ def add_judge(db: Database, judge: Judge, tuned_on: list[int]) -> Judge:
         if missing := [member for member in judge.settings.members if member not in judges]:
             raise unknown("judge", missing[0], judges)
         heirs_of = [
-            judges[other] for other in (*judge.settings.members, judge.settings.improved_from) if other
+            judges[other] for other in (*judge.settings.members, judge.settings.derived_from) if other
         ]
         judge_id = rater_id(cursor, study_id, name, "judge", judge.settings.model_dump_json())
         cursor.execute(

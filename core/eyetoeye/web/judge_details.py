@@ -1,0 +1,81 @@
+"""One judge's latest calls, its limits and its settings."""
+
+import json
+from collections.abc import Sequence
+
+import streamlit as st
+
+from eyetoeye.api import judge_views as views
+from eyetoeye.api.study import Study
+from eyetoeye.item import Message
+from eyetoeye.judge import Judge
+from eyetoeye.web.judge_limits import limits_form
+from eyetoeye.web.ui import errors_shown, plain
+
+_LATEST = 25
+
+
+def show_text(caption: str, text: str) -> None:
+    st.caption(caption)
+    st.code(text, language=None, wrap_lines=True, height=400 if len(text) > 2000 else "content")
+
+
+def show_messages(messages: Sequence[Message]) -> None:
+    for message in messages:
+        show_text(str(message["role"]).capitalize(), message["content"])
+
+
+def choose(study: Study, judges: Sequence[Judge], key: str) -> Judge | None:
+    """One of the judges that ask a model."""
+    named = {judge.name: judge for judge in judges if judge.settings.kind in ("endpoint", "local")}
+    if not named:
+        st.info("This is for judges that ask a model. Add one in the first tab.")
+        return None
+    return named[st.selectbox("Judge", list(named), key=f"{key}-{study.name}")]
+
+
+def show(study: Study, judges: Sequence[Judge]) -> None:
+    judge = choose(study, judges, "inspected")
+    if not judge:
+        return
+    with st.expander("Limits and budget", expanded=judge.cause == "budget"), errors_shown():
+        limits = limits_form(f"limits-{judge.id}", judge.settings.kind, judge.limits)
+        st.write(
+            plain(views.estimate_text(views.estimate(study, judge.model_copy(update={"limits": limits}))))
+        )
+        if st.button("Save limits", disabled=limits == judge.limits):
+            study.limit_judge(judge.name, **dict(limits))
+            st.rerun()
+    with st.expander("Settings, which never change"):
+        settings = judge.settings.model_dump(exclude={"task", "template", "examples"}, exclude_defaults=True)
+        show_text("Settings", json.dumps(settings, indent=2, ensure_ascii=False))
+        show_text("Template", judge.settings.template)
+    _calls(study, judge)
+
+
+def _calls(study: Study, judge: Judge) -> None:
+    failed_only = st.toggle("Only calls without a verdict", key=f"failed-only-{judge.id}")
+    # Held still while they are read, though the judge goes on.
+    held = st.session_state.get("latest-calls", (None, []))
+    if st.button("Refresh", icon=":material/refresh:") or held[0] != (judge.id, failed_only) or not held[1]:
+        held = (
+            (judge.id, failed_only),
+            views.latest_calls(study, judge, failed_only=failed_only, limit=_LATEST),
+        )
+        st.session_state["latest-calls"] = held
+    if not (latest := held[1]):
+        st.caption("There are no such calls.")
+        return
+
+    def title(place: int) -> str:
+        call = latest[place]
+        order = call["shown_first"] and f"{call['shown_first']} first"
+        parts = [call["item_id"] or "New guidance", order, call["cause"] or call["status"]]
+        return f"{place + 1}. " + " · ".join(filter(None, parts))
+
+    call = latest[st.selectbox("Latest calls", range(len(latest)), format_func=title)]
+    if call["error"]:
+        st.warning(plain(call["error"]), icon=":material/warning:")
+    if call["reply"] is not None:
+        show_text("Reply", call["reply"])
+    show_messages(json.loads(call["prompt"] or "[]"))

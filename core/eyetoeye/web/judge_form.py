@@ -1,0 +1,158 @@
+"""The form that adds a judge, with a preview of what it sends, a trial, and an estimate."""
+
+import json
+from typing import Any
+
+import streamlit as st
+
+from eyetoeye.api import judge_views as views
+from eyetoeye.api import judging
+from eyetoeye.api.study import Study
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.judge import DEFAULT_LOCAL_MODEL, LOCAL, PANEL, RULES, Call, Design, Judge, Kind, Limits
+from eyetoeye.strategy import STRATEGIES
+from eyetoeye.web.endpoint_form import endpoint_form
+from eyetoeye.web.judge_details import show_messages, show_text
+from eyetoeye.web.judge_limits import limits_form
+from eyetoeye.web.ui import errors_shown, plain
+
+_KINDS: dict[Kind, str] = {"endpoint": "Endpoint", "local": "Local model", "rule": "Rule", "panel": "Panel"}
+Fields = dict[str, Any]
+
+
+def show(study: Study, *, visible: bool) -> None:
+    """A hidden form keeps its fields, and skips the estimate."""
+    key = f"new-judge-{study.name}"
+    kind = st.radio("Kind of judge", list(_KINDS), format_func=_KINDS.__getitem__, horizontal=True, key=key)
+    key = f"{key}-{kind}"
+    with errors_shown():
+        fields = _model(study, kind, key)
+        limits = Limits()
+        if kind in ("endpoint", "local"):
+            fields |= _prompt(study, kind, key) | _examples(kind, key)
+            with st.expander("Limits and budget"):
+                limits = limits_form(key, kind, limits)
+        if not fields.get("model") or not visible:
+            return
+        design = Design.checked(fields, "The judge")
+        views.check_from_browser(design.model, kind)
+        suggested = RULES.get(design.model, design.model).rpartition("/")[2]
+        name = st.text_input("Name", placeholder=suggested, key=f"{key}-name").strip() or suggested
+        _finish(study, judging.draft(study, name, design, limits), key)
+
+
+def _model(study: Study, kind: Kind, key: str) -> Fields:
+    if kind == "endpoint":
+        endpoint = endpoint_form(key)
+        return endpoint.model_dump(include={"model", "base_url", "key_env"}) if endpoint else {}
+    if kind == "local":
+        st.caption(
+            "Runs on the server, with no key. The first use downloads the model, which may be gigabytes."
+        )
+        name = st.text_input("Instruct model on the Hugging Face hub", DEFAULT_LOCAL_MODEL, key=f"{key}-id")
+        return {"model": name.strip() and f"{LOCAL}{name.strip()}"}
+    if kind == "rule":
+        st.caption("A baseline that a model ought to beat. It needs no key and no download.")
+        return {"model": st.radio("Rule", list(RULES), format_func=RULES.__getitem__, key=f"{key}-rule")}
+    st.caption("The commonest verdict of two or more judges, or their median score. It makes no calls.")
+    members = st.multiselect("Members", views.judge_names(study), key=f"{key}-members")
+    return {"model": PANEL, "members": members} if len(members) > 1 else {}
+
+
+def _prompt(study: Study, kind: Kind, key: str) -> Fields:
+    task = study.task
+    presets = views.prompt_presets(task, kind)
+    fields: Fields = {}
+    with st.expander("Prompt"):
+        preset = st.selectbox("Start from", list(presets), key=f"{key}-preset")
+        fields["template"] = st.text_area(
+            "Template",
+            presets[preset],
+            height=300,
+            key=f"{key}-template-{preset}",
+            help="A Jinja template. What stands above a line of `---` is the system message. "
+            "`material` holds all of an item's texts; `prompt`, `response` (or `response_a` and "
+            "`response_b`), `reference` and `context` hold one each.",
+        )
+        fields["guidance"] = st.text_area(
+            "Guidance", placeholder="Advice for this judge alone, beyond the rubric", key=f"{key}-guidance"
+        )
+        if task.kind == "pairwise":
+            orders = {"both": "In both orders", "random": "In one random order, at half the cost"}
+            fields["orders"] = st.radio(
+                "Ask each pair", list(orders), format_func=orders.__getitem__, key=f"{key}-orders"
+            )
+        if kind == "endpoint":
+            left, right = st.columns(2)
+            extractor = left.text_input("A second model, to read unreadable replies", key=f"{key}-extractor")
+            parameters = right.text_input(
+                "Parameters, as JSON", placeholder='{"temperature": 0}', key=f"{key}-parameters"
+            )
+            fields |= {"extractor": extractor.strip() or None, "parameters": _parameters(parameters)}
+    return fields
+
+
+def _parameters(text: str) -> object:
+    try:
+        return json.loads(text.strip() or "{}")
+    except ValueError:
+        raise EyetoeyeError('Write the parameters as a JSON object, such as {"temperature": 0}.') from None
+
+
+def _examples(kind: Kind, key: str) -> Fields:
+    with st.expander("Examples from people's labels"):
+        st.caption("They come from the development set alone, and this judge's figures leave them out.")
+        strategy = st.selectbox(
+            "Give it", list(STRATEGIES), format_func=STRATEGIES.__getitem__, key=f"{key}-strategy"
+        )
+        fields: Fields = {"strategy": strategy}
+        if strategy in ("fixed", "nearest"):
+            fields["k"] = st.number_input("k", 1, 50, 3, key=f"{key}-k")
+        if strategy == "nearest" and kind == "endpoint":
+            model = st.text_input("Embeddings model", placeholder="None: TF-IDF", key=f"{key}-embeddings")
+            fields["embeddings"] = model.strip() or None
+    return fields
+
+
+def _finish(study: Study, draft: Judge, key: str) -> None:
+    asks = draft.settings.kind in ("endpoint", "local")
+    if asks:
+        with st.expander("Preview of what is sent"), errors_shown():
+            if draft.settings.embeddings:
+                st.caption(
+                    "The preview sends nothing, so TF-IDF picks its examples. A trial uses embeddings."
+                )
+            show_messages(views.preview(study, draft))
+        st.write(plain(views.estimate_text(views.estimate(study, draft))))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        add = st.button("Add judge", type="primary", key=f"{key}-add")
+        trial = asks and st.button("Try it on one item", key=f"{key}-try")
+        paused = asks and st.checkbox("Add it paused", key=f"{key}-paused")
+    if add:
+        judging.keep(study, draft, paused=paused)
+        st.toast(f"Added {plain(draft.name)}.")
+        st.rerun()
+    if trial:
+        _show_trial(_try(study, draft))
+
+
+def _try(study: Study, draft: Judge) -> Call:
+    waiting = st.empty()
+    try:
+        return views.try_once(study, draft, lambda doing, share: waiting.progress(share, plain(doing)))
+    finally:
+        waiting.empty()
+
+
+def _show_trial(call: Call) -> None:
+    if call.error:
+        st.warning(plain(call.error), icon=":material/warning:")
+    else:
+        verdict = ", ".join(f"{name}: {value}" for name, value in call.values.items())
+        swapped = " It saw response b first, and called it A." if call.job.shown_first == "b" else ""
+        st.success(plain(f"It works. Its verdict is {verdict}.{swapped}"), icon=":material/check:")
+    if call.reply is not None:
+        show_text("Its reply", call.reply)
+    if call.prompt:
+        with st.expander("What was sent"):
+            show_messages(json.loads(call.prompt))

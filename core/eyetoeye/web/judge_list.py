@@ -1,0 +1,88 @@
+"""A live card for each judge: its progress, failures and cost, with the next step at hand."""
+
+import streamlit as st
+
+from eyetoeye.api import judge_views as views
+from eyetoeye.api.study import Study
+from eyetoeye.judge import RULES, Judge, JudgeStatus
+from eyetoeye.web.ui import errors_shown, link, plain
+
+_BADGES = {"running": "blue", "queued": "gray", "done": "green", "paused": "orange", "stopped": "red"}
+
+
+@st.fragment(run_every=1.5)
+def show(study: Study) -> None:
+    judges = {judge.name: judge for judge in views.runnable(study)}
+    statuses = [status for status in study.judges() if status.name in judges]
+    imported = [name for name in views.judge_names(study) if name not in judges]
+    # One container, so that a card that comes or goes does not move what is below it.
+    with st.container():
+        for status in statuses:
+            with st.container(border=True):
+                _card(study, judges[status.name], status)
+        if imported:
+            st.caption(f"Imported as labels, and not run here: {plain(', '.join(imported))}.")
+        if not statuses and not imported:
+            st.info("This study has no judge yet. Add one below; a rule needs no key and no download.")
+        elif imported or any(status.done for status in statuses):
+            link("agreement", "See how they agree with people", ":material/handshake:")
+
+
+def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
+    with st.container(horizontal=True, vertical_alignment="center"):
+        st.markdown(
+            f"**{plain(status.name)}** :{_BADGES[status.state]}-badge[{status.state}]", width="stretch"
+        )
+        pressed = _buttons(judge, status)
+    if status.activity:
+        st.progress(status.activity_share or 0.0, plain(status.activity))
+    elif status.state != "done":
+        st.progress(status.done / status.total if status.total else 0.0)
+    unit = "calls" if judge.settings.kind in ("endpoint", "local") else "items"
+    facts = [_what(judge), f"{status.done:,} of {status.total:,} {unit}", views.pace_text(status)]
+    lines = [
+        " · ".join(filter(None, facts)),
+        views.failures_text(status),
+        *views.remarks(study, judge, status),
+    ]
+    st.caption(plain("\n".join(filter(None, lines))))
+    if status.problem:
+        st.error(plain(status.problem), icon=":material/error:")
+    if pressed:
+        with errors_shown():
+            _act(study, judge, pressed)
+            st.rerun()
+
+
+def _what(judge: Judge) -> str:
+    settings = judge.settings
+    if settings.members:
+        return f"The vote of {', '.join(settings.members)}"
+    if settings.kind == "endpoint":
+        return f"{settings.model} at {judge.endpoint().host}"
+    return "A rule" if settings.model in RULES else settings.model
+
+
+def _buttons(judge: Judge, status: JudgeStatus) -> str | None:
+    offered = {
+        "Pause": status.state in ("running", "queued"),
+        "Resume": status.state in ("paused", "stopped"),
+        "Retry failures": bool(status.failures) and judge.settings.kind in ("endpoint", "local"),
+        "Add it with the new rubric": status.rubric_changed and judge.settings.kind in ("endpoint", "local"),
+        "Remove": status.state != "running" and status.done == sum(status.failures.values()),
+    }
+    pressed = [
+        label for label, shown in offered.items() if shown and st.button(label, key=f"{label}-{judge.id}")
+    ]
+    return pressed[0] if pressed else None
+
+
+def _act(study: Study, judge: Judge, action: str) -> None:
+    if action == "Pause":
+        study.pause_judge(judge.name)
+    elif action == "Remove":
+        study.remove_judge(judge.name)
+    elif action == "Add it with the new rubric":
+        views.renew(study, judge)
+    else:
+        study.resume_judge(judge.name, retry=action == "Retry failures")

@@ -1,0 +1,114 @@
+"""Improving a judge, and comparing models and strategies, on people's labels."""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future
+from dataclasses import dataclass, field
+from functools import partial
+from threading import Thread
+
+import streamlit as st
+
+from eyetoeye.alignment import FEWEST_ITEMS, Comparison, Improvement
+from eyetoeye.api import judge_views as views
+from eyetoeye.api.study import Study
+from eyetoeye.figure import counted
+from eyetoeye.judge import Judge
+from eyetoeye.strategy import STRATEGIES
+from eyetoeye.web.judge_details import choose, show_text
+from eyetoeye.web.ui import errors_shown, link, plain
+
+
+@dataclass
+class _Tuning:
+    result: Future[Improvement | Comparison] = field(default_factory=Future)
+    step: tuple[str, int, int] = ("Starting", 0, 1)
+
+
+# By study. Paid calls must outlive a reload or a closed tab, so they run in a thread of their own.
+_LATEST: dict[int, _Tuning] = {}
+
+
+def _start(study: Study, work: Callable[..., Improvement | Comparison]) -> None:
+    tuning = _LATEST[study._id] = _Tuning()
+
+    def run() -> None:
+        try:
+            tuning.result.set_result(work(progress=lambda *step: setattr(tuning, "step", step)))
+        except Exception as error:
+            tuning.result.set_exception(error)
+
+    Thread(target=run, daemon=True).start()
+    st.rerun()
+
+
+@st.fragment(run_every=1)
+def _follow(tuning: _Tuning) -> None:
+    if tuning.result.done():
+        st.rerun()
+    step, done, total = tuning.step
+    st.progress(done / total, plain(f"{step}: {done:,} of {total:,}"))
+
+
+def show(study: Study, judges: Sequence[Judge]) -> None:
+    split, looks = views.split(study), views.looks(study)
+    st.write(
+        f"People's labels are split by prompt: **{counted(split.development, 'development item')}** to learn "
+        f"from, and **{counted(split.test, 'sealed test item')}** to measure on. Looks at the test set so "
+        f"far: **{len(looks)}**. The more you look, the more your best result flatters."
+    )
+    tuning = _LATEST.get(study._id)
+    if tuning and not tuning.result.done():
+        _follow(tuning)
+    elif min(split.development, split.test) < FEWEST_ITEMS:
+        st.info(f"Tuning needs {FEWEST_ITEMS} items on each side.")
+        link("label", "Label some more", ":material/keyboard:")
+    elif judge := choose(study, judges, "tuned"):
+        left, right = st.columns(2, border=True)
+        with left:
+            _improve_form(study, judge)
+        with right, errors_shown():
+            _compare_form(study, judge)
+    if tuning and tuning.result.done():
+        with errors_shown():
+            result = tuning.result.result()
+            if isinstance(result, Improvement) and not result.new_judge:
+                st.info(plain(result))
+    for look in looks:
+        _show_look(look, expanded=look is looks[0])
+
+
+def _improve_form(study: Study, judge: Judge) -> None:
+    st.write(
+        "A model rewrites the guidance from disagreements and notes. The best rewrite becomes a new judge."
+    )
+    candidates = st.number_input("Rewrites to try", 1, 10, 3)
+    writer = st.text_input("Model that writes them", placeholder=judge.settings.model).strip() or None
+    if st.button("Improve this judge", type="primary", disabled=judge.settings.kind == "local"):
+        _start(study, partial(study.improve_judge, judge.name, candidates=candidates, writer=writer))
+
+
+def _compare_form(study: Study, judge: Judge) -> None:
+    st.write("Try this judge with other models at its endpoint, and with examples from people's labels.")
+    own = judge.settings.model
+    models = st.multiselect("Models", [own], [own], accept_new_options=True, key=f"models-{judge.id}")
+    strategies = st.multiselect("Strategies", list(STRATEGIES), list(STRATEGIES))
+    for model in set(models) - {own}:
+        views.check_from_browser(model, judge.settings.kind)
+    if st.button("Compare", disabled=not models or not strategies):
+        _start(study, partial(study.compare_strategies, judge.name, models=models, strategies=strategies))
+
+
+def _show_look(look: Improvement | Comparison, *, expanded: bool) -> None:
+    from eyetoeye.charts.estimates import bars
+    from eyetoeye.web.results import draw
+
+    doing = "improving" if isinstance(look, Improvement) else "strategies for"
+    with st.expander(plain(f"Look {look.looks}: {doing} {look.judge}"), expanded=expanded):
+        if isinstance(look, Improvement):
+            st.write(plain(look))
+            show_text("Its guidance", look.guidance or "")
+            return
+        st.caption(f"Each bar is the {look.measure} on the test set, with its 95% interval.")
+        draw(bars([(score.model, score.strategy, score.match) for score in look.scores], "match with people"))
+        for score in (score for score in look.scores if score.match.note):
+            st.caption(plain(f"{score.model}, {score.strategy}: {score.match.note}"))
