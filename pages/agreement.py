@@ -33,7 +33,7 @@ if not summary.judges:
 elif len(view.criteria) > 1:
     agreement.overview(list(view.criteria.values()))
 
-for verdict in summary.verdicts:
+for verdict in sorted(summary.verdicts, key=lambda verdict: verdict.judge != choice.judge):
     agreement.judge_card(summary, verdict)
 agreement.people_card(summary)
 agreement.charts(study, choice, view, cast.colours)

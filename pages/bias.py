@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import streamlit as st
 
 from eyetoeye.api import views
@@ -14,22 +16,23 @@ st.caption(
 study = current_study()
 cast = views.cast(study)
 choice = results.choose(study, cast)
-bias = latest(study, views.bias, choice)
-if bias is None:
+biases = latest(study, views.biases, replace(choice, judge=None))
+if not biases:
     results.next_steps("No judge has labelled these items yet.", "judges", "import")
     st.stop()
 
-flagged = [leaning for leaning in bias.leanings if leaning.flagged]
-with st.container(border=True):
-    for leaning in flagged:
-        st.markdown(
-            f":orange-badge[:material/flag: {leaning.title}] **{plain(bias.judge)} {leaning.finding}.**"
-        )
-        st.caption(plain(leaning.sentence))
-    if not flagged:
-        st.markdown(plain(tables.bias_headline(bias)))
-    if bias.caveat:
-        st.caption(bias.caveat)
+bias = biases.get(choice.judge or "") or next(iter(biases.values()))
+for each in sorted(biases.values(), key=lambda each: each is not bias):
+    flagged = [leaning for leaning in each.leanings if leaning.flagged]
+    with st.container(border=True, gap="xsmall"):
+        for leaning in flagged:
+            flag = f":orange-badge[:material/flag: {leaning.title}]"
+            st.markdown(f"{flag} **{plain(each.judge)}** {leaning.finding}.")
+            st.caption(plain(leaning.sentence))
+        if not flagged:
+            st.markdown(plain(tables.bias_headline(each)))
+        if each.caveat:
+            st.caption(each.caveat)
 if not bias.shared:
     results.next_steps("Most checks need people's labels on the judge's items.", "label")
 

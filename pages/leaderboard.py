@@ -36,9 +36,7 @@ with st.container(border=True):
 results.draw(comparisons.standings(board, judge, cast.colours))
 results.table(tables.standings(board, judge))
 if judge:
-    st.caption(
-        "The judge was worth as many more items as people alone would need for the corrected precision."
-    )
+    st.caption("The last column is how many more items people alone would have to label to be as precise.")
 
 if board.ratings and (section := results.detail(study, "Bradley-Terry ranking")):
     with section:

@@ -61,4 +61,4 @@ number = (
 )
 keys = found.keys[(number - 1) * PAGE_SIZE : number * PAGE_SIZE].tolist()
 for reviewed in views.reviewed(study, keys):
-    review.show(reviewed, choice.criterion, found.remarks)
+    review.show(reviewed, choice, found.remarks)

@@ -12,7 +12,7 @@ from eyetoeye.api.sheets import Source
 from eyetoeye.figure import counted
 from eyetoeye.label import Rater
 from eyetoeye.stats.intervals import RESAMPLES
-from eyetoeye.stats.tables import Labels, Sheet, known
+from eyetoeye.stats.tables import Labels, Sheet, distinct, known
 from eyetoeye.task import Criterion, number_text
 
 
@@ -42,9 +42,10 @@ class Methods:
             self._counts[judge.name, "verdicts"] += int(known(judge.verdicts).sum())
             self._counts[judge.name, "failed"] += len(judge.failed)
             self._counts[judge.name, "tuned"] = max(self._counts[judge.name, "tuned"], judge.tuned_on)
-            self._counts[judge.name, "orders"] += len(judge.calls) - len(np.unique(judge.calls.item))
+            self._counts[judge.name, "orders"] += len(judge.calls) - distinct(judge.calls.item)
         self._digest.update(sheet.criterion.name.encode())
-        for labels in (people, sheet.gold, *(judge.calls for judge in sheet.judges)):
+        judges = sorted(sheet.judges, key=lambda judge: judge.name)
+        for labels in (people, sheet.gold, *(judge.calls for judge in judges)):
             self._hash(labels)
 
     def _hash(self, labels: Labels) -> None:
@@ -75,7 +76,7 @@ class Methods:
             "pair of responses" if items.pairwise else "response",
             "pairs of responses" if items.pairwise else "",
         )
-        prompts = counted(len(np.unique(items.cluster[items.chosen])), "prompt")
+        prompts = counted(distinct(items.cluster[items.chosen]), "prompt")
         criteria = ", ".join(map(_described, self._source.criteria))
         yield f"The study “{self._source.study.name}” holds {size} to {prompts}, labelled for {criteria}."
         if textless := int(np.count_nonzero(items.length[items.chosen, 0] < 0)):

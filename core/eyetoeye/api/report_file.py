@@ -37,9 +37,7 @@ def sections(results: Results) -> list[Section]:
         parts = [*_agreement(each, results), *_bias(each, results), *_leaderboard(each, results)]
         for part in parts:
             if part.chart is not None:
-                part.chart.update(
-                    width=_CHART_WIDTH, autosize=alt.AutoSizeParams(type="fit", contains="padding")
-                )
+                part.chart.width, part.chart.autosize = _CHART_WIDTH, "fit"
         found.append(Section(each.agreement.criterion.name, each.agreement.verdicts, parts))
     return found
 

@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from eyetoeye.api.base import StudyBase
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.label import Rater
-from eyetoeye.stats.counting import assemble
+from eyetoeye.stats.counting import assemble, latest
 from eyetoeye.stats.intervals import Array, blocks
 from eyetoeye.stats.tables import Items, Labels, Sheet
 from eyetoeye.store import facts, labels
@@ -40,14 +40,7 @@ class Source:
         columns = {name: table[name].to_numpy() for name in table.column_names}
         item = self.item_places.of(columns.pop("item_key"))
         rater = _Places(np.array([rater.id for rater in self.raters], int)).of(columns.pop("rater_id"))
-        # Items and raters that arrived since they were read wait for the next time.
-        rows = np.flatnonzero((item >= 0) & (rater >= 0))
-        rank = (
-            (item.astype(np.int64) * len(self.raters) + rater) * 1024
-            + columns["repeat"] * 3
-            + columns["first"]
-        )
-        return Labels(item=item, rater=rater, **columns)[rows[np.argsort(rank[rows])]]
+        return latest(Labels(item=item, rater=rater, **columns), self.raters)
 
     def sheet(self, criterion: Criterion, loaded: Labels | None = None) -> Sheet:
         loaded = self.labels(criterion) if loaded is None else loaded

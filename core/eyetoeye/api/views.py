@@ -119,10 +119,9 @@ def contenders(study: StudyBase, choice: Choice) -> Contenders:
     return Contenders(results.cost_texts(results.costs(source)), summaries.compare_judges(sheet))
 
 
-def bias(study: StudyBase, choice: Choice) -> summaries.Bias | None:
+def biases(study: StudyBase, choice: Choice) -> dict[str, summaries.Bias]:
     sheet = _sheet(study, choice)
-    judge = _judge(sheet, choice)
-    return summaries.summarise_bias(sheet, judge) if judge and len(judge.calls) else None
+    return {judge.name: summaries.summarise_bias(sheet, judge) for judge in sheet.judges if len(judge.calls)}
 
 
 def leaderboard(study: StudyBase, choice: Choice) -> summaries.Leaderboard | None:

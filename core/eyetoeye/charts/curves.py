@@ -12,11 +12,20 @@ from eyetoeye.stats.summaries import Bias
 _HEIGHT = 320
 
 
+def _with_intervals(curve: list[Estimate]) -> list[Estimate]:
+    """The first few prompts give no interval, and are shown only while there is nothing else."""
+    return [point for point in curve if point.low is not None] or curve
+
+
 def accumulating(
     curves: Mapping[str, list[Estimate]], colours: Mapping[str, str], *, distances: bool
 ) -> alt.LayerChart:
     form, title = (".2f", "Mean distance from a person's score") if distances else (".0%", "Agreement")
-    rows = [{"series": judge} | fields_of(point, form) for judge, curve in curves.items() for point in curve]
+    rows = [
+        {"series": judge} | fields_of(point, form)
+        for judge, curve in curves.items()
+        for point in _with_intervals(curve)
+    ]
     x = alt.X("n:Q", title="People's labels so far", scale=alt.Scale(type="log", nice=False))
     base = chart_of(rows).encode(
         x=x.axis(tickCount=4, format=",d", grid=False), color=colour(colours, curves)
@@ -62,7 +71,7 @@ def calibration(bias: Bias, colours: Mapping[str, str]) -> alt.LayerChart:
     ends = alt.Scale(domain=list(bias.criterion.bounds) if bias.criterion.numeric else [0, 1], zero=False)
     axis = alt.Axis(labelAngle=-45 if scale in ("continuous", "categories") else 0)
     x = alt.X("category:O", sort=[point.answer for point in points], title=f"{bias.judge} said", axis=axis)
-    base, own = chart_of(rows).encode(x=x), colours[bias.judge]
+    base, own = chart_of(rows).encode(x=x), colours.get(bias.judge, palette.INK)
     y = alt.Y(
         "value:Q", title=title, scale=ends, axis=alt.Axis(format="~g" if bias.criterion.numeric else form)
     )

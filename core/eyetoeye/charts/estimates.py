@@ -7,16 +7,20 @@ import altair as alt
 
 from eyetoeye.charts import palette
 from eyetoeye.figure import Estimate
+from eyetoeye.label import HUMANS
 
 Row = tuple[str, str, Estimate]
 """A category on the axis, the series that gives the colour, and the estimate."""
+_PEOPLE = f"datum.label == '{HUMANS}' ? 'people' : datum.label"
 
 
 def colour(colours: Mapping[str, str], shown: Iterable[str]) -> alt.Color:
     present = set(shown)
     names = [name for name in colours if name in present]
     scale = alt.Scale(domain=names, range=[colours[name] for name in names])
-    legend = alt.Legend(title=None, orient="top", columns=3, symbolOpacity=1, symbolType="circle")
+    legend = alt.Legend(
+        title=None, orient="top", columns=3, symbolOpacity=1, symbolType="circle", labelExpr=_PEOPLE
+    )
     return alt.Color("series:N", scale=scale, legend=legend)
 
 
@@ -47,12 +51,18 @@ def _base(rows: Iterable[Row], colours: Mapping[str, str] | None, form: str) -> 
         list(dict.fromkeys(str(row[key]) for row in values)) for key in ("category", "series")
     )
     base = chart_of(values).encode(
-        y=alt.Y("category:N", sort=categories, title=None, axis=alt.Axis(labelLimit=170, labelOverlap=False)),
+        y=alt.Y(
+            "category:N",
+            sort=categories,
+            scale=alt.Scale(paddingInner=0.35),
+            title=None,
+            axis=alt.Axis(labelLimit=170, labelOverlap=False),
+        ),
         yOffset=alt.YOffset("series:N", sort=series),
         color=colour(colours or palette.colours(series), series),
         tooltip=tooltip(),
     )
-    return base, 110 + len(categories) * (12 + 14 * len(series))
+    return base, 110 + len(categories) * (20 + 14 * len(series))
 
 
 def bars(

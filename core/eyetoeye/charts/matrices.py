@@ -23,6 +23,7 @@ def _matrix(
         y=alt.Y("row:N", title=titles[0], scale=scale, axis=alt.Axis(labelLimit=130, labelOverlap=False)),
         x=alt.X("column:N", title=titles[1], scale=scale, axis=alt.Axis(labelAngle=angle, labelLimit=110)),
         tooltip=[alt.Tooltip("detail:N", title=" ")],
+        description="detail:N",
     )
     # See-through cells suit a light and a dark page, and keep the numbers on them readable.
     boxes = base.mark_rect(cornerRadius=3).encode(

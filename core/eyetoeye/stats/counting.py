@@ -6,8 +6,24 @@ import numpy as np
 
 from eyetoeye.label import Rater, RaterKind
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.tables import TIE, Items, Judged, Labels, Sheet, divide
+from eyetoeye.stats.tables import TIE, Items, Judged, Labels, Sheet, distinct, divide
 from eyetoeye.task import Criterion
+
+
+def latest(labels: Labels, raters: Sequence[Rater]) -> Labels:
+    """The labels that count, sorted: each rater's last, and a judge's last in each order and run.
+
+    Those whose item or rater is -1 arrived after the items and raters were read, and wait for next time.
+    """
+    by_judge = np.array([rater.kind == "judge" for rater in raters] + [False])[labels.rater]
+    runs = int(labels.repeat.max(initial=0)) + 1
+    slot = ((labels.item.astype(np.int64) * len(raters) + labels.rater) * runs + labels.repeat) * 3
+    slot += (labels.first + 1) * by_judge
+    rows = np.flatnonzero((labels.item >= 0) & (labels.rater >= 0))
+    rows = rows[np.argsort(slot[rows])]
+    starts, ids = np.diff(slot[rows], prepend=-1) != 0, labels.id[rows]
+    newest = np.maximum.reduceat(ids, np.flatnonzero(starts))
+    return labels[rows[ids == newest[starts.cumsum() - 1]]]
 
 
 def assemble(
@@ -46,7 +62,7 @@ def assemble(
         raters=tuple(raters),
         people=labels[sampled & in_slice] if all_people.picked.any() else all_people,
         all_people=all_people,
-        gold=_latest(labels[by("gold") & in_slice & ~np.isnan(labels.value)]),
+        gold=_last_gold(labels[by("gold") & in_slice & ~np.isnan(labels.value)]),
         judges=tuple(judges),
     )
 
@@ -69,7 +85,7 @@ def random_sample(people: Labels, items: Items) -> Array:
     return np.asarray(~people.picked | stands_in)
 
 
-def _latest(gold: Labels) -> Labels:
+def _last_gold(gold: Labels) -> Labels:
     gold = gold[np.lexsort((gold.id, gold.item))]
     return gold[np.diff(gold.item, append=-1) != 0]
 
@@ -84,7 +100,7 @@ def _judged(criterion: Criterion, size: int, rater: Rater, labels: Labels, tunin
         verdicts=verdicts(criterion, size, rater, first_run),
         reruns=labels[~tuned & (labels.repeat > 0)],
         failed=np.unique(first_run.item[failed]),
-        tuned_on=len(np.unique(labels.item[tuned])),
+        tuned_on=distinct(labels.item[tuned]),
     )
 
 

@@ -66,7 +66,7 @@ def imaginary_size(items: Array) -> Array:
 
 
 def widening(sizes: Array) -> float:
-    """Makes up for few or unequal prompts (Hesterberg 2015; Kish's effective count)."""
+    """Makes up for few or unequal prompts (Hesterberg 2014), by their effective count."""
     prompts = max(sizes.sum() ** 2 / (sizes**2).sum(), FEWEST_PROMPTS)
     return float(stdtrit(prompts - 1, 0.975) / Z * np.sqrt((prompts + 1) / (prompts - 1)))
 
@@ -167,7 +167,7 @@ def contrast(first: tuple[Array, Array], second: tuple[Array, Array], block: Arr
 
 
 def p_value(difference: Estimate) -> float | None:
-    """Two-sided, against zero, read off the interval so that the two agree (Altman and Bland 2011)."""
+    """Two-sided, against zero, read off the interval so that the two agree."""
     value, low, high = difference.value, difference.low, difference.high
     if value is None or low is None or high is None:
         return None

@@ -45,10 +45,11 @@ def corrected_mean(human: Array, judge: Array, block: Array, ends: Range) -> Cor
     sizes = sums[:, 0]
     share = (items - n) / items
 
-    # Each imaginary item pairs an end of the people's scale with an end of the judge's.
+    # Each imaginary item pairs an end of the people's scale with an end of the judge's. The two that
+    # disagree weigh more, since a small sample that missed the judge's errors looks too sure.
     corners, both = np.array([(one, other - centre) for one in ends for other in ends]), np.ones(4)
     imaginary = np.array(_columns(corners[:, 0], corners[:, 1], both, both)) * intervals.imaginary_size(sizes)
-    draws = intervals.resampled(sums) + imaginary @ intervals.imaginary_weights((0.25,) * 4)
+    draws = intervals.resampled(sums) + imaginary @ intervals.imaginary_weights((0.25, 0.5, 0.5, 0.25))
     value, values = _estimate(sums.sum(axis=0)[:, None], share)[0], _estimate(draws, share)
     estimate = intervals.interval(value, values, sizes, items, ends)
     worth = None if estimate.low is None else float(n * (draws[1] / draws[0]).var() / values.var())

@@ -38,7 +38,7 @@ def correlations(said: Array, human: Array, block: Array) -> dict[str, Estimate]
         reason = f"A correlation is undefined while {who} every item the same score."
     if reason:
         return dict.fromkeys(("pearson", "spearman", "kendall"), Estimate(n=n, note=reason))
-    # The last figures are the variances of Fisher's z for independent items (Fieller et al. 1957).
+    # The last figures are the variances of Fisher's z for independent items.
     return {
         "pearson": _with_interval(*_pearson(said, human), block, 1 / max(n - 3, 1)),
         "spearman": _with_interval(*_spearman(said, human), block, 1.06 / max(n - 3, 1)),

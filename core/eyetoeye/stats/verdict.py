@@ -9,7 +9,7 @@ from eyetoeye.figure import Estimate, Outcome, Verdict, counted
 from eyetoeye.stats import agreement, alt_test
 from eyetoeye.stats.alt_test import FEWEST_ITEMS, PASS_MARK, AltTest, Contest
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.tables import TIE, A, B, Judged, Sheet, known
+from eyetoeye.stats.tables import TIE, A, B, Judged, Sheet, distinct, known
 from eyetoeye.task import number_text
 
 LEAST_ALPHA = 0.3
@@ -102,12 +102,16 @@ def _best_constant(sheet: Sheet, both: Array) -> tuple[float, str]:
 
 def verdict(facts: Evidence) -> Verdict:
     finding = _too_few(facts) or _trivial(facts) or _noisy_people(facts) or _beaten(facts) or _open(facts)
-    finding = finding or _Finding(
-        "can stand in",
-        "It matches the people about as well as they match each other, and beats the trivial answers.",
-    )
+    finding = finding or _endorsed(facts.judge)
     name, reasons = facts.sheet.criterion.name, _reasons(facts)
     return Verdict(criterion=name, judge=facts.judge.name, reasons=reasons, **vars(finding))
+
+
+def _endorsed(judge: Judged) -> _Finding:
+    summary = "It matches the people about as well as they match each other, and beats the trivial answers."
+    failed = len(judge.failed) / (len(judge.failed) + known(judge.verdicts).sum())
+    advice = f"That holds where it answers: it failed on {failed:.0%} of the items, which still need people."
+    return _Finding("can stand in", summary, advice if failed >= 0.01 else None)
 
 
 def _too_few(facts: Evidence) -> _Finding | None:
@@ -148,7 +152,7 @@ def _beaten(facts: Evidence) -> _Finding | None:
         # A lead of under a hundredth of the scale is no better in practice.
         if baseline.lead.below(facts.sheet.span / 100) and not baseline.lead.above(0):
             return _Finding("cannot stand in", f"It does no better than {baseline.name}.")
-    overlap = len(np.unique(facts.contest.labels.item))
+    overlap = distinct(facts.contest.labels.item)
     if overlap >= FEWEST_ITEMS and (
         facts.ceiling.below(-facts.tolerance) or facts.deficit.above(facts.epsilon)
     ):
@@ -165,7 +169,7 @@ def _open(facts: Evidence) -> _Finding | None:
     )
     rate = facts.test.winning_rate
     if rate.value is None or rate.n < _FEWEST_PEOPLE:
-        alone = len(np.unique(facts.sheet.people.rater)) == 1
+        alone = distinct(facts.sheet.people.rater) == 1
         gap = (
             "with one person there is no telling"
             if alone
@@ -178,7 +182,7 @@ def _open(facts: Evidence) -> _Finding | None:
         summary = f"{so_far}, but has not passed the alternative annotator test."
         if not (more := facts.test.shortfalls):
             return _more_items(facts, summary, facts.deficit, facts.epsilon, span=1)
-        return _request(summary, sum(more), len(more), "from those who have labelled already")
+        return _request(summary, sum(more), len(more), "already in the study")
     if (facts.ceiling.value or 0) < -facts.tolerance:
         summary = f"{so_far}, but seems to match the people less well than they match each other."
         return _more_items(facts, summary, facts.ceiling, -facts.tolerance)
@@ -223,7 +227,7 @@ def _request(summary: str, labels: int, people: int, where: str) -> _Finding:
     step = 10 ** max(len(str(labels)) - 2, 1)
     labels = math.ceil(labels / step) * step
     advice = (
-        f"Collect about {labels:,} more labels, by {counted(people, 'person', 'people')}, {where}. "
+        f"Collect about {labels:,} more labels, by {counted(people, 'person', 'people')} {where}. "
         "Each item needs two people's labels."
     )
     return _Finding(_OPEN, summary, advice, labels, people)
@@ -249,4 +253,6 @@ def _reasons(facts: Evidence) -> tuple[str, ...]:
         reasons.append(
             f"The people among themselves: alpha {facts.alpha.text()}; {LEAST_ALPHA} is the least."
         )
+    if swayed := int(facts.sheet.people.saw_judge.sum()):
+        reasons.append(f"Given after seeing a judge's verdict, which can sway: {counted(swayed, 'label')}.")
     return tuple(reasons + ([facts.judge.caveat] if facts.judge.caveat else []))

@@ -66,7 +66,10 @@ def item_facts(db: Database, study_id: int, metadata: dict[str, str]) -> pa.Tabl
 
 @operation
 def label_facts(db: Database, study_id: int, criterion: Criterion) -> pa.Table:
-    """The labels that count. `value` is the score, or the place among the classes; NaN for a failure."""
+    """Replaced labels too: `stats.counting.latest` drops them ten times faster than `current_labels`.
+
+    `value` is the score, or the place among the classes; NaN for a failure.
+    """
     value = "value::DOUBLE" if criterion.numeric else "(list_position($classes, value) - 1)::DOUBLE"
     classes = {} if criterion.numeric else {"classes": list(criterion.classes)}
     with db.read() as cursor:
@@ -77,7 +80,7 @@ def label_facts(db: Database, study_id: int, criterion: Criterion) -> pa.Table:
                 repeat::SMALLINT AS repeat, saw_judge,
                 coalesce(stream = 'random', false) AS drawn,
                 coalesce(stream IN ('targeted', 'gold', 'adjudication'), false) AS picked
-            FROM current_labels WHERE study_id = $study AND criterion = $criterion
+            FROM labels WHERE study_id = $study AND criterion = $criterion
             """,
             params={"study": study_id, "criterion": criterion.name, **classes},
         ).to_arrow_table()

@@ -4,6 +4,7 @@ Annotators' saves share this process, so recomputing has a budget. When that is 
 the last figures until it has grown back.
 """
 
+import math
 import threading
 import time
 from collections import OrderedDict
@@ -28,6 +29,7 @@ _BURST_SECONDS = 3.0
 _DRAWING_SECONDS = 0.05
 """Charged with each computation, for the pages that will redraw."""
 _PATIENCE_SECONDS = 0.8
+_NOTICE_SECONDS = 3
 _MOST_KEPT = 32
 
 _computing = threading.Lock()
@@ -39,10 +41,11 @@ class _Budget:
     """Processor seconds that may be spent now."""
 
     def __init__(self) -> None:
-        self._spent_until = 0.0
+        self._spent_until = -math.inf
 
-    def allows(self) -> bool:
-        return self._spent_until <= time.monotonic()
+    @property
+    def left(self) -> float:
+        return (time.monotonic() - self._spent_until) * _SHARE_OF_A_CORE
 
     def charge(self, seconds: float) -> None:
         saved_since = time.monotonic() - _BURST_SECONDS / _SHARE_OF_A_CORE
@@ -54,6 +57,7 @@ class _Outcome(Generic[T]):
     revision: str
     value: T | None = None
     error: Exception | None = None
+    made: float = field(default_factory=time.monotonic)
 
 
 @dataclass
@@ -82,10 +86,12 @@ class _View(Generic[T]):
             worker.join(_PATIENCE_SECONDS if self.outcome else None)
 
     def _has_turn(self) -> bool:
-        """Of the stale views that are being watched, the one that has waited longest goes first."""
+        """While the budget is short, the stale view that has been watched in vain for longest goes first."""
+        if _budget.left > _BURST_SECONDS / 2:
+            return True
         watched = [view for view in _views.values() if view.asked > self.asked - 3 * _POLL_SECONDS]
         waiting = any(view.started < self.started and view.stale for view in watched)
-        return _budget.allows() and not waiting
+        return _budget.left > 0 and not waiting
 
     def _run(self) -> None:
         with _computing:
@@ -137,3 +143,5 @@ def _watch(view: _View[Any], shown: _Outcome[Any], runs: Iterator[int]) -> None:
         view.refresh()
         if view.outcome is not shown:
             st.rerun()
+        if view.stale and time.monotonic() - shown.made > _NOTICE_SECONDS:
+            st.caption(":material/sync: Newer labels have arrived. These figures will follow shortly.")

@@ -26,6 +26,11 @@ def _select(
     study: Study, name: str, label: str, options: Sequence[str], *, optional: bool = False
 ) -> str | None:
     memory, key = _remembered(study), f"results-{study._id}-{name}"
+
+    def remember() -> None:
+        memory[name] = st.session_state[key]
+        st.query_params.pop(name, None)
+
     if memory.get(name) not in options:
         memory[name] = None if optional or not options else options[0]
     if len(options) > (0 if optional else 1):
@@ -37,7 +42,7 @@ def _select(
             key=key,
             placeholder="All",
             width=220,
-            on_change=lambda: memory.update({name: st.session_state[key]}),
+            on_change=remember,
         )
     return memory[name]
 
@@ -49,7 +54,7 @@ def choose(
     memory = _remembered(study)
     for name in ("criterion", "judge"):
         if name in st.query_params:
-            memory[name] = st.query_params.pop(name)
+            memory[name] = st.query_params[name]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         criterion = _select(study, "criterion", "Criterion", [each.name for each in study.task.criteria])
         judge = _select(study, "judge", "Judge", cast.judges)

@@ -3,43 +3,54 @@
 import json
 
 import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
 
-from eyetoeye.api.views import Remark, Reviewed, ShownLabel
+from eyetoeye.api.views import Choice, Remark, Reviewed, ShownLabel
 from eyetoeye.item import Content, Item, message_text, tool_calls
 from eyetoeye.web.ui import plain
 
 _TEXT_HEIGHT = 320
-_LONG_TEXT = 700
+_REASON_HEIGHT = 170
+_LINE_HEIGHT = 22
+_WIDE = 110
+"""Roughly the characters in a line across the page."""
 _MOST_LABELS = 12
 _NO_VALUE = {"failed": "the call failed", "unscored": "no verdict in the reply"}
 _COLOURS = {"human": "blue", "judge": "orange", "gold": "gray"}
 
 
-def show(reviewed: Reviewed, criterion: str, remarks: list[Remark]) -> None:
+def show(reviewed: Reviewed, choice: Choice, remarks: list[Remark]) -> None:
     item = reviewed.item
+    counted = [label for label in reviewed.labels if label.criterion == choice.criterion and not label.repeat]
+    in_front = [label for label in counted if label.kind != "judge" or label.rater == choice.judge]
+    explained = [label for label in in_front if label.rationale][:_MOST_LABELS]
     with st.container(border=True):
         facts = [item.id, *(f"{key}: {str(value)[:60]}" for key, value in list(item.metadata.items())[:6])]
         st.caption(plain(" · ".join(facts)))
+        st.markdown(
+            " &emsp; ".join(map(_said, sorted(counted, key=lambda x: x.kind == "human")[:_MOST_LABELS]))
+        )
         _texts(item)
-        chosen = [label for label in reviewed.labels if label.criterion == criterion and not label.repeat]
-        first = sorted(chosen, key=lambda label: label.kind == "human")[:_MOST_LABELS]
-        noted = {label.rationale for label in chosen}
-        for label in first:
-            _label(label, named=False)
-        for remark in (remark for remark in remarks if remark.item_key == reviewed.key):
-            if remark.flagged or remark.note not in noted:
-                st.markdown(
-                    f"{plain(remark.person)} {':red-badge[flagged this]' if remark.flagged else 'noted:'}"
-                )
-            if remark.note and remark.note not in noted:
-                st.text(remark.note)
-        if rest := [label for label in reviewed.labels if label not in first]:
-            section = st.expander(
-                f"Its other labels ({len(rest):,})", key=f"rest-{reviewed.key}", on_change="rerun"
-            )
-            with section:
-                for label in rest if section.open else ():
-                    _label(label, named=True)
+        for label in explained:
+            _label(label)
+        for remark in remarks:
+            if remark.item_key == reviewed.key:
+                _remark(remark, shown=any(label.rationale == remark.note for label in explained))
+        title = f"Every label on this item ({len(reviewed.labels):,})"
+        section = st.expander(title, key=f"labels-{reviewed.key}", type="compact", on_change="rerun")
+        with section:
+            for label in reviewed.labels if section.open else ():
+                _label(label)
+
+
+def _remark(remark: Remark, *, shown: bool) -> None:
+    """A note that came with a label has been `shown` as its reason."""
+    if remark.flagged or not shown:
+        st.markdown(
+            f"**{plain(remark.person)}** {':red-badge[flagged this]' if remark.flagged else 'noted:'}"
+        )
+    if remark.note and not shown:
+        st.text(remark.note)
 
 
 def _texts(item: Item) -> None:
@@ -56,21 +67,28 @@ def _texts(item: Item) -> None:
         st.columns(len(titles)), titles, item.responses, item.models, strict=False
     ):
         with column:
-            _content(f"{title} · {model}" if model else title, response)
+            _content(f"{title} · {model}" if model else title, response, _WIDE // len(titles))
 
 
-def _content(title: str | None, content: Content) -> None:
+def _content(title: str | None, content: Content, width: int = _WIDE) -> None:
     if title:
         st.markdown(f"**{plain(title)}**")
     turns = (
         [(None, content)] if isinstance(content, str) else [(m.get("role"), _turn_text(m)) for m in content]
     )
-    long = sum(len(text) + 60 * text.count("\n") for _, text in turns) > _LONG_TEXT
-    with st.container(height=_TEXT_HEIGHT if long else "content", border=False, gap="xsmall"):
+    with _box([text for _, text in turns], width, _TEXT_HEIGHT):
         for role, text in turns:
             if role:
                 st.caption(plain(role))
             _exact(text)
+
+
+def _box(texts: list[str], width: int, height: int) -> DeltaGenerator:
+    """Scrolls if the texts would be taller than `height`."""
+    lines = sum(len(line) // width + 1 for text in texts for line in text.split("\n")) + 3 * (len(texts) - 1)
+    return st.container(
+        height=height if lines * _LINE_HEIGHT > height else "content", border=False, gap="xsmall"
+    )
 
 
 def _turn_text(message: dict[str, object]) -> str:
@@ -86,26 +104,24 @@ def _exact(text: str) -> None:
     st.code(f"\n{text}\n", language=None, wrap_lines=True)
 
 
-def _label(label: ShownLabel, *, named: bool) -> None:
-    said = (
-        f":{_COLOURS[label.kind]}-badge[{plain(label.value)}]"
-        if label.value
-        else f":red-badge[{_NO_VALUE[label.status]}]"
-    )
+def _said(label: ShownLabel) -> str:
+    if label.value is None:
+        return f"{plain(label.rater)} :red-badge[{_NO_VALUE[label.status]}]"
+    return f"{plain(label.rater)} :{_COLOURS[label.kind]}-badge[**{plain(label.value)}**]"
+
+
+def _label(label: ShownLabel) -> None:
+    swapped = label.kind == "judge" and label.rationale and label.shown_first == "b"
     asides = [
-        label.kind.replace("human", "person"),
-        named and label.criterion,
+        f"{label.kind.replace('human', 'person')} on {label.criterion}",
         label.shown_first and f"saw {label.shown_first} first",
-        label.kind == "judge"
-        and label.rationale
-        and label.shown_first == "b"
-        and "so its reason calls b the first",
+        swapped and "so its reason calls b the first response, or A",
         label.repeat and f"run {label.repeat + 1}",
         label.stream == "targeted" and "served out of turn",
         label.excluded and "excluded",
     ]
-    aside = plain(", ".join(str(each) for each in asides if each))
     with st.container(gap="xxsmall"):
-        st.markdown(f"{said} **{plain(label.rater)}** :gray[{aside}]")
+        st.markdown(f"{_said(label)} :gray[{plain(', '.join(str(each) for each in asides if each))}]")
         if label.rationale:
-            st.text(label.rationale)
+            with _box([label.rationale], _WIDE, _REASON_HEIGHT):
+                st.text(label.rationale)

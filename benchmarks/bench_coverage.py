@@ -1,0 +1,102 @@
+"""How often the 95% intervals hold the truth, in simulated studies, beside textbook intervals."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from sklearn.metrics import cohen_kappa_score
+from threadpoolctl import threadpool_limits
+
+from benchmarks.figures import Figure
+from benchmarks.simulated import LIKERT, PREFERENCE, World, sheet_of
+from eyetoeye.figure import Estimate
+from eyetoeye.stats import agreement
+from eyetoeye.stats.intervals import Array, Z
+from eyetoeye.stats.ppi import corrected_mean
+from eyetoeye.task import Criterion
+
+STUDIES = 1000
+SIZES = (20, 50, 200, 1000)
+JUDGED_PER_LABELLED = 4
+_HUGE = 2_000_000
+# For each, the shares of a, b and tie, and of the scores from 5 down to 1.
+WORLDS = {
+    "clustered prompts": ((0.42, 0.38, 0.2), (0.15, 0.3, 0.3, 0.15, 0.1), 5, 2),
+    "skewed classes": ((0.88, 0.09, 0.03), (0.75, 0.13, 0.06, 0.03, 0.03), 1, 1),
+    "clustered and skewed": ((0.88, 0.09, 0.03), (0.75, 0.13, 0.06, 0.03, 0.03), 5, 1),
+}
+Trial = Callable[[np.random.Generator, int], list[tuple[Estimate, float]]]
+"""One study's estimates, each with the standard error that takes labels to be independent."""
+
+
+def _agreement_trial(world: World) -> Trial:
+    def trial(rng: np.random.Generator, size: int) -> list[tuple[Estimate, float]]:
+        prompt, people, judge = world.draw(rng, size)
+        sheet = sheet_of(PREFERENCE, prompt, people, {"judge": judge})
+        share, kappa = agreement.agreement(sheet, *sheet.judges), agreement.judge_kappa(sheet, *sheet.judges)
+        error = (people == judge[:, None]).std() / np.sqrt(people.size)
+        chance = (
+            np.bincount(people.ravel(), minlength=3) @ np.bincount(judge, minlength=3) / people.size / size
+        )
+        return [(share, error), (kappa, error / max(1 - chance, 1e-9))]
+
+    return trial
+
+
+def _values(criterion: Criterion, classes: Array) -> Array:
+    return 5.0 - classes if criterion.numeric else classes.astype(float)
+
+
+def _corrected_trial(world: World, criterion: Criterion) -> Trial:
+    def trial(rng: np.random.Generator, size: int) -> list[tuple[Estimate, float]]:
+        prompt, people, judge = world.draw(rng, size * JUDGED_PER_LABELLED)
+        human = _values(criterion, people)
+        human[rng.permutation(len(human))[size:]] = np.nan
+        sheet = sheet_of(criterion, prompt, human, {"judge": _values(criterion, judge)})
+        said, y = sheet.score(sheet.judges[0].verdicts), sheet.human_scores
+        found = corrected_mean(y, said, sheet.items.block, sheet.ends).estimate
+        labelled = ~np.isnan(y)
+        slope = max(np.cov(y[labelled], said[labelled])[0, 1], 0) / max(said.var(), 1e-9)
+        variance = (y - slope * said)[labelled].var() / size + (slope * said).var() / len(said)
+        return [(found, np.sqrt(variance))]
+
+    return trial
+
+
+def _cases(name: str) -> Iterator[tuple[dict[str, float], Trial]]:
+    """The true values, from two million items, with the trial that estimates them."""
+    preferences, scores, per_prompt, people = WORLDS[name]
+    pairs, singles = World(preferences, per_prompt, people), World(scores, per_prompt, people)
+    _, human, judge = pairs.draw(np.random.default_rng(0), _HUGE)
+    person = human[:, 0]
+    yield (
+        {"agreement": (person == judge).mean(), "kappa": cohen_kappa_score(person, judge)},
+        _agreement_trial(pairs),
+    )
+    yield {"win_rate_corrected": np.array([1, 0, 0.5])[human].mean()}, _corrected_trial(pairs, PREFERENCE)
+    _, human, _ = singles.draw(np.random.default_rng(0), _HUGE)
+    yield {"mean_score_corrected": _values(LIKERT, human).mean()}, _corrected_trial(singles, LIKERT)
+
+
+def _coverage(what: str, size: int, truth: float, found: list[tuple[Estimate, float]]) -> Figure:
+    given = [(each, error) for each, error in found if each.low is not None]
+    ours = np.mean([not (each.above(truth) or each.below(truth)) for each, _ in given])
+    textbook = np.mean([abs((each.value or 0) - truth) <= Z * error for each, error in given])
+    most = 0.98 if size >= 200 else 1
+    return Figure(
+        f"{what}, {size:,} items",
+        f"{ours:.1%}" + (f" ({len(found) - len(given)} undefined)" if len(given) < len(found) else ""),
+        f"{textbook:.1%} by the normal formula",
+        "93% to 98%" if most < 1 else "93% or more",
+        bool(0.93 <= ours <= most),
+    )
+
+
+def run() -> Iterator[Figure]:
+    threadpool_limits(1)
+    rng = np.random.default_rng(1)
+    for name in WORLDS:
+        for truths, trial in _cases(name):
+            for size in SIZES:
+                studies = [trial(rng, size) for _ in range(STUDIES)]
+                for place, (metric, truth) in enumerate(truths.items()):
+                    yield _coverage(f"{metric}, {name}", size, truth, [study[place] for study in studies])

@@ -1,0 +1,77 @@
+"""Simulated studies whose true figures are known."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyetoeye.label import Rater
+from eyetoeye.stats.counting import assemble
+from eyetoeye.stats.intervals import Array, blocks
+from eyetoeye.stats.tables import Items, Labels, Sheet
+from eyetoeye.task import Criterion
+
+PREFERENCE = Criterion(name="preference", scale="preference")
+LIKERT = Criterion(name="quality", scale="likert", min=1, max=5)
+
+
+@dataclass(frozen=True)
+class World:
+    """Each item has a right class. A rater gives it, or else guesses by the classes' shares."""
+
+    shares: tuple[float, ...]
+    items_per_prompt: int = 1
+    people: int = 1
+    care: float = 0.8
+
+    def draw(self, rng: np.random.Generator, items: int) -> tuple[Array, Array, Array]:
+        """Each item's prompt, the people's classes (a column each) and the judge's."""
+        prompt = np.arange(items) // self.items_per_prompt
+
+        def guesses(*shape: int) -> Array:
+            return np.asarray(np.searchsorted(np.cumsum(self.shares)[:-1], rng.random(shape)))
+
+        # A prompt has a class that its items tend to share, and a difficulty for the judge.
+        right = np.where(rng.random(items) < 0.6, guesses(items)[prompt], guesses(items))
+        judge_care = rng.beta(3 * self.care, 3 * (1 - self.care), items)[prompt]
+        careful = rng.random((items, self.people)) < 0.9
+        people = np.where(careful, right[:, None], guesses(items, self.people))
+        # The judge's guesses lean toward the first class, which is the bias to be corrected.
+        leaning = np.where(rng.random(items) < 0.3, 0, guesses(items))
+        return prompt, people, np.where(rng.random(items) < judge_care, right, leaning)
+
+
+def sheet_of(criterion: Criterion, prompt: Array, people: Array, judges: Mapping[str, Array]) -> Sheet:
+    """`people` has a column for each person. NaN is a missing label."""
+    size, pairwise = len(prompt), criterion.scale == "preference"
+    models = np.tile([0, 1 if pairwise else -1], (size, 1))
+    order, unknown = np.arange(size), np.full((size, 2), -1)
+    items = Items(
+        key=order,
+        position=order,
+        cluster=prompt,
+        block=blocks(prompt),
+        length=unknown,
+        formatting=unknown * 0,
+        model=models,
+        models=("first", "second"),
+        chosen=np.ones(size, bool),
+        pairwise=pairwise,
+    )
+    raters = [Rater(id=place, name=f"person-{place}", kind="human") for place in range(people.shape[1])]
+    raters += [Rater(id=place, name=name, kind="judge") for place, name in enumerate(judges, len(raters))]
+    values = np.column_stack([people, *judges.values()]).astype(float)
+    item, rater = np.nonzero(~np.isnan(values))
+    no = np.zeros(len(item), bool)
+    labels = Labels(
+        id=np.arange(len(item)),
+        item=item,
+        rater=rater,
+        value=values[item, rater],
+        first=np.full(len(item), -1),
+        repeat=no.astype(int),
+        drawn=~no,
+        picked=no,
+        saw_judge=no,
+    )
+    return assemble(criterion, items, raters, labels, {})

@@ -1,0 +1,130 @@
+"""Agreement, Bias, Leaderboard and Review, in a real browser on one server."""
+
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+import eyetoeye
+from eyetoeye.api import views
+from eyetoeye.web import live
+from tests.harness import Server, wait_until
+from tests.labelled import LIKERT, PREFERENCE, labelled, public_study, rows
+
+NAME = "judge *x* $1-$2 :smile: ![i](/fetched.png)"
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("results") / "results.duckdb") as running:
+        yield running
+
+
+@pytest.fixture(scope="module")
+def served(server):
+    return eyetoeye.connect(server.db)
+
+
+@pytest.fixture
+def visit(server, page):
+    def go(path, study):
+        page.goto(f"{server.url}/{path}?study={study.name}")
+        return page.get_by_test_id("stMain")
+
+    yield go
+    assert "Traceback" not in server.log.read_text()
+
+
+def follow(page, title):
+    page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
+
+
+def test_empty_pages_lead_onward_and_fill_by_themselves(served, visit, page):
+    study = labelled(served, PREFERENCE, {"ann": [None] * 8})
+    main = visit("bias", study)
+    expect(main.get_by_role("link", name="Add a judge")).to_be_visible()
+    for title, words in [
+        ("Leaderboard", "name their models"),
+        ("Review", "no labels"),
+        ("Agreement", "No person"),
+    ]:
+        follow(page, title)
+        expect(main).to_contain_text(words)
+
+    study.import_labels(rows(PREFERENCE, "ann", "abab") + rows(PREFERENCE, NAME, "abaaabab"))
+    expect(main.get_by_test_id("stMetricValue").first).to_have_text("75%")
+    expect(main).to_contain_text("judge *x* $1-$2")
+    study.import_labels(rows(PREFERENCE, "ann", "abababab"))
+    expect(main.get_by_test_id("stMetricValue").first).to_have_text("88%")
+    expect(main.locator("img")).to_have_count(0)
+
+
+def test_a_cell_of_the_matrix_leads_to_its_items_and_the_report_downloads(served, visit, page, shared):
+    main = visit("agreement", public_study(served, shared, "llmbar"))
+    expect(main).to_contain_text("Not enough evidence yet")
+    main.get_by_text("Judge against judge").click()
+    expect(main).to_contain_text("gpt-4 does better")
+    with page.expect_download() as download:
+        main.get_by_role("button", name="Download the report").click()
+    assert "chatgpt favours the response shown first" in download.value.path().read_text(encoding="utf-8")
+
+    # The cell's number lies on top, and takes the click.
+    main.locator('path[aria-label*="a person said a, and the judge b"]').click(force=True)
+    expect(main).to_contain_text("A person said a, and gpt-4 said b")
+    expect(main).to_contain_text("1 item, 1 with a disagreement")
+    expect(main).to_contain_text("saw b first")
+    follow(page, "Bias")
+    expect(main).to_contain_text("chatgpt favours the response shown first")
+
+
+def test_a_slice_and_a_family_chosen_in_the_browser_change_the_figures(served, visit, page):
+    raters = {"ann": [2, 2, 3, 3] * 10, "judge": [2, 4, 3, 5] * 10}
+    main = visit("bias", labelled(served, LIKERT, raters, lambda n: {"model": f"m{n % 2}", "half": n // 20}))
+    expect(main).to_contain_text("is more lenient")
+    main.get_by_text("Which models are the judge's own family?").click()
+    main.get_by_role("combobox").click()
+    page.get_by_role("option", name="m1").click()
+    expect(main).to_contain_text("favours its own family more")
+
+    follow(page, "Leaderboard")
+    expect(main).to_contain_text("assumed to be a random sample")
+    expect(main.get_by_role("row", name="m1")).to_contain_text("4.50")
+    main.get_by_role("button", name="Slice").click()
+    page.get_by_role("combobox", name="Model").click()
+    page.get_by_role("option", name="m0").click()
+    expect(main.get_by_role("row", name="m1")).to_have_count(0)
+    follow(page, "Agreement")
+    expect(main).to_contain_text("Only where model is m0")
+    expect(main.get_by_test_id("stMetricValue").first).to_have_text("100%")
+    main.get_by_role("button", name="Show all").click()
+    expect(main.get_by_test_id("stMetricValue").first).to_have_text("50%")
+
+
+def test_review_shows_disagreements_first_and_every_text_as_written(served, visit, shared):
+    lines = (shared / "awkward-text" / "items.jsonl").read_text(encoding="utf-8").split("\n")
+    awkward = [json.loads(line) for line in lines if line]
+    texts = [item.get("response") or item["response_a"] for item in awkward][:9]
+    chat = [{"role": "assistant", "content": "Hello"}, {"role": "user", "content": "Again"}]
+    raters = {"ann": [1] * 10, "judge": [1 + 0.4 * n for n in reversed(range(10))]}
+    main = visit("review", labelled(served, LIKERT, raters, lambda n: {"response": [*texts, chat][n]}))
+    expect(main).to_contain_text("10 items, 9 with a disagreement")
+    shown = main.locator("pre code")
+    expect(shown).to_have_count(10)
+    assert shown.all_text_contents()[1::2] == texts[:5]
+    main.get_by_role("button", name="Page 2").click()
+    expect(shown).to_have_count(11)
+    expect(shown.last).to_have_text("Again")
+    assert shown.all_text_contents()[1:8:2] == texts[5:]
+
+
+def test_viewers_share_one_computation_which_is_redone_only_after_a_change(workspace):
+    study, calls = labelled(workspace, PREFERENCE, {"ann": "ab", "judge": "aa"}), []
+
+    def compute(study):
+        calls.append(views.agreement(study, views.Choice("preference"), 0.2))
+        return calls[-1].criteria["preference"].labels
+
+    assert [live.latest(workspace.study(study.name), compute) for _ in range(3)] == [2, 2, 2]
+    study.import_labels(rows(PREFERENCE, "bo", "a"))
+    wait_until(lambda: live.latest(study, compute) == 3)
+    assert len(calls) == 2
