@@ -18,6 +18,9 @@ def fill(page, label, text):
 
 
 def generate(page, stub, model):
+    page.get_by_role("combobox", name="Provider").click()
+    page.get_by_role("option", name="Other").click()
+    expect(page.get_by_role("textbox", name="Base URL")).to_be_empty()
     fill(page, "Base URL", stub.url)
     fill(page, "Model", model)
     page.get_by_role("button", name="Generate", exact=True).click()
@@ -59,7 +62,7 @@ def test_the_page_runs_an_example_and_an_upload_through_a_closed_tab_and_a_resta
 
         page = new_page()
         page.goto(f"{server.url}/experiments?study=sudoku")
-        expect(page.get_by_role("gridcell", name="n = 100")).to_contain_text("100% (")
+        expect(page.get_by_role("cell", name="n = 100")).to_contain_text("100% (")
         page.get_by_role("tab", name="Outcomes").click()
         expect(page.get_by_text("After", exact=True).first).to_be_visible()
 
@@ -73,7 +76,7 @@ def test_the_page_runs_an_example_and_an_upload_through_a_closed_tab_and_a_resta
         page.get_by_role("button", name="Create the experiment").click()
         expect(page.get_by_role("heading", name="*capitals*")).to_be_visible()
         generate(page, stub, "poor")
-        expect(page.get_by_role("gridcell", name="n = 4")).to_contain_text("25% (")
+        expect(page.get_by_role("cell", name="n = 4")).to_contain_text("25% (")
 
     _cannot_resume_with_another_key(eyetoeye.connect(db), server, page)
 

@@ -57,7 +57,7 @@ def find(db: Database, study_id: int) -> Experiment | None:
     lease = _live_lease(db, study_id)  # First, so that a run that ends meanwhile does not seem interrupted.
     with db.read() as cursor:
         cursor.execute("SELECT setup, arms, run, stopped FROM experiments WHERE study_id = ?", [study_id])
-        if not (row := cursor.fetchone()):
+        if not (rows := cursor.fetchall()):
             return None
         cursor.execute(
             "SELECT role, count(*) FROM experiment_inputs WHERE study_id = ? GROUP BY 1", [study_id]
@@ -66,7 +66,7 @@ def find(db: Database, study_id: int) -> Experiment | None:
         attempted = cursor.execute(
             "SELECT 1 FROM generations WHERE study_id = ? LIMIT 1", [study_id]
         ).fetchall()
-    setup, arms, run, stopped = row
+    [(setup, arms, run, stopped)] = rows
     return Experiment(
         setup=json.loads(setup),
         arms=json.loads(arms),

@@ -6,6 +6,7 @@ from eyetoeye.api.base import revision
 from eyetoeye.api.experiment_results import ExperimentResults, Table, tables
 from eyetoeye.api.study import Study
 from eyetoeye.experiment import Experiment
+from eyetoeye.web.results import draw, table
 from eyetoeye.web.ui import link, plain
 
 
@@ -21,8 +22,8 @@ def show(study: Study, found: Experiment) -> None:
         st.info("Nobody has rated the responses yet. The results appear here as people and judges do.")
     if any(figure.metric == "accuracy" for figure in results.figures):
         _chart(study, results, found.setup.scores)
-    for table in tables(results):
-        _table(table)
+    for each in tables(results):
+        _table(each)
     for note in results.notes:
         st.caption(plain(note))
     if any(figure.low is not None for figure in results.figures):
@@ -45,12 +46,9 @@ def _chart(study: Study, results: ExperimentResults, scores: tuple[str, ...]) ->
             key=f"score-{study.name}",
             label_visibility="collapsed",
         )
-    st.altair_chart(results.chart(score))
+    draw(results.chart(score))
 
 
-def _table(table: Table) -> None:
-    st.markdown(f"**{table.title}**  \n:gray[:small[{plain(table.explanation)}]]")
-    st.dataframe(
-        [{column.capitalize(): row.get(column, "") for column in table.columns} for row in table.rows],
-        hide_index=True,
-    )
+def _table(shown: Table) -> None:
+    st.markdown(f"**{shown.title}**  \n:gray[:small[{plain(shown.explanation)}]]")
+    table([{column.capitalize(): row.get(column, "") for column in shown.columns} for row in shown.rows])
