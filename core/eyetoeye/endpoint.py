@@ -28,7 +28,7 @@ class Endpoint(Record):
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
     """Sent with each chat call, such as `temperature`. One that the endpoint rejects is dropped."""
     concurrency: int = Field(default=8, ge=1, le=512)
-    deadline: float = Field(default=180, gt=0)
+    deadline: float = Field(default=180.0, gt=0)
     """Seconds for one attempt, from the first byte sent to the last received."""
     price: Price | None = None
 

@@ -81,7 +81,7 @@ class Limits(Record):
     """How much a judge does, and how fast."""
 
     concurrency: int = Field(default=8, ge=1, le=512)
-    deadline: float = Field(default=180, gt=0)
+    deadline: float = Field(default=180.0, gt=0)
     budget: float | None = Field(default=None, ge=0)
     price: Price | None = None
     labelled_only: bool = False
