@@ -67,6 +67,9 @@ def test_a_cell_of_the_matrix_leads_to_its_items_and_the_report_downloads(served
     with page.expect_download() as download:
         main.get_by_role("button", name="Download the report").click()
     assert "chatgpt favours the response shown first" in download.value.path().read_text(encoding="utf-8")
+    # A slow browser asks for the file some polls later.
+    page.wait_for_timeout(2000)
+    assert page.request.get(download.value.url).ok
 
     # The cell's number lies on top, and takes the click.
     main.locator('path[aria-label*="a person said a, and the judge b"]').click(force=True)

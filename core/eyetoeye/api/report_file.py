@@ -13,7 +13,7 @@ from eyetoeye.figure import Verdict
 from eyetoeye.label import HUMANS
 from eyetoeye.stats.findings import Findings
 
-_CHART_WIDTH = 520
+_CHART_WIDTH = 640
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,8 @@ def _bias(found: Findings, results: Results) -> Iterator[Part]:
 def _leaderboard(found: Findings, results: Results) -> Iterator[Part]:
     if not (board := found.leaderboard):
         return
-    for judge in [*board.corrected] or [None]:
+    judges: list[str | None] = [*board.corrected]
+    for judge in judges or [None]:
         yield Part(
             f"Leaderboard, with {judge}" if judge else "Leaderboard",
             tables.board_notes(board, judge),

@@ -50,6 +50,7 @@ def _base(rows: Iterable[Row], colours: Mapping[str, str] | None, form: str) -> 
     categories, series = (
         list(dict.fromkeys(str(row[key]) for row in values)) for key in ("category", "series")
     )
+    colours = colours or palette.colours(series)
     base = chart_of(values).encode(
         y=alt.Y(
             "category:N",
@@ -58,8 +59,8 @@ def _base(rows: Iterable[Row], colours: Mapping[str, str] | None, form: str) -> 
             title=None,
             axis=alt.Axis(labelLimit=170, labelOverlap=False),
         ),
-        yOffset=alt.YOffset("series:N", sort=series),
-        color=colour(colours or palette.colours(series), series),
+        yOffset=alt.YOffset("series:N", sort=[name for name in colours if name in series]),
+        color=colour(colours, series),
         tooltip=tooltip(),
     )
     return base, 110 + len(categories) * (20 + 14 * len(series))
@@ -87,7 +88,8 @@ def dots(
     base, height = _base(rows, colours, form)
     x = alt.X("value:Q", title=title, axis=alt.Axis(format=form, tickCount=5), scale=alt.Scale(zero=False))
     layers = [
-        base.mark_point(filled=True, size=70, opacity=1).encode(x=x),
+        # A point without an interval rests on next to nothing, and must not look precise.
+        base.mark_point(filled=True, size=70, opacity=alt.expr("isValid(datum.low) ? 1 : 0.25")).encode(x=x),
         base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
     ]
     if reference is not None:

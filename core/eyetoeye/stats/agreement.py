@@ -122,7 +122,7 @@ def _imaginary_pairs(size: int) -> tuple[Array, Array, tuple[float, ...]]:
 def alpha(sheet: Sheet) -> Estimate:
     """Krippendorff's alpha among the people: nominal, ordinal for likert, interval for continuous."""
     paired = sheet.votes[sheet.people.item] > 1
-    people, items = sheet.people[paired], np.count_nonzero(sheet.votes > 1)
+    people, items = sheet.people[paired], int(np.count_nonzero(sheet.votes > 1))
     if not items:
         return Estimate(note=NO_OVERLAP)
     if np.ptp(people.value) == 0:

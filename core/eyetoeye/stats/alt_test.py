@@ -78,7 +78,7 @@ def pooled_deficit(match: Contest) -> Estimate:
 
 def alt_test(match: Contest, epsilon: float = EPSILON) -> AltTest:
     enough = np.bincount(match.labels.rater) >= FEWEST_ITEMS
-    if not (tested := np.count_nonzero(enough)):
+    if not (tested := int(enough.sum())):
         return AltTest(Estimate(note=_UNTESTED), Estimate(note=_UNTESTED))
     rows = enough[match.labels.rater]
     person, block = (enough.cumsum() - 1)[match.labels.rater[rows]], match.sheet.block(match.labels)[rows]

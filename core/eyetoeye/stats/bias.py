@@ -38,7 +38,10 @@ class Leaning(Record):
         if self.excess.value is None:
             return f"{start}. {self.excess.note}"
         difference = self.excess.text("+.1%" if self.form.endswith("%") else "+.2f")
-        return f"{start} and {self.people.value:{self.form}} for people, a difference of {difference}."
+        caveat = f" {self.excess.note}" if self.excess.note else ""
+        return (
+            f"{start} and {self.people.value:{self.form}} for people, a difference of {difference}.{caveat}"
+        )
 
 
 @dataclass(frozen=True)

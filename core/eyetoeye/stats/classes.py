@@ -85,7 +85,7 @@ def macro_f1(sheet: Sheet, judge: Judged, truths: Array) -> Estimate:
     """The mean F1 over the classes that occur. `truths` is the sheet's `majority`."""
     right, called, actual = _class_totals(sheet, judge, truths)
     used = (called + actual).any(axis=0)
-    if not (size := np.count_nonzero(used)):
+    if not (size := int(used.sum())):
         return Estimate(note="No item has both a majority among the people and this judge's verdict yet.")
     each = np.eye(size)
     return intervals.of_totals(

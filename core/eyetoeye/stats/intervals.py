@@ -161,7 +161,7 @@ def contrast(first: tuple[Array, Array], second: tuple[Array, Array], block: Arr
         imaginary,
         (0.5,) * 4,
         sizes=min(sums[:, 1], sums[:, 3], key=np.count_nonzero),
-        n=np.count_nonzero(first[1] + second[1]),
+        n=int(np.count_nonzero(first[1] + second[1])),
         limits=(low - high, high - low),
     )
 

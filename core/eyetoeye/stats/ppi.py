@@ -39,6 +39,8 @@ def corrected_mean(human: Array, judge: Array, block: Array, ends: Range) -> Cor
             f"The correction needs {FEWEST_LABELLED} items with the judge's verdict and a random human label."
         )
         return Corrected(Estimate(n=items, note=note), n)
+    if n == items:
+        return Corrected(intervals.mean(human[labelled], block[labelled], ends), n, n)
     centre = judge[judged].mean()
     y, f = np.nan_to_num(human), np.nan_to_num(judge - centre)
     sums = np.hstack([totals(block, column) for column in _columns(y, f, labelled, labelled | judged)])
@@ -67,5 +69,5 @@ def _estimate(total: Array, unlabelled_share: float) -> Array:
     variance = all_squares / items - (all_f / items) ** 2
     slope = np.maximum(covariance, 0) / np.maximum(variance, 1e-12)
     # PPI++'s lambda is this slope times the unlabelled share, and is kept between 0 and 1.
-    slope = np.minimum(slope, 1 / unlabelled_share) if unlabelled_share else 0
+    slope = np.minimum(slope, 1 / unlabelled_share)
     return np.asarray(y / n + slope * (all_f / items - f / n))

@@ -29,7 +29,7 @@ def _near(sheet: Sheet, values: Array, targets: Array) -> Array:
 
 
 def _gold_caveat(sheet: Sheet, items: Array) -> str | None:
-    disputed = np.count_nonzero(np.isin(sheet.gold.item[sheet.gold.picked], items))
+    disputed = int(np.isin(sheet.gold.item[sheet.gold.picked], items).sum())
     return (
         f"Includes {counted(disputed, 'adjudicated item')}: disputed, so harder than most."
         if disputed

@@ -11,6 +11,7 @@ from eyetoeye.figure import Outcome, Verdict, counted
 from eyetoeye.stats.alt_test import EPSILON
 from eyetoeye.stats.summaries import Agreement, Metrics
 from eyetoeye.web import results
+from eyetoeye.web.downloads import download_button
 from eyetoeye.web.live import latest
 from eyetoeye.web.ui import go_to, plain
 
@@ -28,13 +29,11 @@ def epsilon(study: Study) -> float:
 
 def report_button(study: Study, choice: views.Choice) -> None:
     margin = epsilon(study)
-    st.download_button(
+    download_button(
         "Download the report",
-        lambda: study.report(where=dict(choice.where), epsilon=margin).to_html(),
-        file_name=f"{study.name}-report.html",
-        mime="text/html",
-        icon=":material/download:",
-        on_click="ignore",
+        lambda: study.report(where=dict(choice.where), epsilon=margin).to_html().encode(),
+        f"{study.name}-report.html",
+        "text/html",
     )
 
 
@@ -74,7 +73,7 @@ def _headlines(summary: Agreement, found: Metrics, caveat: str | None) -> None:
             for name, estimate in defined.items():
                 title, form, meaning = tables.METRICS[name]
                 reach = "" if estimate.low is None else f"{estimate.low:{form}} to {estimate.high:{form}}, "
-                with st.container(width=190, gap=None):
+                with st.container(width=154, gap=None):
                     st.metric(title, format(estimate.value, form), help=meaning)
                     st.caption(f"{reach}n = {estimate.n:,}")
     notes = dict.fromkeys(note for note in (*(each.note for each in shown.values()), caveat) if note)

@@ -1,5 +1,6 @@
 """What the results pages share: the choice of criterion, judge and slice, and how figures are drawn."""
 
+import re
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
@@ -93,10 +94,15 @@ def draw(chart: "alt.LayerChart", **options: Any) -> Any:
     return st.vega_lite_chart(chart.to_dict(validate=False), width="stretch", **options)
 
 
+def _kept_together(cell: str) -> str:
+    """An interval stays on one line."""
+    return re.sub(r"(?<=[\d%]) to (?=[-+\d])", "\u00a0to\u00a0", cell)
+
+
 def table(rows: Table) -> None:
     """A short table whose words wrap."""
     if rows:
-        cells = [{plain(column): plain(cell) for column, cell in row.items()} for row in rows]
+        cells = [{plain(column): plain(_kept_together(cell)) for column, cell in row.items()} for row in rows]
         st.table(cells, border="horizontal", hide_index=True)
 
 
