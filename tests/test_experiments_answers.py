@@ -35,6 +35,7 @@ def test_exact_match_forgives_form_but_not_content(workspace):
         ("Paris", "<think>Answer: Paris</think>Answer: Lyon"): False,
         ("Paris", "It could be Paris or Lyon."): "unreadable",
         (42, '{"answer": 42}'): True,
+        (7.0, "7"): True,
         ("+", "I add them.\nAnswer: +"): True,
         ("*", "I add them.\nAnswer: _"): False,
     }

@@ -105,6 +105,24 @@ def test_one_model_never_mixes_two_settings(study):
     assert [request["temperature"] for request in stub.requests] == [0]
 
 
+def test_a_reasoning_model_keeps_its_limit_and_a_temperature_that_it_rejects_stops_the_run(study):
+    def reasoning(request):
+        if "max_tokens" in request:
+            return error(
+                400, "'max_tokens' is not supported. Use 'max_completion_tokens'.", param="max_tokens"
+            )
+        if "temperature" in request:
+            return error(400, "Unsupported value.", param="temperature")
+        return geographer(request)
+
+    with Stub(reasoning) as stub:
+        with pytest.raises(EyetoeyeError, match="good does not take a temperature"):
+            study.generate("good", base_url=stub.url, temperature=0)
+        assert items(study) == {}
+        study.generate("good", base_url=stub.url, max_tokens=50)
+    assert (stub.requests[-1]["max_completion_tokens"], len(items(study))) == (50, 4)
+
+
 def test_a_second_run_is_refused_and_the_first_can_be_stopped(study):
     release = threading.Event()
 
@@ -175,6 +193,7 @@ def test_a_killed_command_repeats_only_the_call_in_flight(db, cli, tmp_path):
         ("answers", {"questions": CAPITALS * 2}, "Row 5 .* earlier row has the id 'fr'"),
         ("answers", {"questions": [{"prompt": "Hi"}], "checker": "exact"}, "Row 1 .* no reference"),
         ("answers", {"questions": CAPITALS, "checker": "number"}, "must be one number, not 'Paris'"),
+        ("answers", {"questions": [{"prompt": "Hi", "reference": [1, 2]}], "checker": "exact"}, "one text"),
         ("answers", {"questions": CAPITALS, "checker": "fuzzy"}, "no checker named 'fuzzy'"),
         ("answers", {"questions": CAPITALS, "examples": [{"prompt": "Hi"}]}, "no reference"),
         ("answers", {"questions": CAPITALS, "top_k": 2}, "top_k is for the kind rag"),

@@ -65,6 +65,7 @@ def test_calls_get_the_four_scores(workspace):
         "missing exact": ([search(limit=2)], [search()], "1010"),
         "text of another type": ([search(query="cats")], [search(query=["cats"])], "1100"),
         "broken JSON": ([search(query="cats")], broken, "1000"),
+        "half a character": ([CLOCK], completion(tool_calls=[{"function": {"name": "\ud83d"}}]), "0000"),
         "no call": ([CLOCK], "It is noon.", "0000"),
     }  # fmt: skip
     references, replies, expected = zip(*cases.values(), strict=True)

@@ -116,10 +116,19 @@ def _question(
         tools = _tools(cells.parsed(fields["tools"])) if "tools" in fields else shared
         values |= {"tools": tools, "reference": _reference_calls(reference, tools)}
     elif reference is not None:
-        values["reference"] = cells.text(reference, "the reference")
+        values["reference"] = _reference(setup, reference)
     question = Question.checked(values, "it")
     _check_answerable(setup, question, worked=worked)
     return question
+
+
+def _reference(setup: Setup, value: object) -> Content:
+    if setup.checker in BUILT_IN_CHECKERS:
+        if isinstance(value, list | dict):
+            raise EyetoeyeError("the reference must be one text or number. For more, write your own checker")
+        return cells.name(value, "the reference") or ""
+    chat = isinstance(value, list) and all(isinstance(part, dict) and "role" in part for part in value)
+    return cells.messages(value, "the reference") if chat else cells.text(value, "the reference")
 
 
 def _check_answerable(setup: Setup, question: Question, *, worked: bool) -> None:

@@ -153,7 +153,11 @@ def tables(results: ExperimentResults) -> list[Table]:
             pivot(_PLANTED),
         ),
         Table("Calls", f"Cost, with retries and checking: {money(results.cost)}.", _calls(results.tallies)),
-        Table("What went wrong", "Generating again retries these.", list(map(_problem, results.problems))),
+        Table(
+            "What went wrong",
+            "Generating again retries what gave nothing usable.",
+            list(map(_problem, results.problems)),
+        ),
     ]
     return [table for table in every if table.rows]
 

@@ -12,6 +12,7 @@ from eyetoeye.checking import Checker
 from eyetoeye.endpoint import DEFAULT_KEY, Endpoint
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.experiment import OWN_CHECKER, Experiment, Outcome, Progress, Run, Setup, Shown
+from eyetoeye.llm.prices import require_price
 from eyetoeye.store import experiments, generations
 from eyetoeye.strategy import STRATEGIES
 from eyetoeye.task import Task
@@ -166,6 +167,11 @@ def _check_run(found: Experiment, run: Run) -> None:
         raise EyetoeyeError("This experiment has only games. Ask to play them (--games).")
     if run.extract_model and not found.setup.checker:
         raise EyetoeyeError("An extraction model serves a checker of answers, and this experiment has none.")
+    if run.budget is not None:
+        helpers = filter(None, (run.helper.model, run.extract_model, run.embedding_model))
+        for endpoint, names in ((run.endpoint, run.models), (run.helper, helpers)):
+            for name in names:
+                require_price(endpoint.model_copy(update={"model": name}))
 
 
 def _check_task(setup: Setup, task: Task) -> None:

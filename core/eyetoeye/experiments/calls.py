@@ -10,6 +10,9 @@ from eyetoeye.llm.client import Client
 from eyetoeye.llm.outcomes import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.llm.prices import Budget, cost
 
+# Ollama knows only the first, and OpenAI's newer models only the second. A rejected one is dropped.
+_LIMITS = ("max_tokens", "max_completion_tokens")
+
 
 class _Embeddings(Budget):
     """Keeps apart what embeddings cost, which no reply of ours records, and charges it to the run too."""
@@ -46,11 +49,19 @@ class Clients(AsyncExitStack):
 
     def answering(self, model: str) -> Client:
         run = self._run
-        # OpenAI's newer models know only the first name, and Ollama only the second.
-        limits = dict.fromkeys(("max_completion_tokens", "max_tokens"), run.max_tokens)
+        limits = dict.fromkeys(_LIMITS, run.max_tokens)
         return self._client(
             "answer", run.endpoint, model, self._budget, temperature=run.temperature, **limits
         )
+
+    def require_settings_kept(self, client: Client) -> None:
+        """A response made without a setting that was asked for would be filed under that setting."""
+        lost = ["a temperature"] * ("temperature" in client.dropped)
+        lost += ["a limit of tokens"] * client.dropped.issuperset(_LIMITS)
+        if lost:
+            message = f"{client.endpoint.model} does not take {' or '.join(lost)}. Run it without."
+            self.stop(stop := StoppedError("rejected", message))
+            raise stop
 
     def helper(self, model: str | None = None) -> Client:
         endpoint = self._run.helper

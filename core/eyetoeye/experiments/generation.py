@@ -58,6 +58,8 @@ class Generation:
         made = [
             each for each in questions if documents.right_answer(each) and not documents.supplied_error(each)
         ]
+        # Those planted before come first, so that questions written later add none beyond the number.
+        made.sort(key=lambda each: ("plant", "", each.id, 0) not in self._outcomes)
         for question in [*filter(documents.supplied_error, questions), *made[: self._setup.plant]]:
             before = self._outcomes.get(("plant", "", question.id, 0))
             if not before or before.status != "ok":
@@ -146,7 +148,10 @@ class Generation:
         messages = await self._few_shot[arm.strategy].messages(
             instructions, prompts.question_text(question), turns
         )
-        return await attempt.chat(self._clients.answering(arm.model), messages, tools=question.tools)
+        client = self._clients.answering(arm.model)
+        reply = await attempt.chat(client, messages, tools=question.tools)
+        self._clients.require_settings_kept(client)
+        return reply
 
 
 def _response(reply: Reply) -> Content:

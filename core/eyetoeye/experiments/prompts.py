@@ -10,6 +10,7 @@ from eyetoeye.experiment import Document
 from eyetoeye.item import Message, message_text, tool_calls
 from eyetoeye.judging.templates import blocks
 from eyetoeye.llm.fewshot import Example
+from eyetoeye.llm.responses import storable
 
 FROM_DOCUMENTS = (
     "Answer the question briefly, from the given context alone. Cite each document that you use by its name "
@@ -58,8 +59,10 @@ def call_message(text: str, calls: list[tuple[str, object]], series: int = 0) ->
             "id": f"call{series:03}{number:02}",
             "type": "function",
             "function": {
-                "name": name,
-                "arguments": given if isinstance(given, str) else json.dumps(given, ensure_ascii=False),
+                "name": storable(name),
+                "arguments": storable(
+                    given if isinstance(given, str) else json.dumps(given, ensure_ascii=False)
+                ),
             },
         }
         for number, (name, given) in enumerate(calls)

@@ -39,8 +39,10 @@ class Rows:
 
     def _add_single(self, question: Question, outcome: Outcome) -> None:
         name = f"{question.id}/{outcome.arm}" + (f"/{outcome.move}" if outcome.move else "")
-        strategy = {"strategy": self._arms[outcome.arm].strategy}
-        self._item(name, question, [(outcome.arm, outcome.response)], strategy)
+        marks: Row = {"strategy": self._arms[outcome.arm].strategy} | (
+            {"move": outcome.move} if outcome.move else {}
+        )
+        self._item(name, question, [(outcome.arm, outcome.response)], marks)
         for criterion, score in outcome.scores.items():
             value = score if self._setup.gold_scales[criterion] == "continuous" else "yes" if score else "no"
             self._gold(name, CHECKER, criterion, value, outcome.check.note if outcome.check else "")

@@ -1,8 +1,8 @@
 """One run of an experiment, from taking its lease to its last published item."""
 
+import asyncio
 import secrets
 import threading
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
@@ -11,7 +11,7 @@ from eyetoeye.checking import Checker
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.experiment import Arm, Experiment, Outcome, Progress, Run
 from eyetoeye.experiments.calls import Clients
-from eyetoeye.experiments.generation import Generation, Piece
+from eyetoeye.experiments.generation import Generation, Key, Piece
 from eyetoeye.experiments.publishing import Rows
 from eyetoeye.llm.outcomes import StoppedError
 from eyetoeye.llm.running import run_each, run_sync
@@ -19,7 +19,8 @@ from eyetoeye.store import experiments, generations
 from eyetoeye.store.access import Store
 
 _RENEW_SECONDS = 0.5
-_PUBLISH_SECONDS = 1.0
+_PUBLISH_SECONDS = 2.0
+_PUBLISHED_AT_ONCE = 1000
 
 
 class Runner:
@@ -41,7 +42,9 @@ class Runner:
         self._setup, self._checker, self._publish = experiment.setup, checker, publish
         self._arms: dict[str, Arm] = {arm.name: arm for arm in [*experiment.arms, *run.arms]}
         self._token = secrets.token_hex(8)
-        self._published_at = 0.0
+        self._outcomes: dict[Key, Outcome] = {}
+        # Publishing must never see an outcome in the database and not among `_outcomes`, or a pair is lost.
+        self._saving = threading.Lock()
         self._wanted = True
         self.progress = Progress()
         experiments.begin_run(store, study_id, run, self._token)
@@ -97,11 +100,13 @@ class Runner:
         clients = Clients(self._run, generations.spent(self._store, self._study_id))
         async with clients:
             generation = Generation(self._setup, inputs, self._run, self._checker, clients, self._outcomes)
+            publisher = asyncio.create_task(self._keep_publishing(clients))
             try:
                 await self._do("Writing questions", generation.writing(), clients)
                 await self._answer_all(generation, clients)
                 await self._do("Planting errors", generation.planting(), clients)
             finally:
+                publisher.cancel()
                 if embedding := clients.embedding_outcomes():
                     self._save(embedding)
 
@@ -135,17 +140,31 @@ class Runner:
             raise clients.stopped
 
     def _save(self, outcomes: list[Outcome]) -> None:
-        generations.save(self._store, self._study_id, outcomes)
-        self._outcomes.update({outcome.key: outcome for outcome in outcomes})
-        if time.monotonic() - self._published_at > _PUBLISH_SECONDS:
-            self._publish_saved()
+        with self._saving:
+            generations.save(self._store, self._study_id, outcomes)
+            self._outcomes.update({outcome.key: outcome for outcome in outcomes})
+
+    async def _keep_publishing(self, clients: Clients) -> None:
+        try:
+            while True:
+                await asyncio.sleep(_PUBLISH_SECONDS)
+                await asyncio.to_thread(self._publish_saved)
+        except EyetoeyeError as error:
+            clients.stop(StoppedError("publishing", str(error)))
 
     def _publish_saved(self) -> None:
-        while saved := generations.unpublished(self._store, self._study_id):
-            rows = Rows(self._setup, self._arms.values())
-            for outcome in saved.values():
-                rivals = (self._outcomes.get(("answer", arm, outcome.subject, 0)) for arm in self._arms)
-                rows.add(outcome, filter(None, rivals))
-            self._publish(rows)
-            generations.mark_published(self._store, self._study_id, max(saved))
-        self._published_at = time.monotonic()
+        more = True
+        while more:
+            with self._saving:
+                saved = generations.unpublished(self._store, self._study_id, _PUBLISHED_AT_ONCE)
+            if saved:
+                self._publish(self._rows(saved.values()))
+                generations.mark_published(self._store, self._study_id, max(saved))
+            more = len(saved) == _PUBLISHED_AT_ONCE
+
+    def _rows(self, outcomes: Iterable[Outcome]) -> Rows:
+        rows = Rows(self._setup, self._arms.values())
+        for outcome in outcomes:
+            rivals = (self._outcomes.get(("answer", arm, outcome.subject, 0)) for arm in self._arms)
+            rows.add(outcome, filter(None, rivals))
+        return rows

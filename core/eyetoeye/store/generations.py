@@ -31,7 +31,6 @@ _COLUMNS = {
     "tokens",
     "cost",
 }
-_PUBLISHED_AT_ONCE = 1000
 
 
 def _row(study_id: int, outcome: Outcome) -> dict[str, object]:
@@ -63,13 +62,13 @@ def latest(db: Database, study_id: int) -> list[Outcome]:
 
 
 @operation
-def unpublished(db: Database, study_id: int) -> dict[int, Outcome]:
+def unpublished(db: Database, study_id: int, limit: int) -> dict[int, Outcome]:
     with db.read() as cursor:
         cursor.execute(
-            f"""SELECT id, detail FROM generations
+            """SELECT id, detail FROM generations
             WHERE study_id = $1 AND id > (SELECT published FROM experiments WHERE study_id = $1)
-            ORDER BY id LIMIT {_PUBLISHED_AT_ONCE}""",
-            [study_id],
+            ORDER BY id LIMIT $2""",
+            [study_id, limit],
         )
         return {key: Outcome.model_validate_json(detail) for key, detail in cursor.fetchall()}
 
