@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from eyetoeye.api.experiment_results import ExperimentResults
     from eyetoeye.api.report import Report
     from eyetoeye.api.study import Study
     from eyetoeye.api.workspace import Workspace, connect
@@ -22,6 +23,7 @@ __all__ = [
     "Check",
     "Checker",
     "Criterion",
+    "ExperimentResults",
     "ExportResult",
     "EyetoeyeError",
     "Figure",
@@ -45,6 +47,7 @@ _HOMES = {
     "Checker": "checking",
     "Question": "checking",
     "Criterion": "task",
+    "ExperimentResults": "api.experiment_results",
     "EyetoeyeError": "errors",
     "Figure": "figure",
     "Plan": "plan",
