@@ -42,19 +42,24 @@ def text(value: object, field: str) -> str:
 
 def name(value: object, field: str) -> str | None:
     """An id or a name. Spreadsheets and pandas turn 7 into 7.0."""
-    if isinstance(value, list | dict):
-        raise EyetoeyeError(f"{field} must be text or a number")
-    if blank(value):
-        return None
-    return text(int(value) if isinstance(value, float) and value.is_integer() else value, field).strip()
+    if not isinstance(value, str):
+        if missing(value):
+            return None
+        if isinstance(value, list | dict):
+            raise EyetoeyeError(f"{field} must be text or a number")
+        value = int(value) if isinstance(value, float) and value.is_integer() else value
+    return text(value, field).strip() or None
 
 
 def json_text(value: Any, field: str) -> str:
-    _check_nesting(value, field)
     try:
-        return text(to_json(value, inf_nan_mode="null", fallback=_fallback).decode(), field)
+        encoded = to_json(value, inf_nan_mode="null", fallback=_fallback).decode()
     except PydanticSerializationError as error:
+        _check_nesting(value, field)
         raise EyetoeyeError(f"{field} cannot be stored as text: {str(error).rpartition(': ')[2]}") from None
+    if len(encoded) > 2 * limits.NESTING:
+        _check_nesting(value, field)
+    return text(encoded, field)
 
 
 def _fallback(value: Any) -> object:
@@ -63,7 +68,7 @@ def _fallback(value: Any) -> object:
 
 def _check_nesting(value: Any, field: str) -> None:
     level = [value]
-    for _ in range(limits.NESTING + 1):
+    for _ in range(limits.NESTING):
         level = [
             part
             for whole in level

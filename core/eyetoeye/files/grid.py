@@ -53,7 +53,7 @@ def _names(header: Cells, below: Sequence[Cells]) -> list[str]:
 
 def named_rows(grid: Iterable[tuple[int, Cells]]) -> Rows:
     """An empty cell is "". Empty rows and repeats of the header are left out."""
-    rows = (row for row in grid if any(str(cell).strip() for cell in row[1]))
+    rows = (row for row in grid if (row[1] and str(row[1][0]).strip()) or filled(row[1]))
     top = list(islice(rows, TOP_ROWS))
     if not top:
         return

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files import cells
+from eyetoeye.files import cells, limits
 from eyetoeye.files.columns import (
     CONVERSATIONS,
     ITEM_NAMES,
@@ -20,6 +20,7 @@ from eyetoeye.files.grid import Row
 from eyetoeye.item import Content, Message, message_text
 
 _ID_CHARACTERS = 1000
+_PLAIN = (False, False, False, False, None, None)
 _VERDICTS = {"a", "b", "tie", "model_a", "model_b", "0", "1", "2"}
 
 
@@ -57,8 +58,9 @@ def check_columns(
     kind: str, found: Mapping[str, str], columns: Sequence[str], given: Mapping[str, str]
 ) -> None:
     if absent := lacking(kind, found):
+        shape = "pairs" if kind == "pairwise" else "single responses"
         raise EyetoeyeError(
-            f"This {kind} study needs a column for {' and '.join(absent)}. Name one "
+            f"A study of {shape} needs a column for {' and '.join(absent)}. Name one "
             f"(--map {absent[0]}=COLUMN). The columns are: {', '.join(columns)}."
         )
     for field in found:
@@ -67,8 +69,10 @@ def check_columns(
             refuse_ambiguity(field, usual, found, columns)
 
 
-def split_conversations(conversations: Sequence[list[Message]]) -> tuple[Content, list[Content]]:
-    """The prompt is what the conversations share, up to a turn of the user's. The rest are the responses."""
+def split_conversations(
+    conversations: Sequence[list[Message]], turn: int = -1
+) -> tuple[Content, list[Content]]:
+    """The prompt is what the conversations share, up to that `turn` of the user's. The rest are responses."""
     first = conversations[0]
     ends = [
         end
@@ -78,7 +82,7 @@ def split_conversations(conversations: Sequence[list[Message]]) -> tuple[Content
     if not ends:
         both = "the conversations must start alike, with" if conversations[1:] else "the conversation needs"
         raise EyetoeyeError(f"{both} a turn of the user's and then a reply")
-    end = ends[-1]
+    end = ends[turn]
     return _simplest(first[:end], "user"), [_simplest(turns[end:], "assistant") for turns in conversations]
 
 
@@ -93,50 +97,60 @@ class ItemReader:
     def __init__(
         self, kind: str, columns: Mapping[str, str], *, flat: bool, taken: Sequence[str] = ()
     ) -> None:
-        self._columns = columns
         self._flat = flat
-        self._responses = ["response"] if kind == "single" else ["response_a", "response_b"]
-        self._models = ["model"] if kind == "single" else ["model_a", "model_b"]
+        self._single = kind == "single"
+        self._responses = ["response"] if self._single else ["response_a", "response_b"]
+        sided = (
+            ["response", None, "model", None] if self._single else [*self._responses, "model_a", "model_b"]
+        )
+        fields = ["id", "prompt", *sided, "reference", "context", "tools"]
+        self._columns: list[Any] = [field and columns.get(field) for field in fields]
         self._taken = {*columns.values(), *taken}
         # A sheet whose headings have capitals gives the same fields as one whose headings have none.
         self._lower = flat and not columns.get("prompt", "prompt").islower()
 
     def read(self, row: Row) -> tuple[Any, ...]:
         """The columns of `staging.ITEMS`, from `id` to `metadata`."""
-        fields = {field: row.get(column) for field, column in self._columns.items()}
-        prompt, responses = self._texts(fields)
-        a, b = (*responses, None)[:2]
-        contents = (prompt, a, b, self._reference(fields.get("reference")))
+        given_id, prompt, a, b, model_a, model_b, reference, context, tools = map(row.get, self._columns)
+        if self._all_plain(prompt, a, "" if self._single else b, "" if reference is None else reference):
+            texts, forms = (prompt, a, b, reference or None), _PLAIN
+        else:
+            texts, forms = self._texts(prompt, [a] if self._single else [a, b], reference)
         stored = (
-            *[
-                cells.json_text(part, "a conversation") if isinstance(part, list) else part
-                for part in contents
-            ],
-            _context(fields.get("context")),
-            _tools(fields.get("tools")),
-            *(*[cells.name(fields.get(field), field) for field in self._models], None)[:2],
+            *texts,
+            None if context is None else _context(context),
+            None if tools is None else _tools(tools),
+            cells.name(model_a, "the model"),
+            cells.name(model_b, "the model"),
         )
-        chats = [isinstance(part, list) for part in contents]
-        return (
-            self._id(fields.get("id"), stored),
-            *stored,
-            *chats,
-            _spoken(a),
-            _spoken(b),
-            self._metadata(row),
+        item_id = cells.name(given_id, "the id") or hashlib.sha256(to_json(stored)).hexdigest()[:16]
+        return (checked_id(item_id), *stored, *forms, self._metadata(row))
+
+    def _all_plain(self, *texts: Any) -> bool:
+        """Most rows hold only good text, and need none of the work in `_texts`."""
+        for text in texts:
+            if type(text) is not str or (self._flat and text[:1] == "["):
+                return False
+            if len(text) > limits.FIELD_CHARACTERS or not text.isascii():
+                cells.text(text, "a text")
+        return bool(texts[0]) and not texts[0].isspace()
+
+    def _texts(
+        self, prompt: Any, responses: list[Any], reference: Any
+    ) -> tuple[tuple[Any, ...], tuple[Any, ...]]:
+        """The four stored texts; then whether each is a conversation, and what the assistant says."""
+        prompt, responses = self._exchange(prompt, responses)
+        a, b = (*responses, None)[:2]
+        parts = (prompt, a, b, self._reference(reference))
+        texts = tuple(
+            cells.json_text(part, "a conversation") if isinstance(part, list) else part for part in parts
         )
+        return texts, (*(isinstance(part, list) for part in parts), _spoken(a), _spoken(b))
 
-    def _id(self, value: object, stored: tuple[str | None, ...]) -> str:
-        if given := cells.name(value, "the id"):
-            return checked_id(given)
-        return hashlib.sha256(to_json(stored)).hexdigest()[:16]
-
-    def _texts(self, fields: Row) -> tuple[Content, list[Content]]:
+    def _exchange(self, asked: Any, given: list[Any]) -> tuple[Content, list[Content]]:
         prompt, *responses = [
-            None
-            if cells.missing(value := fields.get(field))
-            else cells.content(value, field, flat=self._flat)
-            for field in ("prompt", *self._responses)
+            None if cells.missing(value) else cells.content(value, field, flat=self._flat)
+            for field, value in zip(("prompt", *self._responses), (asked, *given), strict=True)
         ]
         if responses == [None] and isinstance(prompt, list) and prompt[-1]["role"] != "user":
             return split_conversations([prompt])
@@ -157,6 +171,8 @@ class ItemReader:
 
     def _metadata(self, row: Row) -> str:
         found = {key: value for key, value in row.items() if key not in self._taken}
+        if not found:
+            return "{}"
         if self._lower and len(lower := {key.lower(): value for key, value in found.items()}) == len(found):
             found = lower
         if "metadata" in found:
@@ -197,7 +213,7 @@ def _tools(value: object) -> str | None:
     return cells.json_text(tools, "tools") if tools else None
 
 
-def _spoken(response: Content | None) -> str | None:
+def _spoken(response: Content | None) -> list[str] | None:
     if not isinstance(response, list):
         return None
-    return "".join(message_text(message) for message in response if message["role"] == "assistant")
+    return [message_text(message) for message in response if message["role"] == "assistant"]

@@ -35,7 +35,7 @@ def read(text: IO[str], *, by_line: bool) -> Rows:
 
 def _line(line: str) -> Row | str:
     try:
-        return _object(from_json(line.removeprefix("\ufeff")))
+        return _object(from_json(line.removeprefix("\ufeff"), cache_strings="keys"))
     except ValueError as error:
         return _cause(error).replace("line 1 column", "character").replace(" at line 2 column 0", "")
 

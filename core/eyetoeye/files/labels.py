@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import UTC, datetime
 from functools import lru_cache
-from typing import Any, cast, get_args
+from typing import Any, NamedTuple, get_args
 
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.files import cells
@@ -22,6 +22,11 @@ _KINDS = {kind: kind for kind in get_args(RaterKind)} | {"person": "human", "llm
 _STREAMS = {stream: stream for stream in get_args(Stream)}
 _SIDES = {f"{stem}{side}": side for side in "ab" for stem in ("", "model_", "response_")}
 _TRUTHS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
+_GIST_FIELDS = (
+    *("rater", "kind", "criterion", "value", "status", "shown_first", "stream", "repeat", "saw_judge"),
+    *("tuned_on", "excluded", "orders", "wide"),
+)
+_MOST_RUNS = 100
 _NOT_A_PERSON = re.compile(
     r"gpt|claude|llama|gemini|mistral|qwen|deepseek|judge|\bllm|model|gold|truth", re.I
 )
@@ -36,6 +41,24 @@ def usual_kind(rater: str) -> RaterKind | None:
     return None if _NOT_A_PERSON.search(rater) else "human"
 
 
+class _Gist(NamedTuple):
+    """The part of a label that comes in few variants, so that each is worked out once."""
+
+    rater: str
+    criterion: str
+    value: str | None
+    status: str
+    shown_first: str | None
+    stream: str | None
+    repeat: int
+    saw_judge: bool
+    is_judge: bool
+    tuned_on: bool
+    kind: RaterKind
+    excluded: bool
+    both_orders: bool
+
+
 class LabelReader:
     def __init__(self, task: Task, reading: Reading, stored_raters: Mapping[str, RaterKind]) -> None:
         self._task = task
@@ -43,7 +66,7 @@ class LabelReader:
         self._stored_raters = stored_raters
         self._criteria = {plain_name(c.name): c for c in task.criteria} | {c.name: c for c in task.criteria}
         self._codes = {_code(code): value for code, value in reading.values.items()}
-        self.value = lru_cache(maxsize=4096)(self._value)
+        self._gist = lru_cache(maxsize=20_000, typed=True)(self._work_out)
         self.raters: dict[str, RaterKind] = {}
         self.excluded: set[str] = set()
         self.both_orders: set[str] = set()
@@ -51,64 +74,72 @@ class LabelReader:
 
     def read(self, votes: list[Row]) -> list[tuple[Any, ...]]:
         """The columns of `staging.LABELS` from `rater` on, for all of one row's votes or for none."""
-        raters = [self._rater(vote) for vote in votes]
-        labels = [self._label(vote, *rater) for vote, rater in zip(votes, raters, strict=True)]
-        for vote, (name, kind), label in zip(votes, raters, labels, strict=True):
-            if label is None:
-                self.empty_values += 1
-                continue
-            if _choice(vote, "excluded", _TRUTHS):
-                self.excluded.add(name)
-            if kind == "judge" and vote.get("orders") == "both":
-                self.both_orders.add(name)
-            self.raters[name] = kind
-        return [label for label in labels if label]
+        try:
+            gists = [self._gist(*map(vote.get, _GIST_FIELDS)) for vote in votes]
+        except TypeError:
+            raise EyetoeyeError("a label's value or another of its fields is a list or an object") from None
+        labels = [(*gist[:10], *_particulars(vote)) for gist, vote in zip(gists, votes, strict=True) if gist]
+        for gist in filter(None, gists):
+            _check_kind(gist.rater, self.raters.setdefault(gist.rater, gist.kind), gist.kind)
+            if gist.excluded:
+                self.excluded.add(gist.rater)
+            if gist.both_orders:
+                self.both_orders.add(gist.rater)
+        self.empty_values += len(votes) - len(labels)
+        return labels
+
+    def _work_out(self, *fields: object) -> _Gist | None:
+        """None where a person gave no value. Where a judge gave none, its call failed."""
+        vote = dict(zip(_GIST_FIELDS, fields, strict=True))
+        rater, kind = self._rater(vote)
+        criterion = self._criterion(cells.name(vote["criterion"], "the criterion"))
+        given = cells.name(vote["value"], "the value")
+        value = None if given is None else self.value(criterion.name, given)
+        is_judge = kind == "judge"
+        if value is None and not is_judge:
+            return None
+        status = str(vote["status"]).strip().lower()
+        if value is not None and status in ("failed", "unscored"):
+            raise EyetoeyeError(f"its status is {status}, yet it has a value")
+        repeat = _amount(vote["repeat"], "repeat") or 0.0
+        if not repeat.is_integer() or repeat > _MOST_RUNS or (repeat and not is_judge):
+            raise EyetoeyeError(
+                f"repeat counts a judge's runs from 0 to {_MOST_RUNS}, and is 0 for other raters"
+            )
+        return _Gist(
+            rater=rater,
+            criterion=criterion.name,
+            value=value,
+            status="ok" if value is not None else "unscored" if status == "unscored" else "failed",
+            shown_first=_choice(vote, "shown_first", _SIDES) if self._task.kind == "pairwise" else None,
+            stream=_choice(vote, "stream", _STREAMS) or ("imported" if kind == "human" else None),
+            repeat=int(repeat),
+            saw_judge=bool(_choice(vote, "saw_judge", _TRUTHS)),
+            is_judge=is_judge,
+            tuned_on=is_judge and bool(_choice(vote, "tuned_on", _TRUTHS)),
+            kind=kind,
+            excluded=bool(_choice(vote, "excluded", _TRUTHS)),
+            both_orders=is_judge and vote["orders"] == "both",
+        )
 
     def _rater(self, vote: Row) -> tuple[str, RaterKind]:
-        name = cells.name(vote.get("rater"), "the rater") or self._reading.rater
+        name = cells.name(vote["rater"], "the rater") or self._reading.rater
         if not name:
             raise EyetoeyeError("it has no rater")
         if name not in self._stored_raters:
-            name = unicodedata.normalize("NFC", name).strip()  # Or a Mac's Zoë would be a second person.
-        known = self.raters.get(name) or self._stored_raters.get(name)
-        if not known and checked_name(name, "rater") == HUMANS:
+            # Composed, or a Mac's Zoë would be a second person.
+            name = checked_name(unicodedata.normalize("NFC", name), "rater")
+        if name == HUMANS:
             raise EyetoeyeError(f"no rater may be named {HUMANS!r}, which stands for all people together")
-        kind = _choice(vote, "kind", _KINDS) or self._reading.kind or known or usual_kind(name)
-        if kind is None:
-            option = f"--wide {name}=KIND" if vote.get("wide") else "--kind KIND"
-            raise UnclearFileError(f"Is {name!r} a human, a judge or gold? Say which ({option}).")
-        if known and kind != known:
-            raise EyetoeyeError(f"{name!r} is a {known} rater, and cannot also be {kind}")
-        return name, cast(RaterKind, kind)
-
-    def _label(self, vote: Row, rater: str, kind: RaterKind) -> tuple[Any, ...] | None:
-        criterion = self._criterion(cells.name(vote.get("criterion"), "the criterion"))
-        given = cells.name(vote.get("value"), "the value")
-        value = None if given is None else self.value(criterion.name, given)
-        if value is None and kind != "judge":
-            return None
-        status = str(vote.get("status")).strip().lower()
-        if value is not None and status in ("failed", "unscored"):
-            raise EyetoeyeError(f"its status is {status}, yet it has a value")
-        rationale, repeat = vote.get("rationale"), _amount(vote, "repeat") or 0.0
-        if not repeat.is_integer() or repeat > 10_000 or (repeat and kind != "judge"):
-            raise EyetoeyeError("repeat counts a judge's runs from 0, and is 0 for other raters")
-        return (
-            rater,
-            criterion.name,
-            value,
-            "ok" if value is not None else "unscored" if status == "unscored" else "failed",
-            _choice(vote, "shown_first", _SIDES) if self._task.kind == "pairwise" else None,
-            None if cells.missing(rationale) else cells.text(rationale, "the rationale") or None,
-            _choice(vote, "stream", _STREAMS) or ("imported" if kind == "human" else None),
-            int(repeat),
-            bool(_choice(vote, "saw_judge", _TRUTHS)),
-            _amount(vote, "seconds"),
-            _amount(vote, "cost"),
-            _time(vote.get("created_at")),
-            kind == "judge",
-            kind == "judge" and bool(_choice(vote, "tuned_on", _TRUTHS)),
+        known = self.raters.get(name) or self._stored_raters.get(name)
+        kind: RaterKind | None = (
+            _choice(vote, "kind", _KINDS) or self._reading.kind or known or usual_kind(name)
         )
+        if kind is None:
+            option = f"--wide {name}=KIND" if vote["wide"] else "--kind KIND"
+            raise UnclearFileError(f"Is {name!r} a human, a judge or gold? Say which ({option}).")
+        _check_kind(name, known or kind, kind)
+        return name, kind
 
     def _criterion(self, name: str | None) -> Criterion:
         if name is None:
@@ -119,7 +150,7 @@ class LabelReader:
             return found
         raise unknown("criterion", name[:80], (criterion.name for criterion in self._task.criteria))
 
-    def _value(self, criterion_name: str, given: str) -> str | None:
+    def value(self, criterion_name: str, given: str) -> str | None:
         """The stored form, or None for a code that means no value."""
         criterion = self._criteria[criterion_name]
         meaning = self._codes.get(_code(given))
@@ -161,8 +192,20 @@ def _choice(vote: Row, field: str, spellings: Mapping[str, Any]) -> Any:
     return spellings[given.lower()]
 
 
-def _amount(vote: Row, field: str) -> float | None:
-    given = vote.get(field)
+def _check_kind(rater: str, known: RaterKind, kind: RaterKind) -> None:
+    if kind != known:
+        raise EyetoeyeError(f"{rater!r} is a {known} rater, and cannot also be {kind}")
+
+
+def _particulars(vote: Row) -> tuple[str | None, float | None, float | None, datetime | None]:
+    rationale, seconds, cost, time = map(vote.get, ("rationale", "seconds", "cost", "created_at"))
+    if rationale is seconds is cost is time is None:
+        return None, None, None, None
+    reason = None if cells.missing(rationale) else cells.text(rationale, "the rationale") or None
+    return reason, _amount(seconds, "seconds"), _amount(cost, "cost"), _time(time)
+
+
+def _amount(given: object, field: str) -> float | None:
     if cells.blank(given):
         return None
     with suppress(ValueError):

@@ -17,21 +17,16 @@ ITEMS = pa.schema(
     | dict.fromkeys((*_CONTENTS, "context", "tools", "model_a", "model_b"), _TEXT)
     | {f"{name}_is_chat": _FLAG for name in _CONTENTS}
     # `spoken` is what the assistant says in a conversation, from which length and formatting are derived.
-    | dict.fromkeys(("spoken_a", "spoken_b", "metadata"), _TEXT)
+    | {"spoken_a": pa.list_(_TEXT), "spoken_b": pa.list_(_TEXT), "metadata": _TEXT}
 )
 LABELS = pa.schema(
     {"row": pa.int64()}
-    | dict.fromkeys(("item_id", "rater", "criterion", "value", "status", "shown_first"), _TEXT)
-    | {"rationale": _TEXT, "stream": _TEXT, "repeat": pa.int32(), "saw_judge": _FLAG}
-    | {
-        "seconds": pa.float64(),
-        "cost": pa.float64(),
-        "created_at": pa.timestamp("us"),
-        "is_judge": _FLAG,
-        "tuned_on": _FLAG,
-    }
+    | dict.fromkeys(("item_id", "rater", "criterion", "value", "status", "shown_first", "stream"), _TEXT)
+    | {"repeat": pa.int32(), "saw_judge": _FLAG, "is_judge": _FLAG, "tuned_on": _FLAG}
+    | {"rationale": _TEXT, "seconds": pa.float64(), "cost": pa.float64(), "created_at": pa.timestamp("us")}
 )
 _BATCH_BYTES = 8 * limits.MB
+_BATCH_ROWS = 10_000
 
 
 class Spool:
@@ -55,7 +50,7 @@ class Spool:
         if rows:
             batch = pa.record_batch(list(zip(*rows, strict=True)), schema=self._schema)
             self._writer.write_batch(batch)
-            self._batch_rows = min(4 * len(rows), 1 + _BATCH_BYTES * len(rows) // batch.nbytes)
+            self._batch_rows = min(4 * len(rows), _BATCH_ROWS, 1 + _BATCH_BYTES * len(rows) // batch.nbytes)
 
     def close(self) -> None:
         self._writer.close()

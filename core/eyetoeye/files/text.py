@@ -11,14 +11,14 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
 
 _SAMPLE_BYTES = 16 * limits.MB
-_EXCEL = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_EXCEL = ("ascii", "utf-8", "utf-8-sig", "utf-16", "cp1252")
 
 
 def as_text(stream: IO[bytes], encoding: str | None) -> io.TextIOWrapper:
     """Line ends stay as they are."""
     if not encoding:
         found = chardet.detect(stream.read(_SAMPLE_BYTES), max_bytes=_SAMPLE_BYTES, include_encodings=_EXCEL)
-        encoding = found["encoding"] or "utf-8"
+        encoding = (found["encoding"] or "ascii").replace("ascii", "utf-8")  # Accents may come further down.
         stream.seek(0)
     try:
         return io.TextIOWrapper(stream, encoding=codecs.lookup(encoding).name, newline="")

@@ -24,12 +24,12 @@ from eyetoeye.task import Task
 from eyetoeye.transfer import MOST_LISTED, BadRow, ImportResult
 
 _COPIED = (*screening.CONTENT, "metadata")
-# A list, a heading, bold.
-_FORMATTING = {
-    1: r"(?m)^[ \t]*([-*+•]|\d+[.)])[ \t]+\S",
-    2: r"(?m)^#{1,6}[ \t]+\S",
-    4: r"\*\*[^*\s][^*\n]*\*\*",
-}
+# A list, a heading and bold. Each pattern is tried only on texts that pass a much quicker test.
+_FORMATTING = (
+    (1, "contains({0}, chr(10)) OR {0} < 'A' OR prefix({0}, '•')", r"(?m)^[ \t]*([-*+•]|\d+[.)])[ \t]+\S"),
+    (2, "contains({0}, '#')", r"(?m)^#{1,6}[ \t]+\S"),
+    (4, "contains({0}, '**')", r"\*\*[^*\s][^*\n]*\*\*"),
+)
 
 
 class Staged(Record):
@@ -123,9 +123,15 @@ def _reserve(cursor: Cursor, sequence: str, table: str) -> int:
 def _derived() -> dict[str, str]:
     columns = {"cluster": "md5_number_lower(coalesce(new.prompt, new.id))"}
     for side in "ab":
-        text = f"coalesce(new.spoken_{side}, new.response_{side})"
-        marks = (f"{bit} * regexp_matches({text}, '{pattern}')::INT" for bit, pattern in _FORMATTING.items())
-        columns |= {f"length_{side}": f"length({text})", f"formatting_{side}": " + ".join(marks)}
+        text, words = (
+            f"if(new.response_{side}_is_chat, array_to_string(new.spoken_{side}, {gap}), new.response_{side})"
+            for gap in ("chr(10)", "''")
+        )
+        marks = (
+            f"{bit} * if({quick.format(text)}, regexp_matches({text}, '{pattern}')::INT, 0 * strlen({text}))"
+            for bit, quick, pattern in _FORMATTING
+        )
+        columns |= {f"length_{side}": f"length({words})", f"formatting_{side}": " + ".join(marks)}
     return columns
 
 

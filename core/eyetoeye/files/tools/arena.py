@@ -36,7 +36,8 @@ class Arena(Tool):
         if ordered != sides:
             winner = {"a": "b", "b": "a"}.get(winner, winner)
         (model_a, first), (model_b, second) = ordered
-        prompt, (response_a, response_b) = split_conversations([first, second])
+        # Always at the opening question, so that all votes on one question are resampled together.
+        prompt, (response_a, response_b) = split_conversations([first, second], 0)
         fields = {key: value for key, value in row.items() if key not in _USED | _OF_THE_VOTE}
         fields |= {"prompt": prompt, "response_a": response_a, "response_b": response_b}
         fields |= {"model_a": model_a, "model_b": model_b}

@@ -1,0 +1,111 @@
+"""Importing 100,000 pairs beside DuckDB alone, and exporting them without holding them in memory."""
+
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import duckdb
+
+import eyetoeye
+from benchmarks.figures import Figure
+from benchmarks.large import seconds, write_files
+from tests.harness import Server, command
+from tests.labelling import RemoteTab, pair_study
+
+_ITEMS = 100_000
+_LOAD = """import duckdb, sys
+with duckdb.connect(sys.argv[1]) as sql:
+    sql.execute(f"CREATE TABLE items AS FROM '{sys.argv[2]}'")"""
+# A child's peak counts its parent's memory too, so a small process stands between.
+_METER = """import resource, subprocess, sys
+subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+print(used.ru_utime + used.ru_stime, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))"""
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Of a whole process, start-up included."""
+
+    seconds: float
+    cpu: float
+    megabytes: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s ({self.cpu:.1f} s of CPU), {self.megabytes:.0f} MB"
+
+
+def _cost(*words: object) -> Cost:
+    started = time.perf_counter()
+    printed = subprocess.check_output([sys.executable, "-c", _METER, *map(str, words)])
+    return Cost(time.perf_counter() - started, *map(float, printed.split()))
+
+
+def _imports(folder: Path, items: Path) -> Iterator[Figure]:
+    for ending in ("jsonl", "csv", "parquet"):
+        file = items.with_suffix(f".{ending}")
+        if file != items:
+            duckdb.execute(f"COPY (FROM '{items}') TO '{file}'")
+        db = folder / f"{ending}.duckdb"
+        eyetoeye.connect(db).create_study("large", preset="pairwise")
+        alone = _cost(sys.executable, "-c", _LOAD, folder / f"alone-{ending}.duckdb", file)
+        ours = _cost(*command(db, "import", "items", "large", file))
+        yield Figure(
+            f"import {_ITEMS:,} pairs, {ending} of {file.stat().st_size / 1e6:.0f} MB",
+            f"{ours}: {ours.seconds / alone.seconds:.1f} times",
+            f"DuckDB alone: {alone}",
+            "at most 3 times, within 1 GB",
+            ours.seconds <= 3 * alone.seconds and ours.megabytes < 1000,
+        )
+
+
+def _exports(folder: Path, db: Path) -> Iterator[Figure]:
+    """DuckDB keeps what it has read, up to its own limit. With a server as the owner, that is not counted."""
+    with Server(db):
+        for form, ending in (("items", "jsonl"), ("wide", "parquet"), ("labels", "csv"), ("dpo", "jsonl")):
+            file = folder / f"out-{form}.{ending}"
+            eighth, whole = (
+                _cost(*command(db, "export", "large", "--format", form, "-o", file, *where))
+                for where in (["--where", "topic=topic-0"], ["--min-votes", "1"])
+            )
+            yield Figure(
+                f"export {form} as {ending}",
+                str(whole),
+                f"an eighth of the items: {eighth}",
+                "streams: at most 1.5 times the memory",
+                whole.megabytes <= 1.5 * eighth.megabytes,
+            )
+
+
+def _saves_during_import(folder: Path, items: Path) -> Figure:
+    workspace = eyetoeye.connect(folder / "busy.duckdb")
+    small = pair_study(workspace, 5000)
+    workspace.create_study("large", preset="pairwise")
+    with Server(workspace.path) as server:
+        tab = RemoteTab(server, workspace, small, "owner")
+        started, waits = time.perf_counter(), []
+        with subprocess.Popen(
+            command(workspace.path, "import", "items", "large", items), stdout=subprocess.DEVNULL
+        ) as importing:
+            while importing.poll() is None:
+                waits.append(seconds(lambda: tab.label(1)))
+                time.sleep(0.05)
+        whole = time.perf_counter() - started
+    met = importing.returncode == 0 and max(waits) < 1
+    return Figure(
+        "slowest save during an import", f"{max(waits):.2f} s", f"the import: {whole:.1f} s", "under 1 s", met
+    )
+
+
+def run() -> Iterator[Figure]:
+    with TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        items, labels = write_files(folder, _ITEMS)
+        yield from _imports(folder, items)
+        eyetoeye.connect(folder / "jsonl.duckdb").study("large").import_labels(labels)
+        yield from _exports(folder, folder / "jsonl.duckdb")
+        yield _saves_during_import(folder, items)
