@@ -12,7 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.simulated import World, sheet_of
 from eyetoeye import Criterion
-from eyetoeye.stats import agreement, classes, intervals, raters, summaries
+from eyetoeye.stats import agreement, classes, findings, intervals, raters, summaries
 from eyetoeye.stats.leaderboard import bradley_terry
 from eyetoeye.stats.ppi import corrected_mean
 from eyetoeye.stats.scores import correlations
@@ -205,3 +205,22 @@ def test_the_heat_map_and_the_curve_hold_plain_agreement():
         assert grid.cells[row][column].value == pytest.approx((columns[one] == columns[other])[both].mean())
     last, whole = raters.accumulating(sheet, *sheet.judges)[-1], agreement.agreement(sheet, *sheet.judges)
     assert (last.value, last.low, last.n) == pytest.approx((whole.value, whole.low, whole.n))
+
+
+@pytest.mark.parametrize("fields", [*CLASSED, CONTINUOUS], ids=by_name)
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_any_small_study_gives_figures_inside_their_intervals_or_a_reason(fields):
+    rng, criterion = np.random.default_rng(0), Criterion(**fields)
+    scale = np.arange(len(criterion.classes)) + criterion.numeric if criterion.classes else [0, 0.1, 0.7, 1]
+    for size in rng.choice([1, 2, 3, 5, 8, 35, 60], 20):
+        values = rng.choice(scale, (size, 5), p=rng.dirichlet([0.3] * len(scale))).astype(float)
+        values[rng.random((size, 5)) < rng.choice([0, 0, 0.5, 1], 5)] = np.nan
+        prompt, judges = (
+            np.arange(size) // rng.choice([1, 4, 100]),
+            {"first": values[:, 3], "other": values[:, 4]},
+        )
+        found = findings.findings(sheet_of(criterion, prompt, values[:, :3], judges), 0.2)
+        for figure in findings.figures(found):
+            assert figure.note if figure.low is None else figure.low <= figure.value <= figure.high, figure
+        for verdict in found.agreement.verdicts:
+            assert verdict.advice or verdict.outcome != "not enough evidence yet", verdict

@@ -37,7 +37,7 @@ class Source:
     def labels(self, criterion: Criterion) -> Labels:
         """All that count, excluded raters' too."""
         table = facts.label_facts(self.study._store, self.study._id, criterion)
-        columns = {name: table[name].to_numpy() for name in table.column_names}
+        columns = {name: _numbers(table[name]) for name in table.column_names}
         item = self.item_places.of(columns.pop("item_key"))
         rater = _Places(np.array([rater.id for rater in self.raters], int)).of(columns.pop("rater_id"))
         return latest(Labels(item=item, rater=rater, **columns), self.raters)
@@ -63,6 +63,15 @@ class _Places:
         return np.asarray(self._table.take(ids - self._before, mode="clip"))
 
 
+def _numbers(column: pa.ChunkedArray) -> Array:
+    """Arrow's own `to_numpy` imports pandas, which would be a fifth of the `report` command's time."""
+    if not len(column):
+        return np.empty(0, bool if column.type == pa.bool_() else str(column.type))
+    if column.type == pa.bool_():
+        return _numbers(column.cast(pa.uint8())).view(bool)
+    return np.from_dlpack(column.combine_chunks())
+
+
 def load(study: StudyBase, where: Mapping[str, str]) -> Source:
     """A slice that names something unknown is an error, never an empty report."""
     task, store = study.task, study._store
@@ -74,7 +83,7 @@ def load(study: StudyBase, where: Mapping[str, str]) -> Source:
     raters = tuple(sorted(labels.raters(store, study._id), key=lambda rater: rater.name))
     places = _Places(items.key)
     tuning = facts.tuning_facts(store, study._id)
-    tuned, tuned_on = tuning["rater_id"].to_numpy(), places.of(tuning["item_key"].to_numpy())
+    tuned, tuned_on = _numbers(tuning["rater_id"]), places.of(_numbers(tuning["item_key"]))
     return Source(
         study=study,
         task=task,
@@ -89,20 +98,22 @@ def load(study: StudyBase, where: Mapping[str, str]) -> Source:
 
 def _items(table: pa.Table, task: Task, model: str | None) -> Items:
     def both(column: str) -> Array:
-        return np.column_stack([table[f"{column}_{side}"].to_numpy() for side in "ab"])
+        return np.column_stack([_numbers(table[f"{column}_{side}"]) for side in "ab"])
 
     named = pa.chunked_array([*table["model_a"].chunks, *table["model_b"].chunks], pa.string())
-    names = pc.unique(named).drop_null().sort()
-    codes = pc.index_in(named, names).fill_null(-1).to_numpy().reshape(2, -1).T
-    models, chosen = tuple(names.to_pylist()), table["chosen"].to_numpy()
+    names = pc.unique(named).sort()
+    models, chosen = tuple(names.drop_null().to_pylist()), _numbers(table["chosen"])
+    codes = _numbers(pc.index_in(named, names)).reshape(2, -1).T
+    # No name sorts last.
+    codes = np.where(codes < len(models), codes, -1)
     if model is not None:
         if model not in models:
             raise unknown("model", model, models[:50])
         chosen = chosen & (codes == models.index(model)).any(axis=1)
-    cluster = table["cluster"].to_numpy()
+    cluster = _numbers(table["cluster"])
     return Items(
-        key=table["key"].to_numpy(),
-        position=table["position"].to_numpy(),
+        key=_numbers(table["key"]),
+        position=_numbers(table["position"]),
         cluster=cluster,
         block=blocks(cluster),
         length=both("length"),

@@ -71,7 +71,10 @@ def bars(
 ) -> alt.LayerChart:
     """Horizontal bars grouped by category, each with its interval. `form` formats the numbers."""
     base, height = _base(rows, colours, form)
-    bar = base.mark_bar().encode(x=alt.X("value:Q", title=title, axis=alt.Axis(format=form, tickCount=5)))
+    # Streamlit's theme would narrow the bars, and shift them off their whiskers.
+    bar = base.mark_bar(height=alt.RelativeBandSize(1)).encode(
+        x=alt.X("value:Q", title=title, axis=alt.Axis(format=form, tickCount=5))
+    )
     whisker = base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q", color=alt.value(palette.INK))
     return alt.LayerChart(layer=[bar, whisker], height=height, width="container")
 
