@@ -6,6 +6,7 @@ import streamlit as st
 from eyetoeye.api.base import counts
 from eyetoeye.api.exporting import as_bytes, checked, obstacle, prepare
 from eyetoeye.figure import counted
+from eyetoeye.web.downloads import download_button
 from eyetoeye.web.export_form import choose_format, choose_options, choose_type, command_line, file_name
 from eyetoeye.web.import_form import problems_shown
 from eyetoeye.web.samples import show_sample
@@ -43,9 +44,7 @@ with problems_shown():
         st.warning(problem, icon=":material/warning:")
     else:
         contents = partial(as_bytes, study, name, form, selection)
-        st.download_button(
-            "Download", contents, name, on_click="ignore", type="primary", icon=":material/download:"
-        )
+        download_button("Download", contents, name, "application/octet-stream", type="primary")
     if form != "study":
         rows = list(islice(output.rows(), PREVIEW_ROWS))
         filled = dict.fromkeys(

@@ -12,7 +12,9 @@ _COLUMNS = 60
 def show_sample(columns: Iterable[str], rows: Sequence[Mapping[str, object]]) -> None:
     shown = {column: [_short(row.get(column)) for row in rows] for column in list(columns)[:_COLUMNS]}
     wide = [column for column, cells in shown.items() if max(map(len, cells), default=0) > 30]
-    st.dataframe(
+    # The table's own download would pass these few shortened rows off as the export.
+    st.html("<style>.st-key-sample [aria-label^='Download'] { display: none }</style>")
+    st.container(key="sample").dataframe(
         shown,
         hide_index=True,
         column_config={column: st.column_config.TextColumn(width="medium") for column in wide},
