@@ -5,10 +5,10 @@ import shlex
 
 import duckdb
 import pytest
-from docs.write_commands import reference
 from typer.testing import CliRunner
 
 import eyetoeye
+from docs.write_commands import reference
 from eyetoeye.cli import app
 from eyetoeye.resources import ROOT
 from tests.spreadsheets import mixed_pairs, picks_the_good_one, simulated_votes, write_csv

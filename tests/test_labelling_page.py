@@ -125,13 +125,17 @@ def test_labels_wait_out_a_killed_server_by_key_and_by_mouse(page, db, serve):
     meant[screen.number] = "tie"
     screen.click("Tie")
     expect(page.locator(".state")).to_contain_text("unsaved")
+    screen.press("n", "1")
     server.start()
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-connection-state", "CONNECTED")
+    page.wait_for_timeout(1000)  # Streamlit draws the page again, which must leave the note its focus.
+    screen.press("2", "Enter")
     screen.saved()
     while len(meant) < 8:
         meant[screen.pick()] = "a"
     expect(page.locator(".ending")).to_contain_text("You labelled 8 items, and everything is saved.")
     assert values(study) == meant
-    assert set(study.labels()["rationale"].dropna()) == {"typed offline"}
+    assert set(study.labels()["rationale"].dropna()) == {"typed offline", "12"}
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")

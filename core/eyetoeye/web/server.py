@@ -2,8 +2,10 @@
 
 import gc
 import sys
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from importlib import import_module
 
 from eyetoeye.api.judging import background_judging
 from eyetoeye.api.people import open_to_team
@@ -11,15 +13,29 @@ from eyetoeye.web.site import site
 from eyetoeye.web.ui import workspace
 
 
+# By then, the first item is on screen.
+_WARM_AFTER_SECONDS = 4
+
+
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
+    # DuckDB and others look for pandas in sys.modules, and must not find it half imported by a thread.
+    import_module("pandas")
     with workspace()._store.owned(), background_judging(workspace()._store):
         _announce()
+        warming = threading.Timer(_WARM_AFTER_SECONDS, _warm_up)
+        warming.daemon = True
+        warming.start()
         # Spares every later collection the walk over the libraries' objects.
         gc.freeze()
         # A save takes the interpreter's lock back many times, and should not wait 5 ms for each.
         sys.setswitchinterval(0.0005)
         yield
+
+
+def _warm_up() -> None:
+    """Load the chart and statistics libraries before the first results page has to wait for them."""
+    import_module("eyetoeye.web.results")
 
 
 def _announce() -> None:

@@ -82,16 +82,17 @@ export class Link {
   async #exchange() {
     const session = this.#session;
     const answers = session.outbox.waiting().slice(0, MOST_ANSWERS);
+    const opening = this.#opening;
     try {
       const reply = await this.call("sync", {
         answers,
         have: session.deck.held(),
-        opening: this.#opening,
+        opening,
         leaving: !this.#present,
       });
-      this.#opening = false;
+      if (opening) this.#opening = false;
       this.problem = null;
-      session.receive(reply, answers);
+      session.receive(reply, answers, opening);
     } catch (error) {
       this.problem = error.message;
       session.changed();

@@ -158,7 +158,7 @@ export class Session {
     this.link.leave();
   }
 
-  receive(reply, sent) {
+  receive(reply, sent, opening) {
     for (const { id, token } of sent) {
       this.#newLabels.delete(id);
       if (reply.saved.includes(id)) this.outbox.remove(id);
@@ -174,8 +174,9 @@ export class Session {
       this.reveal = { card: this.deck.trail.find((card) => card.token === token), verdicts };
     }
     this.progress = reply.progress;
-    this.#nextRubric = reply.rubric;
+    if (JSON.stringify(reply.rubric) !== JSON.stringify(this.#nextRubric)) this.#nextRubric = reply.rubric;
     if (!this.rubric || (!this.card && this.deck.next)) this.#move(() => this.deck.advance());
+    else if (opening && this.rubric !== this.#nextRubric) this.goTo(this.deck.at);
     else this.changed();
   }
 
@@ -193,7 +194,7 @@ export class Session {
     this.pause();
     change();
     // A new rubric waits for a new card, so that no key changes its meaning under a finger.
-    if (JSON.stringify(this.rubric) !== JSON.stringify(this.#nextRubric)) this.rubric = this.#nextRubric;
+    this.rubric = this.#nextRubric;
     const { card } = this;
     if (card) {
       const draft = recall(this.#draftKey);

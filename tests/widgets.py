@@ -1,0 +1,44 @@
+"""Working Streamlit's widgets as a person would: one thing at a time."""
+
+from playwright.sync_api import expect
+
+
+def settled(page):
+    page.wait_for_timeout(300)
+    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def follow(page, name):
+    page.get_by_test_id("stSidebar").get_by_role("link", name=name).click()
+
+
+def fill(page, label, text):
+    field = page.get_by_label(label, exact=True)
+    field.fill(text)
+    field.press("Enter")
+    settled(page)
+
+
+def choose(page, label, option):
+    settled(page)
+    box = page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True))
+    box.get_by_role("combobox").click()
+    page.get_by_role("option", name=option, exact=True).click()
+    settled(page)
+
+
+def press(page, name):
+    settled(page)
+    page.get_by_role("button", name=name).click()
+
+
+def upload(page, file):
+    expect(page.get_by_text("You confirm the columns")).to_be_visible()
+    page.locator("input[type=file]").set_input_files(file)
+
+
+def download(page, folder):
+    with page.expect_download() as started:
+        press(page, "Download")
+    started.value.save_as(folder / started.value.suggested_filename)
+    return folder / started.value.suggested_filename
