@@ -148,6 +148,15 @@ def test_models_and_strategies_are_compared_on_the_test_set_and_each_look_counts
     assert set(study.labels()["rater"]) == {"ann"}
 
 
+def test_a_trial_at_an_unknown_price_does_not_hide_what_was_spent(study, stub):
+    judged(study, stub, model="gpt-4o", sample=5)
+    study.compare_strategies("j", models=["unlisted"], strategies=["none"])
+    study.limit_judge("j", budget=10 * 0.00035, sample=6)
+    with pytest.raises(EyetoeyeError, match="budget is spent"):
+        study.run_judges()
+    assert study.judges()[0].done == 10
+
+
 def test_tuning_without_labels_says_what_is_missing(workspace):
     study = workspace.create_study("s", preset="pairwise")
     with pytest.raises(EyetoeyeError, match="Label some more"):

@@ -75,7 +75,7 @@ def test_a_judge_is_improved_and_strategies_are_charted(site, page):
     study = labelled_study(workspace)
     learns.rewrites = 1
     with Stub(learns) as stub:
-        study.add_judge("j", model="m", base_url=stub.url, orders="random", paused=True)
+        study.add_judge("j", model="m", base_url=stub.url, orders="random", paused=True, sample=3)
         page.goto(f"{url}/judges?study=s")
         page.get_by_role("tab", name="Improve").click()
         press(page, "Improve this judge")
@@ -85,3 +85,10 @@ def test_a_judge_is_improved_and_strategies_are_charted(site, page):
         expect(page.get_by_test_id("stVegaLiteChart")).to_be_visible()
         page.get_by_role("tab", name="Calls and limits").click()
         expect(page.get_by_text("Reply", exact=True)).to_be_visible()
+        page.get_by_text("Limits and budget").last.click()
+        sample = page.get_by_label("Only a random sample of").last
+        expect(sample).to_have_value("3")
+        sample.fill("")
+        sample.press("Enter")
+        press(page, "Save limits")
+        wait_until(lambda: study.judges()[0].total == 80)

@@ -6,6 +6,7 @@ from eyetoeye.strategy import Strategy
 
 FEWEST_ITEMS = 10
 """On each side of the split, for tuning to begin."""
+MOST_DEVELOPMENT_ITEMS, MOST_TEST_ITEMS = 100, 300
 
 
 class Labelled(Record):

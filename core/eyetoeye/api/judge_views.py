@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from eyetoeye.alignment import Comparison, Improvement, Split
+from eyetoeye.alignment import MOST_DEVELOPMENT_ITEMS, MOST_TEST_ITEMS, Comparison, Improvement, Split
 from eyetoeye.api.base import StudyBase
 from eyetoeye.api.judging import draft, keep
 from eyetoeye.errors import EyetoeyeError
@@ -41,7 +41,7 @@ def judge_names(study: StudyBase) -> list[str]:
 
 
 def _first_job(study: StudyBase, judge: Judge) -> Job:
-    _, first = jobs.remaining(study._store, judge.model_copy(update={"limits": Limits(sample=1)}), 1)
+    _, first = jobs.remaining(study._store, judge.model_copy(update={"id": 0, "limits": Limits(sample=1)}), 1)
     if not first:
         raise EyetoeyeError("This study has no item with text yet.")
     return first[0]
@@ -112,8 +112,23 @@ def looks(study: StudyBase) -> list[Improvement | Comparison]:
     return tuning.looks(study._store, study._id)
 
 
+def trial_text(study: StudyBase, judge: Judge, split: Split, on_development: int, on_test: int) -> str:
+    """What so many passes over each set would take, at the judge's present size of prompt."""
+    size = on_development * min(split.development, MOST_DEVELOPMENT_ITEMS) + on_test * min(
+        split.test, MOST_TEST_ITEMS
+    )
+    limits = Limits(sample=max(1, min(20, size)), price=judge.limits.price)
+    sampled = estimate(study, judge.model_copy(update={"id": 0, "limits": limits}))
+    count = size * (2 if judge.settings.orders == "both" else 1)
+    cost = sampled.cost and sampled.cost * count / sampled.calls
+    return f"Up to {counted(count, 'call')}. Estimated cost: {money(cost)}."
+
+
 def estimate_text(expected: CostEstimate) -> str:
-    tokens = f"{expected.input_tokens:,} tokens in and {expected.output_tokens:,} out"
+    if not expected.calls:
+        return "There are no calls to make."
+    read, written = (float(f"{count:.2g}") for count in (expected.input_tokens, expected.output_tokens))
+    tokens = f"{read:,.0f} tokens in and {written:,.0f} out"
     size = f"{counted(expected.calls, 'call')} to make, with roughly {tokens}."
     if expected.cost is None:
         return f"{size} The price is unknown."

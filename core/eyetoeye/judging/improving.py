@@ -9,11 +9,19 @@ from itertools import product
 
 import numpy as np
 
-from eyetoeye.alignment import FEWEST_ITEMS, Comparison, Improvement, Labelled, StrategyScore
+from eyetoeye.alignment import (
+    FEWEST_ITEMS,
+    MOST_DEVELOPMENT_ITEMS,
+    MOST_TEST_ITEMS,
+    Comparison,
+    Improvement,
+    Labelled,
+    StrategyScore,
+)
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.figure import Estimate, counted
 from eyetoeye.item import Content, Item, Message, message_text
-from eyetoeye.judge import LOCAL, Call, Job, Judge
+from eyetoeye.judge import LOCAL, Call, Job, Judge, surviving
 from eyetoeye.judging import prompts
 from eyetoeye.judging.asking import open_client
 from eyetoeye.judging.drafting import free_name, hashed, with_examples
@@ -23,11 +31,10 @@ from eyetoeye.judging.verdicts import json_objects, without_reasoning
 from eyetoeye.llm.outcomes import CallFailedError
 from eyetoeye.llm.responses import storable
 from eyetoeye.stats import intervals
-from eyetoeye.store import calls, items, judges, tuning
+from eyetoeye.store import calls, items, judges, studies, tuning
 from eyetoeye.store.access import Store
 from eyetoeye.strategy import Strategy
 
-MOST_DEVELOPMENT_ITEMS, MOST_TEST_ITEMS = 100, 300
 _CASES, _CASE_CHARACTERS = 6, 1_500
 _GUIDANCE_SCHEMA = {
     "type": "object",
@@ -40,6 +47,9 @@ _GUIDANCE_SCHEMA = {
 def _sets(store: Store, judge: Judge) -> tuple[list[Labelled], list[Labelled]]:
     if judge.settings.kind in ("rule", "panel"):
         raise EyetoeyeError(f"{judge.name!r} has no prompt to tune.")
+    asked = judge.settings.task
+    if surviving(asked, studies.get_study(store, judge.study_id).task) != list(asked.criteria):
+        raise EyetoeyeError(f"People no longer use the scales that {judge.name!r} does. Add a new judge.")
     development = tuning.labelled(store, judge.study_id, "development", MOST_DEVELOPMENT_ITEMS)
     test = tuning.labelled(store, judge.study_id, "test", MOST_TEST_ITEMS)
     if min(len(development), len(test)) < FEWEST_ITEMS:

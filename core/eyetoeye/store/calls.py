@@ -97,17 +97,20 @@ def _totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
     )
     [totals] = records(cursor)
     read, written, price = totals["unpriced_input"], totals["unpriced_output"], judge.limits.price
-    if read:  # A price that was given later covers the calls before it.
-        totals["cost"] = price and (totals["cost"] or 0) + (read * price[0] + written * price[1]) / 1e6
+    totals["spent"] = totals["cost"] or 0.0
+    if price:  # One that was given later covers the calls before it.
+        totals["spent"] += (read * price[0] + written * price[1]) / 1e6
+    if read:
+        totals["cost"] = totals["spent"] if price else None
     return totals
 
 
 @operation
 def spending(db: Database, judge: Judge) -> tuple[float, float | None]:
-    """US dollars in all, and for the dearest call."""
+    """US dollars known to be spent in all, and for the dearest call."""
     with db.read() as cursor:
         totals = _totals(cursor, judge)
-        return totals["cost"] or 0.0, totals["dearest"]
+        return totals["spent"], totals["dearest"]
 
 
 @operation

@@ -8,8 +8,10 @@ from eyetoeye.judge import Kind, Limits
 def limits_form(key: str, kind: Kind, now: Limits) -> Limits:
     left, right = st.columns(2, vertical_alignment="bottom")
     fields = dict(now)
+    # A field can be emptied only if it is declared empty, so its value goes in through the session.
+    st.session_state.setdefault(f"{key}-sample", now.sample)
     fields["sample"] = left.number_input(
-        "Only a random sample of", 1, value=now.sample, placeholder="All items", key=f"{key}-sample"
+        "Only a random sample of", 1, value=None, placeholder="All items", key=f"{key}-sample"
     )
     fields["labelled_only"] = right.checkbox(
         "Only items that people labelled", now.labelled_only, key=f"{key}-labelled"
@@ -18,7 +20,8 @@ def limits_form(key: str, kind: Kind, now: Limits) -> Limits:
         return Limits.checked(fields, "A limit")
 
     def dollars(label: str, value: float | None, absent: str) -> float | None:
-        return st.number_input(label, 0.0, value=value, placeholder=absent, format="%g", key=f"{key}-{label}")
+        st.session_state.setdefault(f"{key}-{label}", value)
+        return st.number_input(label, 0.0, value=None, placeholder=absent, format="%g", key=f"{key}-{label}")
 
     with st.container(horizontal=True):
         fields["budget"] = dollars("Budget, in US dollars", now.budget, "None")

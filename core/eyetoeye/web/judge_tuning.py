@@ -8,7 +8,7 @@ from threading import Thread
 
 import streamlit as st
 
-from eyetoeye.alignment import FEWEST_ITEMS, Comparison, Improvement
+from eyetoeye.alignment import FEWEST_ITEMS, Comparison, Improvement, Split
 from eyetoeye.api import judge_views as views
 from eyetoeye.api.study import Study
 from eyetoeye.figure import counted
@@ -65,9 +65,9 @@ def show(study: Study, judges: Sequence[Judge]) -> None:
     elif judge := choose(study, judges, "tuned"):
         left, right = st.columns(2, border=True)
         with left:
-            _improve_form(study, judge)
+            _improve_form(study, judge, split)
         with right, errors_shown():
-            _compare_form(study, judge)
+            _compare_form(study, judge, split)
     if tuning and tuning.result.done():
         with errors_shown():
             result = tuning.result.result()
@@ -77,23 +77,26 @@ def show(study: Study, judges: Sequence[Judge]) -> None:
         _show_look(look, expanded=look is looks[0])
 
 
-def _improve_form(study: Study, judge: Judge) -> None:
+def _improve_form(study: Study, judge: Judge, split: Split) -> None:
     st.write(
         "A model rewrites the guidance from disagreements and notes. The best rewrite becomes a new judge."
     )
     candidates = st.number_input("Rewrites to try", 1, 10, 3)
     writer = st.text_input("Model that writes them", placeholder=judge.settings.model).strip() or None
+    st.caption(plain(views.trial_text(study, judge, split, candidates + 1, 2)))
     if st.button("Improve this judge", type="primary", disabled=judge.settings.kind == "local"):
         _start(study, partial(study.improve_judge, judge.name, candidates=candidates, writer=writer))
 
 
-def _compare_form(study: Study, judge: Judge) -> None:
+def _compare_form(study: Study, judge: Judge, split: Split) -> None:
     st.write("Try this judge with other models at its endpoint, and with examples from people's labels.")
     own = judge.settings.model
     models = st.multiselect("Models", [own], [own], accept_new_options=True, key=f"models-{judge.id}")
     strategies = st.multiselect("Strategies", list(STRATEGIES), list(STRATEGIES))
     for model in set(models) - {own}:
         views.check_from_browser(model, judge.settings.kind)
+    size = views.trial_text(study, judge, split, 0, len(models) * len(strategies))
+    st.caption(plain(f"{size} Examples and other models change that."))
     if st.button("Compare", disabled=not models or not strategies):
         _start(study, partial(study.compare_strategies, judge.name, models=models, strategies=strategies))
 
