@@ -15,11 +15,15 @@ if study and found:
     st.caption(plain(f"{experiment_new.KINDS[found.setup.kind]}: {contents(found)}. {study.about}"))
     experiment_run.show_status(study, found)
     if found.attempted:
-        results, outcomes, more = st.tabs(["Results", "Outcomes", "Generate more"])
-        with results:
-            experiment_results.show(study, found)
-        with outcomes:
-            experiment_outcomes.show(study, found)
+        results, outcomes, more = st.tabs(
+            ["Results", "Outcomes", "Generate more"], key=f"tabs-{study.name}", on_change="rerun"
+        )
+        if results.open:
+            with results:
+                experiment_results.show(study, found)
+        if outcomes.open:
+            with outcomes:
+                experiment_outcomes.show(study, found)
         with more:
             experiment_run.show_form(study, found)
     else:

@@ -90,7 +90,7 @@ def test_an_unreadable_answer_is_incorrect_and_marked_unless_a_model_extracts_it
     helped = workspace.create_experiment("helped", "answers", questions=CAPITALS[:2], checker="exact")
     with Stub(script) as stub:
         assert plain.generate("m", base_url=stub.url).tallies[0].unreadable == 2
-        assert helped.generate("m", base_url=stub.url, extract_model="reader").tallies[0].unreadable == 1
+        assert helped.generate("m", base_url=stub.url, extractor="reader").tallies[0].unreadable == 1
 
     assert gold(plain, "correct") == {"fr/m": "no", "it/m": "no"}
     assert plain.labels()["rationale"].str.startswith("Unreadable").all()
@@ -194,6 +194,17 @@ def test_a_game_that_runs_out_of_moves_is_not_solved(workspace):
     with Stub(lambda request: "On.") as stub:
         results = study.generate("m", base_url=stub.url, games=True, checker=endless)
     assert (figure(results, "games_solved", "m (games)"), len(stub.requests)) == ((0, 1), 3)
+
+
+def test_games_that_a_stop_left_unfinished_are_named(workspace):
+    def halting(reply, asked):
+        return Check(correct=asked.id == "won", next=asked)
+
+    games = [{"id": name, "prompt": "Go.", "moves": 3} for name in ("won", "lost")]
+    study = workspace.create_experiment("games", "answers", questions=games, checker=halting)
+    with Stub(lambda request: "On.") as stub, pytest.raises(EyetoeyeError, match="budget"):
+        study.generate("m", base_url=stub.url, games=True, checker=halting, price=(10_000, 0), budget=2)
+    assert "1 unfinished game" in study.experiment_results().notes[0]
 
 
 def test_empty_and_cut_off_replies_are_counted(workspace):

@@ -11,8 +11,8 @@ from tests.harness import wait_until
 from tests.stub import Stub, error
 
 
-def fill(page, label, text):
-    box = page.get_by_role("textbox", name=label, exact=True)
+def fill(page, label, text, role="textbox"):
+    box = page.get_by_role(role, name=label, exact=True)
     box.fill(text)
     box.press("Enter")
 
@@ -78,7 +78,24 @@ def test_the_page_runs_an_example_and_an_upload_through_a_closed_tab_and_a_resta
         generate(page, stub, "poor")
         expect(page.get_by_role("cell", name="n = 4")).to_contain_text("25% (")
 
+    _creates_from_uploaded_documents(eyetoeye.connect(db), page)
     _cannot_resume_with_another_key(eyetoeye.connect(db), server, page)
+
+
+def _creates_from_uploaded_documents(workspace, page):
+    page.reload()
+    page.get_by_text("Start another experiment").click()
+    fill(page, "Name of the study", "notes")
+    files = {"owls.md": b"Owls hunt at night.", "more.csv": b"id,text\nbees,Bees make honey.\nants,Ants dig."}
+    uploads = [{"name": name, "mimeType": "text/plain", "buffer": data} for name, data in files.items()]
+    page.locator("input[type=file][multiple]").set_input_files(uploads)
+    expect(page.get_by_text("more.csv")).to_be_visible()
+    page.get_by_role("button", name="Create the experiment").click()
+    expect(page.get_by_text("Give a table of questions")).to_be_visible()
+    assert "notes" not in workspace.studies()
+    fill(page, "Questions for a model to write per document", "2", "spinbutton")
+    page.get_by_role("button", name="Create the experiment").click()
+    expect(page.get_by_text("3 documents and 6 questions for a model to write")).to_be_visible()
 
 
 def _cannot_resume_with_another_key(workspace, server, page):

@@ -71,7 +71,7 @@ def test_embeddings_replace_tf_idf_are_paid_for_once_and_cannot_be_swapped_midwa
 
     study = workspace.create_experiment("rag", "rag", documents=DOCUMENTS, questions=QUESTIONS, top_k=1)
     with Stub(lambda request: "Hm.", embed=embed) as stub:
-        options = {"base_url": stub.url, "embedding_model": "e", "price": (1e6, 0)}
+        options = {"base_url": stub.url, "embeddings": "e", "price": (1e6, 0)}
         study.generate("first", **options)
         results = study.generate("second", **options)
         with pytest.raises(EyetoeyeError, match="retrieved with the embedding model e"):
@@ -151,6 +151,7 @@ def test_results_give_the_means_and_who_caught_the_planted_errors(workspace):
     assert figure(results, "caught", rater="critic") == (0.5, 2)
     assert figure(results, "false_alarms", rater="critic") == (0.5, 2)
     assert figure(results, "caught", rater="humans") == (1, 2)
+    assert any("critic" in note and "1 item with a failed call" in note for note in results.notes)
     assert {each.subject for each in study.report().figures} == {None, "m"}
 
 

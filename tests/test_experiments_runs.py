@@ -38,7 +38,7 @@ def study(workspace):
 )
 def test_each_strategy_shows_its_examples(study, strategy, in_instructions, as_turns):
     with Stub(geographer) as stub:
-        study.generate("good", base_url=stub.url, strategy=strategy, shots=1, limit=1)
+        study.generate("good", base_url=stub.url, strategy=strategy, k=1, limit=1)
     [request] = stub.requests
     assert request.keys() == {"model", "messages"}
     assert ("Everest" in request["messages"][0]["content"]) == in_instructions

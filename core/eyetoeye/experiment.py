@@ -73,10 +73,10 @@ class Arm(Record):
     model: str
     strategy: Strategy
     games: bool = False
-    shots: int | None = None
+    k: int | None = None
     temperature: float | None = None
     max_tokens: int | None = None
-    extract_model: str | None = None
+    extractor: str | None = None
 
     @property
     def name(self) -> str:
@@ -91,19 +91,19 @@ class Run(Record):
     endpoint: Endpoint
     models: tuple[Name, ...] = Field(min_length=1)
     strategies: tuple[Strategy, ...] = Field(default=("none",), min_length=1)
-    shots: int = Field(default=3, ge=1)
+    k: int = Field(default=3, ge=1)
     games: bool = False
     limit: int | None = Field(default=None, ge=1)
     temperature: float | None = Field(default=None, ge=0)
     max_tokens: int | None = Field(default=None, ge=1)
     helper: Endpoint
-    extract_model: Name | None = None
-    embedding_model: Name | None = None
+    extractor: Name | None = None
+    embeddings: Name | None = None
     budget: float | None = Field(default=None, gt=0)
 
     @property
     def retriever(self) -> str:
-        return f"the embedding model {self.embedding_model}" if self.embedding_model else "TF-IDF"
+        return f"the embedding model {self.embeddings}" if self.embeddings else "TF-IDF"
 
     @property
     def arms(self) -> list[Arm]:
@@ -112,10 +112,10 @@ class Run(Record):
                 model=model,
                 strategy=strategy,
                 games=self.games,
-                shots=self.shots if strategy in ("fixed", "nearest") else None,
+                k=self.k if strategy in ("fixed", "nearest") else None,
                 temperature=self.temperature,
                 max_tokens=self.max_tokens,
-                extract_model=self.extract_model,
+                extractor=self.extractor,
             )
             for model in dict.fromkeys(self.models)
             for strategy in dict.fromkeys(self.strategies)

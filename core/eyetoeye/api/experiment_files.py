@@ -26,6 +26,7 @@ Tools = list[dict[str, Any]]
 _TEXT_ENDINGS = (".md", ".txt", ".rst")
 TABLE_ENDINGS = list(ENDINGS)
 DOCUMENT_ENDINGS = ["md", "rst", *ENDINGS]
+_CALLS_WANTED = 'the reference must be one or more calls, such as [{"name": "f", "arguments": {}}]'
 _QUESTION_NAMES = {
     "id": (*ITEM_NAMES["id"], "question_id"),
     "prompt": ITEM_NAMES["prompt"],
@@ -146,20 +147,8 @@ def _reference_calls(value: object, tools: Tools | None) -> Content:
         raise EyetoeyeError("it has no tools. Give a file of tool definitions, or a tools column")
     parsed = cells.parsed(value)
     entries = parsed if isinstance(parsed, list) else [parsed]
-    written = [
-        {"tool_calls": [entry]} if isinstance(entry, dict) and "role" not in entry else entry
-        for entry in entries
-    ]
-    turns = [{"role": "assistant"} | entry for entry in written if isinstance(entry, dict)]
-    calls = (
-        [call for turn in cells.messages(turns, "the reference") for call in tool_calls(turn)]
-        if turns
-        else []
-    )
-    if not calls or len(turns) < len(entries):
-        raise EyetoeyeError(
-            'the reference must be one or more calls, such as [{"name": "f", "arguments": {}}]'
-        )
+    if not (calls := [call for entry in entries for call in _calls_written(entry)]):
+        raise EyetoeyeError(_CALLS_WANTED)
     reference = [call_message("", calls)]
     names = [tool["function"]["name"] for tool in tools]
     for call in calls_in(reference):
@@ -167,9 +156,20 @@ def _reference_calls(value: object, tools: Tools | None) -> Content:
             raise EyetoeyeError(f"the reference calls {call.name!r}, but the tools are {', '.join(names)}")
         if call.arguments is None:
             raise EyetoeyeError(f"the reference's arguments for {call.name} are not a JSON object")
-    if any("arguments" not in entry and "function" not in entry and "role" not in entry for entry in entries):
-        raise EyetoeyeError('each call in the reference needs "arguments", even if they are {}')
     return reference
+
+
+def _calls_written(entry: object) -> list[tuple[str, object]]:
+    """`entry` is a call or a message."""
+    if not isinstance(entry, dict):
+        raise EyetoeyeError(_CALLS_WANTED)
+    [message] = cells.messages(
+        [entry if "role" in entry else {"role": "assistant", "tool_calls": [entry]}], "the reference"
+    )
+    # Arguments under another key would go unchecked, and any call would pass.
+    if any("arguments" not in call.get("function", call) for call in message.get("tool_calls") or []):
+        raise EyetoeyeError('each call in the reference needs "arguments", even if they are {}')
+    return tool_calls(message)
 
 
 def _read_tools(source: Source) -> Tools:

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from eyetoeye.api.base import StudyBase
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.experiment import Arm, Experiment, Problem, Setup, Tally
+from eyetoeye.experiment import CHECKER, Arm, Experiment, Problem, Setup, Tally
 from eyetoeye.figure import Figure, counted
 from eyetoeye.label import HUMANS
 from eyetoeye.llm.prices import money
@@ -88,6 +88,11 @@ def _figures(study: StudyBase, setup: Setup, arms: list[Arm]) -> Iterator[Figure
 
 
 def _notes(setup: Setup, tallies: list[Tally], figures: tuple[Figure, ...]) -> Iterator[str]:
+    yield from dict.fromkeys(
+        f"{figure.subject if figure.rater == CHECKER else _rater(figure)}: {figure.note}"
+        for figure in figures
+        if figure.note
+    )
     if setup.pairs and len(tallies) == 1:
         yield "A pair needs two responses, so generate with a second model or strategy."
     if len({tally.responses + tally.failed for tally in tallies}) > 1:
@@ -117,40 +122,48 @@ def _cell(figure: Figure) -> str:
     return f"{figure.text(form)}, n = {figure.n:,}"
 
 
+def _rater(figure: Figure) -> str:
+    return "people" if figure.rater == HUMANS else figure.rater
+
+
+def _pivot(results: ExperimentResults, *metrics: str) -> list[dict[str, str]]:
+    """A row for each model and rater."""
+    rows: dict[tuple[str | None, str], dict[str, str]] = {}
+    for figure in (figure for figure in results.figures if figure.metric in metrics):
+        row = rows.setdefault((figure.subject, figure.rater), {})
+        if figure.subject:
+            row["model"] = figure.subject
+        if figure.rater != CHECKER:
+            row["rater"] = _rater(figure)
+        if figure.metric == "games_solved":
+            row |= {
+                "solved": f"{round((figure.value or 0) * figure.n)} of {figure.n}",
+                "share": _cell(figure),
+            }
+        else:
+            row[_PLANTED.get(figure.metric, figure.criterion.replace("_", " "))] = _cell(figure)
+    return list(rows.values())
+
+
 def tables(results: ExperimentResults) -> list[Table]:
     """Those that have rows, the answer first."""
-
-    def pivot(metrics: tuple[str, ...] | dict[str, str]) -> list[dict[str, str]]:
-        rows: dict[tuple[str | None, str], dict[str, str]] = {}
-        for figure in (figure for figure in results.figures if figure.metric in metrics):
-            row = rows.setdefault(
-                (figure.subject, figure.rater), {"model": figure.subject} if figure.subject else {}
-            )
-            if figure.metric not in ("accuracy", "games_solved"):
-                row["rater"] = "people" if figure.rater == HUMANS else figure.rater
-            if figure.metric == "games_solved":
-                row["solved"] = f"{round((figure.value or 0) * figure.n)} of {figure.n}"
-            column = "share" if figure.metric == "games_solved" else figure.criterion.replace("_", " ")
-            row[_PLANTED.get(figure.metric, column)] = _cell(figure)
-        return list(rows.values())
-
     every = [
         Table(
             "Percent correct",
             "A failed, unchecked or unreadable answer counts as wrong.",
-            pivot(("accuracy",)),
+            _pivot(results, "accuracy"),
         ),
         Table(
             "Games solved",
             "A game ends when it is solved, or at its first wrong or failed move.",
-            pivot(("games_solved",)),
+            _pivot(results, "games_solved"),
         ),
-        Table("Mean ratings", "Planted answers are left out.", pivot(("mean_score",))),
-        Table("Win rates", "A tie is half a win.", pivot(("win_rate",))),
+        Table("Mean ratings", "Planted answers are left out.", _pivot(results, "mean_score")),
+        Table("Win rates", "A tie is half a win.", _pivot(results, "win_rate")),
         Table(
             "Planted errors",
             "An error is caught if its correctness is rated below 0.5, or in a pair if it loses.",
-            pivot(_PLANTED),
+            _pivot(results, *_PLANTED),
         ),
         Table("Calls", f"Cost, with retries and checking: {money(results.cost)}.", _calls(results.tallies)),
         Table(

@@ -34,17 +34,18 @@ class Generating(StudyBase):
         base_url: str | None = None,
         key_env: str | None = DEFAULT_KEY,
         strategy: str | Iterable[str] = "none",
-        shots: int = 3,
+        k: int = 3,
         games: bool = False,
         limit: int | None = None,
         temperature: float | None = None,
         max_tokens: int | None = None,
         concurrency: int = 8,
+        deadline: float = 180,
         budget: float | None = None,
         price: tuple[float, float] | None = None,
         helper_model: str | None = None,
-        extract_model: str | None = None,
-        embedding_model: str | None = None,
+        extractor: str | None = None,
+        embeddings: str | None = None,
         helper_base_url: str | None = None,
         helper_key_env: str | None = None,
         checker: "OwnChecker | None" = None,
@@ -52,13 +53,14 @@ class Generating(StudyBase):
     ) -> ExperimentResults:
         """Have each model answer each question with each strategy. Call again to resume or to retry.
 
-        strategy: one or more of none, text, messages, fixed and nearest. The last two show `shots` examples.
+        strategy: one or more of none, text, messages, fixed and nearest. The last two show `k` examples.
         games: play the questions that have `moves`, in place of the others.
         limit: only the first so many questions.
+        deadline: seconds for one attempt at a call.
         budget: US dollars for the whole experiment. `price` is per million input and output tokens.
         helper_model: compares free text, writes questions and plants errors. By default, the first model.
-        extract_model: turns a reply that the checker cannot read into its JSON.
-        embedding_model: finds passages and nearest examples, in place of TF-IDF.
+        extractor: a model that turns a reply that the checker cannot read into its JSON.
+        embeddings: a model that finds passages and nearest examples, in place of TF-IDF.
         helper_base_url, helper_key_env: where those three are served, if not with the models.
         checker: your own, which is never stored, so each run needs it.
         progress: is called from another thread with the stage, the number done and the total.
@@ -72,6 +74,7 @@ class Generating(StudyBase):
             "base_url": base_url,
             "key_env": key_env,
             "concurrency": concurrency,
+            "deadline": deadline,
             "price": price,
         }
         helper = main | {"model": helper_model or first, "key_env": helper_key_env or key_env}
@@ -82,13 +85,13 @@ class Generating(StudyBase):
             "helper": Endpoint.checked(helper, "The helper's endpoint"),
             "models": models,
             "strategies": strategies,
-            "shots": shots,
+            "k": k,
             "games": games,
             "limit": limit,
             "temperature": temperature,
             "max_tokens": max_tokens,
-            "extract_model": extract_model,
-            "embedding_model": embedding_model,
+            "extractor": extractor,
+            "embeddings": embeddings,
             "budget": budget,
         }
 
@@ -165,10 +168,10 @@ def _check_run(found: Experiment, run: Run) -> None:
         raise EyetoeyeError("This experiment has no games.")
     if not run.games and found.games and not found.questions:
         raise EyetoeyeError("This experiment has only games. Ask to play them (--games).")
-    if run.extract_model and not found.setup.checker:
+    if run.extractor and not found.setup.checker:
         raise EyetoeyeError("An extraction model serves a checker of answers, and this experiment has none.")
     if run.budget is not None:
-        helpers = filter(None, (run.helper.model, run.extract_model, run.embedding_model))
+        helpers = filter(None, (run.helper.model, run.extractor, run.embeddings))
         for endpoint, names in ((run.endpoint, run.models), (run.helper, helpers)):
             for name in names:
                 require_price(endpoint.model_copy(update={"model": name}))

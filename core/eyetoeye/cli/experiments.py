@@ -137,12 +137,13 @@ def generate(
             metavar="NAME", help="none (the default), text, messages, fixed or nearest. Repeatable."
         ),
     ] = None,
-    shots: Annotated[int, typer.Option(metavar="K", help="Examples for fixed and nearest.")] = 3,
+    k: Annotated[int, typer.Option("--k", metavar="K", help="Examples for fixed and nearest.")] = 3,
     games: Annotated[bool, typer.Option("--games", help="Play the whole games, move by move.")] = False,
     limit: Annotated[int | None, typer.Option(metavar="N", help="Only the first N questions.")] = None,
     temperature: Annotated[float | None, typer.Option(metavar="T", help="Default: the endpoint's.")] = None,
     max_tokens: Annotated[int | None, typer.Option(metavar="N", help="The longest reply.")] = None,
     concurrency: Annotated[int, typer.Option(metavar="N", help="Calls at once.")] = 8,
+    deadline: Annotated[float, typer.Option(metavar="SECONDS", help="For one attempt at a call.")] = 180,
     budget: Annotated[float | None, typer.Option(metavar="DOLLARS", help="For the whole experiment.")] = None,
     price: Annotated[
         tuple[float, float] | None, typer.Option(metavar="IN OUT", help="Dollars per million tokens.")
@@ -153,10 +154,10 @@ def generate(
             metavar="M", help="Compares free text, writes questions, plants errors. Default: the first model."
         ),
     ] = None,
-    extract_model: Annotated[
+    extractor: Annotated[
         str | None, typer.Option(metavar="M", help="Reads replies that the checker cannot.")
     ] = None,
-    embedding_model: Annotated[str | None, typer.Option(metavar="M", help="Used in place of TF-IDF.")] = None,
+    embeddings: Annotated[str | None, typer.Option(metavar="M", help="Used in place of TF-IDF.")] = None,
     helper_base_url: Annotated[
         str | None, typer.Option(metavar="URL", help="Serves those three, if elsewhere.")
     ] = None,
@@ -175,17 +176,18 @@ def generate(
             base_url=base_url,
             key_env=key_env,
             strategy=strategy or "none",
-            shots=shots,
+            k=k,
             games=games,
             limit=limit,
             temperature=temperature,
             max_tokens=max_tokens,
             concurrency=concurrency,
+            deadline=deadline,
             budget=budget,
             price=price,
             helper_model=helper_model,
-            extract_model=extract_model,
-            embedding_model=embedding_model,
+            extractor=extractor,
+            embeddings=embeddings,
             helper_base_url=helper_base_url,
             helper_key_env=helper_key_env,
             checker=load_checker(checker) if checker else None,

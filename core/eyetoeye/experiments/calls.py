@@ -68,7 +68,7 @@ class Clients(AsyncExitStack):
         return self._client("help", endpoint, model or endpoint.model, self._budget, temperature=0)
 
     def embedder(self) -> Client | None:
-        model = self._run.embedding_model
+        model = self._run.embeddings
         return self._client("embed", self._run.helper, model, self._embeddings) if model else None
 
     def embedding_outcomes(self) -> list[Outcome]:

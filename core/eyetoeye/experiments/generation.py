@@ -98,7 +98,7 @@ class Generation:
         pool = [prompts.worked_example(example, number) for number, example in enumerate(examples)]
         for strategy in self._run.strategies:
             embedder = self._clients.embedder() if strategy == "nearest" else None
-            self._few_shot[strategy] = await FewShot.build(strategy, pool, self._run.shots, embedder)
+            self._few_shot[strategy] = await FewShot.build(strategy, pool, self._run.k, embedder)
 
     async def _pose(self, attempt: Attempt, question: Question) -> Question:
         """With its context, which is retrieved once, so that every model sees the same."""
@@ -132,7 +132,7 @@ class Generation:
             if self._setup.kind == "tools":
                 await scoring.score_tools(attempt, question, self._setup, self._clients)
             elif self._checker:
-                await scoring.score_answer(attempt, question, self._checker, self._clients, arm.extract_model)
+                await scoring.score_answer(attempt, question, self._checker, self._clients, arm.extractor)
         except (CallFailedError, StoppedError) as failure:
             # The reply is paid for, so it is kept even if the run must stop.
             attempt.went_wrong("unchecked", failure.cause, failure)

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from eyetoeye.experiment import CHECKER, Arm, Setup
-from eyetoeye.figure import Estimate, Figure
+from eyetoeye.figure import Estimate, Figure, counted
 from eyetoeye.label import HUMANS
 from eyetoeye.stats import intervals
 from eyetoeye.stats.intervals import Array
@@ -28,26 +28,37 @@ def checker_figures(setup: Setup, arms: Sequence[Arm], marks: pa.Table) -> Itera
 
     for arm in arms:
         own = marks.filter(pc.field("arm") == arm.name)
+        caveat = None
         if arm.games:
+            begun = len(own["cluster"].unique())
             own = own.filter(pc.field("solved").is_valid())
+            if begun > len(own):
+                caveat = f"Left out: {counted(begun - len(own), 'unfinished game')}. Lost games end sooner."
             columns = [("solved", "correct", "games_solved")]
         else:
             columns = [(f"score_{place}", score, "accuracy") for place, score in enumerate(setup.scores)]
         block = intervals.blocks(own["cluster"].to_numpy())
         for column, criterion, metric in columns if len(own) else []:
             hits = own[column].to_numpy().astype(float)
-            yield _figure(intervals.mean(hits, block), criterion, CHECKER, metric, arm.name)
+            yield _figure(intervals.mean(hits, block).noting(caveat), criterion, CHECKER, metric, arm.name)
+
+
+def _caveat(sheet: Sheet, rater: str) -> str | None:
+    return next((judge.caveat for judge in sheet.judges if judge.name == rater), None)
 
 
 def rating_figures(sheet: Sheet) -> Iterator[Figure]:
-    models = entries(sheet)
+    if not (models := entries(sheet)):
+        return
     scores = {HUMANS: sheet.human_scores} | {
         judge.name: sheet.score(judge.verdicts) for judge in sheet.judges
     }
     for rater, values in scores.items():
-        for model, mean in models.means(values).items() if models else ():
-            if models and mean.n:
-                yield _figure(mean, sheet.criterion.name, rater, models.metric, model)
+        for model, mean in models.means(values).items():
+            if mean.n:
+                yield _figure(
+                    mean.noting(_caveat(sheet, rater)), sheet.criterion.name, rater, models.metric, model
+                )
 
 
 def planted_figures(sheet: Sheet) -> Iterator[Figure]:
@@ -62,7 +73,7 @@ def planted_figures(sheet: Sheet) -> Iterator[Figure]:
         for metric, (values, rows) in _measures(value[kept], gold, pairs=sheet.items.pairwise).items():
             if rows.any():
                 mean = intervals.mean(values[rows].astype(float), block[rows])
-                yield _figure(mean, sheet.criterion.name, rater, metric)
+                yield _figure(mean.noting(_caveat(sheet, rater)), sheet.criterion.name, rater, metric)
 
 
 def _measures(value: Array, gold: Array, *, pairs: bool) -> dict[str, tuple[Array, Array]]:

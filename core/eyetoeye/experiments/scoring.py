@@ -46,16 +46,14 @@ async def _mean_the_same(attempt: Attempt, clients: Clients, expected: str, give
 
 
 async def score_answer(
-    attempt: Attempt, question: Question, checker: Checker[Any], clients: Clients, extract_model: str | None
+    attempt: Attempt, question: Question, checker: Checker[Any], clients: Clients, extractor: str | None
 ) -> None:
     reply = str(attempt.outcome.response)
     attempt.set(before=str(await _users_code(lambda: checker.draw(question))))
     check = await _check(checker, await _users_code(lambda: read_answer(checker, reply, question)), question)
-    if check is None and extract_model:
+    if check is None and extractor:
         request, schema = prompts.extraction_request(without_reasoning(reply), checker.answer)
-        extracted = without_reasoning(
-            await attempt.ask_helper(clients.helper(extract_model), request, schema)
-        )
+        extracted = without_reasoning(await attempt.ask_helper(clients.helper(extractor), request, schema))
         check = await _check(checker, await _users_code(lambda: json_answer(checker, extracted)), question)
     found = check or _UNREADABLE
     attempt.set(

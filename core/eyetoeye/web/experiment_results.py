@@ -2,22 +2,16 @@
 
 import streamlit as st
 
-from eyetoeye.api.base import revision
 from eyetoeye.api.experiment_results import ExperimentResults, Table, tables
 from eyetoeye.api.study import Study
 from eyetoeye.experiment import Experiment
+from eyetoeye.web.live import latest
 from eyetoeye.web.results import draw, table
 from eyetoeye.web.ui import link, plain
 
 
-@st.cache_resource(max_entries=8, show_spinner=False)
-def _results(_study: Study, study_id: int, as_of: str) -> ExperimentResults:
-    return _study.experiment_results()
-
-
-@st.fragment(run_every=2)
 def show(study: Study, found: Experiment) -> None:
-    results = _results(study, study._id, revision(study))
+    results = latest(study, Study.experiment_results)
     if not found.setup.scores and not results.figures and any(tally.responses for tally in results.tallies):
         st.info("Nobody has rated the responses yet. The results appear here as people and judges do.")
     if any(figure.metric == "accuracy" for figure in results.figures):

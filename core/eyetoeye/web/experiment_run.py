@@ -81,15 +81,15 @@ def show_form(study: Study, found: Experiment) -> None:
     )
     with st.expander("More settings"):
         limits = _limits(key)
-        price = _price(key)
+        calling = _calling(key)
         helpers = _helpers(key, found, endpoint)
     ready = endpoint and helpers["helper"] and strategies and not found.progress
     if st.button("Generate", type="primary", disabled=not ready, key=f"{key}-go") and endpoint:
         with errors_shown():
             helper = helpers["helper"]
-            priced = {"endpoint": endpoint.model_copy(update=price)}
+            priced = {"endpoint": endpoint.model_copy(update=calling)}
             if helper.url == endpoint.url:
-                priced["helper"] = helper.model_copy(update=price)
+                priced["helper"] = helper.model_copy(update=calling)
             grid = {"models": models, "strategies": strategies, "games": games}
             _start(study, Run.checked(grid | limits | helpers | priced, "The run"))
     st.caption("Responses that are there already are kept, and failures are tried again.")
@@ -103,12 +103,12 @@ def _limits(key: str) -> dict[str, Any]:
         ),
         "max_tokens": second.number_input("Longest reply, in tokens", 1, value=None, key=f"{key}-tokens"),
         "temperature": third.number_input("Temperature", 0.0, value=None, step=0.1, key=f"{key}-heat"),
-        "shots": first.number_input("Examples, k", 1, value=3, key=f"{key}-shots"),
+        "k": first.number_input("Examples, k", 1, value=3, key=f"{key}-k"),
         "budget": second.number_input("Budget for the experiment, $", 0.01, value=None, key=f"{key}-budget"),
     }
 
 
-def _price(key: str) -> dict[str, Any]:
+def _calling(key: str) -> dict[str, Any]:
     first, second, third = st.columns(3)
     price = tuple(
         column.number_input(
@@ -118,6 +118,7 @@ def _price(key: str) -> dict[str, Any]:
     )
     return {
         "price": None if None in price else price,
+        "deadline": first.number_input("Seconds to wait for a call", 1, value=180, key=f"{key}-deadline"),
         "concurrency": third.number_input("Calls at once", 1, 512, 8, key=f"{key}-at-once"),
     }
 
@@ -138,6 +139,6 @@ def _helpers(key: str, found: Experiment, endpoint: Endpoint | None) -> dict[str
     )
     return {
         "helper": endpoint_form(f"{key}-helper") if apart else endpoint,
-        "embedding_model": embedding.strip() or None,
-        "extract_model": extraction.strip() or None,
+        "embeddings": embedding.strip() or None,
+        "extractor": extraction.strip() or None,
     }
