@@ -2,6 +2,7 @@
 
 import asyncio
 import subprocess
+import sys
 import threading
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
@@ -147,6 +148,29 @@ def test_judges_run_inside_a_notebooks_event_loop(workspace, stub):
 
     with ThreadPoolExecutor() as thread:  # Playwright may hold this thread's loop.
         assert thread.submit(asyncio.run, cell()).result().state == "done"
+
+
+def test_interrupting_a_notebooks_cell_stops_the_calls():
+    script = """
+import asyncio, os, signal
+from eyetoeye.llm.running import run_sync
+
+async def calls():
+    await asyncio.sleep(0.2)
+    os.kill(os.getpid(), signal.SIGINT)
+    await asyncio.sleep(20)
+    print("went on")
+
+async def cell():
+    try:
+        run_sync(calls())
+    except KeyboardInterrupt:
+        print("stopped")
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+asyncio.new_event_loop().run_until_complete(cell())
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "stopped\n"
 
 
 def test_a_judge_paused_by_hand_runs_only_when_named(workspace, stub):

@@ -34,7 +34,7 @@ def test_a_judge_is_previewed_tried_added_followed_and_mended_in_the_browser(sit
     with Stub(picks_good) as stub:
         page.goto(f"{url}/judges?study=pairs")
         expect(page.get_by_text("This study has no judge yet")).to_be_visible()
-        page.get_by_label("Key from").click()
+        page.get_by_role("combobox", name="Key from").click()
         expect(page.get_by_role("option")).to_have_text(["No key", "OPENAI_API_KEY"])
         page.keyboard.press("Escape")
         fill(page, "Base URL", stub.url)

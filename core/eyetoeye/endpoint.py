@@ -2,9 +2,10 @@
 
 import os
 import re
+from typing import Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, JsonValue, NonNegativeFloat, field_validator
+from pydantic import Field, JsonValue, NonNegativeFloat, field_validator, model_validator
 
 from eyetoeye.record import Record
 from eyetoeye.task import Name
@@ -18,6 +19,8 @@ Price = tuple[NonNegativeFloat, NonNegativeFloat]
 
 _RESERVED = {"model", "messages", "tools", "stream", "response_format"}
 _SHORTEST_KEY = 8
+# A shorter value, such as "localhost", is a placeholder that an address may well hold.
+_SHORTEST_REAL_KEY = 12
 
 
 class Endpoint(Record):
@@ -59,6 +62,12 @@ class Endpoint(Record):
             raise ValueError(f"{', '.join(taken)} cannot be set here")
         return {name: value for name, value in parameters.items() if value is not None}
 
+    @model_validator(mode="after")
+    def _address_is_without_its_key(self) -> Self:
+        if len(self.key()) >= _SHORTEST_REAL_KEY and self.key() in (self.base_url or ""):
+            raise ValueError("the address must not hold the key")
+        return self
+
     @property
     def url(self) -> str:
         return self.base_url or os.environ.get("OPENAI_BASE_URL", "").rstrip("/") or OPENAI_URL
@@ -77,7 +86,8 @@ class Endpoint(Record):
 
 
 def _known_keys() -> list[str]:
-    # A shorter value, such as "ollama" or "localhost", is a placeholder that an address may well hold.
     return [
-        value for name, value in os.environ.items() if name.endswith(("_KEY", "_TOKEN")) and len(value) > 11
+        value
+        for name, value in os.environ.items()
+        if name.endswith(("_KEY", "_TOKEN")) and len(value) >= _SHORTEST_REAL_KEY
     ]

@@ -74,7 +74,7 @@ def try_once(study: StudyBase, judge: Judge, waiting: Callable[[str, float], obj
 
 def prompt_presets(task: Task, kind: Kind) -> dict[str, str]:
     """The templates that fit, by their titles."""
-    names = ["one-word"] if kind == "local" else prompts.presets_for(task)
+    names = prompts.presets_for(task, kind)
     return {prompts.PRESETS[name]: prompts.load_template(name) for name in names}
 
 

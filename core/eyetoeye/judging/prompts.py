@@ -7,7 +7,7 @@ from typing import Any
 
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.item import Content, Item, Message
-from eyetoeye.judge import Settings
+from eyetoeye.judge import Kind, Settings
 from eyetoeye.judging.templates import blocks, conversation, render, shipped, variables_in
 from eyetoeye.judging.verdicts import reason_key
 from eyetoeye.label import Side, stored_preference
@@ -36,8 +36,10 @@ def load_template(source: str | Path) -> str:
         raise EyetoeyeError(f"Cannot read {source} as text in UTF-8: {error}") from None
 
 
-def presets_for(task: Task) -> list[str]:
-    """The presets whose answers fit `task`."""
+def presets_for(task: Task, kind: Kind) -> list[str]:
+    """The presets whose answers fit `task`. A local model is asked for one word, a criterion at a time."""
+    if kind == "local":
+        return ["one-word"]
     scales, pairwise = [criterion.scale for criterion in task.criteria], task.kind == "pairwise"
     fits = {
         "mt-bench": scales == ["preference"] or (len(scales) == 1 and not pairwise),
@@ -52,10 +54,12 @@ def check_template(settings: Settings) -> None:
     """Refuse a template that fails, or that would have the judge rate responses that it never saw."""
     if len(settings.template) > _LONGEST_TEMPLATE:
         raise EyetoeyeError(f"A prompt may have up to {_LONGEST_TEMPLATE:,} characters.")
-    for name in PRESETS.keys() - presets_for(settings.task):
+    fitting = presets_for(settings.task, settings.kind)
+    for name in PRESETS.keys() - fitting:
         if settings.template == shipped(name):
-            fitting = ", ".join(presets_for(settings.task))
-            raise EyetoeyeError(f"The prompt {name} does not fit this study's rubric. These do: {fitting}.")
+            raise EyetoeyeError(
+                f"The prompt {name} does not fit this judge and rubric. These do: {', '.join(fitting)}."
+            )
     responses = ("\0first", "\0second")[: 2 if settings.task.kind == "pairwise" else 1]
     item = Item(id="", prompt="?", responses=responses)
     variables = _variables(settings, item, "a", settings.task.criteria)

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
 from eyetoeye.llm.outcomes import StoppedError
@@ -18,9 +18,25 @@ def run_sync(work: Coroutine[Any, Any, R]) -> R:
     except RuntimeError:
         pass
     else:
-        with ThreadPoolExecutor(1) as thread:
-            return thread.submit(asyncio.run, work).result()
+        return _in_a_thread(work)
     return asyncio.run(work)
+
+
+def _in_a_thread(work: Coroutine[Any, Any, R]) -> R:
+    started: Future[asyncio.Task[R]] = Future()
+
+    async def run() -> R:
+        task = asyncio.create_task(work)
+        started.set_result(task)
+        return await task
+
+    with ThreadPoolExecutor(1) as thread:
+        try:
+            return thread.submit(asyncio.run, run()).result()
+        except KeyboardInterrupt:  # The paid calls must stop with the cell.
+            task = started.result()
+            task.get_loop().call_soon_threadsafe(task.cancel)
+            raise
 
 
 async def run_each(
