@@ -33,8 +33,7 @@ if not summary.judges:
 elif len(view.criteria) > 1:
     agreement.overview(list(view.criteria.values()))
 
-for verdict in sorted(summary.verdicts, key=lambda verdict: verdict.judge != choice.judge):
-    agreement.judge_card(summary, verdict)
+agreement.judge_cards(summary, choice.judge)
 agreement.people_card(summary)
 agreement.charts(study, choice, view, cast.colours)
 agreement.details(study, choice, summary)

@@ -9,6 +9,7 @@ import pytest
 from scipy import stats
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
 
 from benchmarks.simulated import World, sheet_of
 from eyetoeye import Criterion
@@ -20,6 +21,12 @@ from tests.labelled import BINARY, CATEGORIES, CONTINUOUS, LIKERT, PREFERENCE
 
 SEEDS = range(4)
 CLASSED = [PREFERENCE, BINARY, CATEGORIES, LIKERT]
+
+
+@pytest.fixture(autouse=True, scope="module")
+def one_thread():
+    with threadpool_limits(1):
+        yield
 
 
 def drawn(seed, fields):

@@ -10,6 +10,7 @@ import numpy as np
 
 from eyetoeye.api.sheets import Source
 from eyetoeye.figure import counted
+from eyetoeye.judge import PANEL, RULES
 from eyetoeye.label import Rater
 from eyetoeye.stats.intervals import RESAMPLES
 from eyetoeye.stats.tables import Labels, Sheet, distinct, known
@@ -137,5 +138,9 @@ def _described(criterion: Criterion) -> str:
 def _provenance(judge: Rater) -> str:
     if not judge.settings:
         return "imported; model and prompt not recorded"
-    prompt = judge.settings.get("prompt_hash")
-    return f"model {judge.settings.get('model')}" + (f", prompt hash {prompt}" if prompt else "")
+    model = str(judge.settings.get("model"))
+    if model in RULES:
+        return f"a rule: {RULES[model].lower()}"
+    if model == PANEL:
+        return f"a panel of {json.dumps(judge.settings.get('members'), ensure_ascii=False)}"
+    return f"model {model}, prompt hash {judge.settings.get('prompt_hash')}"

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from eyetoeye.api import sheets
 from eyetoeye.api.base import StudyBase
@@ -37,7 +38,8 @@ class Results:
 def compute(study: StudyBase, where: Mapping[str, str], epsilon: float) -> Results:
     if not 0 <= epsilon < 1:
         raise EyetoeyeError(f"Epsilon must be from 0 to below 1, not {epsilon}.")
-    with study._store.held(share=True):
+    # Our matrices are small: on a busy machine, more threads only wait for each other.
+    with study._store.held(share=True), threadpool_limits(1, user_api="blas"):
         source = sheets.load(study, where)
         methods, found = Methods(source, where, epsilon), []
         for sheet in source.sheets():

@@ -109,7 +109,7 @@ def bias_headline(bias: Bias) -> str:
         return f"{bias.judge} " + "; ".join(flags) + "."
     if not bias.shared:
         return f"No item has both a person's label and a verdict of {bias.judge} yet."
-    return f"The labels so far show no bias in {bias.judge}. A small one could still hide in the intervals."
+    return f"The labels so far show no bias in {bias.judge}. Few labels can hide even a large one."
 
 
 def leanings(bias: Bias) -> Table:

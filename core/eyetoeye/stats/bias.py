@@ -154,7 +154,8 @@ def _position(sheet: Sheet, judge: Judged) -> Leaning | None:
         change |= {"people": unknown, "excess": unknown}
     else:
         change["measure"] = (
-            f"{question.measure} (fair is 50%; the judge over all items, {overall.text('.0%')})"
+            f"{question.measure}: {overall.text('.0%')} on all items, where 50% is fair. "
+            "On those that people labelled"
         )
     return found.model_copy(update=change)
 

@@ -47,10 +47,17 @@ def overview(summaries: list[Agreement]) -> None:
     st.table(rows, border="horizontal", hide_index=True)
 
 
-def judge_card(summary: Agreement, verdict: Verdict) -> None:
+def judge_cards(summary: Agreement, first: str | None) -> None:
+    advised = set()
+    for verdict in sorted(summary.verdicts, key=lambda verdict: verdict.judge != first):
+        _judge_card(summary, verdict, None if verdict.advice in advised else verdict.advice)
+        advised.add(verdict.advice)
+
+
+def _judge_card(summary: Agreement, verdict: Verdict, advice: str | None) -> None:
     with st.container(border=True):
         st.markdown(f"**{plain(verdict.judge)}** with people &nbsp; {_BADGES[verdict.outcome]}")
-        st.markdown(plain(f"{verdict.summary} {verdict.advice or ''}"))
+        st.markdown(plain(f"{verdict.summary} {advice or ''}"))
         _headlines(summary, summary.judges[verdict.judge], summary.caveats[verdict.judge])
         if verdict.reasons:
             with st.expander("Why", type="compact"):
