@@ -34,18 +34,8 @@ def describe(
     upload: UploadedFile, preview: Preview, task: Task, options: Options, key: str, new: bool
 ) -> Job:
     st.subheader("Columns", anchor=False)
-    holds = (
-        "Items"
-        if preview.tool
-        else st.radio(
-            "The file holds",
-            ["Items", "Labels"],
-            int(preview.labels_only),
-            horizontal=True,
-            key=f"{key}:holds",
-        )
-    )
-    if holds == "Items":
+    holds = partial(st.radio, "The file holds", ["Items", "Labels"], horizontal=True, key=f"{key}:holds")
+    if preview.tool or holds(index=int(preview.labels_only)) == "Items":
         return Job(upload, "items", Reading(**options, **item_options(preview, task, key)))
     reading = Reading(**options, **label_options(preview, task, key))
     create_items = new or st.checkbox("Create items, without text, for unknown ids", key=f"{key}:create")
@@ -65,13 +55,9 @@ def restore(upload: UploadedFile, name: str) -> None:
     name = st.text_input("Name of the study", name, key=f"import:{upload.file_id}:name")
     if st.button("Create the study", type="primary"):
         with problems_shown():
-            study = import_study(workspace(), upload, name=name, progress=partial(advance, st.empty()))
+            study = import_study(workspace(), upload, name=name, progress=st.empty().progress)
             size = counts(study)
             finish(study.name, ImportResult(items=size.items, labels=size.labels))
-
-
-def advance(bar: st.delta_generator.DeltaGenerator, done: float) -> None:
-    bar.progress(min(done, 1.0))
 
 
 def take(upload: UploadedFile, new: bool) -> None:

@@ -45,7 +45,7 @@ def choose(page, label, option):
 
 def press(page, name):
     settled(page)
-    page.get_by_role("button", name=name).click()
+    page.get_by_role("button", name=name).first.click()
 
 
 def download(page, folder):
@@ -62,6 +62,10 @@ def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_stu
     press(page, "Create the study")
     expect(page.get_by_text("needs a column for prompt. Name one. The columns are")).to_be_visible()
     choose(page, "Prompt", "Task")
+    response = page.get_by_test_id("stSelectbox").filter(has_text="Response B")
+    response.get_by_role("button", name="Clear").click()
+    expect(page.get_by_text("unless they hold labels: Output 2, Topic")).to_be_visible()
+    choose(page, "Response B", "Output 2")
     page.get_by_text("A column for each rater").click()
     for column in ("ann", "gpt-4"):
         settled(page)

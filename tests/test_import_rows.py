@@ -307,6 +307,14 @@ def test_a_wide_sheet_with_other_columns_needs_the_raters_named(workspace, tmp_p
     assert votes(study) == [("1", "ann", "4"), ("2", "ann", "3"), ("2", "gpt", "5")]
 
 
+def test_values_under_an_unknown_name_are_not_taken_for_a_rater_where_raters_are_named(workspace):
+    study, given = new_study(workspace), [{"id": 1, "rater": who, "stars": 3} for who in ("ann", "bob")]
+    with pytest.raises(EyetoeyeError, match="Which column holds the labels"):
+        study.import_labels([row | {"round": 1} for row in given], create_items=True)
+    study.import_labels(given, create_items=True)
+    assert votes(study) == [("1", "ann", "3"), ("1", "bob", "3")]
+
+
 def test_a_column_for_each_criterion_reads_too_and_a_code_serves_only_where_it_fits(workspace):
     study = new_study(workspace, TWO_CRITERIA)
     study.import_labels(
@@ -321,7 +329,7 @@ def test_one_sheet_without_ids_gives_its_items_and_its_labels_in_one_step_or_two
     ]
     once, twice = new_study(workspace), new_study(workspace)
     once.import_items(sheet, columns={"value": "score"})
-    twice.import_items(sheet)
+    assert "'score' looks like labels" in twice.import_items(sheet).notes[0]
     twice.import_labels(sheet)
     [id] = once.items()["id"]
     assert votes(once) == votes(twice) == [(id, "ann", "2"), (id, "bob", "5")]

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
     from eyetoeye.files.entries import Part
     from eyetoeye.files.table import Source
 
-Progress = Callable[[float], None]
+Progress = Callable[[float], object]
 _READING_SHARE = 0.7
 _NO_STUDY = 0
 
@@ -120,7 +120,7 @@ def staging(store: Store, job: Job, task: Task, raters: Mapping[str, RaterKind])
             create_items=job.create_items,
             skip_bad=job.skip_bad,
         )
-        progress(1)
+        progress(1.0)
 
 
 def add(store: Store, study_id: int, staged: Staged) -> ImportResult:

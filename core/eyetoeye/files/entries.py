@@ -10,7 +10,7 @@ from eyetoeye.files.columns import LABEL_NAMES, candidates, item_fields, plain_n
 from eyetoeye.files.grid import Row
 from eyetoeye.files.items import ItemReader, check_columns, checked_id, guess_columns, lacking
 from eyetoeye.files.labels import LabelReader, UnclearFileError
-from eyetoeye.files.layout import Layout, find_layout
+from eyetoeye.files.layout import Layout, find_layout, label_columns
 from eyetoeye.files.questions import Questions
 from eyetoeye.files.staging import Stage
 from eyetoeye.files.study_file import is_study_file
@@ -63,6 +63,7 @@ class Entries:
         self._layout: Layout | None = None
         self._items: ItemReader | None = None
         self._questions: Questions | None = None
+        self._unread: list[str] = []
         self._stages_items = part == "items" or self._tool is not None
         if is_study_file(table):
             raise EyetoeyeError(
@@ -71,7 +72,7 @@ class Entries:
         if table.head:
             self._settle(first_entries(table, self._tool, task, reading.columns))
         elif table.is_file:
-            raise EyetoeyeError(f"{table.name} has no rows below a header.")
+            raise EyetoeyeError(f"{table.name} has no rows of data.")
 
     def _check_fields(self) -> None:
         fields = [*item_fields(self._task.kind), *LABEL_NAMES, *(c.name for c in self._task.criteria)]
@@ -80,47 +81,55 @@ class Entries:
                 raise unknown("field", field, fields)
 
     def _settle(self, entries: list[Entry]) -> None:
-        task, given, tool = self._task, self._reading.columns, self._tool
+        task, reading, tool = self._task, self._reading, self._tool
         columns, head = columns_of(entries), [fields for fields, _ in entries]
         if tool and tool.pairs and task.kind != "pairwise":
-            raise EyetoeyeError(
-                f"{self._table.name} holds pairs ({tool.title}), so it needs a pairwise study."
-            )
-        named = given.get("item_id") or candidates(LABEL_NAMES["item_id"], columns)
-        if self._stages_items or not named:
-            claimed = {*self._reading.wide, *(given[f] for f in given if f not in item_fields(task.kind))}
-            self._columns = guess_columns(task.kind, [c for c in columns if c not in claimed], head, given)
-            if not self._stages_items and lacking(task.kind, self._columns):
-                raise EyetoeyeError(
-                    "The labels need a column for item_id. Name one (--map item_id=COLUMN). "
-                    f"The columns are: {', '.join(columns)}."
-                )
-            check_columns(task.kind, self._columns, columns, given)
-        asks_for_labels = self._reading.wide or self._reading.rater or given.keys() - item_fields(task.kind)
+            raise EyetoeyeError(f"{self._table.name} holds pairs, so it needs a pairwise study.")
+        names_items = reading.columns.get("item_id") or candidates(LABEL_NAMES["item_id"], columns)
+        if self._stages_items or not names_items:
+            self._columns = self._item_columns(columns, head)
+        about_labels = reading.columns.keys() - item_fields(task.kind)
         if tool:
-            self._questions = Questions(task, self._reading, self._columns, entries)
-        elif asks_for_labels or not self._stages_items:
-            texts = self._columns or {
-                field: column
-                for field, column in guess_columns(task.kind, columns, head, {}).items()
-                if field.startswith(("prompt", "response")) and column not in given.values()
-            }
-            free = [column for column in columns if column not in texts.values()]
-            self._layout = find_layout(task, self._reading, free, head, self._labels)
+            self._questions = Questions(task, reading, self._columns, entries)
+        elif not self._stages_items or any((about_labels, reading.wide, reading.rater, reading.values)):
+            self._layout = find_layout(task, reading, self._beside_texts(columns, head), head, self._labels)
+        else:
+            self._unread = label_columns(task, candidates(LABEL_NAMES["value"], columns), head, self._labels)
         if self._columns:
             taken = [*self._layout.fields.values(), *self._layout.values] if self._layout else []
             # A field that first appears below the head is still that field.
-            late = {f: f for f in item_fields(task.kind) if f not in given and f not in columns}
+            late = {f: f for f in item_fields(task.kind) if f not in reading.columns and f not in columns}
             self._items = ItemReader(task.kind, late | self._columns, flat=self._table.flat, taken=taken)
 
-    def stage(self, stage: Stage, progress: Callable[[float], None]) -> ImportResult:
+    def _item_columns(self, columns: list[str], head: list[Row]) -> dict[str, str]:
+        kind, given = self._task.kind, self._reading.columns
+        of_labels = {*self._reading.wide, *(given[field] for field in given.keys() - item_fields(kind))}
+        found = guess_columns(kind, [column for column in columns if column not in of_labels], head, given)
+        if not self._stages_items and lacking(kind, found):
+            raise EyetoeyeError(
+                "The labels need a column for item_id. Name one (--map item_id=COLUMN). "
+                f"The columns are: {', '.join(columns)}."
+            )
+        check_columns(kind, found, columns, given)
+        return found
+
+    def _beside_texts(self, columns: list[str], head: list[Row]) -> list[str]:
+        """A sheet of labels often keeps the texts that its raters read."""
+        texts = self._columns or {
+            field: column
+            for field, column in guess_columns(self._task.kind, columns, head, {}).items()
+            if field.startswith(("prompt", "response")) and column not in self._reading.columns.values()
+        }
+        return [column for column in columns if column not in texts.values()]
+
+    def stage(self, stage: Stage, progress: Callable[[float], object]) -> ImportResult:
         """The result holds what is known before the store has been asked."""
         # Where an item comes again with each vote, what else its rows say differs from vote to vote.
         once = self._tool is None and not (self._layout and "rater" in self._layout.fields)
         id_column = self._columns.get("id", "id")
         for count, (number, row) in enumerate(self._table.rows(stage.reject)):
             if not count % _PROGRESS_ROWS:
-                progress(min(1, self._table.fraction(number)))
+                progress(min(1.0, self._table.fraction(number)))
             try:
                 item_id, item, labels = self._read(row)
             except UnclearFileError:
@@ -161,11 +170,9 @@ class Entries:
             row, votes = self._tool.split(row, self._question_names)
             votes = self._questions.resolve(votes)
         item = self._items.read(row) if self._items else ()
-        if item:
-            item_id = item[0]
-        elif not (
-            self._layout and (item_id := cells.name(row.get(self._layout.fields["item_id"]), "item_id"))
-        ):
+        id_column = self._layout.fields.get("item_id", "") if self._layout else ""
+        item_id = item[0] if item else cells.name(row.get(id_column), "item_id")
+        if not item_id:
             raise EyetoeyeError("it has no item_id")
         return checked_id(item_id), item, self._labels.read(votes) if votes else []
 
@@ -173,4 +180,7 @@ class Entries:
         notes = [f"Read as {self._tool.title}."] if self._tool else []
         if self._table.encoding == "cp1252":
             notes.append("Read as Windows-1252. If accents look wrong, name the encoding (--encoding).")
+        notes += [
+            f"{name!r} looks like labels, but is kept as metadata (--wide {name})." for name in self._unread
+        ]
         return notes + (self._questions.notes() if self._questions else [])

@@ -1,6 +1,6 @@
 """Where the labels are in a table: one to a row, a column for each criterion, or a column for each rater."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -9,7 +9,6 @@ from eyetoeye.files import cells
 from eyetoeye.files.columns import (
     KNOWN,
     LABEL_NAMES,
-    candidates,
     find_column,
     match_columns,
     plain_name,
@@ -74,14 +73,15 @@ def find_layout(
             refuse_ambiguity("value", LABEL_NAMES["value"], found, [c for c in columns if c not in wide])
         values = {found["value"]: {}}
     fields = {field: column for field, column in found.items() if field in LABEL_NAMES and field != "value"}
+    names_rater = "rater" in fields or bool(reading.rater)
     if not wide and not values:
-        wide = dict.fromkeys(
-            _plainly_wide(task, [c for c in columns if c not in fields.values()], head, reader)
-        )
+        rest = [column for column in columns if column not in fields.values()]
+        plain = _plain_value_columns(task, rest, head, reader, several=not names_rater)
+        values, wide = ({plain[0]: {}}, {}) if names_rater else ({}, dict.fromkeys(plain))
     if wide:
         shared = {field: column for field, column in fields.items() if field in ("item_id", "criterion")}
         return Layout(shared, {column: _heading(task, column) | {"kind": wide[column]} for column in wide})
-    if "rater" not in fields and not reading.rater:
+    if not names_rater:
         raise EyetoeyeError(
             "The file does not say whose labels these are. Name the raters' column (--map rater=COLUMN), "
             "the one rater (--rater NAME), or a column for each rater (--wide COLUMN). "
@@ -122,15 +122,19 @@ def _seen(head: Sequence[Row], column: str) -> list[object]:
     return [row[column] for row in head if not cells.blank(row.get(column))]
 
 
-def _plainly_wide(
-    task: Task, columns: Sequence[str], head: Sequence[Row], reader: LabelReader
-) -> Collection[str]:
-    """Raters' columns are taken unasked only where the sheet has nothing else that they could be."""
-    fitting = label_columns(task, columns, head, reader)
-    others = [column for column in columns if column not in fitting and _seen(head, column)]
-    fields = [c for c in fitting if plain_name(c) in KNOWN and not candidates(["gold"], [c])]
-    if fitting and not others and not fields:
-        return [column for column in columns if column not in others]
+def _plain_value_columns(
+    task: Task, columns: Sequence[str], head: Sequence[Row], reader: LabelReader, *, several: bool
+) -> list[str]:
+    """Columns under unknown names are taken for labels only where the sheet has nothing else."""
+    used = [column for column in columns if _seen(head, column)]
+    fields = [column for column in used if plain_name(column) in KNOWN - {"gold"}]
+    if (
+        used
+        and not fields
+        and (several or len(used) == 1)
+        and label_columns(task, used, head, reader) == used
+    ):
+        return list(columns) if several else used
     raise EyetoeyeError(
         "Which column holds the labels? Name it (--map value=COLUMN), or name a column for each rater "
         f"(--wide COLUMN). The columns are: {', '.join(columns)}."

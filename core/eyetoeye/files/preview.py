@@ -26,7 +26,7 @@ class Preview:
     def __init__(self, file: IO[bytes], sheet: str | None, encoding: str | None) -> None:
         with open_table(file, sheet=sheet, encoding=encoding) as table:
             if not table.head:
-                raise EyetoeyeError(f"{table.name} has no rows below a header.")
+                raise EyetoeyeError(f"{table.name} has no rows of data.")
         self.study = read_header(table) if is_study_file(table) else None
         self.encoding = table.encoding
         self.tool = recognise(table)

@@ -41,7 +41,7 @@ class Questions:
     def _match(self, questions: list[str]) -> None:
         found = guess_questions(self._task, questions, self._reading.columns)
         self._criteria = {plain_name(question): criterion for criterion, question in found.items()}
-        if not any(plain_name(question) in self._criteria for question in questions):
+        if any(found.values()) and not any(plain_name(question) in self._criteria for question in questions):
             raise UnclearFileError(
                 f"The file's questions are {', '.join(questions)}, and this study's criteria are "
                 f"{', '.join(found)}. Match them (--map CRITERION=QUESTION)."
@@ -88,9 +88,8 @@ class Questions:
             # A choice or a ranking may name the field that won.
             value = value[0] if isinstance(value, list) and len(value) in (1, 2) else value
             return {"value": sides.get(value, value) if isinstance(value, str) else value}
-        left = {plain_name(column): side for column, side in sides.items()}.get(
-            plain_name(self._reading.left or "")
-        )
+        named = plain_name(self._reading.left or "")
+        left = next((side for column, side in sides.items() if plain_name(column) == named), None)
         if left is None:
             choices = " or ".join(f"--left {column}" for column in sides)
             raise UnclearFileError(
@@ -111,8 +110,6 @@ class Questions:
             notes.append(
                 f"No criterion matches these questions, which are left out: {', '.join(self._unmatched)}."
             )
-        if unused := [
-            criterion.name for criterion in self._task.criteria if criterion.name not in self._used
-        ]:
+        if unused := [c.name for c in self._task.criteria if c.name not in self._used]:
             notes.append(f"The file has no labels for {', '.join(unused)} under that name.")
         return notes

@@ -53,7 +53,7 @@ def read_header(table: Table) -> Header:
     return Header.checked(table.head[0], f"The first line of {table.name}")
 
 
-def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[float], None]) -> None:
+def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[float], object]) -> None:
     task, kinds = header.task, {rater.name: rater.kind for rater in header.raters}
     items = ItemReader(task.kind, {field: field for field in item_fields(task.kind)}, flat=False)
     labels = LabelReader(task, Reading(), kinds)
@@ -61,7 +61,7 @@ def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[
     next(rows)
     for number, row in rows:
         if not number % _PROGRESS_ROWS:
-            progress(table.fraction(number))
+            progress(min(1.0, table.fraction(number)))
         try:
             match row:
                 case {"item": dict(item)}:

@@ -47,11 +47,7 @@ class TrainingSet:
         self._pairwise = outcome.criterion.scale == "preference"
         self.rows_per_item = 2 if form == "kto" and self._pairwise else 1
         self._tools = bool(forms["tools"].any())
-        self._conversational = selection.conversational
-        if form in ("openai", "chat"):
-            self._conversational = True
-        elif self._conversational is None:
-            self._conversational = bool(forms["chat"].any())
+        self._conversational = form in ("openai", "chat") or selection.conversational
         self._good, self._tied = self._judge_values()
 
     def _judge_values(self) -> tuple[Array, Array]:
@@ -74,10 +70,13 @@ class TrainingSet:
         return value == criterion.classes.index(stored), nowhere
 
     def sift(self, sieve: Sieve) -> None:
+        """Call first: the items that remain settle whether rows are plain or messages."""
         forms = self._forms
         sieve.drop("no label", self._outcome.source < 0)
         sieve.drop("people are split", ~known(self._outcome.value))
         sieve.drop("tie" if self._pairwise else "middle of the scale", self._tied)
+        if self._conversational is None:
+            self._conversational = bool(forms["chat"][sieve.kept].any())
         if not self._conversational:
             sieve.drop("a conversation, which has no plain form", forms["chat"])
         if self._form == "openai":

@@ -30,8 +30,8 @@ _OWN_TYPES: dict[Format, dict[str, str]] = {
     "study": {"jsonl.gz": "JSONL, gzipped"},
     **{form: {"jsonl": "JSONL", "parquet": "Parquet"} for form in TRAINING},
 }
-_ONLY = {None: "All", "agreed": "Only agreed", "disputed": "Only disputed"}
-_WIDTH = 220
+_ONLY = {"": "All", "agreed": "Only agreed", "disputed": "Only disputed"}
+_WIDTH = 200
 
 
 def choose_format(study: Study) -> Format:
@@ -117,14 +117,14 @@ def _filters(study: Study, key: str) -> dict[str, object]:
             value = st.selectbox(
                 "Is", values, None, key=f"{key}:is:{field}", accept_new_options=True, width=_WIDTH
             )
-    return {"only": only, "min_votes": votes, "where": {} if value is None else {field: value}}
+    return {"only": only or None, "min_votes": votes, "where": {} if value is None else {field: value}}
 
 
 def _switches(form: Format, key: str) -> dict[str, object]:
     switches = {
         "pseudonymise": ("Pseudonymise people", "Names become person-1, person-2, … Notes stay as written."),
         "history": ("Include labels that were changed later", None),
-        "conversational": ("As messages", "A study with conversations is always exported as messages."),
+        "conversational": ("Always as messages", "Otherwise plain text, unless some item is a conversation."),
         "bare": ("Leave out ids and label sources", "For a trainer that refuses other fields."),
     }
     names_people = form in ("labels", "flags", "dataset", "study")

@@ -17,29 +17,29 @@ Options = dict[str, Any]
 
 _TITLES = {"item_id": "Item id", "response_a": "Response A", "response_b": "Response B"}
 _TITLES |= {"model_a": "Model A", "model_b": "Model B"}
-_KINDS = {"human": "A person", "judge": "A judge", "gold": "Gold (known right answers)"}
+_KINDS = {"human": "A person", "judge": "A judge", "gold": "Gold"}
 _LABEL_FIELDS = ("rater", "kind", "criterion", "value", "rationale", "shown_first")
 _LONG, _WIDE, _NONE = "A row for each label", "A column for each rater", "No labels"
-_WIDTH = 210
+_WIDTH = 165
 
 
 def _column_boxes(
     fields: Sequence[str], guessed: Mapping[str, str], columns: Sequence[str], key: str
 ) -> dict[str, str]:
     """Field to column, with "" for none."""
+    chosen = {}
     with st.container(horizontal=True):
-        return {
-            field: st.selectbox(
-                plain(_TITLES.get(field) or field[0].upper() + field[1:].replace("_", " ")),
-                columns,
-                columns.index(guessed[field]) if guessed.get(field) in columns else None,
-                placeholder="None",
-                key=f"{key}:{field}",
-                width=_WIDTH,
+        for field in fields:
+            # Given as state and not as an index, so that the box can be emptied.
+            st.session_state.setdefault(
+                f"{key}:{field}", guessed[field] if guessed.get(field) in columns else None
             )
-            or ""
-            for field in fields
-        }
+            title = _TITLES.get(field) or field[0].upper() + field[1:].replace("_", " ")
+            column = st.selectbox(
+                plain(title), columns, None, key=f"{key}:{field}", placeholder="None", width=_WIDTH
+            )
+            chosen[field] = column or ""
+    return chosen
 
 
 def _kind_box(label: str, rater: str, key: str) -> RaterKind | None:
@@ -139,7 +139,7 @@ def _tool_options(preview: Preview, task: Task, columns: Mapping[str, str], key:
             sides,
             None,
             key=f"{key}:left",
-            width=_WIDTH,
+            width=2 * _WIDTH,
             help="The export does not say. It is the first name in toName of the project's Pairwise tag.",
         )
     if preview.unnamed:

@@ -127,7 +127,7 @@ def _offer_to_skip(result: ImportResult) -> None:
 
 def _show_bad_rows(result: ImportResult) -> None:
     rows = [{"Row": bad.row, "Cause": _OPTION.sub("", bad.cause)} for bad in result.bad_rows]
-    st.dataframe(rows, hide_index=True, column_config={"Row": st.column_config.NumberColumn(width=60)})
+    st.dataframe(rows, hide_index=True, width="content")
     if result.skipped > len(rows):
         st.caption(f"These are the first {len(rows):,}.")
 
