@@ -88,11 +88,12 @@ def _figures(study: StudyBase, setup: Setup, arms: list[Arm]) -> Iterator[Figure
 
 
 def _notes(setup: Setup, tallies: list[Tally], figures: tuple[Figure, ...]) -> Iterator[str]:
-    yield from dict.fromkeys(
-        f"{figure.subject if figure.rater == CHECKER else _rater(figure)}: {figure.note}"
-        for figure in figures
-        if figure.note
-    )
+    notes: dict[str | None, dict[str, None]] = {}
+    for figure in figures:
+        whose = figure.subject if figure.rater == CHECKER else f"{_rater(figure)} on {figure.criterion}"
+        for sentence in figure.note.removesuffix(".").split(". ") if figure.note else ():
+            notes.setdefault(whose, {})[sentence] = None
+    yield from (f"{whose}: {'. '.join(sentences)}." for whose, sentences in notes.items())
     if setup.pairs and len(tallies) == 1:
         yield "A pair needs two responses, so generate with a second model or strategy."
     if len({tally.responses + tally.failed for tally in tallies}) > 1:
