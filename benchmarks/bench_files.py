@@ -55,12 +55,30 @@ def _imports(folder: Path, items: Path) -> Iterator[Figure]:
         alone = _cost(sys.executable, "-c", _LOAD, folder / f"alone-{ending}.duckdb", file)
         ours = _cost(*command(db, "import", "items", "large", file))
         yield Figure(
-            f"import {_ITEMS:,} pairs, {ending} of {file.stat().st_size / 1e6:.0f} MB",
+            f"import {_ITEMS:,} pairs by command, {ending} of {file.stat().st_size / 1e6:.0f} MB",
             f"{ours}: {ours.seconds / alone.seconds:.1f} times",
             f"DuckDB alone: {alone}",
             "at most 3 times, within 1 GB",
             ours.seconds <= 3 * alone.seconds and ours.megabytes < 1000,
         )
+
+
+def _import_call(folder: Path, items: Path) -> Figure:
+    """The work alone. A command also loads pydantic, Arrow and pandas, whatever the file's size."""
+    study = pair_study(eyetoeye.connect(folder / "call.duckdb"), 1)
+
+    def load() -> None:
+        with duckdb.connect(folder / "alone.duckdb") as sql:
+            sql.execute(f"CREATE TABLE items AS FROM '{items}'")
+
+    alone, ours = seconds(load), seconds(lambda: study.import_items(items))
+    return Figure(
+        f"import {_ITEMS:,} pairs from Python, jsonl",
+        f"{ours:.1f} s: {ours / alone:.1f} times",
+        f"DuckDB alone: {alone:.1f} s",
+        "at most 3 times",
+        ours <= 3 * alone,
+    )
 
 
 def _exports(folder: Path, db: Path) -> Iterator[Figure]:
@@ -105,6 +123,7 @@ def run() -> Iterator[Figure]:
     with TemporaryDirectory() as scratch:
         folder = Path(scratch)
         items, labels = write_files(folder, _ITEMS)
+        yield _import_call(folder, items)
         yield from _imports(folder, items)
         eyetoeye.connect(folder / "jsonl.duckdb").study("large").import_labels(labels)
         yield from _exports(folder, folder / "jsonl.duckdb")
