@@ -36,9 +36,10 @@ def upload(page, file):
 
 def choose(page, label, option):
     settled(page)
-    page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True)).get_by_role(
-        "combobox"
-    ).click()
+    box = page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True))
+    # At the window's edge, the list would open outside it.
+    box.evaluate("box => box.scrollIntoView({block: 'center'})")
+    box.get_by_role("combobox").click()
     page.get_by_role("option", name=option, exact=True).click()
     settled(page)
 
