@@ -49,7 +49,9 @@ class Database:
     def _connect(self) -> Cursor:
         try:
             # The prefix keeps DuckDB from guessing another kind of file from the name or content.
-            return duckdb.connect(f"duckdb:{self.path}", config=_CONFIG)
+            return duckdb.connect(
+                f"duckdb:{self.path}", config=_CONFIG | {"temp_directory": f"{self.path}.tmp"}
+            )
         except duckdb.Error as error:
             # The second wording is Windows'.
             if "Could not set lock" in str(error) or "already open in" in str(error):

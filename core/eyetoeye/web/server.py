@@ -35,7 +35,9 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
 
 def _warm_up() -> None:
     """Load the chart and statistics libraries before the first results page has to wait for them."""
-    import_module("eyetoeye.web.results")
+    for name in ("api.views", "charts.comparisons"):
+        import_module(f"eyetoeye.{name}")
+    gc.freeze()
 
 
 def _announce() -> None:
