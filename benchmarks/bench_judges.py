@@ -1,36 +1,21 @@
 """A judge's calls per second beside a bare SDK loop's, and its memory over 100,000 items."""
 
-import asyncio
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
-
-import openai
 
 import eyetoeye
+from benchmarks.endpoint import bare_rate, stub
 from benchmarks.figures import Figure
 from eyetoeye.api import judge_views
 from eyetoeye.api.judging import find
 
-ROOT = Path(__file__).parents[1]
 REPLY = '{"reasoning": "The answer is right, and says why in plain words.", "quality": 4}'
 WAVES = 60
 MANY = 100_000
-
-
-@contextmanager
-def stub(seconds: float) -> Iterator[str]:
-    command = [sys.executable, "-m", "tests.stub", str(seconds), REPLY]
-    with subprocess.Popen(
-        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, cwd=ROOT
-    ) as process:
-        assert process.stdout
-        yield process.stdout.readline().strip()
 
 
 def study_of(file: Path, count: int) -> eyetoeye.Study:
@@ -42,17 +27,6 @@ def study_of(file: Path, count: int) -> eyetoeye.Study:
     return study
 
 
-async def bare_loop(url: str, messages: Any, count: int, concurrency: int) -> None:
-    left = iter(range(count))
-    async with openai.AsyncOpenAI(base_url=url, api_key="none") as client:
-
-        async def worker() -> None:
-            for _ in left:
-                await client.chat.completions.create(model="gpt-4o", messages=messages)
-
-        await asyncio.gather(*(worker() for _ in range(concurrency)))
-
-
 def throughput(folder: Path, url: str, concurrency: int) -> Figure:
     count = concurrency * WAVES
     study = study_of(folder / f"{concurrency}.duckdb", count)
@@ -60,11 +34,7 @@ def throughput(folder: Path, url: str, concurrency: int) -> Figure:
     study.run_judges()
     study.add_judge("j", model="gpt-4o", base_url=url, concurrency=concurrency)
     messages = judge_views.preview(study, find(study, "j"))
-    asyncio.run(bare_loop(url, messages, 1, 1))
-
-    started = time.perf_counter()
-    asyncio.run(bare_loop(url, messages, count, concurrency))
-    bare = count / (time.perf_counter() - started)
+    bare = bare_rate(url, messages, count, concurrency)
     started = time.perf_counter()
     [status] = study.run_judges("j")
     ours = count / (time.perf_counter() - started)
@@ -108,8 +78,8 @@ def memory(folder: Path, url: str) -> Figure:
 
 def run() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as folder:
-        with stub(0.2) as url:
+        with stub(0.2, REPLY) as url:
             for concurrency in (16, 64):
                 yield throughput(Path(folder), url, concurrency)
-        with stub(0) as url:
+        with stub(0, REPLY) as url:
             yield memory(Path(folder), url)

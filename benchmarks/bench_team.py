@@ -1,8 +1,6 @@
 """200 simulated annotators on the real route, beside a running judge and three live dashboards."""
 
 import random
-import subprocess
-import sys
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +10,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.browser import chromium
+from benchmarks.endpoint import stub
 from benchmarks.figures import Figure
 from benchmarks.large import large_study
 from tests.harness import Server
@@ -39,18 +38,8 @@ def _annotate(tab: RemoteTab, start: float) -> list[float]:
 
 
 def run() -> Iterator[Figure]:
-    endpoint = subprocess.Popen(
-        [sys.executable, "-m", "tests.stub", "0.2", "[[A]]"],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-    try:
-        with TemporaryDirectory() as scratch:
-            yield from _measure(Path(scratch), next(iter(endpoint.stdout or [])).strip())
-    finally:
-        endpoint.kill()
-        endpoint.wait()
+    with TemporaryDirectory() as scratch, stub(0.2, "[[A]]") as endpoint:
+        yield from _measure(Path(scratch), endpoint)
 
 
 def _measure(folder: Path, endpoint: str) -> Iterator[Figure]:

@@ -5,12 +5,12 @@ import streamlit as st
 from eyetoeye.api import views
 from eyetoeye.web import agreement, results
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import current_study
+from eyetoeye.web.ui import current_study, heading
 
-st.title("Agreement")
-st.caption(
+heading(
+    "Agreement",
     "A judge can stand in for people if it agrees with them about as often as they agree with each other. "
-    "Ranges are 95% intervals, and everything here follows the labels as they arrive."
+    "Ranges are 95% intervals, and everything here follows the labels as they arrive.",
 )
 study = current_study()
 cast = views.cast(study)

@@ -6,12 +6,12 @@ from eyetoeye.api import views
 from eyetoeye.charts import comparisons, curves, tables
 from eyetoeye.web import results
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import current_study, plain
+from eyetoeye.web.ui import current_study, heading, plain
 
-st.title("Bias")
-st.caption(
+heading(
+    "Bias",
     "People have leanings too, so a judge is set beside them on the same items, "
-    "and a bias is flagged only where its 95% interval supports it."
+    "and a bias is flagged only where its 95% interval supports it.",
 )
 study = current_study()
 cast = views.cast(study)

@@ -3,10 +3,9 @@ import streamlit as st
 from eyetoeye.api import generating
 from eyetoeye.api.experiment_results import contents
 from eyetoeye.web import experiment_new, experiment_outcomes, experiment_results, experiment_run
-from eyetoeye.web.ui import current_study, plain
+from eyetoeye.web.ui import current_study, heading, plain
 
-st.title("Experiments", anchor=False)
-st.write("Have models write the responses, for people and judges to label like any others.")
+heading("Experiments", "Have models write the responses, for people and judges to label like any others.")
 
 study = current_study() if st.session_state.get("study") else None
 found = generating.experiment(study) if study else None

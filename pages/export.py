@@ -10,12 +10,11 @@ from eyetoeye.web.downloads import download_button
 from eyetoeye.web.export_form import choose_format, choose_options, choose_type, command_line, file_name
 from eyetoeye.web.import_form import problems_shown
 from eyetoeye.web.samples import show_sample
-from eyetoeye.web.ui import current_study, link, plain
+from eyetoeye.web.ui import current_study, heading, link, plain
 
 PREVIEW_ROWS = 5
 
-st.title("Export", anchor=False)
-st.write("Take away the labels, a training set, or the whole study.")
+heading("Export", "Take away the labels, a training set, or the whole study.")
 study = current_study()
 size = counts(study)
 if not size.items:

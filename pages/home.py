@@ -1,46 +1,31 @@
 import streamlit as st
 
 from eyetoeye.api.base import counts
-from eyetoeye.api.examples import EXAMPLES, STARTERS, create_example
+from eyetoeye.api.examples import EXAMPLES, STARTERS
 from eyetoeye.api.steps import next_steps
 from eyetoeye.api.study import Study
-from eyetoeye.web.ui import current_study, errors_shown, go_to, link, plain, workspace
-
-
-def open_example(name: str) -> None:
-    with errors_shown():
-        if name not in workspace().studies():
-            with st.spinner("Making the study…"):
-                create_example(workspace(), name)
-        size = counts(workspace().study(name))
-        go_to("agreement" if size.people > 1 else "label" if size.items else "experiments", name)
-
-
-def offer_examples(names: list[str], action: str, *, primary: bool = False) -> None:
-    for column, name in zip(st.columns(len(names), border=True), names, strict=True):
-        with column:
-            st.markdown(f"**{EXAMPLES[name].title}**")
-            st.caption(EXAMPLES[name].description, width="stretch")
-            if st.button(action, key=name, type="primary" if primary else "secondary"):
-                open_example(name)
+from eyetoeye.web.examples import offer_examples
+from eyetoeye.web.ui import current_study, go_to, heading, link, plain
 
 
 def offer_studies(*, first: bool) -> None:
     st.subheader("Try it in a minute", anchor=False)
     st.write("Label a few model-written items, then see which judges agree with you. No key is needed.")
-    offer_examples(list(STARTERS), "Start labelling", primary=first)
+    offer_examples(STARTERS, "Start labelling", primary=first)
     st.subheader("Bring your own", anchor=False)
     link("import", "New study from a file of responses or labels", ":material/upload:", new="1")
     link("experiments", "Have models write the responses", ":material/science:")
     st.subheader("More examples", anchor=False)
-    offer_examples([name for name in EXAMPLES if name not in STARTERS], "Open")
+    offer_examples([name for name in EXAMPLES if name not in STARTERS])
 
 
 def show_study(study: Study) -> None:
     size, task = counts(study), study.task
-    st.title(plain(study.name), anchor=False)
     shape = "Pairs of responses" if task.kind == "pairwise" else "Single responses"
-    st.caption(f"{shape}, judged on {plain(', '.join(criterion.name for criterion in task.criteria))}.")
+    heading(
+        plain(study.name),
+        f"{shape}, judged on {plain(', '.join(criterion.name for criterion in task.criteria))}.",
+    )
     steps = next_steps(size)
     with st.container(border=True):
         st.markdown(f"**Next:** {steps[0].why}")
@@ -63,6 +48,5 @@ if st.session_state["study"]:
     with st.expander("Start another study"):
         offer_studies(first=False)
 else:
-    st.title("eyetoeye", anchor=False)
-    st.write("Can a judge model stand in for people? Let both label the same items, and find out.")
+    heading("eyetoeye", "Can a judge model stand in for people? Let both label the same items, and find out.")
     offer_studies(first=True)

@@ -14,7 +14,7 @@ from eyetoeye.transfer import ImportResult, Reading
 from eyetoeye.web.import_columns import Options, item_options, label_options
 from eyetoeye.web.import_form import previewed, problems_shown, run_buttons, show_result
 from eyetoeye.web.rubric import rubric_editor
-from eyetoeye.web.ui import current_study, link, plain, workspace
+from eyetoeye.web.ui import current_study, heading, link, plain, workspace
 
 NEW, CURRENT = "Start a new study", "Add to this study"
 
@@ -94,8 +94,7 @@ def show_last(study: str, result: ImportResult) -> None:
         link("home", "The study's home", ":material/home:")
 
 
-st.title("Import", anchor=False)
-st.write("Bring in responses to be judged, labels that you already have, or both.")
+heading("Import", "Bring in responses to be judged, labels that you already have, or both.")
 chosen, round_ = st.session_state.get("study"), st.session_state.get("import:round", 0)
 done = st.session_state.get("import:done")
 last = st.container()

@@ -2,10 +2,9 @@ import streamlit as st
 
 from eyetoeye.api import judge_views
 from eyetoeye.web import judge_details, judge_form, judge_list, judge_tuning
-from eyetoeye.web.ui import current_study
+from eyetoeye.web.ui import current_study, heading
 
-st.title("Judges", anchor=False)
-st.caption("A judge is a model or a rule that labels the same items as people do, in the background.")
+heading("Judges", "A judge is a model or a rule that labels the same items as people do, in the background.")
 study = current_study()
 judge_list.show(study)
 

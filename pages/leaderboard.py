@@ -6,12 +6,12 @@ from eyetoeye.api import views
 from eyetoeye.charts import comparisons, matrices, tables
 from eyetoeye.web import results
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import current_study, plain
+from eyetoeye.web.ui import current_study, heading, plain
 
-st.title("Leaderboard")
-st.caption(
+heading(
+    "Leaderboard",
     "Each model by people alone, by the judge alone, and corrected: the judge on all items, with its bias "
-    "removed by the people's random sample. Ranges are 95% intervals."
+    "removed by the people's random sample. Ranges are 95% intervals.",
 )
 study = current_study()
 cast = views.cast(study)

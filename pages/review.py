@@ -6,7 +6,7 @@ from eyetoeye.api import views
 from eyetoeye.figure import counted
 from eyetoeye.web import results, review
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import current_study, plain
+from eyetoeye.web.ui import current_study, heading, plain
 
 PAGE_SIZE = 5
 LISTS: dict[views.Showing, str] = {
@@ -22,8 +22,9 @@ def forget_cell() -> None:
     st.query_params.pop("judge_said", None)
 
 
-st.title("Review")
-st.caption("Read the items behind the figures, starting where the judge and the people are furthest apart.")
+heading(
+    "Review", "Read the items behind the figures, starting where the judge and the people are furthest apart."
+)
 study = current_study()
 choice = results.choose(study, views.cast(study))
 person_said, judge_said = st.query_params.get("person_said"), st.query_params.get("judge_said")

@@ -5,7 +5,7 @@ from eyetoeye.api.study import Study
 from eyetoeye.figure import counted
 from eyetoeye.resources import PAGES
 from eyetoeye.web.rubric import rubric_editor
-from eyetoeye.web.ui import current_study, errors_shown, plain, workspace
+from eyetoeye.web.ui import current_study, errors_shown, heading, plain, workspace
 
 
 @st.dialog("Delete this study?")
@@ -24,7 +24,7 @@ def confirm_deletion(study: Study) -> None:
         st.switch_page(PAGES / "home.py", query_params={})
 
 
-st.title("Settings", anchor=False)
+heading("Settings", "The study's rubric, and where its data lives.")
 study = current_study()
 
 st.subheader("Rubric", anchor=False)

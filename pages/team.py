@@ -1,11 +1,10 @@
 import streamlit as st
 
 from eyetoeye.web import team_people, team_plan, team_progress
-from eyetoeye.web.ui import current_study
+from eyetoeye.web.ui import current_study, heading
 
-st.title("Team", anchor=False)
+heading("Team", "Who labels this study, how their work is going, and which items they get.")
 study = current_study()
-st.write("Who labels this study, how their work is going, and which items they get.")
 
 progress, invitations, plan = st.tabs(
     ["Progress", "Invitations", "Who labels what"], on_change="rerun", key="team"

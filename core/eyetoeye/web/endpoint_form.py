@@ -73,7 +73,7 @@ def _key_variable(key: str, provider: _Provider) -> str | None:
         index=choices.index(provider.key) if provider.key in choices else 0,
         key=f"{key}-key",
         help="An environment variable of the server. The key itself is never stored. "
-        "To offer more variables, list their names in `EYETOEYE_KEYS`.",
+        "To offer more, start the app with `eyetoeye serve --offer-key VARIABLE`.",
     )
     return chosen if chosen in allowed_keys() else None
 
@@ -82,4 +82,6 @@ def _say_if_key_is_missing(variable: str | None, provider: _Provider) -> None:
     if variable and not os.environ.get(variable):
         st.caption(f"{plain(variable)} is not set. Set it, then start eyetoeye again.")
     elif provider.key and not variable:
-        st.caption(f"Start eyetoeye with `{provider.key}` set, and with `EYETOEYE_KEYS={provider.key}`.")
+        st.caption(
+            f"Set `{provider.key}`, and start the app with `eyetoeye serve --offer-key {provider.key}`."
+        )

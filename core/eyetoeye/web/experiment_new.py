@@ -4,9 +4,10 @@ from typing import Any
 
 import streamlit as st
 
-from eyetoeye.api.examples import EXAMPLES, EXPERIMENTS, create_example
+from eyetoeye.api.examples import EXPERIMENTS
 from eyetoeye.api.experiment_files import DOCUMENT_ENDINGS, TABLE_ENDINGS, uploaded_documents
 from eyetoeye.experiment import BUILT_IN_CHECKERS, Kind
+from eyetoeye.web.examples import offer_examples
 from eyetoeye.web.ui import errors_shown, go_to, workspace
 
 KINDS: dict[Kind, str] = {
@@ -23,14 +24,7 @@ _COLUMNS = {
 
 def show() -> None:
     st.subheader("Try an example", anchor=False)
-    for column, name in zip(st.columns(len(EXPERIMENTS), border=True), EXPERIMENTS, strict=True):
-        column.markdown(f"**{EXAMPLES[name].title}**")
-        column.caption(EXAMPLES[name].description)
-        if column.button("Open", key=f"example-{name}"):
-            with errors_shown():
-                if name not in workspace().studies():
-                    create_example(workspace(), name)
-                go_to("experiments", name)
+    offer_examples(EXPERIMENTS)
     st.subheader("Use your own files", anchor=False)
     _own_files()
 

@@ -42,7 +42,7 @@ def _offer_resume(study: Study, run: Run) -> None:
         clicked = st.button("Resume", type="primary", disabled=bool(barred))
         st.caption(plain(f"{', '.join(run.models)} at {hosts}"))
     if barred:
-        st.caption(plain(f"To resume here, list {', '.join(sorted(map(str, barred)))} in EYETOEYE_KEYS."))
+        st.caption(plain(f"To resume here, offer {', '.join(sorted(map(str, barred)))} with --offer-key."))
     elif clicked:
         try:
             _start(study, run)

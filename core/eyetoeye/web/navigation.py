@@ -36,6 +36,7 @@ _SECTIONS = {
 def main() -> None:
     # A named icon would be fetched from Google.
     st.set_page_config(page_icon=_ICON, layout="wide")
+    st.logo(_ICON, size="large")
     person = st.session_state["person"] = site().person(st.context.cookies)
     if person is None:
         _page(sign_in_page).run()
@@ -79,7 +80,7 @@ def _draw_links() -> None:
     """Our own links, since Streamlit's drop the study from the address and would sit above its choice."""
     with st.sidebar:
         for section, icons in _SECTIONS.items():
-            with st.container(gap="xxsmall"):
+            with st.container(gap="xsmall"):
                 if section:
                     st.markdown(f"**{section}**")
                 for name, icon in icons.items():

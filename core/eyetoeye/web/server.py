@@ -12,7 +12,6 @@ from eyetoeye.api.people import open_to_team
 from eyetoeye.web.site import site
 from eyetoeye.web.ui import workspace
 
-
 # By then, the first item is on screen.
 _WARM_AFTER_SECONDS = 4
 

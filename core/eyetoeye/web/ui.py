@@ -32,6 +32,12 @@ def plain(text: object) -> str:
     return _REWRITTEN.sub(rf"\g<0>{_WORD_JOINER}", escaped).replace("\n", "  \n")
 
 
+def heading(title: str, purpose: str) -> None:
+    """How every page begins."""
+    st.title(title, anchor=False)
+    st.markdown(purpose)
+
+
 @contextmanager
 def errors_shown() -> Iterator[None]:
     """Show an error that the user can put right in place, and carry on with the page."""
