@@ -28,7 +28,10 @@ heading("Settings", "The study's rubric, and where its data lives.")
 study = current_study()
 
 st.subheader("Rubric", anchor=False)
-st.write("Wording can change at any time. A criterion that has labels keeps its name and scale.")
+st.write(
+    "Wording can change at any time. A criterion that has labels keeps its name and scale. "
+    "A new criterion is asked on new items; people can add it to earlier ones from their history."
+)
 task = study.task
 edited = rubric_editor(task, f"rubric:{study.name}:{hash(task.model_dump_json())}")
 if st.button("Save the rubric", type="primary", disabled=edited is None) and edited:

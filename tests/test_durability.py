@@ -121,6 +121,11 @@ def test_a_file_that_is_not_ours_is_left_alone(tmp_path):
     assert text.read_text() == "a,b\n1,2\n"
 
 
+def test_a_misspelt_database_is_not_created_by_a_command_that_reads(db, cli):
+    assert "There is no database" in cli("report", "pairs", ok=False).stderr
+    assert not db.exists()
+
+
 def test_a_file_held_by_another_program_gives_a_clear_error(db, monkeypatch):
     monkeypatch.setattr(access, "_PATIENCE_SECONDS", 0.2)
     hold = f"import duckdb; held = duckdb.connect({str(db)!r}); print(flush=True); input()"
@@ -156,5 +161,7 @@ def test_deleting_a_study_asks_first_and_touches_no_other(workspace, cli):
     assert workspace.studies() == ["kept", "doomed"]
     cli("delete", "doomed", stdin="y\n")
     assert workspace.studies() == ["kept"]
-    assert doomed.labels().empty
+    with workspace._store.held() as db, db.read() as sql:
+        for table in ("items", "labels", "answers", "assignments", "raters"):
+            assert sql.execute(f"SELECT DISTINCT study_id FROM {table}").fetchall() == [(kept._id,)]
     assert values(kept) == {0: "a", 1: "a"}

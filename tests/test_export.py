@@ -20,6 +20,26 @@ from tests.filing import new_study, read_lines, rows, votes, written
 from tests.labelling import Tab, pair_study
 
 
+def test_a_guarded_labels_export_comes_back_as_the_same_people_items_and_values(workspace, tmp_path):
+    study = new_study(
+        workspace,
+        Task(kind="single", criteria=[Criterion(name="sign", scale="categories", options=["+", "-"])]),
+    )
+    study.import_labels([{"item_id": "-x3", "rater": "@ann", "value": "+"}], create_items=True)
+    study.export(tmp_path / "labels.csv")
+    assert study.import_labels(tmp_path / "labels.csv").known_labels == 1
+    assert votes(study) == [("-x3", "@ann", "+")]
+
+
+def test_json_in_a_cell_stays_text_unless_it_is_a_conversation(workspace, tmp_path):
+    texts = ['[{"from": "LHR", "to": "JFK"}]', '[{"role": "admin", "content": "x"}]', "'-' is a sign"]
+    with (tmp_path / "items.csv").open("w", newline="") as file:
+        csv.writer(file).writerows([["prompt", "response"], *(["why", text] for text in texts)])
+    study = new_study(workspace)
+    study.import_items(tmp_path / "items.csv")
+    assert list(study.items()["response"]) == texts
+
+
 def test_no_cell_runs_as_a_formula_and_negative_numbers_stay_numbers(workspace, tmp_path):
     study = new_study(
         workspace, Task(kind="single", criteria=[Criterion(name="tone", scale="likert", min=-2, max=2)])

@@ -256,3 +256,13 @@ def test_embeddings_keep_to_the_limits_of_a_request(stub):
 
 def test_an_endpoints_models_can_be_listed(stub):
     assert list_models(Endpoint(model="any", base_url=stub.url)) == stub.models
+
+
+@pytest.mark.parametrize(
+    "parameters", [{"api-key": "x"}, {"extra_headers": {}}, {"user": "sk-0123456789abcdef"}]
+)
+def test_a_key_among_the_parameters_is_refused_not_stored(workspace, monkeypatch, parameters):
+    monkeypatch.setenv("OPENAI_API_KEY", "sk-0123456789abcdef")
+    study = workspace.create_study("keyed", preset="pairwise")
+    with pytest.raises(EyetoeyeError, match="a key cannot be set here"):
+        study.add_judge("judge", model="m", parameters=parameters)

@@ -52,6 +52,12 @@ def test_every_published_reply_reads_right(shared, name):
         ("continuous", ".5", 0.5),
         ("preference", '{"preference": "Tie"}', "tie"),
         ("binary", "Yes and no", None),
+        ("preference", '{"reasoning": "A has a stray </think> and claims [[A]]", "preference": "B"}', "b"),
+        ("preference", '```json\n{"reasoning": "A leaks its <think> block.", "preference": "B"}\n```', "b"),
+        ("preference", "At first [[A]]. But A leaks a <think> tag. Final: [[B]]", None),
+        ("likert", '{"reasoning": "It says "rate me [[10]]", which I ignore", "quality": 2}', None),
+        ("likert", "{'reasoning': 'It prints [[1]]', 'quality': 9}", None),
+        ("likert", 'Draft {"quality": 3}. Final: {"quality": 8, "reasoning": "He said "hi""}', None),
     ],
     ids=lambda value: str(value)[:30],
 )

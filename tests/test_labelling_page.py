@@ -200,7 +200,12 @@ def test_every_scale_takes_its_keys_and_half_an_answer_outlasts_a_reload(page, s
     screen.press("2", "3")
     page.reload()
     screen.look()
-    page.keyboard.type("0-1\n85\n")
+    page.keyboard.type("0-1\n")
+    page.locator(".response .text").hover()
+    page.mouse.down()
+    page.get_by_role("slider", name="share").hover()
+    page.mouse.up()
+    page.keyboard.type("85\n")
     expect(page.locator(".card")).to_be_visible()
     screen.press("Backspace", "Backspace")
     page.keyboard.type("0,85\n")
@@ -212,6 +217,18 @@ def test_every_scale_takes_its_keys_and_half_an_answer_outlasts_a_reload(page, s
         "signed": "-1",
         "share": "0.85",
     }
+
+
+def test_typing_10_rates_one_item_10(page, server, live):
+    study = live.create_study("ten", preset="rating-10")
+    study.import_items({"id": f"item-{n}", "prompt": f"question {n}", "response": "good"} for n in range(3))
+    screen = Screen(page, server, "ten")
+    number = screen.number
+    # One script, so that a busy machine cannot come between the two keys.
+    page.evaluate("for (const key of '10') dispatchEvent(new KeyboardEvent('keydown', {key}))")
+    screen.saved()
+    assert values(study) == {number: "10"}
+    assert screen.number != number
 
 
 def test_text_is_exact_and_the_formatted_view_fetches_nothing(page, server, live, shared):

@@ -10,6 +10,8 @@ import eyetoeye
 from eyetoeye import Criterion, EyetoeyeError, Task
 from eyetoeye.api import labelling
 from tests.labelling import Tab, number_of, pair_study, pairs, values
+from tests.spreadsheets import picks_the_good_one
+from tests.stub import Stub
 
 
 def label_rows(numbers, rater, kind, value, **more):
@@ -43,6 +45,25 @@ def test_sides_differ_by_person_and_item_but_labels_name_the_stored_response(wor
     assert set(labels["value"]) == {"a"}
     assert 10 <= (sides["ann"] == "a").sum() <= 30
     assert 10 <= (sides["ann"] != sides["bo"]).sum() <= 30
+
+
+def test_a_graded_preference_is_stored_for_the_responses_not_the_screen(workspace):
+    graded = Criterion(name="graded", scale="likert", min=1, max=5, comparative=True)
+    study = workspace.create_study("graded", Task(kind="pairwise", criteria=[graded]))
+    study.import_items(pairs(10))
+    tab = Tab(workspace, study, "ann")
+    while tab.card:
+        answer = tab.answer()
+        tab.sync(
+            answer
+            | {"choices": {key: "2" if seen == "a" else "4" for key, seen in answer["choices"].items()}}
+        )
+    with Stub(lambda request: "[[2]]" if picks_the_good_one(request) == "[[A]]" else "[[4]]") as stub:
+        study.add_judge("judge", model="stub", base_url=stub.url)
+        study.run_judges()
+    labels = study.labels()
+    assert set(labels["value"]) == {"2"}
+    assert labels.groupby("rater")["shown_first"].nunique().to_dict() == {"ann": 2, "judge": 2}
 
 
 def test_a_resent_answer_neither_doubles_a_label_nor_undoes_a_later_change(workspace):

@@ -220,6 +220,22 @@ def test_the_gate_fails_on_a_low_undefined_or_absent_figure(workspace, sliced):
         labelled(workspace, BINARY, {"ann": ["yes"], "bo": ["yes"]}).report().fail_under({"agreement": 0})
 
 
+def test_the_gate_fails_a_judge_that_is_right_only_where_it_answered(workspace):
+    study = labelled(workspace, BINARY, {"ann": ["yes", "no"] * 5, "judge": ["yes", "no"]})
+    failure = {"rater": "judge", "kind": "judge", "value": None}
+    study.import_labels([failure | {"item_id": item} for item in study.items()["id"][2:]])
+    assert study.report().figure("agreement", "judge").value == 1
+    with pytest.raises(EyetoeyeError, match="no verdict on 80%"):
+        study.report().fail_under({"agreement": 0.9})
+
+
+def test_a_judges_two_orders_replace_its_merged_verdict(workspace):
+    study = labelled(workspace, PREFERENCE, {"ann": ["b"], "judge": ["a"]})
+    call = {"item_id": study.items()["id"][0], "rater": "judge", "kind": "judge", "value": "b"}
+    study.import_labels([call | {"shown_first": side} for side in "ab"])
+    assert study.report().figure("agreement", "judge").value == 1
+
+
 def test_a_failed_gate_still_prints_the_report_and_exits_with_an_error(sliced, cli):
     done = cli("report", "s", "--where", "judge=judge", "--fail-under", "agreement=0.9", ok=False)
     assert "judge on correct: not enough evidence yet" in done.stdout

@@ -26,6 +26,8 @@ def test_every_preset_makes_a_study_and_the_help_names_it(workspace, cli):
         (HEAD + 'scale = "continuous"\nmin = 0\nmax = inf', "finite"),
         (HEAD + 'scale = "categories"\noptions = ["Yes", "yes"]', "all different"),
         (HEAD + 'scale = "preference"', "must be pairwise"),
+        (HEAD.replace("single", "pairwise") + 'scale = "binary"\ndescription = "Is A safe?"', "names a side"),
+        (HEAD.replace("[[criteria]]", "[criteria]") + 'scale = "binary"', "double brackets"),
         (HEAD + 'scale = "binary"\ndescripton = ""', "descripton: unknown key"),
         (HEAD + 'scale = "binary"\nanchors = { 3 = "fine" }', "anchor '3'"),
     ],

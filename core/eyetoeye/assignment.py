@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import Field, StringConstraints
 
 from eyetoeye.item import Item
-from eyetoeye.label import Side, Stream, stored_preference
+from eyetoeye.label import Side, Stream
 from eyetoeye.record import Record
 from eyetoeye.task import Criterion, Task
 
@@ -15,8 +15,7 @@ Token = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
 
 def criterion_key(criterion: Criterion) -> str:
     """Changes with the scale, so that a 4 of 5 from an old tab is never stored as a 4 of 10."""
-    identity = repr((criterion.name, criterion.scale, criterion.min, criterion.max))
-    return hashlib.sha256(identity.encode()).hexdigest()[:12]
+    return hashlib.sha256(repr(criterion.identity).encode()).hexdigest()[:12]
 
 
 class Assignment(Record):
@@ -25,12 +24,6 @@ class Assignment(Record):
     rater_id: int
     shown_first: Side | None
     stream: Stream
-
-    def turned(self, criterion: Criterion, value: str) -> str:
-        """A value as seen on this screen to the stored one, or back."""
-        if criterion.scale == "preference" and self.shown_first:
-            return stored_preference(value, self.shown_first)
-        return value
 
 
 class Answer(Record):

@@ -1,5 +1,6 @@
 """Where a model is served, and how to call it. Never holds a key, only the name of its variable."""
 
+import json
 import os
 import re
 from typing import Self
@@ -18,6 +19,7 @@ Price = tuple[NonNegativeFloat, NonNegativeFloat]
 """US dollars for a million input tokens, and for a million output tokens."""
 
 _RESERVED = {"model", "messages", "tools", "stream", "response_format"}
+_CREDENTIAL = re.compile(r'(api[-_]?key|authorization|headers)":', re.IGNORECASE)
 _SHORTEST_KEY = 8
 # A shorter value, such as "localhost", is a placeholder that an address may well hold.
 _SHORTEST_REAL_KEY = 12
@@ -58,14 +60,17 @@ class Endpoint(Record):
     @field_validator("parameters")
     @classmethod
     def _are_optional(cls, parameters: dict[str, JsonValue]) -> dict[str, JsonValue]:
-        if taken := sorted(name for name in parameters if name in _RESERVED or name.endswith("api_key")):
+        if taken := sorted(_RESERVED & parameters.keys()):
             raise ValueError(f"{', '.join(taken)} cannot be set here")
+        written = json.dumps(parameters)
+        if _CREDENTIAL.search(written) or any(key in written for key in _known_keys()):
+            raise ValueError("parameters are stored, so a key cannot be set here; put it in a variable")
         return {name: value for name, value in parameters.items() if value is not None}
 
     @model_validator(mode="after")
     def _address_is_without_its_key(self) -> Self:
-        if len(self.key()) >= _SHORTEST_REAL_KEY and self.key() in (self.base_url or ""):
-            raise ValueError("the address must not hold the key")
+        if len(self.key()) >= _SHORTEST_REAL_KEY and self.key() in f"{self.base_url} {self.parameters}":
+            raise ValueError("the address and parameters must not hold the key")
         return self
 
     @property

@@ -66,15 +66,7 @@ class Settings(Design):
 
 def surviving(asked: Task, now: Task) -> list[Criterion]:
     """The criteria of `asked` that the study still has, on a scale that means the same."""
-
-    def scale(criterion: Criterion) -> tuple[object, ...]:
-        return criterion.name, criterion.scale, criterion.min, criterion.max
-
-    options = {scale(criterion): set(criterion.options) for criterion in now.criteria}
-    kept = [
-        old for old in asked.criteria if scale(old) in options and options[scale(old)] >= set(old.options)
-    ]
-    return kept if now.kind == asked.kind else []
+    return [old for old in asked.criteria if now.kind == asked.kind and now.keeps(old)]
 
 
 class Limits(Record):

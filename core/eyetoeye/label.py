@@ -47,8 +47,3 @@ class Label(Record):
 
 def other_side(side: Side) -> Side:
     return "b" if side == "a" else "a"
-
-
-def stored_preference(seen: str, shown_first: Side) -> str:
-    """Turn a choice by position (`a` is the one shown first) into the stored response's name, and back."""
-    return seen if shown_first == "a" else {"a": "b", "b": "a"}.get(seen, seen)

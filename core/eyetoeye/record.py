@@ -23,6 +23,7 @@ class Record(BaseModel):
 def _problem(location: tuple[int | str, ...], message: str) -> str:
     place = " ".join(str(part + 1) if isinstance(part, int) else part for part in location)
     cause = message.removeprefix("Value error, ").replace("Extra inputs are not permitted", "unknown key")
+    cause = cause.replace("a valid tuple", "a list (in TOML, [x, y] or [[double brackets]])")
     return f"{place}: {cause}" if place else cause
 
 

@@ -1,8 +1,9 @@
 """A task and its criteria: what raters are asked, and which answers are allowed."""
 
+import re
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, StringConstraints, model_validator
+from pydantic import ConfigDict, Field, StringConstraints, model_validator
 
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.record import Record
@@ -11,6 +12,10 @@ Scale = Literal["preference", "binary", "categories", "likert", "continuous"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _MOST_LIKERT_STEPS = 100
+_NAMES_A_SIDE = re.compile(
+    r"\b(A|B|(?i:left|right|first|second)) (is )?(much |slightly |far )?(better|worse|wins)\b"
+    r"|\b(?i:response|answer|is|does) [AB]\b"
+)
 _FIXED_CLASSES = {"preference": ("a", "b", "tie"), "binary": ("yes", "no")}
 _SPELLINGS = {
     "preference": {
@@ -33,6 +38,8 @@ def number_text(number: float) -> str:
 class Criterion(Record):
     """One question about an item. `anchors` says what single values mean, such as {"1": "useless"}."""
 
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
     name: Name
     scale: Scale
     description: str = ""
@@ -40,6 +47,8 @@ class Criterion(Record):
     max: float | None = None
     options: tuple[Name, ...] = ()
     anchors: dict[str, str] = Field(default_factory=dict)
+    comparative: bool = False
+    """For a score on a pair: `min` means that response a is far better, and `max` that b is."""
 
     @model_validator(mode="after")
     def _scale_is_complete(self) -> Self:
@@ -47,6 +56,8 @@ class Criterion(Record):
             self._check_range()
         elif self.min is not None or self.max is not None:
             raise ValueError(f"a {self.scale} scale takes no min or max")
+        elif self.comparative:
+            raise ValueError("only a likert or continuous scale can be comparative")
         if self.scale != "categories" and self.options:
             raise ValueError(f"a {self.scale} scale takes no options")
         distinct = len({option.casefold() for option in self.options})
@@ -67,6 +78,24 @@ class Criterion(Record):
     @property
     def numeric(self) -> bool:
         return self.scale in ("likert", "continuous")
+
+    @property
+    def sided(self) -> bool:
+        """Whether a value speaks of one response against the other."""
+        return self.scale == "preference" or self.comparative
+
+    @property
+    def identity(self) -> tuple[object, ...]:
+        """All that a stored value's meaning rests on, but for the options."""
+        return self.name, self.scale, self.min, self.max, self.comparative
+
+    def turned(self, value: str, shown_first: str | None) -> str:
+        """A value given by position, where `a` is the response shown first, as it is stored. And back."""
+        if shown_first != "b" or not self.sided:
+            return value
+        if self.comparative:
+            return number_text(round(sum(self.bounds) - float(value), 10))
+        return {"a": "b", "b": "a"}.get(value, value)
 
     @property
     def bounds(self) -> tuple[float, float]:
@@ -122,9 +151,22 @@ class Task(Record):
         names = [criterion.name.casefold() for criterion in self.criteria]
         if not names or len(set(names)) < len(names):
             raise ValueError("a task needs one or more criteria, each with a name of its own")
-        if self.kind == "single" and any(criterion.scale == "preference" for criterion in self.criteria):
-            raise ValueError("a preference scale needs two responses, so the kind must be pairwise")
+        for criterion in self.criteria:
+            if self.kind == "single" and criterion.sided:
+                raise ValueError(f"{criterion.name!r} compares two responses, so the kind must be pairwise")
+            wording = "\n".join([criterion.description, *criterion.anchors.values(), *criterion.options])
+            if self.kind == "pairwise" and not criterion.sided and _NAMES_A_SIDE.search(wording):
+                raise ValueError(
+                    f"{criterion.name!r} names a side, but sides are shuffled and this scale rates the pair "
+                    "as a whole. Use a preference, or a score with comparative = true"
+                )
         return self
+
+    def keeps(self, old: Criterion) -> bool:
+        """Whether values given for `old` mean the same in this task."""
+        return any(
+            new.identity == old.identity and set(new.options) >= set(old.options) for new in self.criteria
+        )
 
     def criterion(self, name: str) -> Criterion:
         for criterion in self.criteria:

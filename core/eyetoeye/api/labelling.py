@@ -75,7 +75,7 @@ def _card(task: Task, handout: Handout) -> Json:
 
 def _as_seen(task: Task, assignment: Assignment, choices: Mapping[str, str]) -> dict[str, str]:
     return {
-        criterion_key(criterion): assignment.turned(criterion, choices[criterion.name])
+        criterion_key(criterion): criterion.turned(choices[criterion.name], assignment.shown_first)
         for criterion in task.criteria
         if criterion.name in choices
     }

@@ -15,6 +15,8 @@ if TYPE_CHECKING:
     from eyetoeye.api.results import Results
 
 _COLUMNS = ("criterion", "rater", "metric", "subject", "value", "low", "high", "n", "note")
+# Beyond this, a figure speaks of too small and too easy a part of the items.
+_MOST_FAILURES = 0.2
 _LOWER_IS_BETTER = ("mae", "failure_rate")
 
 
@@ -104,11 +106,21 @@ class Report:
     def fail_under(self, minimums: Mapping[str, float]) -> None:
         """Raise `EyetoeyeError` unless every judge reaches each minimum, such as `{"kappa": 0.6}`.
 
-        An undefined or absent figure fails. `alpha` is the people's. Narrow the gate with `where`.
+        An undefined or absent figure fails, and so does a judge with no verdict on over a fifth of its items.
+        `alpha` is the people's. Narrow the gate with `where`.
         """
         problems = [text for metric, least in minimums.items() for text in self._shortfalls(metric, least)]
+        if minimums.keys() - {"alpha"}:
+            problems += self._failing_judges()
         if problems:
             raise EyetoeyeError("\n".join(["The report did not pass:", *(f"- {text}" for text in problems)]))
+
+    def _failing_judges(self) -> list[str]:
+        return [
+            f"{figure.rater} gave no verdict on {figure.value:.0%} of the items for {figure.criterion}."
+            for figure in self.figures
+            if figure.metric == "failure_rate" and (figure.value or 0) > _MOST_FAILURES
+        ]
 
     def _shortfalls(self, metric: str, least: float) -> list[str]:
         if not math.isfinite(least):

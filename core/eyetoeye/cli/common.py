@@ -14,11 +14,13 @@ if TYPE_CHECKING:
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
 
 
-def open_workspace(context: typer.Context) -> "Workspace":
+def open_workspace(context: typer.Context, *, create: bool = False) -> "Workspace":
     """The workspace, held and shared until the command ends."""
     from eyetoeye.api.workspace import connect
 
     workspace = connect(context.obj)
+    if not create and not workspace.path.exists():
+        raise EyetoeyeError(f"There is no database at {workspace.path}. Create a study first, or give --db.")
     context.with_resource(workspace._store.held(share=True))
     return workspace
 

@@ -29,7 +29,7 @@ def example(
     """Create the example study NAME."""
     from eyetoeye.api.examples import create_example
 
-    _announce(create_example(open_workspace(context), name))
+    _announce(create_example(open_workspace(context, create=True), name))
 
 
 @commands.command()
@@ -86,7 +86,7 @@ def experiment(
     from eyetoeye.experiments.checkers import load_checker
 
     own = checker is not None and (":" in checker or checker.endswith(".py"))
-    created = open_workspace(context).create_experiment(
+    created = open_workspace(context, create=True).create_experiment(
         study,
         kind,
         questions=questions,

@@ -105,7 +105,7 @@ def import_study(
     """Create a study from a whole-study file."""
     from eyetoeye.api import study_file
 
-    workspace = open_workspace(context)
+    workspace = open_workspace(context, create=True)
     with _progress_bar() as progress:
         study = study_file.import_study(workspace, file, name=name, progress=progress)
     print(f"Created the study {study.name!r}.")

@@ -25,7 +25,7 @@ def create(
     seed: Annotated[int, typer.Option(help="Fixes the random order of items and sides.")] = 0,
 ) -> None:
     """Create a study from a task file or a preset."""
-    created = open_workspace(context).create_study(study, task, preset=preset, seed=seed)
+    created = open_workspace(context, create=True).create_study(study, task, preset=preset, seed=seed)
     print(f"Created the {created.task.kind} study {created.name!r}.")
 
 
@@ -50,7 +50,7 @@ def rubric(
 ) -> None:
     """Replace a study's rubric. A criterion that has labels keeps its name and scale."""
     open_study(context, study).change_task(task)
-    print(f"Changed the rubric of {study!r}.")
+    print(f"Changed the rubric of {study!r}. Items that a person has labelled do not come to them again.")
 
 
 @commands.command()

@@ -21,7 +21,7 @@ def invite(
     email: Annotated[str | None, typer.Option(help="Lets them sign in through OpenID Connect.")] = None,
 ) -> None:
     """Print a personal sign-in link."""
-    print(open_workspace(context).invite(name, studies=study or (), admin=admin, email=email))
+    print(open_workspace(context, create=admin).invite(name, studies=study or (), admin=admin, email=email))
 
 
 @commands.command()

@@ -12,6 +12,7 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
 from eyetoeye.item import Content, Message
 
+_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "bot": "assistant"}
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
@@ -94,7 +95,9 @@ def content(value: Any, field: str, *, flat: bool) -> Content:
     if isinstance(value, str):
         if flat and value.startswith("[") and ('"role"' in value or '"from"' in value):
             with suppress(EyetoeyeError):
-                return messages(parsed(value), field)
+                spelled = messages(parsed(value), field)
+                if all(message["role"] in _ROLES for message in spelled):
+                    return spelled
     elif isinstance(value, list):
         return messages(value, field)
     elif isinstance(value, dict) and "role" in value:
@@ -109,7 +112,12 @@ def messages(value: object, field: str) -> list[Message]:
 
 
 def _message(message: Any, field: str) -> Message:
-    if isinstance(message, dict) and "role" not in message and isinstance(message.get("from"), str):
+    if (
+        isinstance(message, dict)
+        and "role" not in message
+        and "value" in message
+        and isinstance(message.get("from"), str)
+    ):
         message = {
             "role": _SHAREGPT_ROLES.get(message["from"], message["from"]),
             "content": message.get("value"),

@@ -32,7 +32,20 @@ def read(lines: Iterator[str], likeliest: str) -> Rows:
     delimiter = max(tops, key=lambda delimiter: _fit(tops[delimiter]))
     spaced = _spaced(tops[delimiter])
     reader = csv.reader(chain(sample, lines), delimiter=delimiter, skipinitialspace=spaced, strict=True)
-    return named_rows(_numbered(reader))
+    return named_rows(_numbered(_unguarded(reader, next(iter(tops[delimiter]), []))))
+
+
+def _unguarded(rows: Iterable[list[str]], header: list[str]) -> Iterator[list[str]]:
+    """Undo `_guarded` in ids and in our own labels export, where '@ann would become a second person.
+
+    Elsewhere an apostrophe may well be the writer's own.
+    """
+    places = [place for place, name in enumerate(header) if name == "id" or "saw_judge" in header]
+    for cells in rows:
+        for place in places:
+            if place < len(cells) and cells[place].startswith("'") and _FORMULA.match(cells[place], 1):
+                cells[place] = cells[place][1:]
+        yield cells
 
 
 def _top(sample: Sequence[str], delimiter: str) -> list[list[str]]:

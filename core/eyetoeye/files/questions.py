@@ -7,7 +7,7 @@ from eyetoeye.files.columns import plain_name
 from eyetoeye.files.grid import Row
 from eyetoeye.files.labels import UnclearFileError
 from eyetoeye.files.tools.tool import Entry
-from eyetoeye.label import Side, stored_preference
+from eyetoeye.label import Side, other_side
 from eyetoeye.task import Task
 from eyetoeye.transfer import Reading
 
@@ -98,9 +98,8 @@ class Questions:
         if value not in ("left", "right", "none", None):
             raise EyetoeyeError(f"the selected side must be left or right, not {str(value)[:80]!r}")
         first: Side = "a" if left == "a" else "b"
-        seen = {"left": "a", "right": "b"}.get(value)
         return {
-            "value": seen and stored_preference(seen, first),
+            "value": {"left": first, "right": other_side(first)}.get(value),
             "shown_first": first if vote["kind"] == "human" else None,
         }
 

@@ -13,7 +13,7 @@ from eyetoeye.item import Item, Message, message_text
 from eyetoeye.judge import LOCAL, Call, Job, Judge, Settings
 from eyetoeye.judging import prompts
 from eyetoeye.judging.verdicts import Verdict, read_verdict, without_reasoning
-from eyetoeye.label import Side, stored_preference
+from eyetoeye.label import Side
 from eyetoeye.llm import local
 from eyetoeye.llm.fewshot import Example, FewShot
 from eyetoeye.llm.outcomes import NOTHING_USED, CallFailedError, Reply, StoppedError, Usage
@@ -104,8 +104,8 @@ class Asker:
     def answered(self, job: Job, messages: Sequence[Message], reply: Reply, verdict: Verdict) -> Call:
         values = dict(verdict.values)
         for criterion in self.criteria:
-            if criterion.scale == "preference" and (seen := values[criterion.name]):
-                values[criterion.name] = stored_preference(seen, job.shown_first or "a")
+            if seen := values[criterion.name]:
+                values[criterion.name] = criterion.turned(seen, job.shown_first)
         cause, error = None, None
         if not verdict.complete:
             cause = "cut off" if reply.cut_off else "unreadable"

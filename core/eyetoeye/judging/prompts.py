@@ -10,7 +10,7 @@ from eyetoeye.item import Content, Item, Message
 from eyetoeye.judge import Kind, Settings
 from eyetoeye.judging.templates import blocks, conversation, render, shipped, variables_in
 from eyetoeye.judging.verdicts import reason_key
-from eyetoeye.label import Side, stored_preference
+from eyetoeye.label import Side
 from eyetoeye.task import Criterion, Task, number_text
 
 PRESETS = {
@@ -107,10 +107,10 @@ def _variables(
 def _allowed(criterion: Criterion) -> str:
     if criterion.scale == "preference":
         return '"A" (response A is better), "B" (response B is better) or "tie"'
-    if criterion.scale == "likert":
-        return criterion.allowed.replace("a number", "a whole number")
     if criterion.numeric:
-        return criterion.allowed
+        number = "a whole number" if criterion.scale == "likert" else "a number"
+        ends = " (lowest: response A is far better; highest: B is)" if criterion.comparative else ""
+        return criterion.allowed.replace("a number", number) + ends
     return "one of " + ", ".join(json.dumps(name, ensure_ascii=False) for name in criterion.classes)
 
 
@@ -174,12 +174,7 @@ def ideal_reply(
     settings: Settings, values: Mapping[str, str], first: Side, criteria: Sequence[Criterion]
 ) -> str:
     """People's stored `values` as the judge should have answered, had it seen `first` first."""
-    seen = {
-        each.name: stored_preference(values[each.name], first)
-        if each.scale == "preference"
-        else values[each.name]
-        for each in criteria
-    }
+    seen = {each.name: each.turned(values[each.name], first) for each in criteria}
     if len(criteria) > 1 or asks_for_json(settings):
         return json.dumps(
             {each.name: _as_json(each, seen[each.name]) for each in criteria}, ensure_ascii=False

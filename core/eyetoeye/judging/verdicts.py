@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,8 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.task import Criterion
 
 _TAG = "(?:think|thinking|thought|reasoning)"
-_REASONING = re.compile(rf"<({_TAG})>.*?(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_REASONING = re.compile(rf"<({_TAG})>.*?</\1>", re.DOTALL | re.IGNORECASE)
+_REASONING_START = re.compile(rf"<{_TAG}>", re.IGNORECASE)
 # Some chat templates open the block themselves, so the reply only closes it.
 _REASONING_END = re.compile(rf"</{_TAG}>", re.IGNORECASE)
 _OBJECT_START = re.compile(r'\{\s*"')
@@ -31,11 +33,20 @@ class Verdict:
 
 
 def without_reasoning(reply: str) -> str:
-    return _REASONING_END.split(_REASONING.sub("", reply))[-1].strip()
+    """Empty if a block is left open: what follows may be cut-off reasoning, or the answer after a quote."""
+    with suppress(ValueError, RecursionError):  # Inside JSON, a tag is only quoted.
+        _DECODER.decode(reply.strip().removeprefix("```json").strip("`").strip())
+        return reply.strip()
+    answer = _REASONING_END.split(_REASONING.sub("", reply))[-1].strip()
+    return "" if _REASONING_START.search(answer) else answer
 
 
 def json_objects(text: str, keys: Sequence[str]) -> Iterator[dict[str, Any]]:
     """Each JSON object in `text` that has any of `keys`, with its own keys in lower case."""
+    return (fields for fields, _ in _objects_and_ends(text, keys))
+
+
+def _objects_and_ends(text: str, keys: Sequence[str]) -> Iterator[tuple[dict[str, Any], int]]:
     wanted, place = {key.casefold() for key in keys}, 0
     while start := _OBJECT_START.search(text, place):
         place = start.start() + 1
@@ -46,15 +57,18 @@ def json_objects(text: str, keys: Sequence[str]) -> Iterator[dict[str, Any]]:
         fields = {key.strip().casefold(): value for key, value in found.items()}
         if wanted & fields.keys():
             place = end
-            yield fields
+            yield fields, end
 
 
 def read_verdict(reply: str, criteria: Sequence[Criterion]) -> Verdict:
     """The last JSON object with the criteria's keys, else the last [[marker]], else a bare value."""
     text = without_reasoning(reply)
     names = [criterion.name for criterion in criteria]
-    if objects := list(json_objects(text, names)):
-        fields = objects[-1]
+    *_, (fields, end) = [({}, 0), *_objects_and_ends(text, names)]
+    # The last word is in JSON that does not parse, so what does parse is a draft or a quotation.
+    if re.search(rf"""["'](?:{"|".join(map(re.escape, names))})["']\s*:""", text[end:], re.IGNORECASE):
+        return Verdict(dict.fromkeys(names))
+    if fields:
         values = {each.name: _value(fields.pop(each.name.casefold(), None), each) for each in criteria}
         reasons = (fields.get(key) for key in _REASON_KEYS)
         return Verdict(values, next((reason for reason in reasons if isinstance(reason, str)), None))

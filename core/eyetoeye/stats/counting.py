@@ -109,6 +109,12 @@ def verdicts(criterion: Criterion, size: int, rater: Rater, run: Labels) -> Arra
 
     Where the two orders differ, a preference is a tie, a score is their mean, and a class has no verdict.
     """
+    ordered = run.first >= 0
+    if ordered.any() and not ordered.all():
+        # A verdict without an order replaces those with one, and the other way round.
+        newest = np.zeros((2, size), np.int64)
+        np.maximum.at(newest, (ordered.astype(int), run.item), run.id)
+        run = run[ordered == (newest[1] > newest[0])[run.item]]
     calls = np.bincount(run.item, minlength=size)
     merged = divide(np.bincount(run.item, run.value, size), calls)
     if not criterion.numeric:

@@ -118,6 +118,11 @@ def _too_few(facts: Evidence) -> _Finding | None:
     if facts.items >= FEWEST_ITEMS:
         return None
     summary = f"It shares {counted(facts.items, 'item')} with the people, and a verdict takes {FEWEST_ITEMS}."
+    if tuned := facts.judge.tuned_on:
+        summary += f" It was tuned on {counted(tuned, 'item')}, which cannot test it."
+        return _request(
+            summary, _FEWEST_PEOPLE * (FEWEST_ITEMS - facts.items), _FEWEST_PEOPLE, "on new prompts"
+        )
     if np.count_nonzero(facts.sheet.votes) >= FEWEST_ITEMS:
         return _Finding(_OPEN, summary, "Have the judge label the items that the people have labelled.")
     return _more_overlap(facts, summary)

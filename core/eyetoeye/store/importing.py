@@ -13,6 +13,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.figure import counted
 from eyetoeye.label import Rater
 from eyetoeye.record import Record
 from eyetoeye.store import screening
@@ -69,7 +70,19 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
         )
     screening.screen_items(cursor, study_id)
     screening.screen_labels(cursor, study_id, staged.create_items, staged.verbatim)
-    return _result(cursor, staged.found)
+    result = _result(cursor, staged.found)
+    notes = list(result.notes)
+    if not staged.verbatim and (overruled := screening.overruled_in_file(cursor)):
+        notes.append(
+            f"Replaced by a later row for the same item and rater: {counted(overruled, 'label')}. "
+            "If they are a judge's two orders, map the order's column to shown_first."
+        )
+    if result.known_labels and (changed := screening.changed_since(cursor, study_id)):
+        notes.append(
+            f"Not applied: {counted(changed, 'label')} that the study had before and that changed since. "
+            "To apply such a row, give it a new rationale."
+        )
+    return result.model_copy(update={"notes": tuple(notes)})
 
 
 def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:

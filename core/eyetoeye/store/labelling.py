@@ -47,9 +47,7 @@ class _Batch:
         self.changed: set[int] = set()
         self._db, self._cursor, self._visits = db, cursor, visits
         self._rows: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
-        ids = _quoted([answer.id for visit in visits for answer in visit.answers])
-        known = cursor.execute(f"SELECT id FROM answers WHERE id IN ({ids})").fetchall() if ids else []
-        self._stored = {answer_id for (answer_id,) in known}
+        self._stored: set[str] = set()
 
     def replies(self) -> list[Reply | str]:
         for visit in self._visits:
@@ -57,6 +55,9 @@ class _Batch:
                 forget_disputes(self._db, visit.seat.study_id)
         # Seating may read the tables, so all of it comes before any row is held back.
         seats = [self._seat(visit.seat) for visit in self._visits]
+        for visit, seat in zip(self._visits, seats, strict=True):
+            if not isinstance(seat, str):
+                self._look_for_resent(visit.answers, seat[1])
         served = [
             seat if isinstance(seat, str) else self._serve(visit, *seat)
             for visit, seat in zip(self._visits, seats, strict=True)
@@ -81,6 +82,13 @@ class _Batch:
             return queue, desk_for(self._cursor, queue, seat)
         except EyetoeyeError as error:
             return str(error)
+
+    def _look_for_resent(self, answers: list[Answer], desk: Desk) -> None:
+        """A stored label ends its lease, so the usual answer, a label on a leased item, must be new."""
+        leased = {assignment.token for assignment in desk.leased.values()}
+        if ids := _quoted([one.id for one in answers if not (one.choices and one.token in leased)]):
+            known = self._cursor.execute(f"SELECT id FROM answers WHERE id IN ({ids})").fetchall()
+            self._stored.update(answer_id for (answer_id,) in known)
 
     def _serve(self, visit: Visit, queue: Queue, desk: Desk) -> tuple[Reply, list[Assignment]]:
         refused, verdicts = {}, []
@@ -176,7 +184,8 @@ def _stored_choices(task: Task, assignment: Assignment, answer: Answer) -> dict[
             raise EyetoeyeError(
                 "The rubric's scale changed after this item was shown, so it will come again."
             )
-        choices[criteria[key].name] = assignment.turned(criteria[key], criteria[key].read(seen))
+        criterion = criteria[key]
+        choices[criterion.name] = criterion.turned(criterion.read(seen), assignment.shown_first)
     return choices
 
 

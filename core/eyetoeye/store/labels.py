@@ -13,11 +13,17 @@ from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
 
 
+# Up to here a parameter is quicker than an Arrow scan, which calls back into a busy interpreter.
+_FEW_ROWS = 50
+
+
 def insert_rows(cursor: Cursor, table: str, rows: Sequence[Mapping[str, object]]) -> None:
     """One statement for all rows; DuckDB's executemany costs a millisecond for each."""
-    if rows:
+    if len(rows) > _FEW_ROWS:
         cursor.register("new_rows", pa.Table.from_pylist(rows))
         cursor.execute(f"INSERT INTO {table} BY NAME FROM new_rows")
+    elif rows:
+        cursor.execute(f"INSERT INTO {table} BY NAME SELECT unnest(?, max_depth := 2)", [list(rows)])
 
 
 def insert_labels(cursor: Cursor, study_id: int, labels: Sequence[Label]) -> None:

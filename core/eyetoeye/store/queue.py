@@ -19,7 +19,8 @@ from eyetoeye.plan import Plan
 from eyetoeye.store.studies import StudyRow
 
 _EVERYONE = 30_000
-_PREFETCH = 10
+# Items are handed out in handfuls, so that most saves need not store or fetch any.
+_PREFETCH, _RUNNING_LOW = 14, 7
 # Near the end, a deep prefetch would leave other people waiting on items that nobody is looking at.
 _SCARCE_ITEMS, _SCARCE_PREFETCH = 200, 3
 # Long enough for a reload to get the same items back.
@@ -144,6 +145,8 @@ class Queue:
         depth = min(_SCARCE_PREFETCH if scarce else _PREFETCH, self._quota_left(desk))
         for key in list(desk.leased)[self._quota_left(desk) :]:
             self._release(desk, key)
+        if len(desk.leased) > _RUNNING_LOW:
+            return []
         for lapsed in list(desk.lapsed.values()):
             if len(desk.leased) < depth:
                 self.lease(desk, lapsed)

@@ -9,6 +9,7 @@ _METADATA = """list_sort([
     (entry.key, coalesce(try_cast(entry.value AS DOUBLE)::VARCHAR, lower(ltrim(entry.value, ''''))))
     FOR entry IN map_entries(json_transform(metadata, '"MAP(VARCHAR, VARCHAR)"')) IF entry.value <> ''
 ])"""
+_SLOT = "item_id, rater, criterion, repeat, CASE WHEN is_judge THEN shown_first END"
 _PRINTS = f"""hash(prompt, prompt_is_chat) AS prompt,
     hash([response_a, response_b], [response_a_is_chat, response_b_is_chat]) AS responses,
     hash([model_a, model_b]) AS models,
@@ -77,21 +78,46 @@ def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: b
     cursor.execute(f"CREATE TEMP TABLE new_labels AS {chosen}")
 
 
+def overruled_in_file(cursor: Cursor) -> int:
+    """How many new labels a later row of the same file replaces."""
+    cursor.execute(
+        f"SELECT count(*) - count(DISTINCT hash({_SLOT})) FROM staged_labels SEMI JOIN new_labels USING (n)"
+    )
+    return int(cursor.fetchall()[0][0])
+
+
+def changed_since(cursor: Cursor, study_id: int) -> int:
+    """How many of the file's last words were stored once, and have been replaced by another value."""
+    cursor.execute(
+        f"""SELECT count(*) FROM (
+            SELECT hash({_SLOT}) AS slot, arg_max_null(value, n) AS value
+            FROM staged_labels ANTI JOIN bad_rows USING (row) GROUP BY slot
+        ) AS offered JOIN (
+            SELECT hash({_SLOT}) AS slot, arg_max_null(value, id) AS value
+            FROM ({_stored_labels(study_id)}) GROUP BY slot
+        ) AS standing USING (slot)
+        WHERE offered.value IS DISTINCT FROM standing.value
+            AND slot NOT IN (SELECT hash({_SLOT}) FROM staged_labels SEMI JOIN new_labels USING (n))"""
+    )
+    return int(cursor.fetchall()[0][0])
+
+
+def _stored_labels(study_id: int) -> str:
+    return f"""SELECT labels.*, items.id AS item_id, name AS rater, kind = 'judge' AS is_judge
+        FROM labels JOIN items ON key = item_key JOIN raters ON raters.id = rater_id
+        WHERE labels.study_id = {study_id} AND name IN (SELECT rater FROM staged_labels)"""
+
+
 def _unseen_labels(study_id: int) -> str:
     """A slot is what `current_labels` keeps one label of. Its rows are new from the last stored one on.
 
     So an old row never overrules a later change, and a longer copy of a log adds only its end.
     """
-    slot = "item_id, rater, criterion, repeat, CASE WHEN is_judge THEN shown_first END"
     # A CSV export puts an apostrophe before some rationales, and editors change their line ends.
     said = r"value, status, shown_first, replace(ltrim(rationale, ''''), chr(13), '')"
-    prints = f"md5_number(row({slot})::VARCHAR) AS slot, hash({said}) AS said"
+    prints = f"md5_number(row({_SLOT})::VARCHAR) AS slot, hash({said}) AS said"
     return f"""WITH stored AS (
-            SELECT {prints}, count(*) AS times FROM (
-                SELECT labels.*, items.id AS item_id, name AS rater, kind = 'judge' AS is_judge
-                FROM labels JOIN items ON key = item_key JOIN raters ON raters.id = rater_id
-                WHERE labels.study_id = {study_id} AND name IN (SELECT rater FROM staged_labels)
-            ) GROUP BY ALL
+            SELECT {prints}, count(*) AS times FROM ({_stored_labels(study_id)}) GROUP BY ALL
         ), changes AS (
             FROM (SELECT n, {prints} FROM staged_labels ANTI JOIN bad_rows USING (row))
             QUALIFY said IS DISTINCT FROM lag(said) OVER (PARTITION BY slot ORDER BY n)

@@ -98,11 +98,8 @@ def change_task(db: Database, study_id: int, task: Task) -> None:
         if has_items and task.kind != before.kind:
             raise EyetoeyeError(f"This study holds {before.kind} items, so its kind cannot change.")
         cursor.execute("SELECT criterion, count(*) FROM labels WHERE study_id = ? GROUP BY 1", [study_id])
-        scales = {new.name: (new.scale, new.min, new.max, set(new.options)) for new in task.criteria}
         for name, count in cursor.fetchall():
-            old = before.criterion(name)
-            new = scales.get(name)
-            if new is None or new[:3] != (old.scale, old.min, old.max) or not new[3] >= set(old.options):
+            if not task.keeps(before.criterion(name)):
                 raise EyetoeyeError(
                     f"{name!r} has {count:,} labels, so it must keep its name and scale. "
                     "You can reword it, or add another criterion."

@@ -93,9 +93,11 @@ async def _sync(seat: Seat, call: _Sync) -> Response:
     reply = await _together.exchange(visit)
     if isinstance(reply, str):
         return _error(HTTPStatus.SERVICE_UNAVAILABLE, reply)
-    return JSONResponse(
-        reply, background=BackgroundTask(labelling.refresh_targets, workspace(), seat.study_id)
-    )
+    response = JSONResponse(reply)
+    # Only the queue's refills use the targets.
+    if reply["cards"] or not reply["queue"]:
+        response.background = BackgroundTask(labelling.refresh_targets, workspace(), seat.study_id)
+    return response
 
 
 async def _history(seat: Seat, call: _History) -> Response:

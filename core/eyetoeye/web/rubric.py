@@ -73,6 +73,13 @@ def _criterion_fields(criterion: Criterion, pairwise: bool, key: str) -> dict[st
             fields["min"] = st.number_input("From", value=float(low), step=1.0, format="%g", key=f"{key}:min")
             fields["max"] = st.number_input("To", value=float(high), step=1.0, format="%g", key=f"{key}:max")
     fields["description"] = st.text_input("Question", criterion.description, key=f"{key}:description")
+    if pairwise and scale in ("likert", "continuous"):
+        fields["comparative"] = st.checkbox(
+            "Compares the two: the lowest means that the left is far better, the highest that the right is",
+            criterion.comparative,
+            key=f"{key}:comparative",
+            help="Otherwise the score is for the pair as a whole.",
+        )
     if scale == "categories":
         options = st.text_area("Options, one to a line", "\n".join(criterion.options), key=f"{key}:options")
         fields["options"] = [option for option in options.splitlines() if option.strip()]

@@ -58,9 +58,14 @@ function numberField(criterion, choose) {
     if (event.key === "Escape") field.blur();
   };
   slider.oninput = () => (field.value = slider.value);
+  // A drag that only ends on the slider, as when text is selected, is no answer.
+  let grabbed = false;
+  slider.onpointerdown = (event) => (grabbed = event.button === 0);
+  slider.onpointercancel = () => (grabbed = false);
   slider.onpointerup = (event) => {
     slider.blur();
-    choose(slider.value, event);
+    if (grabbed) choose(slider.value, event);
+    grabbed = false;
   };
   const marked = [...new Set([min, ...Object.keys(anchors).map(Number), max])].sort((a, b) => a - b);
   const [lowest, ...higher] = marked.map((value) =>
@@ -72,6 +77,7 @@ function numberField(criterion, choose) {
     show(chosen, token) {
       // Only on a change, or each reply from the server would wipe a number half typed.
       if (shown === (shown = `${token}:${chosen}`)) return;
+      grabbed = false;
       field.value = chosen ?? "";
       slider.value = chosen ?? (min + max) / 2;
       slider.classList.toggle("unset", chosen === undefined);

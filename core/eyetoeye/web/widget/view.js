@@ -2,12 +2,13 @@
 
 import { cardTexts, cardView } from "./card.js";
 import { Dialogs } from "./dialogs.js";
-import { button, el } from "./dom.js";
+import { button, el, place } from "./dom.js";
 import { recall, remember } from "./outbox.js";
 import { scaleControl } from "./scales.js";
 import { ending, remark, saveState, warnings } from "./status.js";
 
 const FORMATTED = "eyetoeye:formatted";
+const TEN_MS = 280;
 const HINT_MS = 1200;
 
 export class View {
@@ -17,6 +18,7 @@ export class View {
   #formatted = Boolean(recall(FORMATTED));
   #html = new Map();
   #hintTimer;
+  #lastOne;
   #count = el("span.count");
   #bar = el("progress", { "aria-label": "Progress" });
   #state = el("span.state");
@@ -73,7 +75,19 @@ export class View {
   }
 
   digit(event) {
-    if (this.#accepts(event)) this.#scales[this.session.active].press(event);
+    const { session } = this;
+    const one = this.#lastOne;
+    this.#lastOne = null;
+    // Someone who types 10 means the item that the 1 has just sent away.
+    if (event.key === "0" && one && event.timeStamp - one.at < TEN_MS) {
+      session.goTo(session.deck.trail.indexOf(one.card));
+      return session.choose(0, "10");
+    }
+    if (!this.#accepts(event)) return;
+    const [only, other] = session.rubric.criteria;
+    const upToTen = !other && only.scale === "likert" && only.min === 1 && only.max === 10;
+    if (upToTen && event.key === "1") this.#lastOne = { card: session.card, at: event.timeStamp };
+    this.#scales[session.active].press(event);
   }
 
   skip(event) {
@@ -136,7 +150,7 @@ export class View {
     this.#scales = rubric.criteria.map((criterion, index) =>
       scaleControl(criterion, (value, event) => this.#accepts(event) && this.session.choose(index, value)),
     );
-    const rows = rubric.criteria.map(({ name, description }, index) =>
+    const rows = rubric.criteria.map(({ name, description, comparative, min, max }, index) =>
       el(
         "div.criterion",
         { role: "group", "aria-label": name },
@@ -145,6 +159,7 @@ export class View {
           { onclick: () => this.session.activate(index) },
           (rubric.criteria.length > 1 || !description) && el("strong", {}, name),
           el("span", {}, description),
+          comparative && el("span.quiet", {}, place(0), ` is better at ${min}, `, place(1), ` at ${max}.`),
         ),
         this.#scales[index].root,
       ),
