@@ -24,6 +24,7 @@ def save_calls(db: Database, judge_id: int, study_id: int, asked: Task, calls: l
     """Store calls with their labels. `asked` is the rubric that the judge was given."""
     rows = _rows(judge_id, study_id, calls, counts=True)
     labels = [label for call in calls for label in _labels(judge_id, call)]
+    db.give_way()
     with db.write(study_id) as cursor:
         standing = {criterion.name for criterion in surviving(asked, _task(cursor, judge_id, study_id))}
         insert_rows(cursor, "calls", rows)

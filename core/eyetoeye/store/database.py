@@ -1,7 +1,9 @@
 """The open DuckDB file, in the one process that owns it."""
 
+import math
 import secrets
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -22,6 +24,7 @@ _CONFIG: dict[str, Any] = {
     # DuckDB would otherwise keep most of a large file in memory.
     "memory_limit": "1GB",
 }
+_GIVE_WAY_SECONDS = 0.3
 _DISK_ERRORS = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 
@@ -38,6 +41,7 @@ class Database:
         self._writes: Counter[int] = Counter()
         self._memory: dict[object, object] = {}
         self.stale_queues: set[int] = set()
+        self.people_saved_at = -math.inf
         self._connection: Cursor | None = self._connect()
         try:
             with self.read() as cursor:
@@ -99,6 +103,11 @@ class Database:
                     self.mark_changed(changes)
         except _DISK_ERRORS as error:
             raise EyetoeyeError(f"Could not write to {self.path.name}: {error}") from error
+
+    def give_way(self) -> None:
+        """Call before a write that can wait. While people save, such writes get fewer and larger."""
+        if time.monotonic() - self.people_saved_at < _GIVE_WAY_SECONDS:
+            time.sleep(_GIVE_WAY_SECONDS)
 
     def mark_changed(self, study_id: int) -> None:
         self._writes[study_id] += 1

@@ -1,6 +1,7 @@
 """Saving people's answers and handing out their next items, many browsers to one transaction."""
 
 import json
+import time
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -37,6 +38,7 @@ def exchange(db: Database, visits: list[Visit]) -> list[Reply | str]:
             raise
     for study_id in batch.changed:
         db.mark_changed(study_id)
+        db.people_saved_at = time.monotonic()
     return replies
 
 

@@ -12,7 +12,6 @@ from eyetoeye.record import checked_name
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
 
-
 # Up to here a parameter is quicker than an Arrow scan, which calls back into a busy interpreter.
 _FEW_ROWS = 50
 

@@ -19,12 +19,13 @@ from threadpoolctl import threadpool_limits
 
 from eyetoeye.api.base import revision
 from eyetoeye.api.study import Study
+from eyetoeye.web.saving import saves
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 _POLL_SECONDS = 0.5
-_SHARE_OF_A_CORE = 0.25
+_SHARE_OF_A_CORE, _SHARE_IN_A_CROWD = 0.25, 0.04
 _BURST_SECONDS = 3.0
 _DRAWING_SECONDS = 0.05
 """Charged with each computation, for the pages that will redraw."""
@@ -49,7 +50,10 @@ class _Budget:
 
     def charge(self, seconds: float) -> None:
         saved_since = time.monotonic() - _BURST_SECONDS / _SHARE_OF_A_CORE
-        self._spent_until = max(self._spent_until, saved_since) + seconds / _SHARE_OF_A_CORE
+        if saves.crowded:
+            self._spent_until = max(self._spent_until, time.monotonic()) + seconds / _SHARE_IN_A_CROWD
+        else:
+            self._spent_until = max(self._spent_until, saved_since) + seconds / _SHARE_OF_A_CORE
 
 
 @dataclass(frozen=True)

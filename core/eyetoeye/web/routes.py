@@ -1,7 +1,6 @@
 """The routes that the labelling widget calls. They bypass Streamlit's reruns, which can drop an event."""
 
 import asyncio
-import logging
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
 from typing import TypeVar
@@ -19,6 +18,7 @@ from eyetoeye.assignment import Answer, Seat, Visit
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.record import Record
 from eyetoeye.web.labelling import WIDGET
+from eyetoeye.web.saving import saves
 from eyetoeye.web.sign_in import join
 from eyetoeye.web.site import base_path, site
 from eyetoeye.web.ui import workspace
@@ -57,40 +57,9 @@ class _Format(_Call):
 Call = TypeVar("Call", bound=_Call)
 
 
-class _Together:
-    """Visits that arrive during one commit share the next, so a crowd makes batches larger, not waits."""
-
-    def __init__(self) -> None:
-        self._waiting: list[tuple[Visit, asyncio.Future[labelling.Json | str]]] = []
-        self._writer: asyncio.Task[None] | None = None
-
-    async def exchange(self, visit: Visit) -> labelling.Json | str:
-        reply: asyncio.Future[labelling.Json | str] = asyncio.get_running_loop().create_future()
-        self._waiting.append((visit, reply))
-        if self._writer is None or self._writer.done():
-            self._writer = asyncio.create_task(self._write())
-        return await asyncio.shield(reply)
-
-    async def _write(self) -> None:
-        while self._waiting:
-            batch, self._waiting = self._waiting, []
-            try:
-                replies = await asyncio.to_thread(labelling.exchange, workspace(), [one for one, _ in batch])
-            except Exception as error:
-                logging.getLogger(__name__).exception(
-                    "Labels could not be saved; browsers will send them again."
-                )
-                replies = [str(error)] * len(batch)
-            for (_, waiting), reply in zip(batch, replies, strict=True):
-                waiting.set_result(reply)
-
-
-_together = _Together()
-
-
 async def _sync(seat: Seat, call: _Sync) -> Response:
     visit = Visit(seat=seat, answers=call.answers, have=call.have, opening=call.opening, leaving=call.leaving)
-    reply = await _together.exchange(visit)
+    reply = await saves.exchange(visit)
     if isinstance(reply, str):
         return _error(HTTPStatus.SERVICE_UNAVAILABLE, reply)
     response = JSONResponse(reply)

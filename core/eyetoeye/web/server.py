@@ -25,8 +25,9 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         warming = threading.Timer(_WARM_AFTER_SECONDS, _warm_up)
         warming.daemon = True
         warming.start()
-        # Spares every later collection the walk over the libraries' objects.
+        # Spares every later collection the walk over the libraries' objects, and makes them rarer.
         gc.freeze()
+        gc.set_threshold(20_000, 20, 20)
         # A save takes the interpreter's lock back many times, and should not wait 5 ms for each.
         sys.setswitchinterval(0.0005)
         yield

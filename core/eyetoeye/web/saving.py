@@ -1,0 +1,46 @@
+"""Visits that arrive during one commit share the next, so a crowd makes batches larger, not waits."""
+
+import asyncio
+import logging
+import time
+from collections import deque
+
+from eyetoeye.api import labelling
+from eyetoeye.assignment import Visit
+from eyetoeye.web.ui import workspace
+
+_LOG = logging.getLogger(__name__)
+_CROWD_VISITS, _CROWD_SECONDS = 100, 5
+
+
+class _Saves:
+    def __init__(self) -> None:
+        self._waiting: list[tuple[Visit, asyncio.Future[labelling.Json | str]]] = []
+        self._writer: asyncio.Task[None] | None = None
+        self._arrivals: deque[float] = deque(maxlen=_CROWD_VISITS)
+
+    @property
+    def crowded(self) -> bool:
+        return len(self._arrivals) == _CROWD_VISITS and time.monotonic() - self._arrivals[0] < _CROWD_SECONDS
+
+    async def exchange(self, visit: Visit) -> labelling.Json | str:
+        reply: asyncio.Future[labelling.Json | str] = asyncio.get_running_loop().create_future()
+        self._waiting.append((visit, reply))
+        self._arrivals.append(time.monotonic())
+        if self._writer is None or self._writer.done():
+            self._writer = asyncio.create_task(self._write())
+        return await asyncio.shield(reply)
+
+    async def _write(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            try:
+                replies = await asyncio.to_thread(labelling.exchange, workspace(), [one for one, _ in batch])
+            except Exception as error:
+                _LOG.exception("Labels could not be saved; browsers will send them again.")
+                replies = [str(error)] * len(batch)
+            for (_, waiting), reply in zip(batch, replies, strict=True):
+                waiting.set_result(reply)
+
+
+saves = _Saves()
