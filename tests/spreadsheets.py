@@ -4,7 +4,6 @@ import csv
 import random
 
 from tests.labelling import pairs
-from tests.stub import block
 
 
 def write_csv(path, rows, **dialect):
@@ -38,7 +37,3 @@ def simulated_votes(count, people=3):
         for number in range(count)
         for person in range(people)
     ]
-
-
-def picks_the_good_one(request):
-    return "[[A]]" if block(request, "response_a").startswith("good") else "[[B]]"

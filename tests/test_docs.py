@@ -11,7 +11,8 @@ import eyetoeye
 from docs.write_commands import reference
 from eyetoeye.cli import app
 from eyetoeye.resources import ROOT
-from tests.spreadsheets import mixed_pairs, picks_the_good_one, simulated_votes, write_csv
+from tests.judging import picks_good
+from tests.spreadsheets import mixed_pairs, simulated_votes, write_csv
 from tests.stub import Stub
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,7 +33,7 @@ def with_stub(tmp_path, monkeypatch):
     monkeypatch.delenv("EYETOEYE_DB", raising=False)
     write_csv(tmp_path / "pairs.csv", mixed_pairs(60))
     write_csv(tmp_path / "votes.csv", simulated_votes(60))
-    with Stub(picks_the_good_one) as stub:
+    with Stub(picks_good) as stub:
         yield lambda code: code.replace("http://localhost:11434/v1", stub.url)
 
 

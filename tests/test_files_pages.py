@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 import eyetoeye
 from tests.filing import rows, votes, written
 from tests.harness import Server
+from tests.widgets import choose, download, press, settled, upload
 
 SHEET = """Answers collected in May
 
@@ -22,38 +23,6 @@ Capital of Australia?;Sydney;Canberra;places;1;0
 def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("files") / "pages.duckdb") as running:
         yield running
-
-
-def settled(page):
-    page.wait_for_timeout(300)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
-
-
-def upload(page, file):
-    expect(page.get_by_text("You confirm the columns")).to_be_visible()
-    page.locator("input[type=file]").set_input_files(file)
-
-
-def choose(page, label, option):
-    settled(page)
-    box = page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True))
-    # At the window's edge, the list would open outside it.
-    box.evaluate("box => box.scrollIntoView({block: 'center'})")
-    box.get_by_role("combobox").click()
-    page.get_by_role("option", name=option, exact=True).click()
-    settled(page)
-
-
-def press(page, name):
-    settled(page)
-    page.get_by_role("button", name=name).first.click()
-
-
-def download(page, folder):
-    with page.expect_download() as started:
-        press(page, "Download")
-    started.value.save_as(folder / started.value.suggested_filename)
-    return folder / started.value.suggested_filename
 
 
 def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_study(server, page, tmp_path):

@@ -7,8 +7,9 @@ from playwright.sync_api import expect
 
 import eyetoeye
 from eyetoeye.resources import PAGES
+from tests.judging import picks_good
 from tests.labelling import Screen, pair_study, values
-from tests.spreadsheets import mixed_pairs, picks_the_good_one, simulated_votes, write_csv
+from tests.spreadsheets import mixed_pairs, simulated_votes, write_csv
 from tests.stub import Stub
 from tests.widgets import choose, download, fill, follow, press, settled, upload
 
@@ -64,7 +65,7 @@ def test_a_researcher_takes_300_pairs_to_a_verdict_and_a_dpo_file(page, serve, t
     upload(page, write_csv(tmp_path / "answers.csv", rows, delimiter=";"))
     press(page, "Create the study")
     page.get_by_role("link", name="Add a judge").click()
-    with Stub(picks_the_good_one) as stub:
+    with Stub(picks_good) as stub:
         choose(page, "Provider", "Other")
         fill(page, "Base URL", stub.url)
         fill(page, "Model", "my-judge")

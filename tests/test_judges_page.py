@@ -9,6 +9,7 @@ from tests.judging import number, picks_good
 from tests.labelling import pair_study
 from tests.stub import Stub, error
 from tests.test_judge_tuning import labelled_study, learns
+from tests.widgets import fill
 
 
 @pytest.fixture(scope="module")
@@ -16,12 +17,6 @@ def site(tmp_path_factory):
     db = tmp_path_factory.mktemp("judges") / "test.duckdb"
     with Server(db, env={"OPENAI_API_KEY": "", "SECRET_KEY": "not-for-the-browser"}) as server:
         yield server.url, eyetoeye.connect(db)
-
-
-def fill(page, label, text):
-    field = page.get_by_label(label, exact=True)
-    field.fill(text)
-    field.press("Enter")
 
 
 def press(page, name):

@@ -9,8 +9,8 @@ import pytest
 import eyetoeye
 from eyetoeye import Criterion, EyetoeyeError, Task
 from eyetoeye.api import labelling
+from tests.judging import picks_good
 from tests.labelling import Tab, number_of, pair_study, pairs, values
-from tests.spreadsheets import picks_the_good_one
 from tests.stub import Stub
 
 
@@ -58,7 +58,7 @@ def test_a_graded_preference_is_stored_for_the_responses_not_the_screen(workspac
             answer
             | {"choices": {key: "2" if seen == "a" else "4" for key, seen in answer["choices"].items()}}
         )
-    with Stub(lambda request: "[[2]]" if picks_the_good_one(request) == "[[A]]" else "[[4]]") as stub:
+    with Stub(lambda request: "[[2]]" if picks_good(request) == "[[A]]" else "[[4]]") as stub:
         study.add_judge("judge", model="stub", base_url=stub.url)
         study.run_judges()
     labels = study.labels()

@@ -10,6 +10,7 @@ from eyetoeye.api import views
 from eyetoeye.web import live
 from tests.harness import Server, wait_until
 from tests.labelled import LIKERT, PREFERENCE, labelled, public_study, rows
+from tests.widgets import follow
 
 NAME = "judge *x* $1-$2 :smile: ![i](/fetched.png)"
 
@@ -33,10 +34,6 @@ def visit(server, page):
 
     yield go
     assert "Traceback" not in server.log.read_text()
-
-
-def follow(page, title):
-    page.get_by_test_id("stSidebar").get_by_role("link", name=title).click()
 
 
 def test_empty_pages_lead_onward_and_fill_by_themselves(served, visit, page):

@@ -22,6 +22,9 @@ def fill(page, label, text):
 def choose(page, label, option):
     settled(page)
     box = page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True))
+    # Scrolling closes a list, so it must come first.
+    box.evaluate("box => box.scrollIntoView({block: 'center'})")
+    page.wait_for_timeout(100)
     box.get_by_role("combobox").click()
     page.get_by_role("option", name=option, exact=True).click()
     settled(page)
@@ -29,7 +32,7 @@ def choose(page, label, option):
 
 def press(page, name):
     settled(page)
-    page.get_by_role("button", name=name).click()
+    page.get_by_role("button", name=name).first.click()
 
 
 def upload(page, file):
