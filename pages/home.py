@@ -38,7 +38,9 @@ def show_study(study: Study) -> None:
         st.metric("People", f"{size.people:,}", border=True)
         st.metric("Judges", f"{size.judges:,}", border=True)
     for step in steps[1:]:
-        link(step.page, f"**{step.action}.** {step.why}", ":material/arrow_forward:")
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            link(step.page, f"**{step.action}**", ":material/arrow_forward:")
+            st.caption(step.why, width="content")
     if study.about:
         st.caption(plain(study.about))
 

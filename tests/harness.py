@@ -51,10 +51,13 @@ class Server:
         self.url = f"http://127.0.0.1:{self.port}{base}"
         self.log = self.db.with_name(f"server-{self.port}.log")
 
+    def command(self):
+        return command(self.db, "serve", "--no-browser", "--port", self.port, *self.flags)
+
     def start(self):
         with self.log.open("a") as log:
             self.process = subprocess.Popen(
-                command(self.db, "serve", "--no-browser", "--port", self.port, *self.flags),
+                self.command(),
                 stdout=log,
                 stderr=log,
                 cwd=self.db.parent,

@@ -3,6 +3,7 @@
 import http.client
 import json
 import re
+import sys
 from urllib.parse import urlsplit
 
 import pytest
@@ -11,7 +12,7 @@ from playwright.sync_api import expect
 import eyetoeye
 from eyetoeye import EyetoeyeError
 from eyetoeye.api.teamwork import work_done
-from eyetoeye.resources import PAGES
+from eyetoeye.resources import PAGES, ROOT
 from tests.harness import Server, wait_until
 from tests.identity_provider import identity_provider
 from tests.labelling import RemoteTab, Screen, pair_study, values
@@ -115,6 +116,20 @@ def test_other_sites_and_wrong_hosts_are_refused_in_both_modes(team, live, serve
         )
     assert ask(team, "/_stcore/stream", **upgrade).status == 403
     assert "--team" in ask(alone, "/", X_Forwarded_For="127.0.0.1").text
+
+
+class StreamlitRun(Server):
+    def command(self):
+        options = ["--server.headless=true", f"--server.port={self.port}", *self.flags]
+        return [sys.executable, "-m", "streamlit", "run", str(ROOT / "app.py"), *options]
+
+
+@pytest.mark.parametrize(("flags", "status"), [([], 200), (["--server.address=0.0.0.0"], 401)])
+def test_streamlit_run_is_open_on_loopback_and_needs_sign_in_beyond_it(tmp_path, flags, status):
+    with StreamlitRun(tmp_path / "eyetoeye.duckdb", *flags, env={"EYETOEYE_DB": ""}) as server:
+        assert ask(server, "/label").status == status
+        assert server.db.exists()
+        assert ("/join?key=" in server.log.read_text()) == (status == 401)
 
 
 def test_an_admin_invites_two_annotators_settles_their_dispute_and_revokes_one(new_page, db, serve):

@@ -40,7 +40,8 @@ def serve(
         os.environ["EYETOEYE_TEAM"] = "1"
     if offer_key:
         os.environ["EYETOEYE_KEYS"] = ",".join([os.environ.get("EYETOEYE_KEYS", ""), *offer_key])
-    flags = [f"--server.address={host}"]
+    shown = urlsplit(public_url or "").hostname or ("127.0.0.1" if host in ("0.0.0.0", "::") else host)
+    flags = [f"--server.address={host}", f"--browser.serverAddress={shown}"]
     if public_url:
         os.environ["EYETOEYE_PUBLIC_URL"] = public_url
         flags.append(f"--server.baseUrlPath={urlsplit(public_url).path.strip('/')}")
