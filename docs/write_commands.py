@@ -34,7 +34,7 @@ def _row(parameter: Any) -> str:
         option and parameter.required and "Required.",
         usual and f"Default: {parameter.default}.",
     ]
-    cells = [f"`{' '.join(words)}`", " ".join(filter(None, notes))]
+    cells = [f"`{' '.join(words)}`", " ".join(note for note in notes if note)]
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
