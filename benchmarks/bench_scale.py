@@ -20,20 +20,18 @@ from tests.labelling import RemoteTab
 
 _SIZES = (10_000, 100_000, 1_000_000)
 _PAGES = [*sorted(path.stem for path in PAGES.glob("*.py") if path.stem != "home"), "home"]
-_SECOND_RUN_ENDED = """() => new Promise((ended) => {
-  const app = document.querySelector('[data-testid=stApp]');
-  new MutationObserver(() => app.dataset.testScriptState === 'notRunning' && ended())
-    .observe(app, {attributeFilter: ['data-test-script-state']});
-})"""
+_TITLES = {"home": "large", "label": "large", "adjudicate": "Adjudicate: large"}
+_IS_WHOLE = """(title) => {
+  const widget = [...document.querySelectorAll('div')].find((node) => node.shadowRoot)?.shadowRoot;
+  const drawn = (widget ?? document).querySelector('.card, [data-test-script-state=notRunning]');
+  return drawn && (widget ?? document).querySelector('h1')?.textContent === title;
+}"""
 
 
 def _visit(page: Page, name: str) -> None:
     """Follow the sidebar's link, and wait until the page is whole."""
-    page.evaluate(f"() => {{ window.ended = ({_SECOND_RUN_ENDED})() }}")
     page.get_by_test_id("stSidebar").get_by_role("link", name=name.capitalize()).click()
-    page.evaluate("ended")
-    if name in ("label", "adjudicate"):
-        page.wait_for_selector(".card", timeout=120_000)
+    page.wait_for_function(_IS_WHOLE, arg=_TITLES.get(name, name.capitalize()), polling=30, timeout=120_000)
     if page.locator("[data-testid=stAlertContentError]").count():
         raise RuntimeError(f"The {name} page shows an error.")
 
