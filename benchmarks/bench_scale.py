@@ -52,7 +52,7 @@ def _in_the_app(browser: Browser, workspace: eyetoeye.Workspace) -> dict[str, fl
         for name in _PAGES:
             received.clear()
             page.wait_for_timeout(500)
-            measured[name] = seconds(partial(_visit, page, name))
+            measured[f"{name} page"] = seconds(partial(_visit, page, name))
             measured["sent"] = max(measured.get("sent", 0), sum(received) / 1000)
         status = Path(f"/proc/{server.process.pid}/status").read_text(encoding="utf-8")
         measured["memory"] = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1e6
@@ -97,5 +97,5 @@ def run() -> Iterator[Figure]:
         yield growth(name, "s", "no faster than the data", linear)
     yield growth("memory", "GB", "server's peak under 2 GB", large["memory"] < 2)
     yield growth("sent", "kB", "largest page does not grow", large["sent"] <= 2 * small["sent"])
-    for name in _PAGES:
+    for name in (f"{page} page" for page in _PAGES):
         yield growth(name, "s", "first visit within 1.5 s at 100,000", middle[name] <= 1.5)
