@@ -52,7 +52,7 @@ def test_the_probabilities_are_the_models_own(extra):
 
 def test_without_the_extra_the_message_says_what_to_install(workspace, monkeypatch):
     monkeypatch.setattr(local, "installed", lambda: False)
-    with pytest.raises(EyetoeyeError, match=r"eyetoeye\[local\]"):
+    with pytest.raises(EyetoeyeError, match=r"pip install .*\[local\]"):
         workspace.create_study("s", preset="pairwise").add_judge("j", model=f"local:{MODEL}")
 
 
