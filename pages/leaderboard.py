@@ -36,7 +36,7 @@ with st.container(border=True):
 results.draw(comparisons.standings(board, judge, cast.colours))
 results.table(tables.standings(board, judge))
 if judge:
-    st.caption("The last column is how many more items people alone would have to label to be as precise.")
+    st.caption("“Judge was worth” is how many more items people alone would label to be as precise.")
 
 if board.ratings and (section := results.detail(study, "Bradley-Terry ranking")):
     with section:
@@ -47,6 +47,12 @@ if board.ratings and (section := results.detail(study, "Bradley-Terry ranking"))
         results.table(tables.ratings(board))
 if board.head_to_head and (section := results.detail(study, "Head to head")):
     with section:
-        rater = st.selectbox("According to", board.head_to_head, key=f"head-to-head-{study._id}", width=220)
+        rater = st.selectbox(
+            "According to",
+            board.head_to_head,
+            format_func=tables.rater_name,
+            key=f"head-to-head-{study._id}",
+            width=220,
+        )
         st.caption("The row's win rate against the column. Point at a cell for its interval.")
         results.draw(matrices.head_to_head(board.head_to_head[rater]))

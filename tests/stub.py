@@ -3,7 +3,8 @@
     with Stub(lambda request: "[[A]]") as stub:
         ...  # call stub.url, then look at stub.requests
 
-The script gets each chat request's body and returns a reply's text, a `completion(...)`, or a `Raw`.
+The script gets each chat request's body and returns a reply's text, a `completion(...)`, a `Raw`, or
+bytes to send before hanging up.
 `python -m tests.stub SECONDS REPLY` serves one reply from a process of its own, and prints its address.
 """
 
@@ -146,6 +147,9 @@ class _Handler(BaseHTTPRequestHandler):
         if stub.record:
             stub.keys.append(self.headers.get("Authorization", "").removeprefix("Bearer "))
         answer = stub.answer(self.command, self.path, content)
+        if isinstance(answer, bytes):
+            self.wfile.write(answer)
+            raise ConnectionError
         raw = answer if isinstance(answer, Raw) else Raw(answer)
         body = (raw.body if isinstance(raw.body, str) else json.dumps(raw.body)).encode()
         self.send_response(raw.status)

@@ -55,8 +55,21 @@ def test_a_number_is_right_within_the_tolerance_and_never_guessed(workspace):
         (3, "Answer: 3 or 4"): "unreadable",
         (1, "Answer: 1/2"): "unreadable",
         (3, "Answer: three"): "unreadable",
+        (12, "Answer: \N{EN DASH}12"): False,
+        (12, "Answer: 12 million"): False,
+        (12_000_000, "Answer: 12 million"): True,
+        (12, 'First {"answer": 12}. That is wrong.\nAnswer: 15'): False,
+        (12, 'Answer: 15\nNo: {"answer": 12}'): True,
     }
     assert findings(workspace, list(expected), checker="number", tolerance=0.1) == expected
+
+
+def test_reasoning_that_was_cut_off_is_no_answer(workspace):
+    study = workspace.create_experiment("cut", "answers", questions=CAPITALS[:1], checker="exact")
+    draft = completion(finish="length", reasoning_content="Answer: Paris\nNo, let me")
+    with Stub(lambda request: draft) as stub:
+        [problem] = study.generate("m", base_url=stub.url).problems
+    assert "ran out of tokens" in problem.example
 
 
 def test_a_checker_writes_gold_against_which_people_and_judges_are_measured(workspace):
@@ -108,6 +121,7 @@ def test_a_users_function_checks_and_its_crash_is_no_verdict(workspace):
     with Stub(geographer) as stub:
         results = study.generate("good", base_url=stub.url, checker=buggy)
         assert gold(study, "correct") == {"fr/good": "yes", "it/good": "no", "pl/good": "no"}
+        assert "until a run can check them: 1 response" in results.figures[0].note
         [problem] = results.problems
         assert (problem.status, problem.count, "oops" in problem.example) == ("unchecked", 1, True)
 

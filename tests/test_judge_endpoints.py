@@ -77,6 +77,22 @@ def test_a_key_is_never_stored_even_when_echoed_or_pasted(workspace, stub, monke
     assert KEY.encode() not in stored
 
 
+def test_a_placeholder_key_is_an_ordinary_word_in_a_reply(workspace, stub, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "anything")
+    stub.script = lambda request: f"Better than anything. {FINE}"
+    judged(study := scored_study(workspace, 1), stub)
+    assert study.judge_calls("j")["reply"][0] == f"Better than anything. {FINE}"
+
+
+def test_the_report_counts_a_price_that_was_given_after_the_calls(workspace, stub):
+    stub.script = lambda request: FINE
+    judged(study := scored_study(workspace, 2), stub)
+    assert study.report().to_dict()["costs"]["j"] == {"dollars": None, "unpriced": 2}
+    study.limit_judge("j", price=(1000, 0))
+    assert study.report().to_dict()["costs"]["j"] == {"dollars": study.judges()[0].cost, "unpriced": 0}
+    assert study.judges()[0].cost == pytest.approx(0.2)
+
+
 def test_a_variable_that_is_not_set_is_named_before_any_call(workspace, stub):
     with pytest.raises(EyetoeyeError, match=r"Set \$ABSENT_KEY"):
         judged(scored_study(workspace, 1), stub, key_env="ABSENT_KEY")
@@ -121,6 +137,18 @@ def test_concurrency_is_bounded_and_shrinks_to_what_the_endpoint_takes(workspace
     stub.delay, stub.script = 0.03, lambda request: error(429, "Slow") if stub.at_once > 3 else FINE
     assert judged(study, stub, "crowded", concurrency=16).failures == {}
     assert len(stub.requests) < 100
+
+
+@pytest.mark.parametrize("sent", [b"", b"SSH-2.0\r\n\r\n", b"HTTP/1.1 200 OK\r\nContent-Length: 9\r\n\r\n{"])
+def test_a_connection_that_breaks_fails_its_item_alone(workspace, stub, sent):
+    stub.script = lambda request: sent if number(request) == 1 else FINE
+    status = judged(scored_study(workspace, 3), stub)
+    assert (status.state, status.failures) == ("done", {"dropped": 1})
+
+
+def test_a_gateways_timeout_is_tried_again(workspace, stub):
+    stub.script = in_turn(error(504, "The upstream took too long to respond"), FINE)
+    assert judged(scored_study(workspace, 1), stub).failures == {}
 
 
 def test_a_trickled_reply_meets_the_deadline(workspace, stub):
@@ -219,13 +247,11 @@ def test_a_budget_stops_the_run_without_overshooting(workspace, stub, tokens):
     study = scored_study(workspace, 80)
     with pytest.raises(EyetoeyeError, match="budget is spent"):
         judged(study, stub, price=(1000, 0), budget=5.5, concurrency=16)
-    if not tokens:
-        assert 10 < len(stub.requests) < 60
-        return
-    assert (len(stub.requests), study.judges()[0].cost) == (5, 5)
+    made = len(stub.requests)
+    assert (made, study.judges()[0].cost) == (5, 5) if tokens else 10 < made < 60
     with pytest.raises(EyetoeyeError, match="budget is spent"):
         study.run_judges()
-    assert len(stub.requests) == 5
+    assert len(stub.requests) == made
     study.limit_judge("j", budget=None)
     assert study.run_judges()[0].done == len(stub.requests) == 80
 

@@ -12,8 +12,9 @@ import pytest
 import eyetoeye
 from eyetoeye import EyetoeyeError
 from eyetoeye.api import judge_views
-from eyetoeye.api.judging import background_judging, find
+from eyetoeye.api.judging import background_judging
 from eyetoeye.judging import runner
+from eyetoeye.judging.spool import Spool
 from tests.harness import command, wait_until
 from tests.judging import figure, impatient_stub, judged, labels_of, number, picks_good, scored_study  # noqa: F401
 from tests.labelling import Tab, pair_study, pairs
@@ -130,6 +131,51 @@ def test_after_kill_9_only_the_calls_in_flight_are_repeated(db, stub, cli):
     assert "j (m): done, 200 of 200 calls" in cli("judge", "run", "pairs").stdout
     assert 200 <= len(stub.requests) <= 204
     assert len(study.labels(history=True)) == 200
+    assert not list(db.parent.glob("*.calls-*"))
+
+
+def left_behind(workspace, stub, monkeypatch):
+    """A study whose run died with three replies that had not reached the database, and their file."""
+    study = scored_study(workspace, 3)
+    stub.script = lambda request: f"[[{number(request) + 1}]]"
+    with monkeypatch.context() as dying:
+        dying.setattr(Spool, "empty", lambda spool: None)
+        judged(study, stub)
+    [file] = workspace.path.parent.glob("*.calls-*")
+    assert labels_of(study).empty
+    return study, file
+
+
+def test_replies_left_by_a_crash_are_stored_once_and_a_torn_one_is_asked_again(workspace, stub, monkeypatch):
+    study, file = left_behind(workspace, stub, monkeypatch)
+    torn = file.read_bytes()[:-20]
+    for _ in range(2):
+        file.write_bytes(torn)
+        assert study.run_judges()[0].done == 3
+    assert len(stub.requests) == 4
+    assert list(study.labels(history=True).sort_values("item_id")["value"]) == ["1", "2", "3"]
+    assert not file.exists()
+
+
+def test_replies_left_by_a_crash_stay_off_a_new_database_of_the_same_name(db, stub, monkeypatch):
+    workspace = eyetoeye.connect(db)
+    _, file = left_behind(workspace, stub, monkeypatch)
+    workspace.path.unlink()
+    study = workspace.create_study("scores", preset="rating-5")
+    study.import_items({"id": f"id-{n}", "prompt": f"question {n}", "response": "new"} for n in range(3))
+    stub.script = lambda request: "[[5]]"
+    judged(study, stub)
+    assert list(labels_of(study)["value"]) == ["5"] * 3
+    assert not file.exists()
+
+
+def test_a_retry_that_fails_keeps_what_the_first_call_answered(workspace, stub):
+    study = scored_study(workspace, 1, preset="correctness-groundedness")
+    stub.script = in_turn('{"correctness": 1, "groundedness": "unsure"}', error(400, "No"))
+    judged(study, stub)
+    study.run_judges(retry=True)
+    assert len(stub.requests) > 1
+    assert list(labels_of(study)["value"].fillna("none")) == ["1", "none"]
 
 
 def test_the_command_works_through_another_process_and_fails_when_stopped(workspace, stub, cli):
@@ -204,7 +250,7 @@ def test_repeated_runs_give_agreement_with_itself(workspace, stub):
     stub.script = wavers_on_a_quarter
     study = scored_study(workspace, 20)
     assert judged(study, stub, repeats=2).done == 40
-    share = judge_views.self_agreement(study, find(study, "j"))["quality"]
+    share = judge_views.self_agreement(study, "j")["quality"]
     assert (share.value, share.n) == (0.75, 20)
     assert share.low < 0.75 < share.high
 

@@ -89,6 +89,10 @@ class Endpoint(Record):
         key = self.key()
         return text.replace(key, "[key]") if len(key) >= _SHORTEST_KEY else text
 
+    def reply_without_key(self, text: str) -> str:
+        """A placeholder such as "anything" is a word that a model may well use."""
+        return self.without_key(text) if len(self.key()) >= _SHORTEST_REAL_KEY else text
+
 
 def _known_keys() -> list[str]:
     return [

@@ -5,6 +5,8 @@ from typing import Literal, Self
 from eyetoeye.record import Record
 
 Outcome = Literal["can stand in", "cannot stand in", "not enough evidence yet"]
+EPSILON = 0.2
+"""The head start that a judge gets for being cheaper than experts."""
 
 
 class Estimate(Record):

@@ -1,5 +1,6 @@
 """An item: a prompt with one or two responses."""
 
+import json
 from typing import Any
 
 from pydantic import Field, JsonValue
@@ -27,6 +28,11 @@ class Item(Record):
     metadata: dict[str, JsonValue] = Field(default_factory=dict)
 
 
+def storable(text: str) -> str:
+    """JSON can carry half a surrogate pair, which neither UTF-8 nor the database can."""
+    return text.encode(errors="replace").decode()
+
+
 def message_text(message: Message) -> str:
     """The words of a message, whose content may be a list of parts. Other parts show as their type."""
     content = message.get("content")
@@ -42,3 +48,11 @@ def tool_calls(message: Message) -> list[tuple[str, object]]:
     """Each call's name and arguments. The arguments are as given: JSON text or an object."""
     functions = [call.get("function", call) for call in message.get("tool_calls") or []]
     return [(str(function.get("name", "")), function.get("arguments", "")) for function in functions]
+
+
+def call_texts(message: Message) -> list[str]:
+    """Each tool call as `name(arguments)`."""
+    return [
+        f"{name}({arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)})"
+        for name, arguments in tool_calls(message)
+    ]

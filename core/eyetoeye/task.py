@@ -1,6 +1,7 @@
 """A task and its criteria: what raters are asked, and which answers are allowed."""
 
 import re
+from collections.abc import Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
@@ -96,6 +97,17 @@ class Criterion(Record):
         if self.comparative:
             return number_text(round(sum(self.bounds) - float(value), 10))
         return {"a": "b", "b": "a"}.get(value, value)
+
+    def merged(self, values: Sequence[str | None]) -> str | None:
+        """One verdict from a judge's answers in one order or both. None stands for a failed call."""
+        known = [value for value in values if value is not None]
+        if not known or len(known) < len(values):
+            return None
+        if len(set(known)) == 1:
+            return known[0]
+        if self.numeric:
+            return number_text(sum(map(float, known)) / len(known))
+        return "tie" if self.scale == "preference" else None
 
     @property
     def bounds(self) -> tuple[float, float]:

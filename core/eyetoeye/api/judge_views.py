@@ -158,7 +158,9 @@ def _duration(seconds: float) -> str:
     return f"{seconds / 60:.0f} min" if seconds < 90 * 60 else f"{seconds / 3600:.1f} h"
 
 
-def remarks(study: StudyBase, judge: Judge, status: JudgeStatus) -> list[str]:
+def remarks(
+    judge: Judge, status: JudgeStatus, self_agreements: Callable[[], dict[str, Estimate]]
+) -> list[str]:
     """What else is worth knowing about a judge, in sentences."""
     said = []
     if status.rubric_changed and judge.settings.kind in ("endpoint", "local"):
@@ -168,19 +170,20 @@ def remarks(study: StudyBase, judge: Judge, status: JudgeStatus) -> list[str]:
     if judge.limits.repeats > 1:
         said += [
             f"Agreement with itself on {criterion}: {share.text('.0%')}, n = {share.n:,}."
-            for criterion, share in self_agreement(study, judge).items()
+            for criterion, share in self_agreements().items()
         ]
     return said
 
 
-def self_agreement(study: StudyBase, judge: Judge) -> dict[str, Estimate]:
-    """By criterion, the share of pairs of runs that gave one answer to the very same question."""
-    from eyetoeye.stats.intervals import blocks, ratio
+def self_agreement(study: StudyBase, judge: str) -> dict[str, Estimate]:
+    """By criterion, as the report has it."""
+    from eyetoeye.api import sheets
+    from eyetoeye.stats import agreement
 
-    table = calls.repeat_agreement(study._store, judge.id)
-    criteria, cluster, pairs, alike = (column.to_numpy() for column in table.columns)
-    return {
-        name: ratio(alike[rows], pairs[rows], blocks(cluster[rows]))
-        for name in sorted(set(criteria))
-        if (rows := criteria == name).any()
+    found = {
+        sheet.criterion.name: agreement.self_agreement(sheet, judged)
+        for sheet in sheets.load(study, {}).sheets()
+        for judged in sheet.judges
+        if judged.name == judge
     }
+    return {criterion: share for criterion, share in found.items() if share and share.n}

@@ -48,6 +48,9 @@ class Methods:
         judges = sorted(sheet.judges, key=lambda judge: judge.name)
         for labels in (people, sheet.gold, *(judge.calls for judge in judges)):
             self._hash(labels)
+        for judge in judges:
+            self._digest.update(self._source.items.position[judge.failed].tobytes())
+            self._hash(judge.reruns)
 
     def _hash(self, labels: Labels) -> None:
         present = np.bincount(labels.rater) > 0
@@ -110,7 +113,7 @@ class Methods:
             )
             yield (
                 f"The judge “{rater.name}” ({_provenance(rater)}) gave {counted(verdicts, 'verdict')}; "
-                f"{failed:,} more failed and {'was' if failed == 1 else 'were'} left out."
+                f"{failed:,} more had none and {'was' if failed == 1 else 'were'} left out."
             )
             if orders:
                 yield "It saw pairs in both orders, and preferences that differed count as a tie."

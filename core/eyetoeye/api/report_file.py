@@ -74,7 +74,8 @@ def _bias(found: Findings, results: Results) -> Iterator[Part]:
     for bias in found.biases:
         compared = any(leaning.excess.n for leaning in bias.leanings)
         chart = comparisons.excesses(bias, results.colours) if compared else None
-        yield Part(f"Bias of {bias.judge}", [tables.bias_headline(bias)], chart, tables.leanings(bias))
+        texts = [text for text in (tables.bias_headline(bias), bias.caveat) if text]
+        yield Part(f"Bias of {bias.judge}", texts, chart, tables.leanings(bias))
         if bias.shared:
             yield Part(
                 f"Answers of {bias.judge} and of people", chart=curves.distributions(bias, results.colours)

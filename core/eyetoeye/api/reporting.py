@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from eyetoeye.api.base import StudyBase
 from eyetoeye.api.report import Report
 from eyetoeye.errors import unknown
+from eyetoeye.figure import EPSILON
 from eyetoeye.store import facts, labels
 
 if TYPE_CHECKING:
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class Reporting(StudyBase):
-    def report(self, *, where: Mapping[str, object] | None = None, epsilon: float = 0.2) -> Report:
+    def report(self, *, where: Mapping[str, object] | None = None, epsilon: float = EPSILON) -> Report:
         """Every figure, with a verdict on each judge.
 
         `where` narrows it by `criterion`, `model`, `annotator`, `judge` or any metadata field.

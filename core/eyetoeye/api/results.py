@@ -17,7 +17,7 @@ from eyetoeye.label import HUMANS, Rater
 from eyetoeye.llm.prices import money
 from eyetoeye.stats import bias, findings, raters
 from eyetoeye.stats.tables import known
-from eyetoeye.store import facts
+from eyetoeye.store import calls, facts
 
 PERSON_METRICS = ("agreement", "gold_accuracy", "first_position_rate")
 
@@ -67,7 +67,8 @@ def colours(everyone: Iterable[Rater]) -> dict[str, str]:
 
 def costs(source: sheets.Source) -> dict[str, facts.Spending]:
     """What each judge has cost over the whole study, whatever the slice."""
-    spent = facts.spending(source.study._store, source.study._id)
+    store, study_id = source.study._store, source.study._id
+    spent = facts.spending(store, study_id) | calls.costs(store, study_id)
     judges = [
         r for r in source.raters if r.kind == "judge" and not r.excluded and r.name not in source.left_out
     ]
@@ -89,7 +90,8 @@ def person_rows(study: StudyBase) -> list[dict[str, Any]]:
         sheet, people = source.sheet(criterion, labels), labels[human[labels.rater] & known(labels.value)]
         first = [Estimate()] * len(source.raters)
         if criterion.scale == "preference":
-            first = raters.by_rater(sheet, people, *bias.picks(people, people.first))
+            shuffled = people[~bias.one_order_only(people, len(source.raters))[people.rater]]
+            first = raters.by_rater(sheet, shuffled, *bias.picks(shuffled, shuffled.first))
         tables = (raters.agreement_with_others(sheet, people), raters.gold_accuracies(sheet, people), first)
         counts = np.bincount(people.rater)
         for place in np.flatnonzero(counts):

@@ -91,9 +91,16 @@ def load(study: StudyBase, where: Mapping[str, str]) -> Source:
         items=items,
         raters=raters,
         left_out=frozenset(_others(raters, where)),
-        tuning={int(rater): tuned_on[tuned == rater] for rater in np.unique(tuned)},
+        tuning={
+            int(rater): _with_same_prompts(items, tuned_on[tuned == rater]) for rater in np.unique(tuned)
+        },
         item_places=places,
     )
+
+
+def _with_same_prompts(items: Items, places: Array) -> Array:
+    """Items that were added after the tuning may share its prompts too."""
+    return np.flatnonzero(np.isin(items.cluster, items.cluster[places[places >= 0]]))
 
 
 def _items(table: pa.Table, task: Task, model: str | None) -> Items:

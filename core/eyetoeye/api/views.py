@@ -41,7 +41,7 @@ class Cast:
 class AgreementView:
     criteria: dict[str, summaries.Agreement]
     confusion: classes.Confusion | None
-    curves: dict[str, list[Estimate]]
+    curve: list[Estimate]
 
 
 @dataclass(frozen=True)
@@ -96,13 +96,13 @@ def _judge(sheet: Sheet, choice: Choice) -> Judged | None:
 
 
 def agreement(study: StudyBase, choice: Choice, epsilon: float) -> AgreementView:
-    found, confusion, curves = {}, None, {}
+    found, confusion, curve = {}, None, []
     for sheet in sheets.load(study, dict(choice.where)).sheets():
         found[sheet.criterion.name] = summaries.summarise_agreement(sheet, epsilon)
         if sheet.criterion.name == choice.criterion and (judge := _judge(sheet, choice)):
             confusion = classes.confusion(sheet, judge)
-            curves = {judge.name: raters.accumulating(sheet, judge)}
-    return AgreementView(found, confusion, curves)
+            curve = raters.accumulating(sheet, judge)
+    return AgreementView(found, confusion, curve)
 
 
 def class_scores(study: StudyBase, choice: Choice) -> dict[str, list[classes.ClassScore]]:

@@ -18,17 +18,13 @@ def _with_intervals(curve: list[Estimate]) -> list[Estimate]:
 
 
 def accumulating(
-    curves: Mapping[str, list[Estimate]], colours: Mapping[str, str], *, distances: bool
+    curve: list[Estimate], judge: str, colours: Mapping[str, str], *, distances: bool
 ) -> alt.LayerChart:
     form, title = (".2f", "Mean distance from a person's score") if distances else (".0%", "Agreement")
-    rows = [
-        {"series": judge} | fields_of(point, form)
-        for judge, curve in curves.items()
-        for point in _with_intervals(curve)
-    ]
+    rows = [{"series": judge} | fields_of(point, form) for point in _with_intervals(curve)]
     x = alt.X("n:Q", title="People's labels so far", scale=alt.Scale(type="log", nice=False))
     base = chart_of(rows).encode(
-        x=x.axis(tickCount=4, format=",d", grid=False), color=colour(colours, curves)
+        x=x.axis(tickCount=4, format=",d", grid=False), color=colour(colours, [judge])
     )
     band = base.mark_area(opacity=0.15).encode(y=alt.Y("low:Q", title=title), y2="high:Q")
     line = base.mark_line(point=alt.OverlayMarkDef(size=15)).encode(

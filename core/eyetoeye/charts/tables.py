@@ -32,8 +32,8 @@ METRICS = {
     "mean_difference": Metric("Mean difference", "+.2f", "The judge's score minus the people's mean."),
     "gold_accuracy": Metric("Gold accuracy", ".0%", "How often the label is the known right answer."),
     "order_consistency": Metric("Order consistency", ".0%", "How often both orders give the same answer."),
-    "self_agreement": Metric("Self-agreement", ".0%", "How often a further run repeats the verdict."),
-    "failure_rate": Metric("Failure rate", ".1%", "The share of items on which a call failed."),
+    "self_agreement": Metric("Self-agreement", ".0%", "How often two runs give the same answer."),
+    "failure_rate": Metric("Failure rate", ".1%", "The share of items that were left without a verdict."),
     "alt_test_winning_rate": Metric("Alt-test winning rate", ".0%", "People whom it is shown to match."),
     "alt_test_advantage": Metric("Alt-test advantage", ".0%", "How often it does as well as a person."),
     "lead_over_person": Metric("Lead over a person", "+.3f", "In matching the other people."),
@@ -52,6 +52,10 @@ def headlines(criterion: Criterion) -> tuple[str, ...]:
     return (*_HEADLINES.get(criterion.scale, ("agreement", "kappa", "macro_f1", "alpha")), "gold_accuracy")
 
 
+def rater_name(rater: str) -> str:
+    return "people" if rater == HUMANS else rater
+
+
 def _cell(estimate: Estimate, form: str) -> str:
     return estimate.text(form) if estimate.value is not None else estimate.note or ""
 
@@ -59,7 +63,7 @@ def _cell(estimate: Estimate, form: str) -> str:
 def metrics(summary: Agreement) -> Table:
     raters = {HUMANS: summary.humans} | summary.judges
     return [
-        {"Figure": metric.title, "Rater": rater, "Value (95%)": table[name].text(metric.form)}
+        {"Figure": metric.title, "Rater": rater_name(rater), "Value (95%)": table[name].text(metric.form)}
         | {"n": f"{table[name].n:,}", "Note": table[name].noting(summary.caveats.get(rater)).note or ""}
         for name, metric in METRICS.items()
         for rater, table in raters.items()
@@ -161,6 +165,8 @@ def board_notes(board: Leaderboard, judge: str | None) -> list[str]:
     """What the corrected figures assume, and why some are missing."""
     corrected = board.corrected[judge].values() if judge else ()
     notes = list(dict.fromkeys(each.estimate.note for each in corrected if each.estimate.note))
+    if judge and board.caveats[judge]:
+        notes.append(f"{judge} did not rate everything. {board.caveats[judge]}")
     if board.imported:
         notes.append(
             f"The people's imported labels ({board.imported:,}) are assumed to be a random sample. "
@@ -174,6 +180,6 @@ def board_notes(board: Leaderboard, judge: str | None) -> list[str]:
 def ratings(board: Leaderboard) -> Table:
     return [
         {"Model": model}
-        | {f"By {rater}": _cell(table[model], ".0f") for rater, table in board.ratings.items()}
+        | {f"By {rater_name(rater)}": _cell(table[model], ".0f") for rater, table in board.ratings.items()}
         for model in board.models
     ]

@@ -88,4 +88,4 @@ def _remarks(study: Study, status: JudgeStatus) -> Iterator[str]:
         )
     if status.state == "paused":
         yield "Name it after `judge run`, or resume it, to go on."
-    yield from views.remarks(study, judge, status)
+    yield from views.remarks(judge, status, lambda: views.self_agreement(study, judge.name))

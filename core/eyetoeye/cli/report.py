@@ -36,7 +36,7 @@ def report(
     ] = None,
     epsilon: Annotated[
         float, typer.Option(help="The judge's head start: 0.2 for experts, 0.15 skilled raters, 0.1 crowds.")
-    ] = 0.2,
+    ] = 0.2,  # Importing `figure.EPSILON` would slow --help down.
 ) -> None:
     """Report agreement, bias and the leaderboard, with a verdict on each judge."""
     minimums = {metric: _number(text) for metric, text in pairs("--fail-under", fail_under).items()}

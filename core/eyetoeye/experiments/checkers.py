@@ -1,5 +1,6 @@
 """The built-in checkers, and finding a checker from what a user or a database calls it."""
 
+import math
 import re
 import runpy
 from collections.abc import Callable
@@ -23,6 +24,7 @@ _SHIPPED = {"sudoku": f"{DATA / 'examples' / 'sudoku' / 'sudoku.py'}:Sudoku"}
 
 _ANSWER_LINE = re.compile(r"\banswer[*_]*\s*:(?:\*\*(?=\s))?\s*(\S.*)", re.IGNORECASE)
 _NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d{1,3}\b)?")
+_MAGNITUDES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 
 
 class TextAnswer(BaseModel):
@@ -74,12 +76,14 @@ def read_answer(checker: Checker[Any], reply: str, question: Question) -> BaseMo
     text = without_reasoning(reply)
     if isinstance(checker, FunctionChecker):
         return TextAnswer(answer=text)
-    if answer := json_answer(checker, text):
-        return answer
     if not isinstance(checker, _ReferenceChecker):
-        return None
-    if lines := _ANSWER_LINE.findall(text):
-        return TextAnswer(answer=lines[-1].strip())
+        return json_answer(checker, text)
+    *_, line = [None, *_ANSWER_LINE.finditer(text)]
+    # JSON that stands before the last such line was taken back.
+    if answer := json_answer(checker, text[line.start() :] if line else text):
+        return answer
+    if line:
+        return TextAnswer(answer=line[1].strip())
     # Only a reply as short as the reference is an answer by itself; a sentence needs extracting.
     bare = 0 < len(text.split()) <= len(str(question.reference).split())
     return TextAnswer(answer=text) if bare else None
@@ -104,8 +108,11 @@ def normalised(text: str) -> str:
 
 def only_number(text: str) -> Decimal | None:
     """The number in `text`, unless it holds none or several: "3 or 4" is no answer."""
-    numbers = _NUMBER.findall(re.sub(r"[$€£]", "", text).replace("−", "-"))
-    return Decimal(numbers[0].replace(",", "")) if len(numbers) == 1 else None
+    numbers = _NUMBER.findall(re.sub("[−–]", "-", re.sub("[$€£]", "", text)))
+    if len(numbers) != 1:
+        return None
+    factors = (_MAGNITUDES[word] for word in re.findall("[a-z]+", text.casefold()) if word in _MAGNITUDES)
+    return Decimal(numbers[0].replace(",", "")) * math.prod(factors)
 
 
 def named_checker(name: str, tolerance: float) -> Checker[Any]:

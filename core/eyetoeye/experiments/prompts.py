@@ -7,26 +7,16 @@ from pydantic import BaseModel
 
 from eyetoeye.checking import Question
 from eyetoeye.experiment import Document
-from eyetoeye.item import Message, message_text, tool_calls
+from eyetoeye.item import Message, message_text, storable, tool_calls
 from eyetoeye.judging.templates import blocks
 from eyetoeye.llm.fewshot import Example
-from eyetoeye.llm.responses import storable
+from eyetoeye.llm.schemas import object_schema
 
 FROM_DOCUMENTS = (
     "Answer the question briefly, from the given context alone. Cite each document that you use by its name "
     'in square brackets. If the context does not hold the answer, say "I don\'t know".'
 )
 _TEXT = {"type": "string"}
-
-
-def object_schema(**properties: object) -> dict[str, Any]:
-    """In the strict form that OpenAI asks for."""
-    return {
-        "type": "object",
-        "properties": properties,
-        "required": [*properties],
-        "additionalProperties": False,
-    }
 
 
 SAME_SCHEMA = object_schema(same={"type": "string", "enum": ["YES", "NO"]})

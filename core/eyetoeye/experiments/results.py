@@ -37,6 +37,8 @@ def checker_figures(setup: Setup, arms: Sequence[Arm], marks: pa.Table) -> Itera
             columns = [("solved", "correct", "games_solved")]
         else:
             columns = [(f"score_{place}", score, "accuracy") for place, score in enumerate(setup.scores)]
+            if unchecked := own["unchecked"].to_numpy().sum():
+                caveat = f"Counted as wrong until a run can check them: {counted(unchecked, 'response')}."
         block = intervals.blocks(own["cluster"].to_numpy())
         for column, criterion, metric in columns if len(own) else []:
             hits = own[column].to_numpy().astype(float)

@@ -9,7 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from eyetoeye.item import Item, Message, message_text
+from eyetoeye.item import Item, Message, message_text, storable
 from eyetoeye.judge import LOCAL, Call, Job, Judge, Settings
 from eyetoeye.judging import prompts
 from eyetoeye.judging.verdicts import Verdict, read_verdict, without_reasoning
@@ -119,10 +119,10 @@ class Asker:
             job=job,
             values=values,
             status="unscored" if cause else "ok",
-            rationale=verdict.reason and verdict.reason.encode(errors="replace").decode(),
+            rationale=verdict.reason and storable(verdict.reason),
             cause=cause,
             error=error,
-            prompt=json.dumps(messages, ensure_ascii=False).encode(errors="replace").decode(),
+            prompt=storable(json.dumps(messages, ensure_ascii=False)),
             reply=reply.text,
             **vars(reply.usage),
         )

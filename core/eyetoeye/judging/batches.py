@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, cast
 
-from eyetoeye.item import Message
+from eyetoeye.item import Message, storable
 from eyetoeye.judge import Call, Job
 from eyetoeye.judging.asking import EndpointAsker
 from eyetoeye.judging.estimates import reply_tokens
@@ -15,7 +15,7 @@ from eyetoeye.label import Side
 from eyetoeye.llm import batch as provider
 from eyetoeye.llm.outcomes import CallFailedError, StoppedError
 from eyetoeye.llm.prices import cost, rough_tokens
-from eyetoeye.llm.responses import FaultError, fault, reply_of, storable
+from eyetoeye.llm.responses import FaultError, fault, reply_of
 from eyetoeye.store import batches, items, jobs
 
 if TYPE_CHECKING:

@@ -20,7 +20,7 @@ from eyetoeye.alignment import (
 )
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.figure import Estimate, counted
-from eyetoeye.item import Content, Item, Message, message_text
+from eyetoeye.item import Content, Item, Message, message_text, storable
 from eyetoeye.judge import LOCAL, Call, Job, Judge, surviving
 from eyetoeye.judging import prompts
 from eyetoeye.judging.asking import open_client
@@ -29,19 +29,14 @@ from eyetoeye.judging.templates import blocks, conversation, shipped, variables_
 from eyetoeye.judging.trials import Answers, Progress, Trials, measure_name
 from eyetoeye.judging.verdicts import json_objects, without_reasoning
 from eyetoeye.llm.outcomes import CallFailedError
-from eyetoeye.llm.responses import storable
+from eyetoeye.llm.schemas import object_schema
 from eyetoeye.stats import intervals
 from eyetoeye.store import calls, items, judges, studies, tuning
 from eyetoeye.store.access import Store
 from eyetoeye.strategy import Strategy
 
 _CASES, _CASE_CHARACTERS = 6, 1_500
-_GUIDANCE_SCHEMA = {
-    "type": "object",
-    "properties": {"reasoning": {"type": "string"}, "guidance": {"type": "string"}},
-    "required": ["reasoning", "guidance"],
-    "additionalProperties": False,
-}
+_GUIDANCE_SCHEMA = object_schema(reasoning={"type": "string"}, guidance={"type": "string"})
 
 
 def _sets(store: Store, judge: Judge) -> tuple[list[Labelled], list[Labelled]]:

@@ -11,6 +11,7 @@ from eyetoeye.judge import Kind, Settings
 from eyetoeye.judging.templates import blocks, conversation, render, shipped, variables_in
 from eyetoeye.judging.verdicts import reason_key
 from eyetoeye.label import Side
+from eyetoeye.llm.schemas import object_schema
 from eyetoeye.task import Criterion, Task, number_text
 
 PRESETS = {
@@ -109,9 +110,12 @@ def _allowed(criterion: Criterion) -> str:
         return '"A" (response A is better), "B" (response B is better) or "tie"'
     if criterion.numeric:
         number = "a whole number" if criterion.scale == "likert" else "a number"
-        ends = " (lowest: response A is far better; highest: B is)" if criterion.comparative else ""
-        return criterion.allowed.replace("a number", number) + ends
+        return criterion.allowed.replace("a number", number) + _ends(criterion)
     return "one of " + ", ".join(json.dumps(name, ensure_ascii=False) for name in criterion.classes)
+
+
+def _ends(criterion: Criterion) -> str:
+    return " (lowest: response A is far better; highest: B is)" if criterion.comparative else ""
 
 
 def _anchors(criterion: Criterion) -> list[str]:
@@ -150,7 +154,8 @@ def short_answers(criterion: Criterion) -> dict[str, str]:
 def _short_question(criterion: Criterion) -> str:
     *most, last = short_answers(criterion).values()
     asked = criterion.description or f"Rate this for {criterion.name}."
-    return "\n".join([asked, *_anchors(criterion), f"Answer with only {', '.join(most)} or {last}."])
+    answers = f"Answer with only {', '.join(most)} or {last}{_ends(criterion)}."
+    return "\n".join([asked, *_anchors(criterion), answers])
 
 
 def schema(criteria: Sequence[Criterion], *, nullable: bool = False) -> dict[str, Any]:
@@ -167,7 +172,7 @@ def schema(criteria: Sequence[Criterion], *, nullable: bool = False) -> dict[str
         fields[criterion.name] = (
             {"anyOf": [allowed(criterion), {"type": "null"}]} if nullable else allowed(criterion)
         )
-    return {"type": "object", "properties": fields, "required": list(fields), "additionalProperties": False}
+    return object_schema(**fields)
 
 
 def ideal_reply(

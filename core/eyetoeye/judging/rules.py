@@ -91,18 +91,6 @@ def _overlap(job: Job, item: Item, criteria: Sequence[Criterion]) -> Call:
     return _call(job, _scaled(a, criteria), f"Words shared with the reference (F1): {a:.2f}.")
 
 
-def merged(values: Sequence[str | None], criterion: Criterion) -> str | None:
-    """One verdict from a judge's answers in one order or both."""
-    known = [value for value in values if value is not None]
-    if not known or len(known) < len(values):
-        return None
-    if len(set(known)) == 1:
-        return known[0]
-    if criterion.numeric:
-        return number_text(statistics.mean(map(float, known)))
-    return "tie" if criterion.scale == "preference" else None
-
-
 def vote(values: Iterable[str], criterion: Criterion) -> str | None:
     """The median of scores, or else the commonest choice. None if two are as common."""
     if criterion.numeric:
@@ -121,7 +109,7 @@ def _panel(store: Store, panel: Judge, due: Sequence[Job]) -> list[Call]:
         values: dict[str, str | None] = {}
         tallies, cause = [], None
         for criterion in criteria:
-            verdicts = (merged(given, criterion) for given in answers[job.key, criterion.name].values())
+            verdicts = (criterion.merged(given) for given in answers[job.key, criterion.name].values())
             votes = [verdict for verdict in verdicts if verdict is not None]
             quorum = len(votes) > len(members) / 2
             split = "tie" if criterion.scale == "preference" else None

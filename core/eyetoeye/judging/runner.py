@@ -14,9 +14,10 @@ from eyetoeye.item import Item
 from eyetoeye.judge import Call, Job, Judge, surviving
 from eyetoeye.judging.asking import Asker, open_asker
 from eyetoeye.judging.rules import apply_rule
+from eyetoeye.judging.spool import Spool
 from eyetoeye.llm.outcomes import StoppedError
 from eyetoeye.llm.prices import Budget
-from eyetoeye.llm.running import run_each
+from eyetoeye.llm.running import work_through
 from eyetoeye.store import calls, items, jobs, judges, studies
 from eyetoeye.store.access import Store
 from eyetoeye.store.judges import Lease
@@ -24,7 +25,7 @@ from eyetoeye.store.judges import Lease
 POLL_SECONDS = 0.5
 _PAGE = 4_000
 _RULE_PAGE, _RULE_WRITE = 50_000, 1_000
-_TEXTS_AT_ONCE = 128
+_FEWEST_TEXTS = 64
 _INTERRUPTED = "interrupted"
 
 
@@ -111,6 +112,7 @@ async def _stretch(run: Run, work: Work) -> bool:
             raise StoppedError(
                 "rubric", "The rubric no longer has any of this judge's criteria. Add a new judge."
             )
+        await asyncio.to_thread(Spool(run.store, run.judge, run.save).recover)
         await work(run)
     except EyetoeyeError as error:
         cause = error.cause if isinstance(error, StoppedError) else "error"
@@ -138,11 +140,28 @@ async def live(run: Run) -> None:
     if not await feed.refill():
         return
     async with run.asker() as asker:
-        concurrency = 1 if judge.settings.kind == "local" else judge.limits.concurrency
         while True:
-            await run_each(feed, lambda job: asker.ask(*job), feed.save, concurrency=concurrency)
+            await _ask_all(asker, feed, Spool(store, judge, feed.save))
             if run.over or not await feed.refill():
                 return
+
+
+async def _ask_all(asker: Asker, feed: "_Feed", spool: Spool) -> None:
+    async def ask(due: tuple[Job, Item]) -> None:
+        job, item = due
+        spool.add(item, await asker.ask(job, item))
+
+    concurrency = 1 if asker.judge.settings.kind == "local" else asker.judge.limits.concurrency
+    asking = asyncio.create_task(work_through(feed, ask, concurrency))
+    try:
+        while not (await asyncio.wait([asking], timeout=POLL_SECONDS))[0]:
+            await asyncio.to_thread(spool.empty)
+            await feed.read_ahead()
+        await asking
+    finally:
+        asking.cancel()
+        await asyncio.gather(asking, return_exceptions=True)
+        await asyncio.to_thread(spool.empty)
 
 
 class _Feed(AsyncIterator[tuple[Job, Item]]):
@@ -187,10 +206,18 @@ class _Feed(AsyncIterator[tuple[Job, Item]]):
             found = await asyncio.to_thread(jobs.urgent, self._run.store, self._run.judge, waited + 2)
             self._line.extendleft(reversed(found))
 
+    async def read_ahead(self, *first: int) -> None:
+        """Fetch the next jobs' texts, so that no call waits for them."""
+        ahead = max(_FEWEST_TEXTS, 4 * self._run.judge.limits.concurrency)
+        keys = {*first, *(job.key for job in islice(self._line, ahead))}
+        known = {key: self._texts[key] for key in keys & self._texts.keys()}
+        if missing := list(keys - known.keys()):
+            known |= await asyncio.to_thread(items.get_items, self._run.store, missing)
+        self._texts = known
+
     async def _item(self, key: int) -> Item:
         if key not in self._texts:
-            keys = {key, *(job.key for job in islice(self._line, _TEXTS_AT_ONCE))}
-            self._texts = await asyncio.to_thread(items.get_items, self._run.store, list(keys))
+            await self.read_ahead(key)
         if key not in self._texts:
             raise StoppedError("error", "This study has been deleted.")
         return self._texts[key]

@@ -10,7 +10,6 @@ from functools import partial
 from eyetoeye.alignment import Labelled
 from eyetoeye.judge import Call, Job, Judge, Settings
 from eyetoeye.judging.asking import open_asker
-from eyetoeye.judging.rules import merged
 from eyetoeye.llm.prices import Budget
 from eyetoeye.llm.running import run_each
 from eyetoeye.store import calls, items, jobs
@@ -35,7 +34,7 @@ class Answers:
             self.reasons[job.key] = reason
 
     def verdict(self, key: int, criterion: Criterion) -> str | None:
-        return merged(self.values[key, criterion.name], criterion)
+        return criterion.merged(self.values[key, criterion.name])
 
     def match(self, labelled: Labelled, criteria: Sequence[Criterion]) -> float | None:
         """From 0 to 1, averaged over the criteria that people answered. None if a verdict is missing."""

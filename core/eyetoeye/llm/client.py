@@ -6,17 +6,19 @@ import random
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from typing import Any, Self, TypeVar
 
+import aiohttp
 import httpx2
 import openai
 
 from eyetoeye.endpoint import DEFAULT_KEY, OPENAI_URL, Endpoint
-from eyetoeye.item import Message
+from eyetoeye.item import Message, storable
 from eyetoeye.llm.outcomes import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.llm.pace import Pace
 from eyetoeye.llm.prices import Budget, cost, require_price, rough_tokens
-from eyetoeye.llm.responses import FaultError, body_of, fault, reply_of, storable, usage_of
+from eyetoeye.llm.responses import FaultError, body_of, fault, reply_of, usage_of
 
 T = TypeVar("T")
 
@@ -31,6 +33,7 @@ _ATTEMPTS = {
     "timeout": 2,
 }
 _MOST_FAILURES_IN_A_ROW = 10
+_NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 # Even at a token for each byte, these keep a text under 8,192 tokens and a request under 300,000.
 _EMBEDDED_BYTES, _REQUEST_BYTES, _REQUEST_TEXTS = 8_000, 290_000, 2_048
 
@@ -57,6 +60,8 @@ class Client:
             # The SDK would retry a spent quota, and its timeout is no deadline.
             max_retries=0,
             timeout=httpx2.Timeout(endpoint.deadline + 1, connect=10),
+            # The default transport takes more time for each call, the more calls there are at once.
+            http_client=openai.DefaultAioHttpClient(),
         )
 
     async def __aenter__(self) -> Self:
@@ -100,10 +105,9 @@ class Client:
             try:
                 reply = reply_of(body, messages, self.endpoint)
             except CallFailedError as failure:
-                self._charge(failure.usage or Usage(), messages, "")
+                failure.usage = self._charge(failure.usage or Usage(), messages, "")
                 raise
-            self._charge(reply.usage, messages, reply.text)
-            return reply
+            return replace(reply, usage=self._charge(reply.usage, messages, reply.text))
 
         try:
             reply = await self._call(
@@ -165,11 +169,13 @@ class Client:
             raise fault(
                 response.status_code, body_of(response.text), response.headers, self.endpoint
             ) from None
-        except (TimeoutError, openai.APIConnectionError) as error:
+        except (TimeoutError, openai.APIConnectionError, aiohttp.ClientError) as error:
             source = error.__cause__
-            if isinstance(source, httpx2.ConnectError | httpx2.ConnectTimeout):
+            # The SDK calls a dropped connection a timeout, so aiohttp's own error decides.
+            origin = source and source.__cause__
+            if isinstance(origin, _NO_CONNECTION):
                 raise FaultError("unreachable", str(source) or "no connection") from None
-            if isinstance(error, TimeoutError | openai.APITimeoutError):
+            if isinstance(origin or error, TimeoutError):
                 raise FaultError("timeout", f"no whole reply within {self.endpoint.deadline:g} s") from None
             raise FaultError("dropped", self.endpoint.without_key(str(source or error))) from None
 
@@ -236,13 +242,13 @@ class Client:
         }.get(found.cause, f"Calls to {host} keep failing. Check the base URL and the server's own log.")
         return StoppedError(found.cause, f"{advice} The last error: {storable(found.detail)}")
 
-    def _charge(self, usage: Usage, sent: Sequence[Message], text: str) -> None:
-        dollars = usage.cost
-        if (
-            dollars is None and self.budget.limit is not None
-        ):  # A budget holds even if no tokens are reported.
-            dollars = cost(self.endpoint, rough_tokens(sent), rough_tokens([{"content": text}]))
-        self.budget.charge(dollars or 0.0)
+    def _charge(self, usage: Usage, sent: Sequence[Message], text: str) -> Usage:
+        """Under a budget, a reply without a token count gets an estimated cost, which later runs count."""
+        if usage.cost is None and self.budget.limit is not None:
+            estimate = cost(self.endpoint, rough_tokens(sent), rough_tokens([{"content": text}]))
+            usage = replace(usage, cost=estimate)
+        self.budget.charge(usage.cost or 0.0)
+        return usage
 
 
 def _key(endpoint: Endpoint) -> str:

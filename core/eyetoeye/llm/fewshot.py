@@ -1,11 +1,10 @@
 """The five ways to show a model worked examples, for judging and generating alike."""
 
-import json
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from eyetoeye.item import Message, message_text, tool_calls
+from eyetoeye.item import Message, call_texts, message_text
 from eyetoeye.llm.neighbours import Index
 from eyetoeye.strategy import Strategy
 
@@ -59,7 +58,5 @@ def _as_text(number: int, example: Example) -> str:
         speaker = {"user": "Given", "assistant": "Answer"}.get(turn["role"])
         if speaker and (text := message_text(turn)):
             lines.append(f"{speaker}:\n{text}")
-        for name, arguments in tool_calls(turn):
-            written = arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)
-            lines.append(f"Call: {name}({written})")
+        lines += [f"Call: {call}" for call in call_texts(turn)]
     return "\n".join(lines)

@@ -10,7 +10,7 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from eyetoeye.endpoint import Endpoint
-from eyetoeye.item import Message, message_text
+from eyetoeye.item import Message, message_text, storable
 from eyetoeye.llm.outcomes import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.llm.prices import cost
 
@@ -19,8 +19,8 @@ _SMALLEST_CONTEXT = 1024
 # The first that matches an error's type, code and message decides, before its status does.
 _SIGNS = {
     "quota": r"insufficient_quota|credit_balance|credit balance|spend_limit_exceeded|billing_hard_limit",
-    "too long": r"context.(length|size|window)|too long|(request|payload|input)\b.{0,12}too large"
-    r"|string_above_max|maximum number of tokens",
+    "too long": r"context.(length|size|window)|(?<!took )(?<!taking )too long"
+    r"|(request|payload|input)\b.{0,12}too large|string_above_max|maximum number of tokens",
     "refused": r"content.filter|content.policy|invalid_prompt|moderation|flagged",
     "key": r"invalid_api_key|api.key.(not valid|invalid)",
     "model": r"model_not_found|deploymentnotfound|not a valid model|(unknown|invalid) model",
@@ -95,11 +95,6 @@ def _retry_after(headers: Mapping[str, str]) -> float | None:
     return None
 
 
-def storable(text: str) -> str:
-    """JSON can carry half a surrogate pair, which neither UTF-8 nor the database can."""
-    return text.encode(errors="replace").decode()
-
-
 def body_of(text: str) -> Any:
     try:
         return json.loads(text)
@@ -136,9 +131,10 @@ def reply_of(body: Any, sent: Sequence[Message], endpoint: Endpoint, *, batch: b
         )
         raise CallFailedError("too long", detail, usage)
     calls = message.get("tool_calls") or []
-    if not text and not calls:  # vLLM may leave the answer in the field for reasoning.
+    # vLLM may leave the answer in the field for reasoning. If that was cut off, it is only a draft.
+    if not text and not calls and finish != "length":
         text = str(message.get("reasoning_content") or message.get("reasoning") or "")
-    return Reply(storable(endpoint.without_key(text)), calls, usage, cut_off=finish == "length")
+    return Reply(storable(endpoint.reply_without_key(text)), calls, usage, cut_off=finish == "length")
 
 
 def _was_shortened(sent: Sequence[Message], tokens: int | None) -> bool:

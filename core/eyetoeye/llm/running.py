@@ -1,6 +1,7 @@
 """Running many calls: a bounded number at once, with results saved in groups as they arrive."""
 
 import asyncio
+from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
@@ -50,10 +51,23 @@ async def run_each(
     """Do `work` on each job. `save` runs in a thread, and `progress` here, with the number saved so far.
 
     A job keeps its place until its result is saved, so a crash loses at most `concurrency` of them.
-    After a `StoppedError`, jobs in flight finish and are saved, and then it is raised.
     """
-    source = jobs if isinstance(jobs, AsyncIterator) else _one_by_one(jobs)
     saver = _Saver(save, progress)
+
+    async def work_and_save(job: J) -> None:
+        await saver.keep(await work(job))
+
+    try:
+        await work_through(jobs, work_and_save, concurrency)
+    finally:
+        await saver.close()
+
+
+async def work_through(
+    jobs: Iterable[J] | AsyncIterator[J], work: Callable[[J], Awaitable[None]], concurrency: int
+) -> None:
+    """After a `StoppedError`, the jobs in flight finish, and then it is raised."""
+    source = jobs if isinstance(jobs, AsyncIterator) else _one_by_one(jobs)
     turn = asyncio.Lock()
     stops: list[StoppedError] = []
 
@@ -62,7 +76,7 @@ async def run_each(
             while not stops:
                 async with turn:
                     job = await anext(source)
-                await saver.keep(await work(job))
+                await work(job)
         except StopAsyncIteration:
             pass
         except StoppedError as stop:
@@ -75,7 +89,6 @@ async def run_each(
         for task in workers:
             task.cancel()
         await asyncio.gather(*workers, return_exceptions=True)
-        await saver.flush()
     if stops:
         raise stops[0]
 
@@ -86,25 +99,32 @@ async def _one_by_one(jobs: Iterable[J]) -> AsyncIterator[J]:
 
 
 class _Saver(Generic[R]):
-    """Results that arrive during one write share the next."""
+    """Results that arrive during one write share the next, which starts without waiting for the loop."""
 
     def __init__(self, save: Callable[[list[R]], object], progress: Callable[[int], object]) -> None:
         self._save, self._progress = save, progress
-        self._waiting: list[R] = []
-        self._arrived = self._saved = 0
-        self._writing = asyncio.Lock()
+        self._waiting: deque[R] = deque()
+        self._arrived = self._saved = self._reported = 0
+        self._thread = ThreadPoolExecutor(1)
 
     async def keep(self, result: R) -> None:
         self._waiting.append(result)
         self._arrived += 1
-        mine = self._arrived
-        async with self._writing:
-            if self._saved < mine:
-                await self.flush()
-                self._progress(self._saved)
+        await self._all_saved()
+        if self._saved > self._reported:
+            self._reported = self._saved
+            self._progress(self._reported)
 
-    async def flush(self) -> None:
-        group, self._waiting = self._waiting, []
-        if group:
-            await asyncio.to_thread(self._save, group)
+    async def close(self) -> None:
+        try:
+            await self._all_saved()
+        finally:
+            self._thread.shutdown(wait=False)
+
+    async def _all_saved(self) -> None:
+        await asyncio.wrap_future(self._thread.submit(self._save_up_to, self._arrived))
+
+    def _save_up_to(self, count: int) -> None:
+        if self._saved < count and (group := [self._waiting.popleft() for _ in range(len(self._waiting))]):
+            self._save(group)
             self._saved += len(group)

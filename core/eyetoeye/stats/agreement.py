@@ -6,7 +6,6 @@ import numpy as np
 
 from eyetoeye.figure import Estimate
 from eyetoeye.stats import intervals
-from eyetoeye.stats.counting import verdicts
 from eyetoeye.stats.intervals import SIGNED, Array, of_totals, totals
 from eyetoeye.stats.tables import TIE, Judged, Labels, Sheet, divide, equal_others, known
 
@@ -164,17 +163,18 @@ def order_consistency(sheet: Sheet, judge: Judged) -> Estimate | None:
 
 
 def self_agreement(sheet: Sheet, judge: Judged) -> Estimate | None:
-    """The share of the further runs' verdicts that repeat the first; None without further runs."""
+    """The share of pairs of runs that gave one answer to the very same question; None without reruns."""
     if not len(judge.reruns):
         return None
-    equal, compared = np.zeros((2, len(sheet.items)))
-    for run in np.unique(judge.reruns.repeat):
-        again = verdicts(
-            sheet.criterion, len(sheet.items), judge.rater, judge.reruns[judge.reruns.repeat == run]
-        )
-        equal += again == judge.verdicts
-        compared += known(again) & known(judge.verdicts)
-    return intervals.ratio(equal, compared, sheet.items.block)
+    runs = (judge.calls, judge.reruns[known(judge.reruns.value)])
+    item, first, value = map(np.concatenate, zip(*((r.item, r.first, r.value) for r in runs), strict=True))
+    question, size = item.astype(np.int64) * 3 + first + 1, len(sheet.items)
+    pairs = np.bincount(item, np.bincount(question)[question] - 1, size) / 2
+    if not pairs.any():
+        return Estimate(note="No question has answers from two runs.")
+    return intervals.ratio(
+        np.bincount(item, equal_others(question, value), size) / 2, pairs, sheet.items.block
+    )
 
 
 def fit(sheet: Sheet, answers: Array) -> tuple[Array, Array]:

@@ -11,8 +11,6 @@ from eyetoeye.stats.agreement import pooled_gap
 from eyetoeye.stats.intervals import SHARE, Array, totals
 from eyetoeye.stats.tables import Judged, Labels, Sheet, divide, known
 
-EPSILON = 0.2
-"""The head start that the judge gets for being cheaper than experts."""
 FEWEST_ITEMS = 30
 PASS_MARK = 0.5
 _LEVEL = 0.05
@@ -76,7 +74,7 @@ def pooled_deficit(match: Contest) -> Estimate:
     return intervals.ratio(*match.pooled(match.deficit), match.sheet.items.block, intervals.SIGNED)
 
 
-def alt_test(match: Contest, epsilon: float = EPSILON) -> AltTest:
+def alt_test(match: Contest, epsilon: float) -> AltTest:
     enough = np.bincount(match.labels.rater) >= FEWEST_ITEMS
     if not (tested := int(enough.sum())):
         return AltTest(Estimate(note=_UNTESTED), Estimate(note=_UNTESTED))

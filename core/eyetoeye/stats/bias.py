@@ -1,7 +1,7 @@
 """A judge's leanings, each beside the people's own on the same items."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,8 +13,11 @@ from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.classes import band_names, bands
 from eyetoeye.stats.intervals import SHARE, SIGNED, Array, totals
 from eyetoeye.stats.tables import TIE, A, B, Judged, Labels, Sheet, known
+from eyetoeye.task import Criterion
 
 _FORMATS = {"list": (1, "lists"), "heading": (2, "headings"), "bold": (4, "bold text")}
+UNSHUFFLED = "Sides were not shuffled, so this mixes a side bias with that response's merit."
+_FEWEST_TO_TELL = 10
 _UNSHARED = Estimate(note="People have labelled none of these items yet.")
 
 
@@ -94,6 +97,12 @@ def pick_rate(sheet: Sheet, labels: Labels, side: Array) -> Estimate:
     return intervals.ratio(sheet.per_item(labels, hit), sheet.per_item(labels, counts), sheet.items.block)
 
 
+def one_order_only(labels: Labels, raters: int) -> Array:
+    """Marks the raters whose sides were plainly not shuffled, as in another tool's fixed layout."""
+    a, b = (np.bincount(labels.rater, labels.first == side, raters) for side in (A, B))
+    return np.asarray((a + b >= _FEWEST_TO_TELL) & (np.minimum(a, b) < 0.1 * (a + b)))
+
+
 def leanings(sheet: Sheet, judge: Judged) -> list[Leaning]:
     """Every check that this scale and these items allow."""
     own = [
@@ -103,14 +112,30 @@ def leanings(sheet: Sheet, judge: Judged) -> list[Leaning]:
     ]
     owned = np.isin(sheet.items.model, own)
     found: list[Leaning | None] = []
-    if sheet.criterion.scale == "preference":
-        found += [_position(sheet, judge), *_pick_leanings(sheet, judge), _own_wins(sheet, judge, owned)]
+    if sheet.criterion.sided:
+        picking = _as_preferences(sheet, judge) if sheet.criterion.comparative else (sheet, judge)
+        found += [_position(*picking), *_pick_leanings(*picking), _own_wins(*picking, owned)]
     elif sheet.scored:
         if not sheet.items.pairwise:
             found += _score_leanings(sheet, judge, owned[:, 0])
         found.append(_leniency(sheet, judge))
     found.append(_scale_use(sheet, judge))
     return [leaning for leaning in found if leaning and leaning.judge.value is not None]
+
+
+def _as_preferences(sheet: Sheet, judge: Judged) -> tuple[Sheet, Judged]:
+    """A comparative score picks the response on whose side of the middle it lies."""
+    middle = sum(sheet.ends) / 2
+
+    def picked(scores: Array) -> Array:
+        return np.select([np.isclose(scores, middle), scores < middle, scores > middle], [TIE, A, B], np.nan)
+
+    people, calls = (replace(labels, value=picked(labels.value)) for labels in (sheet.people, judge.calls))
+    criterion = Criterion(name=sheet.criterion.name, scale="preference")
+    return (
+        replace(sheet, criterion=criterion, people=people),
+        replace(judge, calls=calls, verdicts=picked(judge.verdicts)),
+    )
 
 
 def _compared_picks(sheet: Sheet, question: _Question, *sides: tuple[Labels, Array]) -> Leaning:

@@ -92,29 +92,37 @@ def _last_gold(gold: Labels) -> Labels:
 
 def _judged(criterion: Criterion, size: int, rater: Rater, labels: Labels, tuning: Array | None) -> Judged:
     tuned = np.zeros(len(labels), bool) if tuning is None else np.isin(labels.item, tuning)
-    first_run = labels[~tuned & (labels.repeat == 0)]
-    failed = np.isnan(first_run.value)
+    first_run = _standing(labels[~tuned & (labels.repeat == 0)], size)
+    unanswered = np.isnan(first_run.value)
+    verdicts = _verdicts(criterion, size, rater, first_run)
+    failed = np.bincount(first_run.item, unanswered, size) > 0
+    contradicted = np.isnan(verdicts) & ~failed & (np.bincount(first_run.item, minlength=size) > 1)
     return Judged(
         rater=rater,
-        calls=first_run[~failed],
-        verdicts=verdicts(criterion, size, rater, first_run),
+        calls=first_run[~unanswered],
+        verdicts=verdicts,
         reruns=labels[~tuned & (labels.repeat > 0)],
-        failed=np.unique(first_run.item[failed]),
+        failed=np.flatnonzero(failed | contradicted),
+        contradicted=int(contradicted.sum()),
         tuned_on=distinct(labels.item[tuned]),
     )
 
 
-def verdicts(criterion: Criterion, size: int, rater: Rater, run: Labels) -> Array:
+def _standing(run: Labels, size: int) -> Labels:
+    """A verdict without an order replaces those with one, and the other way round."""
+    ordered = run.first >= 0
+    if ordered.all() or not ordered.any():
+        return run
+    newest = np.zeros((2, size), np.int64)
+    np.maximum.at(newest, (ordered.astype(int), run.item), run.id)
+    return run[ordered == (newest[1] > newest[0])[run.item]]
+
+
+def _verdicts(criterion: Criterion, size: int, rater: Rater, run: Labels) -> Array:
     """One value for each of `size` items, from one run's calls. NaN after a failure, or between orders.
 
     Where the two orders differ, a preference is a tie, a score is their mean, and a class has no verdict.
     """
-    ordered = run.first >= 0
-    if ordered.any() and not ordered.all():
-        # A verdict without an order replaces those with one, and the other way round.
-        newest = np.zeros((2, size), np.int64)
-        np.maximum.at(newest, (ordered.astype(int), run.item), run.id)
-        run = run[ordered == (newest[1] > newest[0])[run.item]]
     calls = np.bincount(run.item, minlength=size)
     merged = divide(np.bincount(run.item, run.value, size), calls)
     if not criterion.numeric:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.classes import bands
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.tables import Judged, Sheet, known
@@ -31,7 +32,7 @@ def among_people(sheet: Sheet) -> Array:
 
 def in_cell(sheet: Sheet, judge: Judged, people_said: int, judge_said: int) -> Array:
     """Marks the items behind one cell of the confusion matrix."""
-    people = sheet.people[known(judge.verdicts)[sheet.people.item]]
+    people = shared(sheet, judge)
     hit = (bands(sheet, people.value) == people_said) & (
         bands(sheet, judge.verdicts[people.item]) == judge_said
     )

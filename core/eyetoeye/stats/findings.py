@@ -1,7 +1,7 @@
 """Everything that the report says about one criterion, and the same as a flat list of figures."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -54,7 +54,19 @@ def _habits(sheet: Sheet) -> dict[str, Metrics]:
             by_person[metric] = raters.by_rater(sheet, sheet.people, *bias.picks(sheet.people, side))
     for place in np.flatnonzero(np.bincount(sheet.all_people.rater)):
         found[sheet.raters[place].name] = {metric: each[place] for metric, each in by_person.items()}
+    for name in _unshuffled(sheet):
+        if rate := found.get(name, {}).get("first_position_rate"):
+            found[name]["first_position_rate"] = rate.noting(bias.UNSHUFFLED)
     return found
+
+
+def _unshuffled(sheet: Sheet) -> Iterator[str]:
+    for labels in (sheet.people, *(judge.calls for judge in sheet.judges)):
+        places = np.flatnonzero(bias.one_order_only(labels, len(sheet.raters)))
+        yield from (sheet.raters[place].name for place in places)
+    together = replace(sheet.people, rater=np.zeros_like(sheet.people.rater))
+    if bias.one_order_only(together, 1).any():
+        yield HUMANS
 
 
 def _sides(sheet: Sheet, labels: Labels) -> dict[str, Array]:

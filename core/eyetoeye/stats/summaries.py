@@ -71,6 +71,7 @@ class Leaderboard:
     corrected: dict[str, dict[str, Corrected]]
     ratings: dict[str, dict[str, Estimate]]
     head_to_head: dict[str, raters.Grid]
+    caveats: dict[str, str | None]
 
     @property
     def gold(self) -> list[str]:
@@ -219,6 +220,7 @@ def summarise_models(sheet: Sheet) -> Leaderboard | None:
         corrected={name: models.corrected(values) for name, values in judges.items()},
         ratings={rater: models.ratings(values) for rater, values in paired.items()},
         head_to_head={rater: models.head_to_head(values, order) for rater, values in paired.items()},
+        caveats={judge.name: judge.caveat for judge in sheet.judges},
     )
 
 

@@ -73,7 +73,9 @@ class Judged:
     """For every item; NaN where there is none."""
     reruns: Labels
     failed: Array
-    """The items on which a call of the first run failed."""
+    """The items that the first run left without a verdict."""
+    contradicted: int
+    """How many of those got one class in one order and another in the other."""
     tuned_on: int
 
     @property
@@ -84,8 +86,10 @@ class Judged:
     def caveat(self) -> str | None:
         """What this judge's figures leave out."""
         parts = []
-        if len(self.failed):
-            parts.append(f"{counted(len(self.failed), 'item')} with a failed call")
+        if broken := len(self.failed) - self.contradicted:
+            parts.append(f"{counted(broken, 'item')} with a failed call")
+        if self.contradicted:
+            parts.append(f"{counted(self.contradicted, 'item')} on which its answer changed with the order")
         if self.tuned_on:
             parts.append(f"{counted(self.tuned_on, 'item')} that the judge was tuned on")
         return f"Left out: {' and '.join(parts)}." if parts else None

@@ -83,7 +83,8 @@ def _baselines(sheet: Sheet, judge: Judged, both: Array) -> tuple[Baseline, ...]
     a, b = sheet.items.length.T
     if sheet.criterion.scale == "preference" and (both := both & (a >= 0)).any():
         longer = np.select([a < 0, a > b, a < b], [np.nan, A, B], TIE)
-        lead, copied = agreement.lead(sheet, judge.verdicts, longer), (longer == judge.verdicts)[both].all()
+        lead = agreement.lead(sheet, judge.verdicts, longer)
+        copied = both.sum() >= FEWEST_ITEMS and (longer == judge.verdicts)[both].all()
         found.append(Baseline("lead_over_longer", "always picking the longer response", lead, copied))
     return tuple(found)
 
@@ -110,7 +111,7 @@ def verdict(facts: Evidence) -> Verdict:
 def _endorsed(judge: Judged) -> _Finding:
     summary = "It matches the people about as well as they match each other, and beats the trivial answers."
     failed = len(judge.failed) / (len(judge.failed) + known(judge.verdicts).sum())
-    advice = f"That holds where it answers: it failed on {failed:.0%} of the items, which still need people."
+    advice = f"That holds where it answers: the other {failed:.0%} of the items still need people."
     return _Finding("can stand in", summary, advice if failed >= 0.01 else None)
 
 

@@ -5,14 +5,15 @@ from typing import Any
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Cursor
 
-from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judge import Call, Judge, JudgeStatus, Stage, surviving
 from eyetoeye.label import Label
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
+from eyetoeye.store.facts import Spending
+from eyetoeye.store.items import key_list
 from eyetoeye.store.jobs import all_due_sql, scope_sql
-from eyetoeye.store.judges import Lease, judges_of, leases
-from eyetoeye.store.labels import insert_labels, insert_rows
+from eyetoeye.store.judges import Lease, judge_row, judges_of, leases
+from eyetoeye.store.labels import label_rows
 from eyetoeye.store.studies import study_row
 from eyetoeye.task import Task
 
@@ -24,30 +25,58 @@ def save_calls(db: Database, judge_id: int, study_id: int, asked: Task, calls: l
     """Store calls with their labels. `asked` is the rubric that the judge was given."""
     rows = _rows(judge_id, study_id, calls, counts=True)
     labels = [label for call in calls for label in _labels(judge_id, call)]
-    db.give_way()
-    with db.write(study_id) as cursor:
-        standing = {criterion.name for criterion in surviving(asked, _task(cursor, judge_id, study_id))}
-        insert_rows(cursor, "calls", rows)
-        insert_labels(cursor, study_id, [label for label in labels if label.criterion in standing])
+    if len(asked.criteria) > 1:
+        labels = _without_lost_answers(db, judge_id, labels)
+    with db.writing():
+        standing = {criterion.name for criterion in surviving(asked, _task(db, judge_id, study_id))}
+        kept = label_rows(study_id, (label for label in labels if label.criterion in standing))
+        db.append({"calls": rows, "labels": kept}, study_id)
+    db.stored_text(sum(len(call.prompt or "") + len(call.reply or "") for call in calls))
 
 
 @operation
 def save_trials(db: Database, judge_id: int, study_id: int, calls: list[Call]) -> None:
     """Store calls that give no labels, so that the judge's cost and budget include them."""
-    with db.write() as cursor:
-        _task(cursor, judge_id, study_id)
-        insert_rows(cursor, "calls", _rows(judge_id, study_id, calls, counts=False))
+    with db.writing():
+        _task(db, judge_id, study_id)
+        db.append({"calls": _rows(judge_id, study_id, calls, counts=False)})
 
 
-def _task(cursor: Cursor, judge_id: int, study_id: int) -> Task:
+@operation
+def stored_ids(db: Database, judge_id: int, ids: list[str]) -> set[str]:
+    with db.read() as cursor:
+        cursor.execute("SELECT id FROM calls WHERE rater_id = ? AND id IN ?", [judge_id, ids])
+        return {call_id for (call_id,) in cursor.fetchall()}
+
+
+def _without_lost_answers(db: Database, judge_id: int, labels: list[Label]) -> list[Label]:
+    """A retry that fails must not take away what the first call did answer."""
+    keys = {label.item_key for label in labels if label.value is None}
+    if not keys:
+        return labels
+    scope = f"rater_id = {int(judge_id)} AND item_key IN ({key_list(keys)})"
+    with db.read() as cursor:
+        cursor.execute(
+            f"""SELECT item_key, criterion, shown_first, repeat FROM labels WHERE {scope} AND status = 'ok'
+            AND source IN (SELECT id FROM calls WHERE {scope} AND NOT counts)"""
+        )
+        answered = set(cursor.fetchall())
+    return [
+        label
+        for label in labels
+        if label.value is not None
+        or (label.item_key, label.criterion, label.shown_first, label.repeat) not in answered
+    ]
+
+
+def _task(db: Database, judge_id: int, study_id: int) -> Task:
     """The study's task now. Raises if the judge is gone, so that a write leaves no orphans."""
-    cursor.execute(
-        f"SELECT task FROM studies WHERE id = {int(study_id)} "
-        f"AND {int(judge_id)} IN (SELECT rater_id FROM judges)"
-    )
-    if found := cursor.fetchall():
-        return Task.model_validate_json(found[0][0])
-    raise EyetoeyeError("This judge has been removed.")
+
+    def find(cursor: Cursor) -> Task:
+        judge_row(cursor, judge_id)
+        return study_row(cursor, study_id).task
+
+    return db.settled(("task of judge", judge_id), find)
 
 
 def _rows(judge_id: int, study_id: int, calls: list[Call], *, counts: bool) -> list[dict[str, object]]:
@@ -87,6 +116,8 @@ def _totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
             sum(cost) AS cost, max(cost) AS dearest,
             coalesce(sum(input_tokens) FILTER (cost IS NULL), 0) AS unpriced_input,
             coalesce(sum(output_tokens) FILTER (cost IS NULL), 0) AS unpriced_output,
+            count(*) FILTER (cost IS NULL AND status != 'failed') AS unpriced,
+            count(*) FILTER (cost IS NULL AND status != 'failed' AND input_tokens IS NULL) AS unmeasured,
             count(*) FILTER (recent) AS recent,
             max(age + coalesce(seconds, 0)) FILTER (recent) AS recent_seconds
         FROM (
@@ -115,6 +146,20 @@ def spending(db: Database, judge: Judge) -> tuple[float, float | None]:
 
 
 @operation
+def costs(db: Database, study_id: int) -> dict[int, Spending]:
+    """By judge. Unlike their labels' costs, these hold its trials, and a price that was given later."""
+    with db.read() as cursor:
+        found = {}
+        for judge in judges_of(cursor, study_id):
+            totals = _totals(cursor, judge)
+            found[judge.id] = Spending(
+                dollars=totals["spent"] or totals["cost"],
+                unpriced=totals["unmeasured" if judge.limits.price else "unpriced"],
+            )
+        return found
+
+
+@operation
 def usual_output(db: Database, judge_id: int) -> float | None:
     """The mean length of the judge's replies so far, in tokens."""
     with db.read() as cursor:
@@ -125,13 +170,12 @@ def usual_output(db: Database, judge_id: int) -> float | None:
 
 
 @operation
-def statuses(db: Database, study_id: int, only: int | None = None) -> list[JudgeStatus]:
+def statuses(db: Database, study_id: int) -> list[JudgeStatus]:
     with db.read() as cursor:
         task = study_row(cursor, study_id).task
         return [
             _status(cursor, judge, task, leases(db).current(judge.id))
             for judge in judges_of(cursor, study_id)
-            if only in (None, judge.id)
         ]
 
 
@@ -197,24 +241,5 @@ def call_table(db: Database, judge_id: int, failed_only: bool, limit: int | None
                 input_tokens, output_tokens, cost, seconds, created_at, counts
             FROM calls LEFT JOIN items ON key = item_key
             WHERE calls.rowid IN ({chosen}) ORDER BY calls.rowid DESC
-            """
-        ).to_arrow_table()
-
-
-@operation
-def repeat_agreement(db: Database, judge_id: int) -> pa.Table:
-    """By criterion and prompt: how many pairs of runs answered the very same question, and how many alike."""
-    with db.read() as cursor:
-        return cursor.sql(
-            f"""
-            WITH answers AS (
-                SELECT item_key, criterion, coalesce(shown_first, '') AS side, repeat,
-                    arg_max_null(value, id) AS value
-                FROM labels WHERE rater_id = {int(judge_id)} GROUP BY ALL
-            )
-            SELECT criterion, cluster, count(*) AS pairs, count(*) FILTER (one.value = other.value) AS alike
-            FROM answers AS one JOIN answers AS other USING (item_key, criterion, side)
-            JOIN items ON key = item_key
-            WHERE one.repeat < other.repeat AND one.value IS NOT NULL AND other.value IS NOT NULL GROUP BY ALL
             """
         ).to_arrow_table()

@@ -1,11 +1,9 @@
 """The open DuckDB file, in the one process that owns it."""
 
-import math
 import secrets
 import threading
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -14,6 +12,7 @@ import duckdb
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store.inserting import Rows, appender, insert_rows
 from eyetoeye.store.schema import STORAGE_VERSION, migrate
 
 T = TypeVar("T")
@@ -24,7 +23,7 @@ _CONFIG: dict[str, Any] = {
     # DuckDB would otherwise keep most of a large file in memory.
     "memory_limit": "1GB",
 }
-_GIVE_WAY_SECONDS = 0.3
+_CACHE_KEPT, _TEXT_BETWEEN_TRIMS = "100MB", 8_000_000
 _DISK_ERRORS = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 
@@ -40,8 +39,11 @@ class Database:
         self._opening = secrets.token_hex(4)
         self._writes: Counter[int] = Counter()
         self._memory: dict[object, object] = {}
+        self._settled: dict[object, object] = {}
+        self._cursors, self._counting_cursors = 0, threading.Lock()
+        self._text_stored = 0
+        self._appender: Cursor | None = None
         self.stale_queues: set[int] = set()
-        self.people_saved_at = -math.inf
         self._connection: Cursor | None = self._connect()
         try:
             with self.read() as cursor:
@@ -63,23 +65,32 @@ class Database:
             raise EyetoeyeError(f"Cannot open {self.path}: {error}") from None
 
     def close(self) -> None:
-        connection, self._connection = self._connection, None
+        connection, self._connection, self._appender = self._connection, None, None
         if connection is not None:
             connection.close()
 
     @contextmanager
     def read(self) -> Iterator[Cursor]:
         """A cursor of the caller's own: threads that share one get each other's results."""
+        with self._connected() as connection, connection.cursor() as cursor:
+            yield cursor
+
+    @contextmanager
+    def _connected(self) -> Iterator[Cursor]:
         connection = self._connection or self._reconnect()
+        with self._counting_cursors:
+            self._cursors += 1
         try:
-            with connection.cursor() as cursor:
-                yield cursor
+            yield connection
         except duckdb.FatalException:
             # A failed checkpoint, as on a full disk, spoils the connection but not the file.
             with self.write_lock:
                 if self._connection is connection:
                     self.close()
             raise
+        finally:
+            with self._counting_cursors:
+                self._cursors -= 1
 
     def _reconnect(self) -> Cursor:
         with self.write_lock:
@@ -87,27 +98,58 @@ class Database:
             return self._connection
 
     @contextmanager
-    def write(self, changes: int | None = None) -> Iterator[Cursor]:
-        """One transaction, on disk when the block ends. `changes` names a study whose figures it moves."""
+    def writing(self) -> Iterator[None]:
+        """Hold the write lock, and put a disk's errors into words."""
         try:
-            with self.write_lock, self.read() as cursor:
-                cursor.begin()
-                try:
-                    yield cursor
-                    cursor.commit()
-                except BaseException:
-                    with suppress(duckdb.Error):
-                        cursor.rollback()
-                    raise
-                if changes is not None:
-                    self.mark_changed(changes)
+            with self.write_lock:
+                yield
         except _DISK_ERRORS as error:
             raise EyetoeyeError(f"Could not write to {self.path.name}: {error}") from error
 
-    def give_way(self) -> None:
-        """Call before a write that can wait. While people save, such writes get fewer and larger."""
-        if time.monotonic() - self.people_saved_at < _GIVE_WAY_SECONDS:
-            time.sleep(_GIVE_WAY_SECONDS)
+    @contextmanager
+    def write(self, changes: int | None = None) -> Iterator[Cursor]:
+        """One transaction, on disk when the block ends. `changes` names a study whose figures it moves."""
+        with self.writing(), self.read() as cursor:
+            cursor.begin()
+            try:
+                yield cursor
+                cursor.commit()
+            except BaseException:
+                with suppress(duckdb.Error):
+                    cursor.rollback()
+                raise
+            self._settled.clear()
+            if changes is not None:
+                self.mark_changed(changes)
+
+    def append(self, rows_by_table: Mapping[str, Rows], changes: int | None = None) -> None:
+        """The quick `write`, for labels and the like. It adds rows, and is on disk when it returns."""
+        with self.writing(), self._connected() as connection:
+            self._appender = self._appender or appender(connection)
+            insert_rows(self._appender, rows_by_table)
+            if changes is not None:
+                self.mark_changed(changes)
+
+    def settled(self, key: object, find: Callable[[Cursor], T]) -> T:
+        """What `find` gives, remembered until the next `write`: for facts that no `append` changes."""
+        with self.write_lock:
+            if key not in self._settled:
+                with self.read() as cursor:
+                    self._settled[key] = find(cursor)
+            return cast(T, self._settled[key])
+
+    def stored_text(self, characters: int) -> None:
+        """Call after storing text that is seldom read, since DuckDB caches all that it writes."""
+        self._text_stored += characters
+        if self._text_stored < _TEXT_BETWEEN_TRIMS:
+            return
+        with self.read() as cursor, self._counting_cursors:
+            # Only a lower limit empties the cache, and it must not meet another thread's query.
+            if self._cursors == 1:
+                self._text_stored = 0
+                with suppress(duckdb.OutOfMemoryException):
+                    cursor.execute(f"SET memory_limit = '{_CACHE_KEPT}'")
+                cursor.execute(f"SET memory_limit = '{_CONFIG['memory_limit']}'")
 
     def mark_changed(self, study_id: int) -> None:
         self._writes[study_id] += 1

@@ -1,5 +1,6 @@
 """Items on which raters differ, for the targeted stream and for adjudicators."""
 
+from collections import defaultdict
 from collections.abc import Collection
 
 from duckdb import DuckDBPyConnection as Cursor
@@ -77,12 +78,15 @@ def people_opinions(cursor: Cursor, study_id: int, keys: Collection[int]) -> dic
 def judge_opinions(cursor: Cursor, study: StudyRow, key: int) -> list[Opinion]:
     """Without the judges' names, which often name a model."""
     cursor.execute(
-        """SELECT map(list(criterion), list(value)) FROM (
-            SELECT rater_id, criterion, CASE WHEN min(value) = max(value) THEN min(value)
-                WHEN min(value) IN ('a', 'b') THEN 'tie' END AS value
-            FROM current_labels WHERE study_id = $study AND item_key = $item AND kind = 'judge' AND repeat = 0
-            GROUP BY ALL HAVING bool_and(status = 'ok')
-        ) WHERE value IS NOT NULL GROUP BY rater_id ORDER BY rater_id""",
+        """SELECT rater_id, criterion, list(value) FROM current_labels JOIN raters ON raters.id = rater_id
+        WHERE raters.study_id = $study AND item_key = $item AND raters.kind = 'judge' AND repeat = 0
+            AND NOT raters.excluded
+        GROUP BY rater_id, criterion, settings
+        HAVING (settings->>'orders') IS DISTINCT FROM 'both' OR count(shown_first) != 1 ORDER BY rater_id""",
         {"study": study.id, "item": key},
     )
-    return [Opinion(choices=choices) for (choices,) in cursor.fetchall()]
+    by_judge: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    for judge, criterion, values in cursor.fetchall():
+        if verdict := study.task.criterion(criterion).merged(values):
+            by_judge[judge][criterion] = verdict
+    return [Opinion(choices=choices) for choices in by_judge.values()]

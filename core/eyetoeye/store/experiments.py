@@ -11,7 +11,7 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.experiment import Arm, Document, Experiment, Inputs, Progress, Run, Setup
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database
-from eyetoeye.store.labels import insert_rows
+from eyetoeye.store.inserting import insert_rows
 from eyetoeye.store.studies import study_row
 
 _LEASE_SECONDS = 8
@@ -48,8 +48,8 @@ def create(db: Database, study_id: int, setup: Setup, inputs: Inputs) -> None:
     ]
     with db.write(study_id) as cursor:
         study_row(cursor, study_id)
-        insert_rows(cursor, "experiments", [{"study_id": study_id, "setup": setup.model_dump_json()}])
-        insert_rows(cursor, "experiment_inputs", rows)
+        experiment = {"study_id": study_id, "setup": setup.model_dump_json()}
+        insert_rows(cursor, {"experiments": [experiment], "experiment_inputs": rows})
 
 
 @operation

@@ -14,7 +14,7 @@ _FIELDS_FROM_ITEMS = 20_000
 
 
 class Spending(Record):
-    """Dollars for the calls whose cost is known, and how many labels have no known cost."""
+    """Dollars for the calls whose cost is known, and how many have no known cost."""
 
     dollars: float | None = None
     unpriced: int = 0

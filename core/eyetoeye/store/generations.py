@@ -8,7 +8,6 @@ from eyetoeye.experiment import Outcome, Problem, Shown, Tally
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
 from eyetoeye.store.items import key_list
-from eyetoeye.store.labels import insert_rows
 from eyetoeye.store.studies import study_row
 
 _CONDITIONS: dict[Shown, str] = {
@@ -48,9 +47,9 @@ def _row(study_id: int, outcome: Outcome) -> dict[str, object]:
 @operation
 def save(db: Database, study_id: int, outcomes: list[Outcome]) -> None:
     rows = [_row(study_id, outcome) for outcome in outcomes]
-    with db.write(study_id) as cursor:
-        study_row(cursor, study_id)
-        insert_rows(cursor, "generations", rows)
+    with db.writing():
+        db.settled(("study", study_id), lambda cursor: study_row(cursor, study_id))
+        db.append({"generations": rows}, study_id)
 
 
 @operation
@@ -153,6 +152,7 @@ def marks(db: Database, study_id: int, scores: list[str]) -> pa.Table:
         f", coalesce((scores->>${n})::DOUBLE = 1, false) AS score_{n - 2}" for n in range(2, len(scores) + 2)
     )
     with db.read() as cursor:
-        query = f"""SELECT arm, md5_number_lower(subject) AS cluster, solved::TINYINT AS solved {full}
+        query = f"""SELECT arm, md5_number_lower(subject) AS cluster, solved::TINYINT AS solved,
+                status = 'unchecked' AS unchecked {full}
             FROM current_generations WHERE study_id = $1 AND job = 'answer' """
         return cursor.sql(query, params=[study_id, *scores]).to_arrow_table()

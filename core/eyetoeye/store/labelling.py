@@ -1,7 +1,6 @@
 """Saving people's answers and handing out their next items, many browsers to one transaction."""
 
 import json
-import time
 from collections import defaultdict
 from collections.abc import Collection
 
@@ -14,7 +13,7 @@ from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
 from eyetoeye.store.disputes import judge_opinions, people_opinions
 from eyetoeye.store.items import items_by_key
-from eyetoeye.store.labels import insert_rows
+from eyetoeye.store.labels import label_rows
 from eyetoeye.store.queue import Desk, Queue
 from eyetoeye.store.queue_loading import ASSIGNMENT_COLUMNS, desk_for, forget_disputes, queue_for, rater_of
 from eyetoeye.store.studies import study_row
@@ -26,11 +25,12 @@ _HISTORY_PAGE = 20
 @operation
 def exchange(db: Database, visits: list[Visit]) -> list[Reply | str]:
     """A reply for each visit, or the reason why it has none. What a reply calls saved is on disk."""
-    with db.write_lock:
+    with db.writing():
         try:
-            with db.write() as cursor:
+            with db.read() as cursor:
                 batch = _Batch(db, cursor, visits)
                 replies = batch.replies()
+            db.append(batch.rows)
         except BaseException:
             # The queues have run ahead of what was stored.
             for visit in visits:
@@ -38,7 +38,6 @@ def exchange(db: Database, visits: list[Visit]) -> list[Reply | str]:
             raise
     for study_id in batch.changed:
         db.mark_changed(study_id)
-        db.people_saved_at = time.monotonic()
     return replies
 
 
@@ -48,7 +47,7 @@ class _Batch:
     def __init__(self, db: Database, cursor: Cursor, visits: list[Visit]) -> None:
         self.changed: set[int] = set()
         self._db, self._cursor, self._visits = db, cursor, visits
-        self._rows: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
+        self.rows: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
         self._stored: set[str] = set()
 
     def replies(self) -> list[Reply | str]:
@@ -64,8 +63,6 @@ class _Batch:
             seat if isinstance(seat, str) else self._serve(visit, *seat)
             for visit, seat in zip(self._visits, seats, strict=True)
         ]
-        for table, rows in self._rows.items():
-            insert_rows(self._cursor, table, rows)
         unsent = [one for entry in served if not isinstance(entry, str) for one in entry[1]]
         items = items_by_key(self._cursor, {assignment.item_key for assignment in unsent})
         replies: list[Reply | str] = []
@@ -115,7 +112,7 @@ class _Batch:
         queue.renew(desk, leaving=visit.leaving)
         queue.expire_leases()
         for created in [] if visit.leaving else queue.top_up(desk):
-            self._rows["assignments"].append({"study_id": queue.study.id, **vars(created)})
+            self.rows["assignments"].append({"study_id": queue.study.id, **vars(created)})
         leased = [] if visit.leaving else list(desk.leased.values())
         reply = Reply(
             task=queue.study.task,
@@ -149,7 +146,7 @@ class _Batch:
     ) -> None:
         self._stored.add(answer.id)
         self.changed.add(seat.study_id)
-        self._rows["answers"].append(
+        self.rows["answers"].append(
             vars(answer)
             | {
                 "study_id": seat.study_id,
@@ -170,7 +167,7 @@ class _Batch:
                 seconds=answer.seconds,
                 source=answer.id,
             )
-            self._rows["labels"].append({"study_id": seat.study_id, **vars(label)})
+            self.rows["labels"] += label_rows(seat.study_id, [label])
 
 
 def _quoted(tokens: Collection[str]) -> str:

@@ -1,9 +1,8 @@
 """Raters, and appending their labels."""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable
 
-import pyarrow as pa
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError, unknown
@@ -12,21 +11,9 @@ from eyetoeye.record import checked_name
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
 
-# Up to here a parameter is quicker than an Arrow scan, which calls back into a busy interpreter.
-_FEW_ROWS = 50
 
-
-def insert_rows(cursor: Cursor, table: str, rows: Sequence[Mapping[str, object]]) -> None:
-    """One statement for all rows; DuckDB's executemany costs a millisecond for each."""
-    if len(rows) > _FEW_ROWS:
-        cursor.register("new_rows", pa.Table.from_pylist(rows))
-        cursor.execute(f"INSERT INTO {table} BY NAME FROM new_rows")
-    elif rows:
-        cursor.execute(f"INSERT INTO {table} BY NAME SELECT unnest(?, max_depth := 2)", [list(rows)])
-
-
-def insert_labels(cursor: Cursor, study_id: int, labels: Sequence[Label]) -> None:
-    insert_rows(cursor, "labels", [{"study_id": study_id, **vars(label)} for label in labels])
+def label_rows(study_id: int, labels: Iterable[Label]) -> list[dict[str, object]]:
+    return [{"study_id": study_id, **vars(label)} for label in labels]
 
 
 def study_raters(cursor: Cursor, study_id: int) -> list[Rater]:

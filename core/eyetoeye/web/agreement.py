@@ -7,8 +7,7 @@ import streamlit as st
 from eyetoeye.api import views
 from eyetoeye.api.study import Study
 from eyetoeye.charts import tables
-from eyetoeye.figure import Outcome, Verdict, counted
-from eyetoeye.stats.alt_test import EPSILON
+from eyetoeye.figure import EPSILON, Outcome, Verdict, counted
 from eyetoeye.stats.summaries import Agreement, Metrics
 from eyetoeye.web import results
 from eyetoeye.web.downloads import download_button
@@ -92,7 +91,7 @@ def charts(study: Study, choice: views.Choice, view: views.AgreementView, colour
     from eyetoeye.charts import curves, matrices
 
     judge = choice.judge
-    if not (judge and view.confusion and view.curves[judge]):
+    if not (judge and view.confusion and view.curve):
         return
     left, right = st.columns(2, gap="large")
     with left:
@@ -107,7 +106,7 @@ def charts(study: Study, choice: views.Choice, view: views.AgreementView, colour
         st.subheader("Has it settled?")
         st.caption("The figure as labels arrived. The band is its 95% interval.")
         numeric = view.criteria[choice.criterion].criterion.numeric
-        results.draw(curves.accumulating(view.curves, colours, distances=numeric))
+        results.draw(curves.accumulating(view.curve, judge, colours, distances=numeric))
 
 
 def details(study: Study, choice: views.Choice, summary: Agreement) -> None:

@@ -5,7 +5,7 @@ import streamlit as st
 from eyetoeye.api import generating
 from eyetoeye.api.study import Study
 from eyetoeye.experiment import Experiment, Outcome, Shown
-from eyetoeye.item import Content, message_text, tool_calls
+from eyetoeye.item import Content, call_texts, message_text
 from eyetoeye.web.ui import plain
 
 _PAGE = 10
@@ -73,5 +73,5 @@ def _as_text(content: Content) -> str:
     for message in content:
         if text := message_text(message):
             lines.append(f"{message.get('role')}: {text}")
-        lines += [f"{name}({arguments})" for name, arguments in tool_calls(message)]
+        lines += call_texts(message)
     return "\n".join(lines)

@@ -5,6 +5,7 @@ import streamlit as st
 from eyetoeye.api import judge_views as views
 from eyetoeye.api.study import Study
 from eyetoeye.judge import RULES, Judge, JudgeStatus
+from eyetoeye.web.live import newest
 from eyetoeye.web.ui import errors_shown, link, plain
 
 _BADGES = {"running": "blue", "queued": "gray", "done": "green", "paused": "orange", "stopped": "red"}
@@ -43,7 +44,7 @@ def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
     lines = [
         " · ".join(filter(None, facts)),
         views.failures_text(status),
-        *views.remarks(study, judge, status),
+        *views.remarks(judge, status, lambda: newest(study, views.self_agreement, judge.name)),
     ]
     st.caption(plain("\n".join(filter(None, lines))))
     if status.problem:

@@ -63,6 +63,11 @@ class _Outcome(Generic[T]):
     error: Exception | None = None
     made: float = field(default_factory=time.monotonic)
 
+    def result(self) -> T:
+        if self.error:
+            raise self.error
+        return cast(T, self.value)
+
 
 @dataclass
 class _View(Generic[T]):
@@ -77,7 +82,7 @@ class _View(Generic[T]):
     def stale(self) -> bool:
         return self.outcome is None or self.outcome.revision != revision(self.study)
 
-    def refresh(self) -> None:
+    def refresh(self) -> _Outcome[T]:
         """Start a computation if one is due, and wait for it: briefly, if there are older figures."""
         stale = self.stale
         with _bookkeeping:
@@ -88,6 +93,7 @@ class _View(Generic[T]):
             worker = self.worker
         if worker.is_alive():
             worker.join(_PATIENCE_SECONDS if self.outcome else None)
+        return cast(_Outcome[T], self.outcome)
 
     def _has_turn(self) -> bool:
         """While the budget is short, the stale view that has been watched in vain for longest goes first."""
@@ -125,27 +131,33 @@ def _use_one_core() -> None:
 
 def latest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> T:
     """The newest result of `compute(study, *arguments)`. The page reruns when there is a newer one."""
+    view = _view(study, compute, *arguments)
+    with st.spinner("Computing…"):
+        outcome = view.refresh()
+    _watch(view, outcome, count())
+    return outcome.result()
+
+
+def newest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> T:
+    """As `latest`, for a fragment that reruns by itself."""
+    return _view(study, compute, *arguments).refresh().result()
+
+
+def _view(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> _View[T]:
     key = (study._store.path, study._id, compute, arguments)
     with _bookkeeping:
         view = _views.setdefault(key, _View(study, partial(compute, study, *arguments)))
         _views.move_to_end(key)
         if len(_views) > _MOST_KEPT:
             _views.popitem(last=False)
-    with st.spinner("Computing…"):
-        view.refresh()
-    outcome = cast(_Outcome[T], view.outcome)
-    _watch(view, outcome, count())
-    if outcome.error:
-        raise outcome.error
-    return cast(T, outcome.value)
+    return view
 
 
 @st.fragment(run_every=_POLL_SECONDS)
 def _watch(view: _View[Any], shown: _Outcome[Any], runs: Iterator[int]) -> None:
     # The first run is part of the page's own, which must be drawn before anything newer is looked for.
     if next(runs):
-        view.refresh()
-        if view.outcome is not shown:
+        if view.refresh() is not shown:
             st.rerun()
         if view.stale and time.monotonic() - shown.made > _NOTICE_SECONDS:
             st.caption(":material/sync: Newer labels have arrived. These figures will follow shortly.")

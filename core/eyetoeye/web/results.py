@@ -77,7 +77,7 @@ def _slice(study: Study, cast: views.Cast) -> tuple[tuple[str, str], ...]:
     if menu.open:
         with menu:
             _select(study, "model", "Model", views.models(study), optional=True)
-            _select(study, "annotator", "Person", cast.people, optional=True)
+            _select(study, "annotator", "Annotator", cast.people, optional=True)
             field = _select(study, "field", "Metadata field", views.fields(study), optional=True)
             _select(study, "value", "Value", views.field_values(study, field) if field else [], optional=True)
             st.caption("A slice holds on every results page.")

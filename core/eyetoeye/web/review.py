@@ -1,12 +1,10 @@
 """One item on the Review page: its texts exactly as written, and everything that was said about it."""
 
-import json
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from eyetoeye.api.views import Choice, Remark, Reviewed, ShownLabel
-from eyetoeye.item import Content, Item, message_text, tool_calls
+from eyetoeye.item import Content, Item, call_texts, message_text
 from eyetoeye.web.ui import plain
 
 _TEXT_HEIGHT = 320
@@ -92,10 +90,7 @@ def _box(texts: list[str], width: int, height: int) -> DeltaGenerator:
 
 
 def _turn_text(message: dict[str, object]) -> str:
-    calls = [
-        f"→ {name}({arguments if isinstance(arguments, str) else json.dumps(arguments, ensure_ascii=False)})"
-        for name, arguments in tool_calls(message)
-    ]
+    calls = [f"→ {call}" for call in call_texts(message)]
     return "\n".join(filter(None, [message_text(message), *calls]))
 
 
