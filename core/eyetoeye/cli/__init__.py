@@ -1,5 +1,6 @@
 """Thin commands over the facade. Their modules import only typer at the top, to keep --help instant."""
 
+import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -29,6 +30,8 @@ def _root(
 
 
 def main() -> None:
+    # At the usual rate, collecting garbage takes a tenth of the time of starting up, or of an import.
+    gc.set_threshold(20_000, 20, 20)
     try:
         app(prog_name="eyetoeye")
     except EyetoeyeError as error:

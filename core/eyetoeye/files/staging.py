@@ -1,5 +1,7 @@
 """Checked rows on their way into the store: two Parquet files, so that memory stays flat."""
 
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -29,8 +31,8 @@ _BATCH_BYTES = 8 * limits.MB
 _BATCH_ROWS = 10_000
 
 
-class Spool:
-    """Writes rows in batches, whose length adapts to the size of the rows."""
+class _Batches:
+    """Writes rows in batches that adapt to their size, on another core while the next batch is read."""
 
     def __init__(self, path: Path, schema: pa.Schema) -> None:
         self._schema = schema
@@ -39,20 +41,30 @@ class Spool:
         self._writer = pq.ParquetWriter(
             path, schema, compression="none", use_dictionary=False, write_statistics=False
         )
+        self._thread = ThreadPoolExecutor(1)
+        self._writing: Future[None] | None = None
 
     def add(self, row: tuple[Any, ...]) -> None:
         self._rows.append(row)
         if len(self._rows) >= self._batch_rows:
-            self.flush()
+            self._write()
 
-    def flush(self) -> None:
+    def _write(self) -> None:
         rows, self._rows = self._rows, []
-        if rows:
-            batch = pa.record_batch(list(zip(*rows, strict=True)), schema=self._schema)
-            self._writer.write_batch(batch)
+        batch = pa.record_batch(list(zip(*rows, strict=True)), schema=self._schema) if rows else None
+        if self._writing:
+            self._writing.result()
+        if batch:
+            self._writing = self._thread.submit(self._writer.write_batch, batch)
             self._batch_rows = min(4 * len(rows), _BATCH_ROWS, 1 + _BATCH_BYTES * len(rows) // batch.nbytes)
 
+    def flush(self) -> None:
+        self._write()
+        if self._writing:
+            self._writing.result()
+
     def close(self) -> None:
+        self._thread.shutdown()
         self._writer.close()
 
 
@@ -60,8 +72,8 @@ class Stage:
     """The files are whole once the `with` block ends."""
 
     def __init__(self, folder: Path) -> None:
-        self.items = Spool(folder / "items.parquet", ITEMS)
-        self.labels = Spool(folder / "labels.parquet", LABELS)
+        self.items = _Batches(folder / "items.parquet", ITEMS)
+        self.labels = _Batches(folder / "labels.parquet", LABELS)
         self.bad_rows: list[BadRow] = []
         self.skipped = 0
 
@@ -74,7 +86,7 @@ class Stage:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        for spool in (self.items, self.labels):
+        with closing(self.items), closing(self.labels):
             if error is None:
-                spool.flush()
-            spool.close()
+                self.items.flush()
+                self.labels.flush()

@@ -9,7 +9,8 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from eyetoeye.store.database import Database, FileBusyError
+from eyetoeye.store.attaching import FileBusyError
+from eyetoeye.store.database import Database
 from eyetoeye.store.sharing import OPERATIONS, NoOwnerError, call_owner, operation_name, shared
 
 P = ParamSpec("P")

@@ -12,23 +12,14 @@ import duckdb
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store.attaching import MEMORY_LIMIT, connect
 from eyetoeye.store.inserting import Rows, appender, insert_rows
-from eyetoeye.store.schema import STORAGE_VERSION, migrate
+from eyetoeye.store.schema import migrate
 
 T = TypeVar("T")
 
-_CONFIG: dict[str, Any] = {
-    "storage_compatibility_version": STORAGE_VERSION,
-    "autoinstall_known_extensions": False,
-    # DuckDB would otherwise keep most of a large file in memory.
-    "memory_limit": "1GB",
-}
 _CACHE_KEPT, _TEXT_BETWEEN_TRIMS = "100MB", 8_000_000
 _DISK_ERRORS = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
-
-
-class FileBusyError(EyetoeyeError):
-    """Another process owns the file."""
 
 
 class Database:
@@ -44,25 +35,13 @@ class Database:
         self._text_stored = 0
         self._appender: Cursor | None = None
         self.stale_queues: set[int] = set()
-        self._connection: Cursor | None = self._connect()
+        self._connection: Cursor | None = connect(path)
         try:
             with self.read() as cursor:
                 migrate(cursor, path)
         except BaseException:
             self.close()
             raise
-
-    def _connect(self) -> Cursor:
-        try:
-            # The prefix keeps DuckDB from guessing another kind of file from the name or content.
-            return duckdb.connect(
-                f"duckdb:{self.path}", config=_CONFIG | {"temp_directory": f"{self.path}.tmp"}
-            )
-        except duckdb.Error as error:
-            # The second wording is Windows'.
-            if "Could not set lock" in str(error) or "already open in" in str(error):
-                raise FileBusyError(f"{self.path} is in use by another program: {error}") from None
-            raise EyetoeyeError(f"Cannot open {self.path}: {error}") from None
 
     def close(self) -> None:
         connection, self._connection, self._appender = self._connection, None, None
@@ -94,7 +73,7 @@ class Database:
 
     def _reconnect(self) -> Cursor:
         with self.write_lock:
-            self._connection = self._connection or self._connect()
+            self._connection = self._connection or connect(self.path)
             return self._connection
 
     @contextmanager
@@ -149,7 +128,7 @@ class Database:
                 self._text_stored = 0
                 with suppress(duckdb.OutOfMemoryException):
                     cursor.execute(f"SET memory_limit = '{_CACHE_KEPT}'")
-                cursor.execute(f"SET memory_limit = '{_CONFIG['memory_limit']}'")
+                cursor.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
 
     def mark_changed(self, study_id: int) -> None:
         self._writes[study_id] += 1

@@ -18,6 +18,7 @@ from eyetoeye.label import Rater
 from eyetoeye.record import Record
 from eyetoeye.store import screening
 from eyetoeye.store.access import operation
+from eyetoeye.store.attaching import literal
 from eyetoeye.store.database import Database
 from eyetoeye.store.labels import rater_id, study_raters
 from eyetoeye.store.studies import study_row
@@ -99,11 +100,6 @@ def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:
         cursor.commit()
         db.mark_queue_stale(study_id)
         db.mark_changed(study_id)
-
-
-def literal(text: str) -> str:
-    """For the places where DuckDB takes no parameter."""
-    return "'" + text.replace("'", "''") + "'"
 
 
 def _result(cursor: Cursor, found: ImportResult) -> ImportResult:

@@ -7,10 +7,9 @@ import duckdb
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store.attaching import copy_database
 
 MIGRATIONS = sorted((Path(__file__).parent / "migrations").glob("*.sql"))
-# Without this, researchers' DuckDB 1.x cannot read the file.
-STORAGE_VERSION = "v1.4.0"
 
 
 def migrate(cursor: Cursor, path: Path) -> None:
@@ -44,17 +43,3 @@ def _format_version(cursor: Cursor, path: Path) -> int:
             f"{version('eyetoeye')}, which reads formats up to {len(MIGRATIONS)}. Upgrade to open it."
         )
     return int(applied)
-
-
-def copy_database(cursor: Cursor, target: Path) -> None:
-    """Write a consistent copy. `target` appears only once it is whole."""
-    partial = target.with_name(f"{target.name}.partial")
-    partial.unlink(missing_ok=True)
-    [(source,)] = cursor.execute("SELECT current_database()").fetchall()
-    location, name = str(partial).replace("'", "''"), source.replace('"', '""')
-    cursor.execute(f"ATTACH '{location}' AS eyetoeye_copy (TYPE duckdb, STORAGE_VERSION '{STORAGE_VERSION}')")
-    try:
-        cursor.execute(f'COPY FROM DATABASE "{name}" TO eyetoeye_copy')
-    finally:
-        cursor.execute("DETACH eyetoeye_copy")
-    partial.replace(target)

@@ -1,6 +1,7 @@
 """Creating, finding, changing and deleting studies."""
 
 import json
+import os
 from pathlib import Path
 
 from duckdb import DuckDBPyConnection as Cursor
@@ -8,8 +9,8 @@ from duckdb import DuckDBPyConnection as Cursor
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.record import Record, checked_name
 from eyetoeye.store.access import operation
+from eyetoeye.store.attaching import copy_database
 from eyetoeye.store.database import Database, records
-from eyetoeye.store.schema import copy_database
 from eyetoeye.task import Task
 
 
@@ -145,7 +146,7 @@ def counts(db: Database, study_id: int) -> Counts:
 
 @operation
 def back_up(db: Database, target: Path) -> None:
-    if target.exists():
+    if os.path.exists(target):  # noqa: PTH110 (it raises nothing for an impossible name)
         raise EyetoeyeError(f"{target} already exists. Choose a new name for the backup.")
     if not target.parent.is_dir():
         raise EyetoeyeError(f"The folder {target.parent} does not exist.")
