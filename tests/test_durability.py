@@ -82,6 +82,8 @@ def test_commands_python_and_backups_work_beside_a_server_and_after_its_death(db
     cli("backup", tmp_path / "it's a copy.duckdb")
     with pytest.raises(EyetoeyeError, match="already exists"):
         workspace.backup(db)
+    with pytest.raises(EyetoeyeError, match="Could not write"):
+        workspace.backup(tmp_path / ("long" * 100))
     server.kill()
     copy = eyetoeye.connect(tmp_path / "it's a copy.duckdb").study("pairs")
     copy.import_items(pairs(1, start=3))
@@ -119,6 +121,16 @@ def test_a_file_that_is_not_ours_is_left_alone(tmp_path):
         with pytest.raises(EyetoeyeError, match=cause):
             eyetoeye.connect(path).studies()
     assert text.read_text() == "a,b\n1,2\n"
+
+
+def test_a_database_and_its_backup_are_in_the_format_that_duckdb_1_reads(db, tmp_path):
+    workspace = eyetoeye.connect(db)
+    pair_study(workspace, 1)
+    workspace.backup(tmp_path / "copy.duckdb")
+    for file in (db, tmp_path / "copy.duckdb"):
+        with duckdb.connect(file, read_only=True) as sql:
+            tags = sql.execute("SELECT tags FROM duckdb_databases() WHERE NOT internal").fetchall()
+        assert tags == [({"storage_version": "v1.4.0+"},)]
 
 
 def test_a_misspelt_database_is_not_created_by_a_command_that_reads(db, cli):

@@ -271,7 +271,7 @@ def test_an_old_label_never_overrules_a_later_one_and_a_longer_log_adds_its_end(
     assert "Not applied: 1 label" in study.import_labels([vote("a", "ann", 1)]).notes[0]
     assert study.import_labels([vote("a", "ann", 2)]).notes == ()
     twice = study.import_labels([vote("a", "bo", 1), vote("a", "bo", 2)], dry_run=True)
-    assert "Replaced by a later row for the same item and rater: 1 label" in twice.notes[0]
+    assert "Replaced by a later one for the same item and rater: 1 label" in twice.notes[0]
     assert log(1, 2, 1, 1) == (1, 3, "1")
     assert log(1, 2, 1, 1) == (0, 4, "1")
 

@@ -110,6 +110,18 @@ def test_a_restart_gives_a_judge_that_lacked_its_key_another_try(workspace, stub
         done(study, 2)
 
 
+def test_the_worker_wakes_when_items_get_their_texts(workspace, stub):
+    study = workspace.create_study("pairs", preset="pairwise")
+    study.import_labels([{"item_id": "secret-id-0", "rater": "ann", "value": "a"}], create_items=True)
+    study.add_judge("j", model="m", base_url=stub.url)
+    other = pair_study(workspace, 1, "other")
+    other.add_judge("j", model="m", base_url=stub.url)
+    with background_judging(workspace._store):
+        done(other, 2)
+        study.import_items(pairs(1))
+        done(study, 2)
+
+
 def test_runs_beside_each_other_and_the_worker_make_each_call_once(workspace, stub):
     stub.delay = 0.02
     study = pair_study(workspace, 40)

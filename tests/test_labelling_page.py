@@ -219,6 +219,24 @@ def test_every_scale_takes_its_keys_and_half_an_answer_outlasts_a_reload(page, s
     }
 
 
+def test_a_change_to_an_old_label_is_saved_though_a_new_criterion_is_open(page, server, live):
+    study = pair_study(live, 3, "grown")
+    screen = Screen(page, server, "grown")
+    number = screen.pick("good")
+    screen.saved()
+    study.change_task(
+        Task(kind="pairwise", criteria=[*study.task.criteria, Criterion(name="safe", scale="binary")])
+    )
+    page.reload()
+    screen.look()
+    screen.press("ArrowLeft")
+    expect(page.locator(".prompt .text")).to_have_text(f"question {number}")
+    screen.press("ArrowUp")
+    screen.pick("bad")
+    screen.saved()
+    assert values(study) == {number: "b"}
+
+
 def test_typing_10_rates_one_item_10(page, server, live):
     study = live.create_study("ten", preset="rating-10")
     study.import_items({"id": f"item-{n}", "prompt": f"question {n}", "response": "good"} for n in range(3))

@@ -232,6 +232,31 @@ def test_adjudication_offers_disputes_and_flags_and_adds_gold_beside_the_origina
     assert Tab(workspace, study, "owner", adjudicating=True).card is None
 
 
+def test_a_second_adjudicator_overrules_the_first_only_on_purpose(workspace):
+    study = pair_study(workspace, 1)
+    ann = Tab(workspace, study, "ann")
+    ann.sync(ann.answer(flagged=True))
+    first, second = (Tab(workspace, study, name, adjudicating=True) for name in ("owner", "deputy"))
+    card = second.card
+    first.label(word="bad")
+    assert "settled this item first" in str(second.sync(second.answer(card))["refused"])
+    assert values(study, "adjudication") == {0: "b"}
+    second.sync(second.answer(card, revising=True))
+    assert values(study, "adjudication") == {0: "a"}
+
+
+def test_an_adjudicator_is_told_whose_note_speaks_of_swapped_sides(workspace):
+    study = pair_study(workspace, 8)
+    ann, lefts = Tab(workspace, study, "ann"), {}
+    while ann.card:
+        lefts[ann.numbers[0]] = ann.card["responses"][0]
+        ann.sync(ann.answer(flagged=True, note="The left one is wrong."))
+    cards = Tab(workspace, study, "owner", adjudicating=True).cards.values()
+    swapped = [card["responses"][0] != lefts[number_of(card)] for card in cards]
+    assert set(swapped) == {True, False}
+    assert [card["others"][0].get("swapped", False) for card in cards] == swapped
+
+
 def test_a_score_from_before_a_change_of_scale_is_refused_not_misread(workspace):
     study = workspace.create_study("scores", preset="rating-5")
     study.import_items([{"prompt": "question 1", "response": "good"}])

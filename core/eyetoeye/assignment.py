@@ -37,6 +37,8 @@ class Answer(Record):
     flagged: bool = False
     note: str = ""
     seconds: float = Field(default=0, ge=0)
+    revising: bool = False
+    """The card showed a label already."""
 
 
 class Seat(Record):
@@ -70,6 +72,7 @@ class Opinion(Record):
     flagged: bool = False
     note: str = ""
     seconds: float = 0
+    shown_first: Side | None = None
 
 
 class Handout(Record):

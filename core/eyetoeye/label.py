@@ -4,6 +4,7 @@ from typing import Literal
 
 from pydantic import Field, JsonValue
 
+from eyetoeye.errors import EyetoeyeError
 from eyetoeye.record import Record
 
 RaterKind = Literal["human", "judge", "gold"]
@@ -43,6 +44,11 @@ class Label(Record):
     cost: float | None = None
     source: str | None = None
     """The id of the answer or model call that the label came from."""
+
+
+def check_kind(rater: str, known: RaterKind, given: RaterKind) -> None:
+    if given != known:
+        raise EyetoeyeError(f"{rater!r} is a {known} rater, and cannot also be {given}.")
 
 
 def other_side(side: Side) -> Side:

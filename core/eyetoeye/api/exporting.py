@@ -154,11 +154,13 @@ def obstacle(study: StudyBase, form: Format, ending: str, result: ExportResult) 
     """Why a download would fail, or take too much memory. Once begun, a download cannot say why."""
     from eyetoeye.files import limits
 
-    mean, longest = (
-        (0, 0) if form in ("labels", "flags") else exporting.response_sizes(study._store, study._id)
-    )
-    if ending == "xlsx" and (longest > limits.XLSX_CHARACTERS or result.rows >= limits.XLSX_ROWS):
-        return "A workbook cannot hold so many rows, or so long a response. Choose another type."
+    of_labels = form in ("labels", "flags")
+    if ending == "xlsx" and (
+        result.rows >= limits.XLSX_ROWS
+        or exporting.longest_text(study._store, study._id, of_labels) > limits.XLSX_CHARACTERS
+    ):
+        return "A workbook cannot hold so many rows, or so long a text. Choose another type."
+    mean = 0 if of_labels else exporting.mean_response_size(study._store, study._id)
     texts = counts(study).items if form == "study" else result.rows
     estimate = (texts * mean + result.rows * _ROW_BYTES) / (
         1 if ending in ("csv", "tsv", "json", "jsonl") else 3

@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from eyetoeye.files.table import Source
 
 Progress = Callable[[float], object]
-_READING_SHARE = 0.7
+READING_SHARE = 0.7
+"""Of an import's progress. The rest is comparing and storing."""
 _NO_STUDY = 0
 
 
@@ -109,8 +110,8 @@ def staging(store: Store, job: Job, task: Task, raters: Mapping[str, RaterKind])
         with open_table(job.source, sheet=reading.sheet, encoding=reading.encoding) as table:
             entries = Entries(table, task, reading, job.part, raters)
             with Stage(folder) as stage:
-                found = entries.stage(stage, lambda done: progress(_READING_SHARE * done))
-        progress(_READING_SHARE)
+                found = entries.stage(stage, lambda done: progress(READING_SHARE * done))
+        progress(READING_SHARE)
         yield Staged(
             folder=folder,
             source=table.name,

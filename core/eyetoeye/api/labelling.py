@@ -58,7 +58,9 @@ def _card(task: Task, handout: Handout) -> Json:
     item, assignment = handout.item, handout.assignment
     responses = item.responses[::-1] if assignment.shown_first == "b" else item.responses
     own, *others = (
-        opinion.model_dump() | {"choices": _as_seen(task, assignment, opinion.choices)}
+        opinion.model_dump(exclude={"shown_first"})
+        | {"choices": _as_seen(task, assignment, opinion.choices)}
+        | ({"swapped": True} if opinion.shown_first not in (None, assignment.shown_first) else {})
         for opinion in (handout.own, *handout.others)
     )
     return own | {

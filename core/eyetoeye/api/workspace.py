@@ -46,7 +46,7 @@ class Workspace:
     create_experiment = create_experiment
 
     def import_study(self, file: str | Path, *, name: str | None = None) -> Study:
-        """Create a study from a file that `export("study", ...)` wrote, under its own name or `name`."""
+        """Create a study from a file that `export(file, "study")` wrote, under its own name or `name`."""
         from eyetoeye.api.study_file import import_study
 
         return import_study(self, file, name=name)

@@ -1,8 +1,6 @@
 """Commands that create example studies and experiments, and generate their responses."""
 
 import shlex
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
@@ -167,10 +165,11 @@ def generate(
     checker: Annotated[str | None, typer.Option(metavar="FILE.py:NAME", help="Your own checker.")] = None,
 ) -> None:
     """Have models answer an experiment's questions. Run it again to resume, or to retry failures."""
+    from eyetoeye.cli.progress import steps_shown
     from eyetoeye.experiments.checkers import load_checker
 
     opened = open_study(context, study)
-    with _progress_shown() as show:
+    with steps_shown() as show:
         found = opened.generate(
             model,
             base_url=base_url,
@@ -196,19 +195,6 @@ def generate(
     _print(found)
     if not any(tally.responses for tally in found.tallies):
         raise EyetoeyeError("No response was generated.")
-
-
-@contextmanager
-def _progress_shown() -> Iterator[Callable[[str, int, int], None]]:
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-
-    columns = ("{task.description}", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Starting")
-        yield lambda stage, done, total: bar.update(
-            task, description=stage, completed=done, total=total or None
-        )
 
 
 @commands.command()

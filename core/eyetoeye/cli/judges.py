@@ -138,7 +138,7 @@ def run(
 ) -> None:
     """Run judges until they are done. After Ctrl-C, the same command goes on where it stopped."""
     from eyetoeye.api.judge_views import estimate_text
-    from eyetoeye.cli.judge_progress import judges_shown
+    from eyetoeye.cli.progress import judges_shown
 
     opened = open_study(context, study)
     if estimate:
@@ -156,7 +156,7 @@ def run(
 @judge.command(name="list")
 def list_judges(context: typer.Context, study: StudyName) -> None:
     """Show each judge's progress, failures and cost."""
-    from eyetoeye.cli.judge_progress import print_summary
+    from eyetoeye.cli.progress import print_summary
 
     opened = open_study(context, study)
     print_summary(opened, opened.judges(), problems=True)
@@ -220,7 +220,7 @@ def improve(
     writer: Annotated[str | None, typer.Option(metavar="M", help="Default: the judge's model.")] = None,
 ) -> None:
     """Rewrite a judge's guidance from its disagreements with people, and test the gain."""
-    from eyetoeye.cli.judge_progress import steps_shown
+    from eyetoeye.cli.progress import steps_shown
 
     with steps_shown() as show:
         result = open_study(context, study).improve_judge(
@@ -241,7 +241,7 @@ def compare(
     ] = None,
 ) -> None:
     """Compare models and ways of giving examples on the test set."""
-    from eyetoeye.cli.judge_progress import steps_shown
+    from eyetoeye.cli.progress import steps_shown
 
     with steps_shown() as show:
         result = open_study(context, study).compare_strategies(

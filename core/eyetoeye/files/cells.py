@@ -128,7 +128,7 @@ def _message(message: Any, field: str) -> Message:
     if hasattr(calls, "tolist"):
         calls = calls.tolist()  # type: ignore[union-attr]
         message = message | {"tool_calls": calls}
-    if calls and not (isinstance(calls, list) and all(map(_is_call, calls))):
+    if calls and not (isinstance(calls, list) and all(map(is_function, calls))):
         raise EyetoeyeError(f"the tool_calls in {field} must be a list of calls")
     if "content" not in message and not calls:
         raise EyetoeyeError(f"{field} has no content")
@@ -136,7 +136,8 @@ def _message(message: Any, field: str) -> Message:
     return {"role": message["role"]} | dict(sorted(message.items(), key=lambda pair: str(pair[0])))
 
 
-def _is_call(call: object) -> bool:
+def is_function(call: object) -> bool:
+    """A tool's definition or a call of it, with or without OpenAI's wrapper."""
     return isinstance(call, dict) and isinstance(call.get("function", call), dict)
 
 

@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.files import cells
-from eyetoeye.files.columns import LABEL_NAMES, candidates, item_fields, plain_name
+from eyetoeye.files.columns import LABEL_NAMES, candidates, item_fields, plain_name, refuse_ambiguity
 from eyetoeye.files.grid import Row
 from eyetoeye.files.items import ItemReader, check_columns, checked_id, guess_columns, lacking
 from eyetoeye.files.labels import LabelReader, UnclearFileError
@@ -93,6 +93,8 @@ class Entries:
             self._questions = Questions(task, reading, self._columns, entries)
         elif not self._stages_items or any((about_labels, reading.wide, reading.rater, reading.values)):
             self._layout = find_layout(task, reading, self._beside_texts(columns, head), head, self._labels)
+            if not self._columns and "item_id" not in reading.columns:
+                refuse_ambiguity("item_id", LABEL_NAMES["item_id"], self._layout.fields, columns)
         else:
             self._unread = label_columns(task, candidates(LABEL_NAMES["value"], columns), head, self._labels)
         if self._columns:
@@ -158,7 +160,7 @@ class Entries:
                 id=0,
                 name=name,
                 kind=kind,
-                excluded=name in found.excluded,
+                excluded=found.excluded[name],
                 settings={"orders": "both"} if name in found.both_orders else {},
             )
             for name, kind in found.raters.items()
@@ -183,4 +185,9 @@ class Entries:
         notes += [
             f"{name!r} looks like labels, but is kept as metadata (--wide {name})." for name in self._unread
         ]
+        if excluded := [name for name, left_out in self._labels.excluded.items() if left_out]:
+            notes.append(f"The file marks these raters as excluded from the figures: {', '.join(excluded)}.")
+        read = self._questions.used if self._questions else self._layout.criteria if self._layout else None
+        if read is not None and (unused := [c.name for c in self._task.criteria if c.name not in read]):
+            notes.append(f"The file has no labels for {', '.join(unused)} under that name.")
         return notes + (self._questions.notes() if self._questions else [])

@@ -21,7 +21,11 @@ from eyetoeye.item import Content, Message, message_text
 
 _ID_CHARACTERS = 1000
 _PLAIN = (False, False, False, False, None, None)
-_VERDICTS = {"a", "b", "tie", "model_a", "model_b", "0", "1", "2"}
+_VERDICTS = {
+    "pairwise": {"a", "b", "tie", "model_a", "model_b", "0", "1", "2"},
+    # Yes, no and numbers may be the right answers to the prompts.
+    "single": {"pass", "fail", "correct", "incorrect", "good", "bad"},
+}
 
 
 def guess_columns(
@@ -29,12 +33,12 @@ def guess_columns(
 ) -> dict[str, str]:
     found = match_columns({field: ITEM_NAMES[field] for field in item_fields(kind)}, columns, given)
     column = found.get("reference")
-    if kind == "pairwise" and column not in (None, "reference", given.get("reference")):
+    if column not in (None, "reference", given.get("reference")):
         # A "gold" column of verdicts is no reference answer, and raters must not see it.
         seen = {
             str(row[column]).strip().lower() for row in head if column and not cells.blank(row.get(column))
         }
-        if seen and seen <= _VERDICTS:
+        if seen and seen <= _VERDICTS[kind]:
             del found["reference"]
     return found
 
@@ -208,7 +212,7 @@ def _tools(value: object) -> str | None:
     if cells.blank(value):
         return None
     tools = cells.parsed(value)
-    if not isinstance(tools, list) or not all(isinstance(tool, dict) for tool in tools):
+    if not isinstance(tools, list) or not all(map(cells.is_function, tools)):
         raise EyetoeyeError("tools must be a list of definitions, or be kept as metadata (--map tools=)")
     return cells.json_text(tools, "tools") if tools else None
 

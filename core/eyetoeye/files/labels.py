@@ -13,7 +13,7 @@ from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.files import cells
 from eyetoeye.files.columns import plain_name
 from eyetoeye.files.grid import Row
-from eyetoeye.label import HUMANS, RaterKind, Stream
+from eyetoeye.label import HUMANS, RaterKind, Stream, check_kind
 from eyetoeye.record import checked_name
 from eyetoeye.task import Criterion, Task
 from eyetoeye.transfer import Reading
@@ -68,7 +68,7 @@ class LabelReader:
         self._codes = {_code(code): value for code, value in reading.values.items()}
         self._gist = lru_cache(maxsize=20_000, typed=True)(self._work_out)
         self.raters: dict[str, RaterKind] = {}
-        self.excluded: set[str] = set()
+        self.excluded: dict[str, bool] = {}
         self.both_orders: set[str] = set()
         self.empty_values = 0
 
@@ -80,9 +80,12 @@ class LabelReader:
             raise EyetoeyeError("a label's value or another of its fields is a list or an object") from None
         labels = [(*gist[:10], *_particulars(vote)) for gist, vote in zip(gists, votes, strict=True) if gist]
         for gist in filter(None, gists):
-            _check_kind(gist.rater, self.raters.setdefault(gist.rater, gist.kind), gist.kind)
-            if gist.excluded:
-                self.excluded.add(gist.rater)
+            check_kind(gist.rater, self.raters.setdefault(gist.rater, gist.kind), gist.kind)
+            if self.excluded.setdefault(gist.rater, gist.excluded) != gist.excluded:
+                raise UnclearFileError(
+                    f"{gist.rater!r} is excluded in some rows only, but only a whole rater can be. "
+                    "Take those rows out, or ignore the column (--map excluded=)."
+                )
             if gist.both_orders:
                 self.both_orders.add(gist.rater)
         self.empty_values += len(votes) - len(labels)
@@ -138,7 +141,7 @@ class LabelReader:
         if kind is None:
             option = f"--wide {name}=KIND" if vote["wide"] else "--kind KIND"
             raise UnclearFileError(f"Is {name!r} a human, a judge or gold? Say which ({option}).")
-        _check_kind(name, known or kind, kind)
+        check_kind(name, known or kind, kind)
         return name, kind
 
     def _criterion(self, name: str | None) -> Criterion:
@@ -190,11 +193,6 @@ def _choice(vote: Row, field: str, spellings: Mapping[str, Any]) -> Any:
         allowed = ", ".join(str(value).lower() for value in dict.fromkeys(spellings.values()))
         raise EyetoeyeError(f"{field} must be one of {allowed}, not {given[:80]!r}")
     return spellings[given.lower()]
-
-
-def _check_kind(rater: str, known: RaterKind, kind: RaterKind) -> None:
-    if kind != known:
-        raise EyetoeyeError(f"{rater!r} is a {known} rater, and cannot also be {kind}")
 
 
 def _particulars(vote: Row) -> tuple[str | None, float | None, float | None, datetime | None]:

@@ -1,5 +1,6 @@
 """Where the labels are in a table: one to a row, a column for each criterion, or a column for each rater."""
 
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,6 +21,10 @@ from eyetoeye.task import Task
 from eyetoeye.transfer import Reading
 
 _SEPARATORS = " _-.:/()"
+# Values under these may well lie on the scale, but are no person's, and would flatter the agreement.
+_NO_RATER = re.compile(
+    r"(?<![a-z])(mean|average|avg|median|majority|consensus|final|overall|total|sum|count|turn|round)(?![a-z])"
+)
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,11 @@ class Layout:
             # A gap in a rater's column means that they were not asked, and not that a call failed.
             if not ("wide" in heading and cells.blank(row.get(column)))
         ]
+
+    @property
+    def criteria(self) -> set[str] | None:
+        """Those that have a column, if it is the headings that name them."""
+        return {heading["criterion"] for heading in self.values.values() if "criterion" in heading} or None
 
     @property
     def columns(self) -> dict[str, str]:
@@ -114,7 +124,9 @@ def label_columns(task: Task, columns: Sequence[str], head: Sequence[Row], reade
                 return True
         return False
 
-    seen = {column: _seen(head, column) for column in columns}
+    criteria = {plain_name(criterion.name) for criterion in task.criteria}
+    raters = [column for column in columns if set(_NO_RATER.findall(column.casefold())) <= criteria]
+    seen = {column: _seen(head, column) for column in raters}
     return [column for column, values in seen.items() if 2 * sum(map(on_scale, values)) > len(values)]
 
 

@@ -34,7 +34,7 @@ class Questions:
         self._task, self._reading, self._columns = task, reading, columns
         self._criteria: dict[str, str] = {}
         self._unmatched: dict[str, None] = {}
-        self._used: set[str] = set()
+        self.used: set[str] = set()
         if questions := questions_in(entries):
             self._match(questions)
 
@@ -57,7 +57,7 @@ class Questions:
             if criterion is None:
                 self._unmatched[vote["question"]] = None
                 continue
-            self._used.add(criterion)
+            self.used.add(criterion)
             resolved.append(vote | {"criterion": criterion} | self._rater(vote) | self._side(vote, criterion))
         return resolved
 
@@ -74,6 +74,8 @@ class Questions:
         return names[0]
 
     def _rater(self, vote: Row) -> Row:
+        if "likely_kind" in vote:
+            return {"kind": self._reading.kind or vote["likely_kind"]}
         if "unnamed" not in vote:
             return {}
         rater, kind = vote["unnamed"]
@@ -104,11 +106,5 @@ class Questions:
         }
 
     def notes(self) -> list[str]:
-        notes = []
-        if self._unmatched:
-            notes.append(
-                f"No criterion matches these questions, which are left out: {', '.join(self._unmatched)}."
-            )
-        if unused := [c.name for c in self._task.criteria if c.name not in self._used]:
-            notes.append(f"The file has no labels for {', '.join(unused)} under that name.")
-        return notes
+        left_out = ", ".join(self._unmatched)
+        return [f"No criterion matches these questions, which are left out: {left_out}."] if left_out else []

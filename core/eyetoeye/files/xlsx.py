@@ -81,11 +81,14 @@ def _grid(stream: IO[bytes], sheet: Any, advance: Callable[[float], None]) -> It
             results = twin.iter_rows(min_row=number)
         if results is not None:
             pairs = zip(cells, next(results), strict=True)
-            cells = [
-                cell if result.value is None or result.data_type == "e" else result for cell, result in pairs
-            ]
+            cells = [result if _is_saved(result) else cell for cell, result in pairs]
         width = max(width, min(len(cells), limits.COLUMNS))
         yield number, [*map(_value, cells), *[""] * (width - len(cells))]
+
+
+def _is_saved(result: Any) -> bool:
+    """An empty text is a result too, and shows only in the cell's type."""
+    return bool(result.data_type == "str" or (result.value is not None and result.data_type != "e"))
 
 
 def _value(cell: Any) -> object:

@@ -11,9 +11,8 @@ from eyetoeye.errors import EyetoeyeError
 
 MEMORY_LIMIT = "1GB"
 """DuckDB would otherwise keep most of a large file in memory."""
-# Without this version, researchers' DuckDB 1.x cannot read the file. Row groups are an eighth of the
-# usual size, so that an import writes them on every core as it goes, and commits in an instant.
-_OPTIONS = "TYPE duckdb, STORAGE_VERSION 'v1.4.0', ROW_GROUP_SIZE 16384"
+# With row groups this small, an import writes them on every core as it goes, and commits in an instant.
+_OPTIONS = "TYPE duckdb, ROW_GROUP_SIZE 16384"
 
 
 class FileBusyError(EyetoeyeError):
@@ -28,6 +27,8 @@ def literal(text: str) -> str:
 def connect(path: Path) -> Cursor:
     connection = duckdb.connect(
         config={
+            # Without this, researchers' DuckDB 1.x cannot read the file.
+            "storage_compatibility_version": "v1.4.0",
             "autoinstall_known_extensions": False,
             "memory_limit": MEMORY_LIMIT,
             "temp_directory": f"{path}.tmp",

@@ -35,6 +35,7 @@ class Database:
         self._text_stored = 0
         self._appender: Cursor | None = None
         self.stale_queues: set[int] = set()
+        self.imports_done = 0
         self._connection: Cursor | None = connect(path)
         try:
             with self.read() as cursor:

@@ -52,24 +52,31 @@ def people_opinions(cursor: Cursor, study_id: int, keys: Collection[int]) -> dic
         f"""
         WITH chosen AS (
             SELECT item_key, rater_id, map(list(criterion), list(value)) AS choices,
-                max(rationale) AS rationale
+                max(rationale) AS rationale, max(shown_first) AS shown_first
             FROM current_labels
             WHERE study_id = $study AND item_key IN ({key_list(keys)}) AND kind = 'human' AND status = 'ok'
             GROUP BY ALL
         ), said AS (
-            SELECT item_key, rater_id, skipped, flagged, note FROM current_answers
+            SELECT item_key, rater_id, skipped, flagged, note, shown_first
+            FROM current_answers JOIN assignments USING (study_id, token, item_key, rater_id)
             WHERE study_id = $study AND item_key IN ({key_list(keys)})
         )
-        SELECT item_key, name, choices, skipped, flagged, coalesce(note, rationale, '')
+        SELECT item_key, name, choices, skipped, flagged, coalesce(note, rationale, ''),
+            coalesce(said.shown_first, chosen.shown_first)
         FROM chosen FULL JOIN said USING (item_key, rater_id) JOIN raters ON raters.id = rater_id
         WHERE kind = 'human' AND NOT excluded ORDER BY name
         """,
         {"study": study_id},
     )
-    for key, name, choices, skipped, flagged, note in cursor.fetchall():
+    for key, name, choices, skipped, flagged, note, first in cursor.fetchall():
         opinions[key].append(
             Opinion(
-                rater=name, choices=choices or {}, skipped=bool(skipped), flagged=bool(flagged), note=note
+                rater=name,
+                choices=choices or {},
+                skipped=bool(skipped),
+                flagged=bool(flagged),
+                note=note,
+                shown_first=first,
             )
         )
     return opinions

@@ -77,15 +77,26 @@ def item_forms(db: Database, study_id: int, turns: bool, prints: bool) -> pa.Tab
 
 
 @operation
-def response_sizes(db: Database, study_id: int) -> tuple[int, int]:
-    """The characters in the average item's responses, and in the longest response."""
+def mean_response_size(db: Database, study_id: int) -> int:
+    """The characters in the average item's responses."""
     with db.read() as cursor:
-        [(mean, longest)] = cursor.execute(
-            """SELECT avg(length_a + coalesce(length_b, 0)), max(greatest(length_a, length_b))
-            FROM items WHERE study_id = ?""",
+        cursor.execute(
+            "SELECT avg(length_a + coalesce(length_b, 0)) FROM items WHERE study_id = ?", [study_id]
+        )
+        return int(cursor.fetchall()[0][0] or 0)
+
+
+@operation
+def longest_text(db: Database, study_id: int, of_labels: bool) -> int:
+    """In characters, among the items' texts or else the labels' rationales."""
+    texts = ("rationale",) if of_labels else ("prompt", "response_a", "response_b", "reference", "context")
+    with db.read() as cursor:
+        cursor.execute(
+            f"""SELECT max(greatest({", ".join(f"length({text})" for text in texts)}))
+            FROM {"labels" if of_labels else "items"} WHERE study_id = ?""",
             [study_id],
-        ).fetchall()
-    return int(mean or 0), int(longest or 0)
+        )
+        return int(cursor.fetchall()[0][0] or 0)
 
 
 @operation

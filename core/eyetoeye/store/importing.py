@@ -14,7 +14,7 @@ from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.figure import counted
-from eyetoeye.label import Rater
+from eyetoeye.label import Rater, check_kind
 from eyetoeye.record import Record
 from eyetoeye.store import screening
 from eyetoeye.store.access import operation
@@ -64,18 +64,24 @@ def add_staged(db: Database, study_id: int, staged: Staged) -> ImportResult:
 
 
 def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
-    for name in ("items", "labels"):
+    def view(name: str, place: str = "file_row_number") -> None:
         path = literal(glob.escape(str(staged.folder / f"{name}.parquet")))
         cursor.execute(
-            f"CREATE TEMP VIEW staged_{name} AS SELECT *, file_row_number AS n FROM read_parquet({path})"
+            f"CREATE OR REPLACE TEMP VIEW staged_{name} AS SELECT *, {place} AS n FROM read_parquet({path})"
         )
+
+    view("items")
+    view("labels")
+    # In our own exports the last row counts, whatever times were once imported with them.
+    if not staged.verbatim and "saw_judge" not in staged.found.columns and screening.out_of_order(cursor):
+        view("labels", "row_number() OVER (ORDER BY created_at NULLS LAST, file_row_number)")
     screening.screen_items(cursor, study_id)
     screening.screen_labels(cursor, study_id, staged.create_items, staged.verbatim)
     result = _result(cursor, staged.found)
     notes = list(result.notes)
     if not staged.verbatim and (overruled := screening.overruled_in_file(cursor)):
         notes.append(
-            f"Replaced by a later row for the same item and rater: {counted(overruled, 'label')}. "
+            f"Replaced by a later one for the same item and rater: {counted(overruled, 'label')}. "
             "If they are a judge's two orders, map the order's column to shown_first."
         )
     if result.known_labels and (changed := screening.changed_since(cursor, study_id)):
@@ -98,6 +104,7 @@ def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:
         if raters:
             _add_labels(cursor, study_id, _rater_ids(cursor, study_id, raters, study_raters(fresh, study_id)))
         cursor.commit()
+        db.imports_done += 1
         db.mark_queue_stale(study_id)
         db.mark_changed(study_id)
 
@@ -184,8 +191,7 @@ def _rater_ids(cursor: Cursor, study_id: int, wanted: list[Rater], stored: list[
     ids = {}
     for rater in wanted:
         if old := known.get(rater.name):
-            if old.kind != rater.kind:
-                raise EyetoeyeError(f"{old.name!r} is a {old.kind} rater, and cannot also be {rater.kind}.")
+            check_kind(old.name, old.kind, rater.kind)
             ids[old.name] = old.id
             continue
         ids[rater.name] = rater_id(cursor, study_id, rater.name, rater.kind, json.dumps(rater.settings))

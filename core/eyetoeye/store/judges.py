@@ -191,14 +191,14 @@ def wake_signs(db: Database) -> dict[int, str]:
     with db.read() as cursor:
         cursor.execute(
             f"""
-            SELECT rater_id, judges.study_id, version, (SELECT max(key) FROM items),
+            SELECT rater_id, judges.study_id, version,
                 (limits->>'labelled_only') = 'true' OR (settings->>'model') = '{PANEL}'
             FROM judges JOIN raters ON id = rater_id WHERE state = 'active'
             """
         )
         return {
-            judge_id: f"{version} {newest_item} {db.revision(study_id) if follows_labels else ''}"
-            for judge_id, study_id, version, newest_item, follows_labels in cursor.fetchall()
+            judge_id: f"{version} {db.imports_done} {db.revision(study_id) if follows_labels else ''}"
+            for judge_id, study_id, version, follows_labels in cursor.fetchall()
             if not leases(db).current(judge_id)
         }
 

@@ -98,6 +98,8 @@ class _Batch:
             try:
                 assignment = self._assignment(desk, answer.token)
                 choices = _stored_choices(queue.study.task, assignment, answer)
+                if choices and visit.seat.adjudicating:
+                    _check_undecided(desk, assignment, answer)
             except EyetoeyeError as error:
                 refused[answer.id] = str(error)
                 continue
@@ -147,7 +149,7 @@ class _Batch:
         self._stored.add(answer.id)
         self.changed.add(seat.study_id)
         self.rows["answers"].append(
-            vars(answer)
+            answer.model_dump(exclude={"revising"})
             | {
                 "study_id": seat.study_id,
                 "item_key": assignment.item_key,
@@ -173,6 +175,12 @@ class _Batch:
 def _quoted(tokens: Collection[str]) -> str:
     """Literals let DuckDB use its index. `Token` admits no character that would need escaping."""
     return ", ".join(f"'{token}'" for token in tokens)
+
+
+def _check_undecided(desk: Desk, assignment: Assignment, answer: Answer) -> None:
+    """Adjudicators share one queue, and none may overrule a decision without having seen it."""
+    if assignment.item_key in desk.labelled and not answer.revising:
+        raise EyetoeyeError("Someone else settled this item first. To overrule them, find it in History.")
 
 
 def _stored_choices(task: Task, assignment: Assignment, answer: Answer) -> dict[str, str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.label import HUMANS, Label, Rater, RaterKind
+from eyetoeye.label import HUMANS, Label, Rater, RaterKind, check_kind
 from eyetoeye.record import checked_name
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
@@ -34,8 +34,7 @@ def rater_id(cursor: Cursor, study_id: int, name: str, kind: RaterKind, settings
             [study_id, name, kind, settings],
         ).fetchall()
     )
-    if found_kind != kind:
-        raise EyetoeyeError(f"{name!r} is a {found_kind} rater in this study, and cannot also be {kind}.")
+    check_kind(name, found_kind, kind)
     return int(found)
 
 

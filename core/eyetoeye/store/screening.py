@@ -78,6 +78,15 @@ def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: b
     cursor.execute(f"CREATE TEMP TABLE new_labels AS {chosen}")
 
 
+def out_of_order(cursor: Cursor) -> bool:
+    """Whether the file's times say that some label is newer than the one that a later row gives."""
+    cursor.execute(
+        f"""SELECT 1 FROM staged_labels WHERE created_at IS NOT NULL GROUP BY hash({_SLOT})
+        HAVING arg_max(created_at, n) < max(created_at) LIMIT 1"""
+    )
+    return bool(cursor.fetchall())
+
+
 def overruled_in_file(cursor: Cursor) -> int:
     """How many new labels a later row of the same file replaces."""
     cursor.execute(

@@ -8,7 +8,7 @@ from dataclasses import replace
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from eyetoeye.api.importing import Job
+from eyetoeye.api.importing import READING_SHARE, Job
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.figure import counted
 from eyetoeye.files.preview import Preview
@@ -100,7 +100,7 @@ def run_buttons(action: str, job: Job, run: Callable[[Job], ImportResult]) -> Im
     def progress(done: float) -> None:
         # Streamlit may stop a page at any of its calls, and by the end the rows are already stored.
         if done < 1:
-            bar.progress(done, "Reading…" if done < 0.7 else "Comparing and storing…")
+            bar.progress(done, "Reading…" if done < READING_SHARE else "Comparing and storing…")
 
     with problems_shown():
         try:

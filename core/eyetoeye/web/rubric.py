@@ -94,4 +94,6 @@ def _criterion_fields(criterion: Criterion, pairwise: bool, key: str) -> dict[st
         )
         parts = (line.partition("=") for line in lines.splitlines() if line.strip())
         fields["anchors"] = {value.strip(): meaning.strip() for value, _, meaning in parts}
+    elif criterion.scale == "preference":
+        fields["anchors"] = criterion.anchors
     return fields

@@ -45,7 +45,9 @@ class Arena(Tool):
             fields["id"] = f"q{question}-t{_turn(row) or 1}-{model_a}-vs-{model_b}"
         rater = cells.name(row.get("judge"), "the judge")
         kind = "judge" if rater and not rater.startswith("arena_user") and not usual_kind(rater) else "human"
-        return fields, [{"rater": rater, "kind": kind, "value": winner} if rater else _anonymous(winner)]
+        return fields, [
+            {"rater": rater, "likely_kind": kind, "value": winner} if rater else _anonymous(winner)
+        ]
 
 
 def _anonymous(winner: str) -> Row:

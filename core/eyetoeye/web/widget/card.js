@@ -60,7 +60,7 @@ function callView({ name, description, fields }) {
   );
 }
 
-function opinionView({ rater, choices, skipped, flagged, note }, rubric) {
+function opinionView({ rater, choices, skipped, flagged, note, swapped }, rubric) {
   return el(
     "p.opinion",
     {},
@@ -68,5 +68,6 @@ function opinionView({ rater, choices, skipped, flagged, note }, rubric) {
     skipped ? "skipped" : choicesInWords(rubric.criteria, choices),
     flagged && el("span.badge", {}, "flagged"),
     note && el("q", {}, note),
+    note && swapped && el("span.badge", {}, "saw the sides swapped"),
   );
 }

@@ -59,11 +59,13 @@ export class Session {
     card.choices[criteria[index].key] = value;
     const open = criteria.map((_, i) => i).filter((i) => !(criteria[i].key in card.choices));
     if (open.length) {
-      remember(this.#draftKey, { token: card.token, choices: card.choices });
+      // A labelled card has open criteria if they were added later. Its changes must not wait for those.
+      if (wasLabelled) this.#send(card.choices, true);
+      else remember(this.#draftKey, { token: card.token, choices: card.choices });
       return this.activate(open.find((i) => i > index) ?? open[0]);
     }
     Object.assign(card, { done: true, skipped: false });
-    const id = this.#send(card.choices);
+    const id = this.#send(card.choices, wasLabelled);
     if (!wasLabelled) this.#newLabels.add(id);
     if (wasLabelled && index < criteria.length - 1) return this.activate(index + 1);
     this.#move(() => this.deck.advance());
@@ -103,7 +105,7 @@ export class Session {
   sendNote() {
     if (!this.#noteUnsent) return;
     // A label carries its note, so a labelled card sends both again.
-    this.#send(this.card.done && !this.card.skipped ? this.card.choices : null);
+    this.#send(this.card.done && !this.card.skipped ? this.card.choices : null, true);
     this.changed();
   }
 
@@ -180,12 +182,13 @@ export class Session {
     else this.changed();
   }
 
-  #send(choices) {
+  #send(choices, revising = false) {
     this.#stopClock();
     this.#timedFrom = performance.now();
     this.#noteUnsent = false;
     const { token, skipped, flagged, note, seconds } = this.card;
-    const id = this.outbox.add({ token, choices: choices && { ...choices }, skipped, flagged, note, seconds });
+    const said = { choices: choices && { ...choices }, skipped, flagged, note, revising };
+    const id = this.outbox.add({ token, seconds, ...said });
     this.link.sync();
     return id;
   }

@@ -1,4 +1,4 @@
-"""Judges' progress on standard error, and their summary on standard output."""
+"""Progress on standard error, and the judges' summary on standard output."""
 
 import time
 from collections.abc import Callable, Iterator
