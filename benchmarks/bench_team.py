@@ -18,6 +18,11 @@ from tests.labelling import RemoteTab
 
 _ANNOTATORS, _EVERY_SECONDS, _RUN_SECONDS = 200, 3, 60
 _PEOPLE_PER_ITEM = 4  # Two are imported, so two more people compete for each item.
+_NOTE_FIGURES = """() => {
+    const digits = () => document.body.textContent.match(/n = [\\d,]+/g).join();
+    window.figuresSeen = new Set([digits()]);
+    setInterval(() => figuresSeen.add(digits()), 2000);
+}"""
 
 
 def _save(tab: RemoteTab) -> float:
@@ -59,8 +64,10 @@ def _measure(folder: Path, endpoint: str) -> Iterator[Figure]:
             page = admin.new_page()
             page.goto(f"{server.url}/{name}?study=large")
             page.wait_for_selector("[data-testid=stVegaLiteChart]", timeout=120_000)
+        admin.pages[0].evaluate(_NOTE_FIGURES)
         with ThreadPoolExecutor(_ANNOTATORS) as pool:
             waits = np.concatenate(list(pool.map(_annotate, tabs, [time.monotonic() + 1] * len(tabs))))
+        updates = admin.pages[0].evaluate("figuresSeen.size") - 1
     labels = study.labels(history=True)
     given = labels[labels["rater"].isin(names)]
     judged = int((labels["rater"] == "live").sum())
@@ -72,6 +79,13 @@ def _measure(folder: Path, endpoint: str) -> Iterator[Figure]:
         f"one person, idle server: {np.percentile(alone, 95):.0f} ms",
         "100 ms",
         bool(slow <= 100),
+    )
+    yield Figure(
+        f"new figures on the Agreement page in those {_RUN_SECONDS} s",
+        f"{updates} times",
+        f"{len(waits):,} labels came",
+        "it goes on following the labels",
+        updates > 1,
     )
     distinct = len(given.drop_duplicates(["item_id", "rater"]))
     yield Figure(

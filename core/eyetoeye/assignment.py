@@ -78,7 +78,7 @@ class Opinion(Record):
 class Handout(Record):
     assignment: Assignment
     item: Item
-    own: Opinion = Opinion()
+    own: Opinion = Field(default_factory=Opinion)
     others: list[Opinion] = Field(default_factory=list)
     """Only for an adjudicator."""
     number: int = 0

@@ -188,19 +188,15 @@ def revive(db: Database, causes: list[str]) -> None:
 @operation
 def wake_signs(db: Database) -> dict[int, str]:
     """For each active judge that nobody runs, a text that differs whenever it may have new work."""
-    with db.read() as cursor:
-        cursor.execute(
-            f"""
-            SELECT rater_id, judges.study_id, version,
-                (limits->>'labelled_only') = 'true' OR (settings->>'model') = '{PANEL}'
-            FROM judges JOIN raters ON id = rater_id WHERE state = 'active'
-            """
-        )
-        return {
-            judge_id: f"{version} {db.imports_done} {db.revision(study_id) if follows_labels else ''}"
-            for judge_id, study_id, version, follows_labels in cursor.fetchall()
-            if not leases(db).current(judge_id)
-        }
+    query = f"""SELECT rater_id, judges.study_id, version,
+            (limits->>'labelled_only') = 'true' OR (settings->>'model') = '{PANEL}'
+        FROM judges JOIN raters ON id = rater_id WHERE state = 'active'"""
+    active = db.settled("active judges", lambda cursor: cursor.execute(query).fetchall())
+    return {
+        judge_id: f"{version} {db.imports_done} {db.revision(study_id) if follows_labels else ''}"
+        for judge_id, study_id, version, follows_labels in active
+        if not leases(db).current(judge_id)
+    }
 
 
 @operation

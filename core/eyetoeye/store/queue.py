@@ -142,7 +142,9 @@ class Queue:
     def top_up(self, desk: Desk) -> list[Assignment]:
         """Lease the rater enough items to prefetch. Gives those that are new, to be stored."""
         scarce = self.plan.labels_per_item and self._with_room < _SCARCE_ITEMS
-        depth = min(_SCARCE_PREFETCH if scarce else _PREFETCH, self._quota_left(desk))
+        # Handfuls differ from person to person, so that a team that starts together does not refill together.
+        prefetch = _SCARCE_PREFETCH if scarce else _PREFETCH + desk.rater.id % _RUNNING_LOW
+        depth = min(prefetch, self._quota_left(desk))
         for key in list(desk.leased)[self._quota_left(desk) :]:
             self._release(desk, key)
         if len(desk.leased) > _RUNNING_LOW:

@@ -5,6 +5,7 @@ the last figures until it has grown back.
 """
 
 import math
+import sys
 import threading
 import time
 from collections import OrderedDict
@@ -12,6 +13,7 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import count
+from types import FrameType
 from typing import Any, Generic, TypeVar, TypeVarTuple, cast
 
 import streamlit as st
@@ -24,14 +26,15 @@ from eyetoeye.web.saving import saves
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
-_POLL_SECONDS = 0.5
-_SHARE_OF_A_CORE, _SHARE_IN_A_CROWD = 0.25, 0.04
+_POLL_SECONDS, _POLL_IN_A_CROWD = 0.5, 3
+_SHARE_OF_A_CORE, _SHARE_IN_A_CROWD = 0.25, 0.06
 _BURST_SECONDS = 3.0
 _DRAWING_SECONDS = 0.05
 """Charged with each computation, for the pages that will redraw."""
 _PATIENCE_SECONDS = 0.8
 _NOTICE_SECONDS = 3
 _MOST_KEPT = 32
+_LONGEST_WAY_SECONDS = 0.1
 
 _computing = threading.Lock()
 """One view at a time, which bounds memory too."""
@@ -91,31 +94,33 @@ class _View(Generic[T]):
                 self.worker, self.started = threading.Thread(target=self._run, daemon=True), self.asked
                 self.worker.start()
             worker = self.worker
-        if worker.is_alive():
+        if worker.is_alive() and not (self.outcome and saves.crowded):
             worker.join(_PATIENCE_SECONDS if self.outcome else None)
         return cast(_Outcome[T], self.outcome)
 
     def _has_turn(self) -> bool:
         """While the budget is short, the stale view that has been watched in vain for longest goes first."""
-        if _budget.left > _BURST_SECONDS / 2:
+        if _budget.left > _BURST_SECONDS / 2 and not saves.crowded:
             return True
-        watched = [view for view in _views.values() if view.asked > self.asked - 3 * _POLL_SECONDS]
+        watched = [view for view in _views.values() if view.asked > self.asked - 3 * _poll_seconds()]
         waiting = any(view.started < self.started and view.stale for view in watched)
-        return _budget.left > 0 and not waiting
+        return _budget.left > 0 and not waiting and not _computing.locked()
 
     def _run(self) -> None:
         with _computing:
             _use_one_core()
-            seen, clock, processor = revision(self.study), time.monotonic(), time.process_time()
+            # DuckDB's threads do part of the work, but in a crowd the process's time is mostly others'.
+            processor_time = time.thread_time if saves.crowded else time.process_time
+            if saves.crowded:
+                sys.setprofile(_give_way)
+            seen, clock, processor = revision(self.study), time.monotonic(), processor_time()
             try:
                 outcome = _Outcome(seen, self.compute())
             except Exception as error:
                 outcome = _Outcome(seen, error=error)
             # A first computation is somebody's click, and often pays for imports too.
             if self.outcome:
-                _budget.charge(
-                    min(time.monotonic() - clock, time.process_time() - processor) + _DRAWING_SECONDS
-                )
+                _budget.charge(min(time.monotonic() - clock, processor_time() - processor) + _DRAWING_SECONDS)
             self.outcome = outcome
 
 
@@ -129,12 +134,26 @@ def _use_one_core() -> None:
     threadpool_limits(1, user_api="blas")
 
 
+def _poll_seconds() -> float:
+    return _POLL_IN_A_CROWD if saves.crowded else _POLL_SECONDS
+
+
+def _give_way(frame: FrameType, _event: str, _argument: object) -> None:
+    """Called at each step of a computation, which waits here for the saves that are under way.
+
+    A save needs the interpreter's lock dozens of times, and NumPy would keep it waiting at each.
+    """
+    # Only the statistics are sure to hold no lock that a save needs.
+    if not saves.idle.is_set() and frame.f_globals["__name__"].startswith("eyetoeye.stats"):
+        saves.idle.wait(_LONGEST_WAY_SECONDS)
+
+
 def latest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> T:
     """The newest result of `compute(study, *arguments)`. The page reruns when there is a newer one."""
     view = _view(study, compute, *arguments)
     with st.spinner("Computing…"):
         outcome = view.refresh()
-    _watch(view, outcome, count())
+    st.fragment(_watch, run_every=_poll_seconds())(view, outcome, count())
     return outcome.result()
 
 
@@ -153,7 +172,6 @@ def _view(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *
     return view
 
 
-@st.fragment(run_every=_POLL_SECONDS)
 def _watch(view: _View[Any], shown: _Outcome[Any], runs: Iterator[int]) -> None:
     # The first run is part of the page's own, which must be drawn before anything newer is looked for.
     if next(runs):

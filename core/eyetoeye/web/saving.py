@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import threading
 import time
 from collections import deque
 
@@ -11,6 +12,8 @@ from eyetoeye.web.ui import workspace
 
 _LOG = logging.getLogger(__name__)
 _CROWD_VISITS, _CROWD_SECONDS = 100, 5
+# A commit costs nearly the same for one visit as for five. Without a pause, a crowd keeps a core busy.
+_GATHER_SECONDS = 0.015
 
 
 class _Saves:
@@ -18,6 +21,8 @@ class _Saves:
         self._waiting: list[tuple[Visit, asyncio.Future[labelling.Json | str]]] = []
         self._writer: asyncio.Task[None] | None = None
         self._arrivals: deque[float] = deque(maxlen=_CROWD_VISITS)
+        self.idle = threading.Event()
+        self.idle.set()
 
     @property
     def crowded(self) -> bool:
@@ -33,6 +38,9 @@ class _Saves:
 
     async def _write(self) -> None:
         while self._waiting:
+            if self.crowded:
+                await asyncio.sleep(_GATHER_SECONDS)
+            self.idle.clear()
             batch, self._waiting = self._waiting, []
             try:
                 replies = await asyncio.to_thread(labelling.exchange, workspace(), [one for one, _ in batch])
@@ -41,6 +49,7 @@ class _Saves:
                 replies = [str(error)] * len(batch)
             for (_, waiting), reply in zip(batch, replies, strict=True):
                 waiting.set_result(reply)
+            self.idle.set()
 
 
 saves = _Saves()
