@@ -1,4 +1,5 @@
 import os
+import shutil
 import subprocess
 from contextlib import ExitStack
 
@@ -16,9 +17,17 @@ def db(tmp_path):
     return tmp_path / "test.duckdb"
 
 
+@pytest.fixture(scope="session")
+def empty_database(tmp_path_factory):
+    workspace = eyetoeye.connect(tmp_path_factory.mktemp("empty") / "empty.duckdb")
+    workspace.studies()
+    return workspace.path
+
+
 @pytest.fixture
-def workspace(db):
-    """Held open, which is quicker. Use `eyetoeye.connect(db)` beside a server."""
+def workspace(db, empty_database):
+    """Copied and held open, which is quicker. Use `eyetoeye.connect(db)` beside a server."""
+    shutil.copy(empty_database, db)
     workspace = eyetoeye.connect(db)
     with workspace._store.held(share=True):
         yield workspace

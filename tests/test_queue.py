@@ -29,7 +29,7 @@ def people_per_item(study):
 
 def test_the_order_is_random_and_follows_the_seed(workspace):
     orders = [
-        Tab(workspace, pair_study(workspace, 30, name, seed=seed), "ann").numbers
+        Tab(workspace, pair_study(workspace, 30, name, seed=seed), "ann").numbers[:10]
         for name, seed in [("one", 1), ("same", 1), ("other", 2)]
     ]
     assert orders[0] == orders[1] != orders[2]

@@ -73,13 +73,14 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
     view("items")
     view("labels")
     # In our own exports the last row counts, whatever times were once imported with them.
-    if not staged.verbatim and "saw_judge" not in staged.found.columns and screening.out_of_order(cursor):
+    own = staged.verbatim or "saw_judge" in staged.found.columns
+    if not own and staged.raters and screening.out_of_order(cursor):
         view("labels", "row_number() OVER (ORDER BY created_at NULLS LAST, file_row_number)")
     screening.screen_items(cursor, study_id)
     screening.screen_labels(cursor, study_id, staged.create_items, staged.verbatim)
     result = _result(cursor, staged.found)
     notes = list(result.notes)
-    if not staged.verbatim and (overruled := screening.overruled_in_file(cursor)):
+    if not staged.verbatim and result.labels > 1 and (overruled := screening.overruled_in_file(cursor)):
         notes.append(
             f"Replaced by a later one for the same item and rater: {counted(overruled, 'label')}. "
             "If they are a judge's two orders, map the order's column to shown_first."
@@ -95,8 +96,7 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
 def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:
     cursor.begin()
     _add_items(cursor, study_id, study_row(cursor, study_id).seed)
-    _key_labels(cursor, study_id)
-    voted = {name for (name,) in cursor.execute("SELECT DISTINCT rater FROM keyed_labels").fetchall()}
+    voted = _key_labels(cursor, study_id) if staged.raters else set()
     raters = [rater for rater in staged.raters if staged.verbatim or rater.name in voted]
     with db.write_lock, db.read() as fresh:
         if study_row(fresh, study_id).task != staged.task:
@@ -111,7 +111,7 @@ def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:
 
 def _result(cursor: Cursor, found: ImportResult) -> ImportResult:
     def count(rows: str) -> int:
-        return _count(cursor, rows)
+        return int(cursor.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0])
 
     listed = cursor.execute(f"SELECT row, cause FROM bad_rows ORDER BY row LIMIT {MOST_LISTED}").fetchall()
     bad_rows = [*found.bad_rows, *(BadRow(row=row, cause=cause) for row, cause in listed)]
@@ -126,13 +126,9 @@ def _result(cursor: Cursor, found: ImportResult) -> ImportResult:
     return found.model_copy(update=findings)
 
 
-def _count(cursor: Cursor, rows: str) -> int:
-    return int(cursor.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0])
-
-
 def _reserve(cursor: Cursor, sequence: str, table: str) -> int:
-    """Draw a number for each row, and give the first. A parallel insert would draw them in any order."""
-    cursor.execute(f"SELECT min(nextval('{sequence}')) FROM range({_count(cursor, table)})")
+    """Draw a number for each row, and give the first, or 0. A parallel insert would shuffle them."""
+    cursor.execute(f"SELECT min(nextval('{sequence}')) FROM {table}")
     return int(cursor.fetchall()[0][0] or 0)
 
 
@@ -154,19 +150,18 @@ def _derived() -> dict[str, str]:
 def _add_items(cursor: Cursor, study_id: int, seed: int) -> None:
     columns = {name: f"new.{name}" for name in _COPIED} | _derived()
     placed = f"{study_id} AS study_id, id, md5_number_lower('{seed}:' || id) AS position"
-    cursor.execute(
-        f"""INSERT INTO items BY NAME
-        SELECT {_reserve(cursor, "item_keys", "staged_items")} + n AS key, {placed},
-            {", ".join(f"{value} AS {name}" for name, value in columns.items())}
-        FROM staged_items new WHERE n NOT IN (SELECT n FROM item_fates)"""
-    )
-    cursor.execute(
-        f"""INSERT INTO items BY NAME
-        SELECT {_reserve(cursor, "item_keys", "bare_items")} + n AS key, {placed},
-            md5_number_lower(id) AS cluster
-        FROM bare_items ORDER BY n"""
-    )
-    if cursor.execute("SELECT 1 FROM item_fates WHERE fate = 'fill' LIMIT 1").fetchall():
+    if first := _reserve(cursor, "item_keys", "staged_items"):
+        cursor.execute(
+            f"""INSERT INTO items BY NAME SELECT {first} + n AS key, {placed},
+                {", ".join(f"{value} AS {name}" for name, value in columns.items())}
+            FROM staged_items new WHERE n NOT IN (SELECT n FROM item_fates)"""
+        )
+    if first := _reserve(cursor, "item_keys", "bare_items"):
+        cursor.execute(
+            f"""INSERT INTO items BY NAME SELECT {first} + n AS key, {placed}, md5_number_lower(id) AS cluster
+            FROM bare_items ORDER BY n"""
+        )
+    if not screening.is_empty(cursor, "item_fates WHERE fate = 'fill'"):
         cursor.execute(
             f"""UPDATE items SET {", ".join(f"{name} = {value}" for name, value in columns.items())}
             FROM staged_items new JOIN item_fates USING (n)
@@ -174,7 +169,8 @@ def _add_items(cursor: Cursor, study_id: int, seed: int) -> None:
         )
 
 
-def _key_labels(cursor: Cursor, study_id: int) -> None:
+def _key_labels(cursor: Cursor, study_id: int) -> set[str]:
+    """Gives the raters who have new labels."""
     cursor.execute(
         f"""CREATE TEMP TABLE keyed_labels AS
         SELECT row_number() OVER (ORDER BY n) - 1 AS place, key AS item_key,
@@ -183,6 +179,7 @@ def _key_labels(cursor: Cursor, study_id: int) -> None:
         JOIN items ON items.study_id = {study_id} AND items.id = item_id
         ORDER BY place"""
     )
+    return {name for (name,) in cursor.execute("SELECT DISTINCT rater FROM keyed_labels").fetchall()}
 
 
 def _rater_ids(cursor: Cursor, study_id: int, wanted: list[Rater], stored: list[Rater]) -> dict[str, int]:

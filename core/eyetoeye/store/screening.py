@@ -17,6 +17,11 @@ _PRINTS = f"""hash(prompt, prompt_is_chat) AS prompt,
     hash({_METADATA}) AS metadata"""
 
 
+def is_empty(cursor: Cursor, rows: str) -> bool:
+    """Worth asking first, since planning the longer queries is most of a small import's time."""
+    return not cursor.execute(f"SELECT 1 FROM {rows} LIMIT 1").fetchall()
+
+
 def screen_items(cursor: Cursor, study_id: int) -> None:
     """`item_fates` lists the staged items that are not new: known, bad, or to `fill` one without text."""
     cursor.execute(
@@ -25,7 +30,7 @@ def screen_items(cursor: Cursor, study_id: int) -> None:
         UNION SELECT id FROM staged_items WHERE id IN (SELECT id FROM items WHERE study_id = {study_id});
         CREATE TEMP TABLE item_fates (n BIGINT, row BIGINT, key BIGINT, fate VARCHAR, cause VARCHAR)"""
     )
-    if cursor.execute("SELECT 1 FROM contested LIMIT 1").fetchall():
+    if not is_empty(cursor, "contested"):
         _compare_contested(cursor, study_id)
     cursor.execute("CREATE TEMP TABLE bad_rows AS SELECT row, cause FROM item_fates WHERE fate = 'bad'")
 
@@ -61,6 +66,9 @@ def _compare_contested(cursor: Cursor, study_id: int) -> None:
 
 def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: bool) -> None:
     """`bare_items` lists the items to create without text, and `new_labels` the labels to add."""
+    if is_empty(cursor, "staged_labels"):
+        cursor.execute("CREATE TEMP TABLE bare_items (id VARCHAR); CREATE TEMP TABLE new_labels (n BIGINT)")
+        return
     cursor.execute(
         f"""CREATE TEMP TABLE strays AS
         SELECT DISTINCT row, item_id AS id FROM staged_labels
