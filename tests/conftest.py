@@ -9,7 +9,15 @@ from playwright.sync_api import expect, sync_playwright
 import eyetoeye
 from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, Server, command, require
 
+# Idle BLAS threads spin, in each of the many processes that the tests start.
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 expect.set_options(timeout=30_000)
+
+
+def pytest_collection_modifyitems(items):
+    """Files that start a server or a browser go first, so that none is left to run alone at the end."""
+    slow = {item.path for item in items if {"serve", "browser"} & set(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in slow)
 
 
 @pytest.fixture

@@ -16,6 +16,7 @@ from eyetoeye.resources import PAGES, ROOT
 from tests.harness import Server, wait_until
 from tests.identity_provider import identity_provider
 from tests.labelling import RemoteTab, Screen, pair_study, values
+from tests.widgets import pick
 
 
 def ask(server, path, body=None, **headers):
@@ -169,8 +170,7 @@ def test_an_admin_invites_two_annotators_settles_their_dispute_and_revokes_one(n
     assert values(study, "ann") == {disputed: "b"}
 
     admin.get_by_role("link", name="Team").click()
-    admin.get_by_role("combobox", name="Leave out of all figures").fill("ann")
-    admin.get_by_role("option", name="ann").click()
+    pick(admin.get_by_role("combobox", name="Leave out of all figures"), "ann")
     wait_until(lambda: work_done(study).set_index("person").loc["ann", "excluded"])
 
     workspace.revoke("bo")

@@ -9,6 +9,7 @@ from eyetoeye.api import generating
 from tests.generating import CAPITALS, board_in, geographer, sudoku_move
 from tests.harness import wait_until
 from tests.stub import Stub, error
+from tests.widgets import pick
 
 
 def fill(page, label, text, role="textbox"):
@@ -18,8 +19,7 @@ def fill(page, label, text, role="textbox"):
 
 
 def generate(page, stub, model):
-    page.get_by_role("combobox", name="Provider").click()
-    page.get_by_role("option", name="Other").click()
+    pick(page.get_by_role("combobox", name="Provider"), "Other")
     expect(page.get_by_role("textbox", name="Base URL")).to_be_empty()
     fill(page, "Base URL", stub.url)
     fill(page, "Model", model)

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 import eyetoeye
 from tests.filing import rows, votes, written
 from tests.harness import Server
-from tests.widgets import choose, download, press, settled, upload
+from tests.widgets import choose, download, pick, press, settled, upload
 
 SHEET = """Answers collected in May
 
@@ -39,8 +39,7 @@ def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_stu
     page.get_by_text("A column for each rater").click()
     for column in ("ann", "gpt-4"):
         settled(page)
-        page.get_by_test_id("stMultiSelect").get_by_role("combobox").click()
-        page.get_by_role("option", name=column, exact=True).click()
+        pick(page.get_by_test_id("stMultiSelect").get_by_role("combobox"), column)
         page.keyboard.press("Escape")
     choose(page, "gpt-4", "A judge")
     choose(page, "“0” means", "a")

@@ -10,7 +10,7 @@ from eyetoeye.api import views
 from eyetoeye.web import live
 from tests.harness import Server, wait_until
 from tests.labelled import LIKERT, PREFERENCE, labelled, public_study, rows
-from tests.widgets import follow
+from tests.widgets import follow, pick
 
 NAME = "judge *x* $1-$2 :smile: ![i](/fetched.png)"
 
@@ -82,16 +82,14 @@ def test_a_slice_and_a_family_chosen_in_the_browser_change_the_figures(served, v
     main = visit("bias", labelled(served, LIKERT, raters, lambda n: {"model": f"m{n % 2}", "half": n // 20}))
     expect(main).to_contain_text("is more lenient")
     main.get_by_text("Which models are the judge's own family?").click()
-    main.get_by_role("combobox").click()
-    page.get_by_role("option", name="m1").click()
+    pick(main.get_by_role("combobox"), "m1")
     expect(main).to_contain_text("favours its own family more")
 
     follow(page, "Leaderboard")
     expect(main).to_contain_text("assumed to be a random sample")
     expect(main.get_by_role("row", name="m1")).to_contain_text("4.50")
     main.get_by_role("button", name="Slice").click()
-    page.get_by_role("combobox", name="Model").click()
-    page.get_by_role("option", name="m0").click()
+    pick(page.get_by_role("combobox", name="Model"), "m0")
     expect(main.get_by_role("row", name="m1")).to_have_count(0)
     follow(page, "Agreement")
     expect(main).to_contain_text("Only where model is m0")

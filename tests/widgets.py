@@ -1,6 +1,11 @@
 """Working Streamlit's widgets as a person would: one thing at a time."""
 
+from contextlib import suppress
+
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
+
+from tests.harness import wait_until
 
 
 def settled(page):
@@ -22,12 +27,24 @@ def fill(page, label, text):
 def choose(page, label, option):
     settled(page)
     box = page.get_by_test_id("stSelectbox").filter(has=page.get_by_text(label, exact=True))
-    # Scrolling closes a list, so it must come first.
-    box.evaluate("box => box.scrollIntoView({block: 'center'})")
-    page.wait_for_timeout(100)
-    box.get_by_role("combobox").click()
-    page.get_by_role("option", name=option, exact=True).click()
+    pick(box.get_by_role("combobox"), option)
     settled(page)
+
+
+def pick(box, option):
+    """A list closes when the page scrolls, as it may while it grows. Then it is opened again."""
+    wanted = box.page.get_by_role("option", name=option, exact=True)
+
+    def picked():
+        with suppress(PlaywrightTimeoutError):
+            box.evaluate("box => box.scrollIntoView({block: 'center'}) ?? new Promise(requestAnimationFrame)")
+            if box.get_attribute("aria-expanded") != "true":
+                box.click()
+            wanted.wait_for(timeout=2000)
+            wanted.click(timeout=5000)
+            return True
+
+    wait_until(picked)
 
 
 def press(page, name):
