@@ -16,7 +16,7 @@ from benchmarks.large import seconds, write_files
 from tests.harness import Server, command
 from tests.labelling import RemoteTab, pair_study
 
-_ITEMS = 100_000
+_ITEMS, _ROUNDS = 100_000, 3
 _LOAD = """import duckdb, sys
 with duckdb.connect(sys.argv[1]) as sql:
     sql.execute(f"CREATE TABLE items AS FROM '{sys.argv[2]}'")"""
@@ -27,7 +27,7 @@ used = resource.getrusage(resource.RUSAGE_CHILDREN)
 print(used.ru_utime + used.ru_stime, used.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3))"""
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cost:
     """Of a whole process, start-up included."""
 
@@ -45,15 +45,21 @@ def _cost(*words: object) -> Cost:
     return Cost(time.perf_counter() - started, *map(float, printed.split()))
 
 
+def _load_and_import(db: Path, file: Path) -> tuple[Cost, Cost]:
+    db.unlink(missing_ok=True)
+    alone = _cost(sys.executable, "-c", _LOAD, db, file)
+    db.unlink()
+    eyetoeye.connect(db).create_study("large", preset="pairwise")
+    return alone, _cost(*command(db, "import", "items", "large", file))
+
+
 def _imports(folder: Path, items: Path) -> Iterator[Figure]:
     for ending in ("jsonl", "csv", "parquet"):
         file = items.with_suffix(f".{ending}")
         if file != items:
             duckdb.execute(f"COPY (FROM '{items}') TO '{file}'")
-        db = folder / f"{ending}.duckdb"
-        eyetoeye.connect(db).create_study("large", preset="pairwise")
-        alone = _cost(sys.executable, "-c", _LOAD, folder / f"alone-{ending}.duckdb", file)
-        ours = _cost(*command(db, "import", "items", "large", file))
+        rounds = [_load_and_import(folder / f"{ending}.duckdb", file) for _ in range(_ROUNDS)]
+        alone, ours = (sorted(costs)[_ROUNDS // 2] for costs in zip(*rounds, strict=True))
         yield Figure(
             f"import {_ITEMS:,} pairs by command, {ending} of {file.stat().st_size / 1e6:.0f} MB",
             f"{ours}: {ours.seconds / alone.seconds:.1f} times",

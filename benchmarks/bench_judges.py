@@ -35,6 +35,7 @@ def throughput(folder: Path, url: str, concurrency: int) -> Figure:
     study.add_judge("j", model="gpt-4o", base_url=url, concurrency=concurrency)
     messages = judge_views.preview(study, find(study, "j"))
     bare = bare_rate(url, messages, count, concurrency)
+    quickest = bare_rate(url, messages, count, concurrency, aiohttp=True)
     started = time.perf_counter()
     [status] = study.run_judges("j")
     ours = count / (time.perf_counter() - started)
@@ -42,7 +43,7 @@ def throughput(folder: Path, url: str, concurrency: int) -> Figure:
     return Figure(
         f"calls a second at concurrency {concurrency}, 200 ms stub, storage included",
         f"{ours:.0f} ({ours / bare:.0%})",
-        f"{bare:.0f}, bare AsyncOpenAI",
+        f"{bare:.0f}, bare AsyncOpenAI; {quickest:.0f} on our transport",
         "at least 90%",
         ours >= 0.9 * bare,
     )

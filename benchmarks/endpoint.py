@@ -21,12 +21,13 @@ def stub(delay: float, reply: str) -> Iterator[str]:
         yield process.stdout.readline().strip()
 
 
-def bare_rate(url: str, messages: Any, calls: int, concurrency: int) -> float:
+def bare_rate(url: str, messages: Any, calls: int, concurrency: int, *, aiohttp: bool = False) -> float:
     """Calls a second, once the SDK has loaded."""
 
     async def loop(count: int) -> None:
         left = iter(range(count))
-        async with openai.AsyncOpenAI(base_url=url, api_key="none") as client:
+        transport = openai.DefaultAioHttpClient() if aiohttp else None
+        async with openai.AsyncOpenAI(base_url=url, api_key="none", http_client=transport) as client:
 
             async def worker() -> None:
                 for _ in left:

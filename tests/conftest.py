@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -18,6 +19,12 @@ def pytest_collection_modifyitems(items):
     """Files that start a server or a browser go first, so that none is left to run alone at the end."""
     slow = {item.path for item in items if {"serve", "browser"} & set(item.fixturenames)}
     items.sort(key=lambda item: item.path not in slow)
+
+
+def pytest_collection_finish():
+    """As in the server: the garbage collector need not walk the libraries again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000, 20, 20)
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ from tests.judging import number, picks_good
 from tests.labelling import pair_study
 from tests.stub import Stub, error
 from tests.test_judge_tuning import labelled_study, learns
-from tests.widgets import fill
+from tests.widgets import fill, settled
 
 
 @pytest.fixture(scope="module")
@@ -29,6 +29,7 @@ def test_a_judge_is_previewed_tried_added_followed_and_mended_in_the_browser(sit
     with Stub(picks_good) as stub:
         page.goto(f"{url}/judges?study=pairs")
         expect(page.get_by_text("This study has no judge yet")).to_be_visible()
+        settled(page)
         page.get_by_role("combobox", name="Key from").click()
         expect(page.get_by_role("option")).to_have_text(["No key", "OPENAI_API_KEY"])
         page.keyboard.press("Escape")

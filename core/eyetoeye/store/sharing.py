@@ -8,9 +8,10 @@ import http.client
 import json
 import os
 import secrets
+import socket
 import threading
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib import import_module
@@ -68,6 +69,8 @@ def shared(db: Database) -> Iterator[None]:
             yield
         finally:
             address.unlink(missing_ok=True)
+            with suppress(OSError):  # Where the system allows it, this spares the wait for the next poll.
+                server.socket.shutdown(socket.SHUT_RDWR)
             server.shutdown()
 
 
