@@ -1,7 +1,10 @@
 """What is stored stays stored: through kills, backups, upgrades and edits."""
 
 import http.client
+import os
 import random
+import resource
+import secrets
 import stat
 import subprocess
 import sys
@@ -131,6 +134,39 @@ def test_a_database_and_its_backup_are_in_the_format_that_duckdb_1_reads(db, tmp
         with duckdb.connect(file, read_only=True) as sql:
             tags = sql.execute("SELECT tags FROM duckdb_databases() WHERE NOT internal").fetchall()
         assert tags == [({"storage_version": "v1.4.0+"},)]
+
+
+def test_what_a_killed_import_left_is_cleared_away_but_not_a_running_ones_files(workspace, db):
+    old, recent = (db.with_name(f"{db.name}.work-{name}") for name in ("old", "recent"))
+    for folder in (old, recent):
+        folder.mkdir()
+        (folder / "items.parquet").touch()
+    os.utime(old, (0, 0))
+    pair_study(workspace, 1)
+    assert (old.exists(), recent.exists()) == (False, True)
+
+
+def test_a_checkpoint_that_finds_the_disk_full_loses_nothing_and_saving_goes_on(db, serve):
+    workspace = eyetoeye.connect(db)
+    study = pair_study(workspace, 30)
+    server = serve()
+    tab, saved = RemoteTab(server, workspace, study, "owner"), []
+
+    def save(note):
+        number = tab.numbers[0]
+        tab.sync(tab.answer(note=note))
+        saved.append(number)
+
+    # The log may grow to the size that calls for a checkpoint, but the file cannot take it all in.
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (20_000_000, resource.RLIM_INFINITY))
+    with pytest.raises(HTTPError):
+        [save(secrets.token_hex(1_000_000)) for _ in range(25)]
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
+    tab.sync()
+    save("")
+    server.kill()
+    assert set(saved) <= set(values(study))
+    assert len(values(study)) <= len(saved) + 1
 
 
 def test_a_misspelt_database_is_not_created_by_a_command_that_reads(db, cli):

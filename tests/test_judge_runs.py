@@ -18,7 +18,7 @@ from eyetoeye.judging.spool import Spool
 from tests.harness import command, wait_until
 from tests.judging import figure, impatient_stub, judged, labels_of, number, picks_good, scored_study  # noqa: F401
 from tests.labelling import Tab, pair_study, pairs
-from tests.stub import error, in_turn, question
+from tests.stub import completion, error, in_turn, question
 
 
 def human(study, numbers, value="a"):
@@ -179,6 +179,18 @@ def test_replies_left_by_a_crash_stay_off_a_new_database_of_the_same_name(db, st
     judged(study, stub)
     assert list(labels_of(study)["value"]) == ["5"] * 3
     assert not file.exists()
+
+
+def test_a_run_that_stores_much_text_leaves_duckdb_its_whole_memory(workspace, stub):
+    def limit():
+        with workspace._store.held() as db, db.read() as sql:
+            return sql.execute("SELECT current_setting('memory_limit')").fetchall()
+
+    study, before = workspace.create_study("long", preset="rating-5"), limit()
+    study.import_items({"prompt": f"question {n}", "response": "word " * 200_000} for n in range(10))
+    stub.script = lambda request: completion("[[4]]", tokens=None)
+    assert judged(study, stub).done == 10
+    assert limit() == before
 
 
 def test_a_retry_that_fails_keeps_what_the_first_call_answered(workspace, stub):

@@ -1,7 +1,10 @@
 """Adding items and labels from files, DataFrames and rows."""
 
+import glob
+import shutil
+import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -27,6 +30,7 @@ Progress = Callable[[float], object]
 READING_SHARE = 0.7
 """Of an import's progress. The rest is comparing and storing."""
 _NO_STUDY = 0
+_ABANDONED_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -90,8 +94,13 @@ class Importing(StudyBase):
 @contextmanager
 def scratch_folder(store: Store) -> Iterator[Path]:
     """Beside the database, where its owner can reach it and there is room for as much again."""
+    prefix = f"{store.path.name}.work-"
+    for left in store.path.parent.glob(f"{glob.escape(prefix)}*"):
+        with suppress(OSError):  # Another process may be clearing it too.
+            if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(left)
     try:
-        with TemporaryDirectory(prefix=f"{store.path.name}.work-", dir=store.path.parent) as folder:
+        with TemporaryDirectory(prefix=prefix, dir=store.path.parent) as folder:
             yield Path(folder)
     except OSError as error:
         place = error.filename or store.path.parent

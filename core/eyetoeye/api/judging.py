@@ -16,7 +16,7 @@ from eyetoeye.judging import drafting, estimates, worker
 from eyetoeye.judging.prompts import load_template
 from eyetoeye.judging.trials import Progress
 from eyetoeye.llm.running import run_sync
-from eyetoeye.store import calls, judges
+from eyetoeye.store import calls, judge_totals, judges
 from eyetoeye.store.access import Store
 from eyetoeye.strategy import STRATEGIES, Strategy
 
@@ -86,7 +86,7 @@ class Judging(StudyBase):
 
     def judges(self) -> list[JudgeStatus]:
         """Each judge's progress, failures and cost. Judges known only from imported labels are not listed."""
-        return calls.statuses(self._store, self._id)
+        return judge_totals.statuses(self._store, self._id)
 
     def run_judges(
         self,

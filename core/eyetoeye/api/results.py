@@ -17,7 +17,7 @@ from eyetoeye.label import HUMANS, Rater
 from eyetoeye.llm.prices import money
 from eyetoeye.stats import bias, findings, raters
 from eyetoeye.stats.tables import known
-from eyetoeye.store import calls, facts
+from eyetoeye.store import facts, judge_totals
 
 PERSON_METRICS = ("agreement", "gold_accuracy", "first_position_rate")
 
@@ -68,7 +68,7 @@ def colours(everyone: Iterable[Rater]) -> dict[str, str]:
 def costs(source: sheets.Source) -> dict[str, facts.Spending]:
     """What each judge has cost over the whole study, whatever the slice."""
     store, study_id = source.study._store, source.study._id
-    spent = facts.spending(store, study_id) | calls.costs(store, study_id)
+    spent = facts.spending(store, study_id) | judge_totals.costs(store, study_id)
     judges = [
         r for r in source.raters if r.kind == "judge" and not r.excluded and r.name not in source.left_out
     ]

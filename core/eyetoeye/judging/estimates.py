@@ -5,7 +5,7 @@ from eyetoeye.judge import CostEstimate, Job, Judge
 from eyetoeye.judging.asking import Prompter
 from eyetoeye.llm.prices import cost, rough_tokens
 from eyetoeye.llm.running import run_sync
-from eyetoeye.store import calls, items, jobs
+from eyetoeye.store import items, jobs, judge_totals
 from eyetoeye.store.access import Store
 
 _SAMPLE = 100
@@ -15,7 +15,7 @@ _USUAL_REPLY_TOKENS = 200
 def reply_tokens(store: Store, judge: Judge) -> int:
     if judge.settings.kind != "endpoint":
         return 0
-    return round(calls.usual_output(store, judge.id) or _USUAL_REPLY_TOKENS)
+    return round(judge_totals.usual_output(store, judge.id) or _USUAL_REPLY_TOKENS)
 
 
 def requests(store: Store, judge: Judge, due: list[Job]) -> list[tuple[Item, list[Message]]]:

@@ -18,7 +18,7 @@ from eyetoeye.judging.spool import Spool
 from eyetoeye.llm.outcomes import StoppedError
 from eyetoeye.llm.prices import Budget
 from eyetoeye.llm.running import work_through
-from eyetoeye.store import calls, items, jobs, judges, studies
+from eyetoeye.store import calls, items, jobs, judge_totals, judges, studies
 from eyetoeye.store.access import Store
 from eyetoeye.store.judges import Lease
 
@@ -61,7 +61,7 @@ class Run:
     @asynccontextmanager
     async def asker(self) -> AsyncIterator[Asker]:
         budget = Budget(
-            self.judge.limits.budget, *await asyncio.to_thread(calls.spending, self.store, self.judge)
+            self.judge.limits.budget, *await asyncio.to_thread(judge_totals.spending, self.store, self.judge)
         )
         async with open_asker(self.store, self.judge, budget, self.report) as self._asker:
             yield self._asker

@@ -12,7 +12,7 @@ from eyetoeye.judge import Call, Job, Judge, Settings
 from eyetoeye.judging.asking import open_asker
 from eyetoeye.llm.prices import Budget
 from eyetoeye.llm.running import run_each
-from eyetoeye.store import calls, items, jobs
+from eyetoeye.store import calls, items, jobs, judge_totals
 from eyetoeye.store.access import Store
 from eyetoeye.task import Criterion
 
@@ -62,7 +62,7 @@ class Trials:
 
     def __init__(self, store: Store, judge: Judge, progress: Progress) -> None:
         self.store, self.judge, self._progress = store, judge, progress
-        self.budget = Budget(judge.limits.budget, *calls.spending(store, judge))
+        self.budget = Budget(judge.limits.budget, *judge_totals.spending(store, judge))
         self.book = partial(calls.save_trials, store, judge.id, judge.study_id)
 
     async def of_the_judge(self, step: str, sample: Sequence[Labelled]) -> Answers:

@@ -1,7 +1,6 @@
 """Inserting rows from Python, where a statement costs far more than a row."""
 
-from collections.abc import Mapping, Sequence
-from functools import cache
+from collections.abc import Iterable, Mapping, Sequence
 
 import duckdb
 import pyarrow as pa
@@ -11,6 +10,7 @@ Rows = Sequence[Mapping[str, object]]
 
 # Up to here a parameter is quicker than an Arrow scan, which calls back into a busy interpreter.
 _FEW_ROWS = 50
+_STATEMENTS: dict[str, duckdb.Statement] = {}
 
 
 def insert_rows(cursor: Cursor, rows_by_table: Mapping[str, Rows]) -> None:
@@ -20,20 +20,24 @@ def insert_rows(cursor: Cursor, rows_by_table: Mapping[str, Rows]) -> None:
     for table, rows in many.items():
         cursor.register(f"new_{table}", pa.Table.from_pylist(rows))
     if few or many:
-        cursor.execute(_statement(tuple(few), tuple(many)), few).fetchall()
+        cursor.execute(_parsed(cursor, _statement(few, many)), few).fetchall()
     for table in many:
         cursor.unregister(f"new_{table}")
 
 
-@cache
-def _statement(few: tuple[str, ...], many: tuple[str, ...]) -> duckdb.Statement:
+def _parsed(cursor: Cursor, sql: str) -> duckdb.Statement:
+    if sql not in _STATEMENTS:
+        [_STATEMENTS[sql]] = cursor.extract_statements(sql)
+    return _STATEMENTS[sql]
+
+
+def _statement(few: Iterable[str], many: Iterable[str]) -> str:
     *earlier, last = (
         *(f"INSERT INTO {table} BY NAME SELECT unnest(${table}, max_depth := 2)" for table in few),
         *(f"INSERT INTO {table} BY NAME FROM new_{table}" for table in many),
     )
     steps = ", ".join(f"step_{number} AS ({insert})" for number, insert in enumerate(earlier))
-    [statement] = duckdb.extract_statements(f"WITH {steps} {last}" if steps else last)
-    return statement
+    return f"WITH {steps} {last}" if steps else last
 
 
 def appender(connection: Cursor) -> Cursor:

@@ -1,0 +1,135 @@
+"""What a judge's calls add up to: how far it has come, and what it has cost."""
+
+from typing import Any
+
+from duckdb import DuckDBPyConnection as Cursor
+
+from eyetoeye.judge import Judge, JudgeStatus, Stage
+from eyetoeye.store.access import operation
+from eyetoeye.store.database import Database, records
+from eyetoeye.store.facts import Spending
+from eyetoeye.store.jobs import all_due_sql, scope_sql
+from eyetoeye.store.judges import Lease, judges_of, leases
+from eyetoeye.store.studies import study_row
+from eyetoeye.task import Task
+
+_RATE_SECONDS = 120
+
+
+def _totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
+    cursor.execute(
+        f"""
+        SELECT coalesce(sum(input_tokens), 0) AS input_tokens,
+            coalesce(sum(output_tokens), 0) AS output_tokens,
+            sum(cost) AS cost, max(cost) AS dearest,
+            coalesce(sum(input_tokens) FILTER (cost IS NULL), 0) AS unpriced_input,
+            coalesce(sum(output_tokens) FILTER (cost IS NULL), 0) AS unpriced_output,
+            count(*) FILTER (cost IS NULL AND status != 'failed') AS unpriced,
+            count(*) FILTER (cost IS NULL AND status != 'failed' AND input_tokens IS NULL) AS unmeasured,
+            count(*) FILTER (recent) AS recent,
+            max(age + coalesce(seconds, 0)) FILTER (recent) AS recent_seconds
+        FROM (
+            SELECT *, epoch((now() AT TIME ZONE 'UTC') - created_at) AS age,
+                counts AND age < {_RATE_SECONDS} AS recent
+            FROM calls WHERE rater_id = {judge.id}
+        )
+        """
+    )
+    [totals] = records(cursor)
+    read, written, price = totals["unpriced_input"], totals["unpriced_output"], judge.limits.price
+    totals["spent"] = totals["cost"] or 0.0
+    if price:  # One that was given later covers the calls before it.
+        totals["spent"] += (read * price[0] + written * price[1]) / 1e6
+    if read:
+        totals["cost"] = totals["spent"] if price else None
+    return totals
+
+
+@operation
+def spending(db: Database, judge: Judge) -> tuple[float, float | None]:
+    """US dollars known to be spent in all, and for the dearest call."""
+    with db.read() as cursor:
+        totals = _totals(cursor, judge)
+        return totals["spent"], totals["dearest"]
+
+
+@operation
+def costs(db: Database, study_id: int) -> dict[int, Spending]:
+    """By judge. Unlike their labels' costs, these hold its trials, and a price that was given later."""
+    with db.read() as cursor:
+        found = {}
+        for judge in judges_of(cursor, study_id):
+            totals = _totals(cursor, judge)
+            found[judge.id] = Spending(
+                dollars=totals["spent"] or totals["cost"],
+                unpriced=totals["unmeasured" if judge.limits.price else "unpriced"],
+            )
+        return found
+
+
+@operation
+def usual_output(db: Database, judge_id: int) -> float | None:
+    """The mean length of the judge's replies so far, in tokens."""
+    with db.read() as cursor:
+        [(mean,)] = cursor.execute(
+            "SELECT avg(output_tokens) FROM calls WHERE rater_id = ?", [judge_id]
+        ).fetchall()
+        return None if mean is None else float(mean)
+
+
+@operation
+def statuses(db: Database, study_id: int) -> list[JudgeStatus]:
+    with db.read() as cursor:
+        task = study_row(cursor, study_id).task
+        return [
+            _status(cursor, judge, task, leases(db).current(judge.id))
+            for judge in judges_of(cursor, study_id)
+        ]
+
+
+def _progress(cursor: Cursor, judge: Judge) -> tuple[int, int, dict[str, int]]:
+    """Calls done, calls in all, and failures by cause, within the judge's limits."""
+    limits, scope = judge.limits, scope_sql(judge)
+    [(items,)] = cursor.execute(f"SELECT count(*) FROM ({scope})").fetchall()
+    total = items * limits.repeats * (2 if judge.settings.orders == "both" else 1)
+    made = f"FROM calls WHERE rater_id = {judge.id} AND counts AND repeat < {limits.repeats}"
+    if limits.labelled_only or limits.sample:
+        made += f" AND item_key IN (SELECT key FROM ({scope}))"
+    if judge.settings.members:  # A panel votes again when a member's label changes.
+        made = f"""FROM (SELECT item_key, arg_max_null(cause, created_at) AS cause {made} GROUP BY 1)
+            WHERE item_key NOT IN (SELECT key FROM ({all_due_sql(cursor, judge)}))"""
+    by_cause = dict(cursor.execute(f"SELECT cause, count(*) {made} GROUP BY 1 ORDER BY 2 DESC, 1").fetchall())
+    done = min(total, sum(by_cause.values()))
+    return done, total, {cause: count for cause, count in by_cause.items() if cause}
+
+
+def _stage(judge: Judge, *, finished: bool, busy: bool) -> Stage:
+    if finished:
+        return "done"
+    if judge.state == "paused" or judge.state == "stopped":
+        return judge.state
+    return "running" if busy else "queued" if judge.state == "active" else "paused"
+
+
+def _status(cursor: Cursor, judge: Judge, task: Task, lease: Lease | None) -> JudgeStatus:
+    done, total, failures = _progress(cursor, judge)
+    totals = _totals(cursor, judge)
+    rate = totals["recent"] / totals["recent_seconds"] if lease and totals["recent_seconds"] else None
+    state = _stage(judge, finished=done == total > 0, busy=lease is not None)
+    return JudgeStatus(
+        name=judge.name,
+        model=judge.settings.model,
+        state=state,
+        problem=judge.problem if state == "stopped" else None,
+        done=done,
+        total=total,
+        failures=failures,
+        input_tokens=totals["input_tokens"],
+        output_tokens=totals["output_tokens"],
+        cost=totals["cost"],
+        calls_per_second=rate,
+        seconds_left=(total - done) / rate if rate and state == "running" else None,
+        activity=lease.activity if lease else None,
+        activity_share=lease.share if lease else None,
+        rubric_changed=task != judge.settings.task,
+    )
