@@ -149,24 +149,27 @@ def test_what_a_killed_import_left_is_cleared_away_but_not_a_running_ones_files(
 def test_a_checkpoint_that_finds_the_disk_full_loses_nothing_and_saving_goes_on(db, serve):
     workspace = eyetoeye.connect(db)
     study = pair_study(workspace, 30)
+    ballast = workspace.create_study("ballast", preset="rating-5")
+    ballast.import_items({"prompt": "?", "response": secrets.token_hex(2_000_000)} for _ in range(8))
     server = serve()
-    tab, saved = RemoteTab(server, workspace, study, "owner"), []
+    tab, sent = RemoteTab(server, workspace, study, "owner"), {}
 
     def save(note):
-        number = tab.numbers[0]
-        tab.sync(tab.answer(note=note))
-        saved.append(number)
+        answer = sent[tab.numbers[0]] = tab.answer(note=note)
+        tab.sync(answer)
 
-    # The log may grow to the size that calls for a checkpoint, but the file cannot take it all in.
-    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (20_000_000, resource.RLIM_INFINITY))
+    # The log may grow to the size that calls for a checkpoint, but the file itself cannot grow.
+    resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (db.stat().st_size, resource.RLIM_INFINITY))
     with pytest.raises(HTTPError):
         [save(secrets.token_hex(1_000_000)) for _ in range(25)]
+    assert "checkpoint" in server.log.read_text().replace(db.parent.name, "").lower()
     resource.prlimit(server.process.pid, resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
-    tab.sync()
+    *_, unsaved = sent.values()
+    assert tab.sync(unsaved)["saved"] == [unsaved["id"]]
     save("")
     server.kill()
-    assert set(saved) <= set(values(study))
-    assert len(values(study)) <= len(saved) + 1
+    assert values(study) == dict.fromkeys(sent, "a")
+    assert len(study.labels(history=True)) == len(sent)
 
 
 def test_a_misspelt_database_is_not_created_by_a_command_that_reads(db, cli):

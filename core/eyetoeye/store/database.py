@@ -62,11 +62,12 @@ class Database:
             self._cursors += 1
         try:
             yield connection
-        except duckdb.FatalException:
+        except _DISK_ERRORS as error:
             # A failed checkpoint, as on a full disk, spoils the connection but not the file.
-            with self.write_lock:
-                if self._connection is connection:
-                    self.close()
+            if isinstance(error, duckdb.FatalException) or "has been invalidated" in str(error):
+                with self.write_lock:
+                    if self._connection is connection:
+                        self.close()
             raise
         finally:
             with self._counting_cursors:

@@ -180,7 +180,7 @@ def _quoted(tokens: Collection[str]) -> str:
 def _check_undecided(desk: Desk, assignment: Assignment, answer: Answer) -> None:
     """Adjudicators share one queue, and none may overrule a decision without having seen it."""
     if assignment.item_key in desk.labelled and not answer.revising:
-        raise EyetoeyeError("Someone else settled this item first. To overrule them, find it in History.")
+        raise EyetoeyeError("Someone else settled this item first. To change that, reload and open History.")
 
 
 def _stored_choices(task: Task, assignment: Assignment, answer: Answer) -> dict[str, str]:
