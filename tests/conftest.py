@@ -13,6 +13,11 @@ from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, Server, command, req
 # Idle BLAS threads spin, in each of the many processes that the tests start.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 expect.set_options(timeout=30_000)
+# A test's page is gone before animations, optimised code or a tidy heap could pay for themselves.
+_SHORT_LIVED = [
+    "--force-prefers-reduced-motion",
+    "--js-flags=--no-opt --single-threaded-gc --no-flush-bytecode --min-semi-space-size=32",
+]
 
 
 def pytest_collection_modifyitems(items):
@@ -81,7 +86,7 @@ def serve(db):
 def browser():
     require(CHROMIUM, "Chromium is not on PATH, and $CHROMIUM is not set")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS)
+        yield playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS + _SHORT_LIVED)
 
 
 @pytest.fixture

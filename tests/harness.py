@@ -32,12 +32,14 @@ def free_port():
 
 
 def wait_until(condition, seconds=30):
-    """The first true result of `condition`."""
+    """The first true result of `condition`. A costly one is asked less often, to leave the work a core."""
     deadline = time.monotonic() + seconds
-    while not (result := condition()):
+    while True:
+        asked = time.monotonic()
+        if result := condition():
+            return result
         assert time.monotonic() < deadline, f"still not true after {seconds} s"
-        time.sleep(0.05)
-    return result
+        time.sleep(min(0.5, max(0.05, 3 * (time.monotonic() - asked))))
 
 
 def command(db, *arguments):

@@ -41,7 +41,7 @@ def test_every_acknowledged_label_is_there_once_after_twenty_kills(db, serve):
             word, number = chance.choice(["good", "bad"]), number_of(tab.card)
             answer = tab.answer(word=word)
             while not delivered(tab, answer):
-                time.sleep(0.05)
+                time.sleep(0.15)
             acknowledged.append((f"secret-id-{number}", tab.seat.person, "a" if word == "good" else "b"))
 
     def delivered(tab, answer):
@@ -150,7 +150,7 @@ def test_a_checkpoint_that_finds_the_disk_full_loses_nothing_and_saving_goes_on(
     workspace = eyetoeye.connect(db)
     study = pair_study(workspace, 30)
     ballast = workspace.create_study("ballast", preset="rating-5")
-    ballast.import_items({"prompt": "?", "response": secrets.token_hex(2_000_000)} for _ in range(8))
+    ballast.import_items({"id": n, "prompt": "?", "response": secrets.token_hex(2_000_000)} for n in range(6))
     server = serve()
     tab, sent = RemoteTab(server, workspace, study, "owner"), {}
 
