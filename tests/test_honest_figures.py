@@ -3,8 +3,11 @@
 import pytest
 
 from eyetoeye import EyetoeyeError, Task
-from eyetoeye.api.reporting import people
-from tests.labelled import BINARY, LIKERT, PREFERENCE, flags, labelled, rows
+from eyetoeye.api import views
+from eyetoeye.api.base import counts
+from eyetoeye.api.person_figures import people
+from tests.labelled import BINARY, CATEGORIES, LIKERT, PREFERENCE, flags, labelled, rows
+from tests.labelling import Tab, pairs
 
 COMPARATIVE = LIKERT | {"comparative": True}
 
@@ -41,12 +44,15 @@ def test_the_leaderboard_and_the_bias_part_name_a_judges_failures(workspace):
 
 def test_comparative_scores_are_checked_for_position_and_not_for_leniency(workspace):
     study = pairs_rated_on(workspace, COMPARATIVE, 60)
-    study.import_labels(rows(COMPARATIVE, "ann", "24" * 30) + rows(COMPARATIVE, "judge-a", "12" * 30))
+    study.import_labels(rows(COMPARATIVE, "ann", "24" * 30, shown_first="a"))
+    study.import_labels(rows(COMPARATIVE, "judge-a", "12" * 30))
     study.import_labels(rows(COMPARATIVE, "judge-first", "1" * 60, shown_first="a"))
     study.import_labels(rows(COMPARATIVE, "judge-first", "5" * 60, shown_first="b"))
     report = study.report()
     assert "position" in flags(report, "judge-first")
     assert flags(report, "judge-a") <= {"spread"}
+    [chart] = [each.to_json() for title, each in report.charts().items() if "Bias of judge-first" in title]
+    assert ("Position" in chart, "Use of the scale" in chart) == (True, False)
 
 
 def test_one_item_with_text_does_not_show_that_a_judge_copies_the_length(workspace):
@@ -82,3 +88,100 @@ def test_a_fixed_layout_is_not_passed_off_as_a_persons_side_bias(workspace):
     for rater in ("ann", "humans"):
         assert "not shuffled" in study.report().figure("first_position_rate", rater).note
     assert people(study)["first_position_rate"].isna().all()
+
+
+def test_a_judge_that_always_gives_the_wrong_answer_cannot_stand_in(workspace):
+    study = labelled(workspace, BINARY, {"ann": ["yes"] * 40, "bo": ["yes"] * 40, "judge": ["no"] * 40})
+    assert study.report().verdicts[0].outcome == "cannot stand in"
+
+
+def test_targeted_items_stay_out_of_the_sample_after_more_items_are_added(workspace):
+    def add(numbers):
+        study.import_items(pairs(len(numbers), numbers[0]))
+        study.import_labels(
+            {"item_id": f"secret-id-{n}", "rater": "judge", "kind": "judge", "shown_first": side}
+            | {"value": "a" if n % 10 else side}
+            for n in numbers
+            for side in "ab"
+        )
+
+    study = workspace.create_study("grown", preset="pairwise")
+    add(range(20))
+    tab = Tab(workspace, study, "ann")
+    tab.label()
+    add(range(20, 1000))
+    study.change_plan(targeted_share=0.5)
+    tab.sync()
+    tab.label(60)
+    assert (study.labels()["stream"] == "targeted").sum() >= 15
+    assert study.report().figure("agreement", "judge").value == pytest.approx(0.9, abs=0.06)
+
+
+@pytest.mark.parametrize(("labels", "noted"), [(["yes"] * 50, True), (["yes", *[None] * 9] * 50, False)])
+def test_a_correction_says_so_if_only_the_older_items_were_sampled(workspace, labels, noted):
+    study = labelled(workspace, BINARY, {"ann": labels, "judge": ["yes"] * 500}, lambda n: {"model": "m"})
+    note = study.report().figure("mean_score_corrected", "judge", subject="m").note
+    assert ("not spread evenly" in note) == noted
+
+
+def test_raters_who_agree_get_the_same_ratings_though_one_has_seen_more_models(workspace):
+    games = [("A", "B")] * 100 + [("B", "C")] * 100
+    raters = {"ann": "ab" * 50, "judge": "ab" * 50 + "aaaaaaaaab" * 10}
+    study = labelled(
+        workspace, PREFERENCE, raters, lambda n: {"model_a": games[n][0], "model_b": games[n][1]}
+    )
+    report = study.report()
+    by_people, by_judge = (report.figure("bradley_terry", who, subject="A") for who in ("humans", "judge"))
+    assert (by_people.value, by_judge.value) == pytest.approx((1000, 1000), abs=2)
+    assert "centred on the 2 models" in by_judge.note
+
+
+@pytest.mark.parametrize(
+    ("orders", "standing"),
+    [([None, "a", "b"], ["a", "b"]), (["a", "b", None], [None]), (["a", "b", "a"], ["b", "a"])],
+)
+def test_exports_and_figures_count_the_same_labels_of_a_judge(workspace, orders, standing):
+    study = pairs_rated_on(workspace, COMPARATIVE, 1)
+    study.import_labels(rows(COMPARATIVE, "ann", [1]))
+    for score, side in enumerate(orders, 1):
+        study.import_labels(rows(COMPARATIVE, "judge", [score], shown_first=side))
+    judged = study.labels().query("kind == 'judge'")
+    assert list(judged["shown_first"].fillna("")) == [side or "" for side in standing]
+    assert study.report().figure("mean_difference", "judge").value == judged["value"].astype(float).mean() - 1
+
+
+def test_the_methods_name_only_what_was_done(workspace):
+    study = pairs_rated_on(workspace, COMPARATIVE, 5)
+    for side, score in (("a", "1"), ("b", "2")):
+        study.import_labels(rows(COMPARATIVE, "judge", score * 5, shown_first=side))
+    methods = study.report().methods
+    assert "were averaged" in methods
+    assert [words for words in ("a tie", "PPI++", "annotator test", "baselines") if words in methods] == []
+
+
+def test_review_puts_the_widest_split_on_categories_first(workspace):
+    raters = {f"p{n}": ["cold" if n else "warm", ["warm", "cold", "flat", None, None][n]] for n in range(5)}
+    study = labelled(workspace, CATEGORIES, raters)
+    listed = views.review(study, views.Choice("tone"), "split", None)
+    assert [each.item.id for each in views.reviewed(study, listed.keys.tolist())] == ["i1", "i0"]
+
+
+def test_only_standing_gold_on_the_same_criterion_settles_a_dispute(workspace):
+    other = BINARY | {"name": "other"}
+    study = workspace.create_study("s", Task(kind="single", criteria=[BINARY, other]))
+    study.import_items({"id": f"i{n}", "prompt": f"question {n}", "response": "one"} for n in range(3))
+    study.import_labels(
+        rows(BINARY, "ann", ["yes"] * 3)
+        + rows(BINARY, "bo", ["no"] * 3)
+        + rows(other, "gold", ["yes"])
+        + rows(BINARY, "gold-excluded", [None, "yes"])
+        + rows(BINARY, "gold", [None, None, "yes"])
+    )
+    study.exclude("gold-excluded")
+    assert sorted(Tab(workspace, study, "owner", adjudicating=True).numbers) == [0, 1]
+
+
+def test_a_changed_label_is_counted_once(workspace):
+    study = labelled(workspace, BINARY, {"ann": ["yes"]})
+    study.import_labels(rows(BINARY, "ann", ["no"]))
+    assert counts(study).labels == 1

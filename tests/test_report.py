@@ -11,7 +11,7 @@ from typer.testing import CliRunner
 
 import eyetoeye
 from eyetoeye import EyetoeyeError
-from eyetoeye.api.reporting import people
+from eyetoeye.api.person_figures import people
 from eyetoeye.cli import app
 from tests.labelled import BINARY, CATEGORIES, CONTINUOUS, LIKERT, PREFERENCE, labelled, public_study, rows
 
@@ -156,7 +156,7 @@ def test_labels_served_out_of_turn_count_only_where_the_random_order_has_reached
     report = study.report()
     assert report.figure("mean_score_corrected", "judge", subject="m").value == pytest.approx(0.9)
     assert (report.figure("agreement", "judge").value, report.figure("agreement", "judge").n) == (0.9, 10)
-    assert "out of turn (10)" in report.methods
+    assert "targeted or gold items (10)" in report.methods
 
 
 def test_every_rater_is_measured_against_gold(workspace):

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from eyetoeye.alignment import MOST_DEVELOPMENT_ITEMS, MOST_TEST_ITEMS, Comparison, Improvement, Split
@@ -180,10 +181,11 @@ def self_agreement(study: StudyBase, judge: str) -> dict[str, Estimate]:
     from eyetoeye.api import sheets
     from eyetoeye.stats import agreement
 
+    source = sheets.load(study, {})
+    alone = replace(source, left_out=frozenset(rater.name for rater in source.raters) - {judge})
     found = {
         sheet.criterion.name: agreement.self_agreement(sheet, judged)
-        for sheet in sheets.load(study, {}).sheets()
+        for sheet in alone.sheets()
         for judged in sheet.judges
-        if judged.name == judge
     }
     return {criterion: share for criterion, share in found.items() if share and share.n}

@@ -140,7 +140,7 @@ class Judging(StudyBase):
         judge = find(self, name)
         changed = Limits.checked(dict(judge.limits) | dict(limits), "A limit")
         drafting.check_limits(judge.model_copy(update={"limits": changed}))
-        judges.set_limits(self._store, judge.id, changed)
+        judges.set_limits(self._store, judge, changed)
 
     def remove_judge(self, name: str) -> None:
         """Remove a judge that has given no verdict, such as one with a misspelt model."""

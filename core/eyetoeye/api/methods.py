@@ -12,8 +12,9 @@ from eyetoeye.api.sheets import Source
 from eyetoeye.figure import counted
 from eyetoeye.judge import PANEL, RULES
 from eyetoeye.label import Rater
+from eyetoeye.stats.findings import Findings
 from eyetoeye.stats.intervals import RESAMPLES
-from eyetoeye.stats.tables import Labels, Sheet, distinct, known
+from eyetoeye.stats.tables import Judged, Labels, Sheet, distinct, known
 from eyetoeye.task import Criterion, number_text
 
 
@@ -25,12 +26,14 @@ class Methods:
         self._counts: Counter[tuple[str, str]] = Counter()
         self._labelled = np.zeros(len(source.items), bool)
         self._people: set[int] = set()
+        self._analyses: dict[str, None] = {}
         items = source.items
         self._digest = hashlib.sha256(json.dumps(items.models).encode())
         for column in (items.position, items.cluster, items.length, items.formatting, items.model):
             self._digest.update(column[items.chosen].tobytes())
 
-    def add(self, sheet: Sheet) -> None:
+    def add(self, sheet: Sheet, found: Findings) -> None:
+        self._analyses |= dict.fromkeys(self._analysed(sheet, found))
         people = sheet.all_people
         self._labelled[people.item] = True
         self._people.update(np.flatnonzero(np.bincount(people.rater)).tolist())
@@ -43,14 +46,32 @@ class Methods:
             self._counts[judge.name, "verdicts"] += int(known(judge.verdicts).sum())
             self._counts[judge.name, "failed"] += len(judge.failed)
             self._counts[judge.name, "tuned"] = max(self._counts[judge.name, "tuned"], judge.tuned_on)
-            self._counts[judge.name, "orders"] += len(judge.calls) - distinct(judge.calls.item)
+            self._counts[judge.name, "orders"] += _second_orders(judge)
         self._digest.update(sheet.criterion.name.encode())
         judges = sorted(sheet.judges, key=lambda judge: judge.name)
         for labels in (people, sheet.gold, *(judge.calls for judge in judges)):
             self._hash(labels)
+        if len(sheet.people) < len(people):
+            self._hash(sheet.people)
         for judge in judges:
             self._digest.update(self._source.items.position[judge.failed].tobytes())
             self._hash(judge.reruns)
+
+    def _analysed(self, sheet: Sheet, found: Findings) -> Iterator[str]:
+        """Only the methods that gave a figure."""
+        if any(map(_second_orders, sheet.judges)):
+            yield _merging(sheet.criterion)
+        judged = found.agreement.judges.values()
+        if any("lead_over_constant" in metrics for metrics in judged):
+            yield "Judges were compared with trivial baselines."
+        if any(metrics["alt_test_winning_rate"].value is not None for metrics in judged):
+            yield (
+                "Judges were compared with people by the alternative annotator test "
+                f"(Calderon, Reichart and Dror 2025; ε = {self._epsilon:g})."
+            )
+        corrected = found.leaderboard.corrected.values() if found.leaderboard else ()
+        if any(each.estimate.value is not None for models in corrected for each in models.values()):
+            yield "Corrected estimates use PPI++ (Angelopoulos, Duchi and Zrnic 2023)."
 
     def _hash(self, labels: Labels) -> None:
         present = np.bincount(labels.rater) > 0
@@ -98,7 +119,7 @@ class Methods:
         if count["imported"]:
             yield f"Imported labels ({count['imported']:,}) are assumed to be a random sample."
         if count["out of turn"]:
-            yield f"Labels served out of turn ({count['out of turn']:,}) count only for gold accuracy."
+            yield f"Labels of targeted or gold items ({count['out of turn']:,}) count only for gold accuracy."
         if count["gold"]:
             yield f"Accuracy was measured against {counted(count['gold'], 'gold label')}."
         excluded = [rater.name for rater in self._source.raters if rater.excluded]
@@ -116,19 +137,29 @@ class Methods:
                 f"{failed:,} more had none and {'was' if failed == 1 else 'were'} left out."
             )
             if orders:
-                yield "It saw pairs in both orders, and preferences that differed count as a tie."
+                yield "It saw pairs in both orders."
             if tuned:
                 yield f"Its figures leave out the {counted(tuned, 'item')} that it was tuned on."
 
     def _analysis(self) -> Iterator[str]:
+        yield from self._analyses
         yield (
             f"Intervals are 95% Bayesian bootstrap intervals over prompts ({RESAMPLES:,} resamples), "
-            "widened for small samples. "
-            "Judges were compared with people by the alternative annotator test "
-            f"(Calderon, Reichart and Dror 2025; ε = {self._epsilon:g}) and with trivial baselines. "
-            "Corrected estimates use PPI++ (Angelopoulos, Duchi and Zrnic 2023)."
+            "widened for small samples."
         )
         yield f"Computed with eyetoeye {version('eyetoeye')}; data fingerprint {self.fingerprint}."
+
+
+def _second_orders(judge: Judged) -> int:
+    return len(judge.calls) - distinct(judge.calls.item)
+
+
+def _merging(criterion: Criterion) -> str:
+    if criterion.numeric:
+        return "A judge's scores in the two orders were averaged."
+    if criterion.scale == "preference":
+        return "A judge's preferences that differed between the two orders count as a tie."
+    return "A judge's classes that differed between the two orders give no verdict."
 
 
 def _described(criterion: Criterion) -> str:

@@ -91,15 +91,16 @@ def _leaderboard(found: Findings, results: Results) -> Iterator[Part]:
     for judge in judges or [None]:
         yield Part(
             f"Leaderboard, with {judge}" if judge else "Leaderboard",
-            tables.board_notes(board, judge),
+            [tables.board_headline(board, judge), *tables.board_notes(board, judge)],
             comparisons.standings(board, judge, results.colours),
             tables.standings(board, judge),
         )
     if board.ratings:
         yield Part(
             "Bradley-Terry ranking",
-            chart=comparisons.ratings(board, results.colours),
-            table=tables.ratings(board),
+            [board.ratings_note] if board.ratings_note else [],
+            comparisons.ratings(board, results.colours),
+            tables.ratings(board),
         )
     if HUMANS in board.head_to_head:
         text = "The row's win rate against the column, by people."

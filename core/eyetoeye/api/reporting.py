@@ -1,16 +1,13 @@
 """A study's figures."""
 
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 from eyetoeye.api.base import StudyBase
+from eyetoeye.api.judge_views import judge_names
 from eyetoeye.api.report import Report
 from eyetoeye.errors import unknown
 from eyetoeye.figure import EPSILON
 from eyetoeye.store import facts, labels
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 
 class Reporting(StudyBase):
@@ -29,26 +26,10 @@ class Reporting(StudyBase):
         """Say which of the items' models are the judge's own, for the check on self-preference."""
         chosen = [models] if isinstance(models, str) else list(models)
         with self._store.held():
-            judges = [rater.name for rater in labels.raters(self._store, self._id) if rater.kind == "judge"]
-            if judge not in judges:
+            if judge not in (judges := judge_names(self)):
                 raise unknown("judge", judge, judges)
             known = facts.model_names(self._store, self._id)
             for model in chosen:
                 if model not in known:
                     raise unknown("model", model, known[:50])
             labels.set_family(self._store, self._id, judge, chosen)
-
-
-def people(study: StudyBase) -> "pd.DataFrame":
-    """A row per person and criterion, excluded people too, over all their labels. NaN is undefined.
-
-    Each of `results.PERSON_METRICS` has its value, `_low`, `_high` and `_n`.
-    """
-    import pandas as pd
-
-    from eyetoeye.api.results import PERSON_METRICS, person_rows
-
-    shares = [metric + part for metric in PERSON_METRICS for part in ("", "_low", "_high")]
-    columns = ["person", "criterion", "excluded", "labels", *shares, *(f"{m}_n" for m in PERSON_METRICS)]
-    with study._store.held():
-        return pd.DataFrame(person_rows(study), columns=columns).astype(dict.fromkeys(shares, float))

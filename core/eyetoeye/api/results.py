@@ -1,10 +1,8 @@
-"""Computing the whole report, and the table of people that the Team page shows."""
+"""Computing the whole report."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
-import numpy as np
 from threadpoolctl import threadpool_limits
 
 from eyetoeye.api import sheets
@@ -12,14 +10,12 @@ from eyetoeye.api.base import StudyBase
 from eyetoeye.api.methods import Methods
 from eyetoeye.charts import palette
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.figure import Estimate, Figure
+from eyetoeye.figure import Figure
 from eyetoeye.label import HUMANS, Rater
 from eyetoeye.llm.prices import money
-from eyetoeye.stats import bias, findings, raters
-from eyetoeye.stats.tables import known
-from eyetoeye.store import facts, judge_totals
-
-PERSON_METRICS = ("agreement", "gold_accuracy", "first_position_rate")
+from eyetoeye.stats import findings
+from eyetoeye.store import judge_totals
+from eyetoeye.store.judge_totals import Spending
 
 
 @dataclass(frozen=True)
@@ -30,7 +26,7 @@ class Results:
     findings: list[findings.Findings]
     figures: list[Figure]
     colours: dict[str, str]
-    costs: dict[str, facts.Spending]
+    costs: dict[str, Spending]
     methods: str
     fingerprint: str
 
@@ -43,8 +39,8 @@ def compute(study: StudyBase, where: Mapping[str, str], epsilon: float) -> Resul
         source = sheets.load(study, where)
         methods, found = Methods(source, where, epsilon), []
         for sheet in source.sheets():
-            methods.add(sheet)
             found.append(findings.findings(sheet, epsilon))
+            methods.add(sheet, found[-1])
         spent = costs(source)
     return Results(
         study=study.name,
@@ -65,42 +61,17 @@ def colours(everyone: Iterable[Rater]) -> dict[str, str]:
     return {HUMANS: palette.PEOPLE} | judges | {r.name: palette.GOLD for r in by_age if r.kind == "gold"}
 
 
-def costs(source: sheets.Source) -> dict[str, facts.Spending]:
+def costs(source: sheets.Source) -> dict[str, Spending]:
     """What each judge has cost over the whole study, whatever the slice."""
-    store, study_id = source.study._store, source.study._id
-    spent = facts.spending(store, study_id) | judge_totals.costs(store, study_id)
+    spent = judge_totals.costs(source.study._store, source.study._id)
     judges = [
         r for r in source.raters if r.kind == "judge" and not r.excluded and r.name not in source.left_out
     ]
-    return {judge.name: spent.get(judge.id, facts.Spending()) for judge in judges}
+    return {judge.name: spent.get(judge.id, Spending()) for judge in judges}
 
 
-def cost_texts(spent: Mapping[str, facts.Spending]) -> dict[str, str]:
+def cost_texts(spent: Mapping[str, Spending]) -> dict[str, str]:
     return {
         judge: ("at least " if each.dollars is not None and each.unpriced else "") + money(each.dollars)
         for judge, each in spent.items()
     }
-
-
-def person_rows(study: StudyBase) -> list[dict[str, Any]]:
-    source, rows = sheets.load(study, {}), []
-    human = np.array([rater.kind == "human" for rater in source.raters], bool)
-    for criterion in source.criteria:
-        labels = source.labels(criterion)
-        sheet, people = source.sheet(criterion, labels), labels[human[labels.rater] & known(labels.value)]
-        first = [Estimate()] * len(source.raters)
-        if criterion.scale == "preference":
-            shuffled = people[~bias.one_order_only(people, len(source.raters))[people.rater]]
-            first = raters.by_rater(sheet, shuffled, *bias.picks(shuffled, shuffled.first))
-        tables = (raters.agreement_with_others(sheet, people), raters.gold_accuracies(sheet, people), first)
-        counts = np.bincount(people.rater)
-        for place in np.flatnonzero(counts):
-            person = source.raters[place]
-            row = {"person": person.name, "criterion": criterion.name, "excluded": person.excluded}
-            row["labels"] = int(counts[place])
-            for metric, table in zip(PERSON_METRICS, tables, strict=True):
-                found = table[place]
-                row |= {metric: found.value, f"{metric}_low": found.low, f"{metric}_high": found.high}
-                row[f"{metric}_n"] = found.n
-            rows.append(row)
-    return rows

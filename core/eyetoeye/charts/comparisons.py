@@ -7,22 +7,30 @@ import altair as alt
 from eyetoeye.charts import palette
 from eyetoeye.charts.estimates import dots
 from eyetoeye.label import HUMANS
+from eyetoeye.stats.bias import Leaning
 from eyetoeye.stats.summaries import Bias, Leaderboard
 
 
+def _on_one_axis(found: list[Leaning]) -> tuple[list[Leaning], bool]:
+    """The leanings to chart, and whether they are shares. A comparative score has points too."""
+    shares = [leaning for leaning in found if leaning.form.endswith("%")]
+    return shares or found, bool(shares)
+
+
 def leanings(bias: Bias, colours: Mapping[str, str]) -> alt.LayerChart:
+    shown, shares = _on_one_axis(bias.leanings)
     rows = [
         (leaning.title, rater, estimate)
-        for leaning in bias.leanings
+        for leaning in shown
         for rater, estimate in ((HUMANS, leaning.people), (bias.judge, leaning.judge))
     ]
-    form = ".1f" if bias.criterion.numeric else ".0%"
-    return dots(rows, "On the same items", form=form, colours=colours)
+    return dots(rows, "On the same items", form=".0%" if shares else ".1f", colours=colours)
 
 
 def excesses(bias: Bias, colours: Mapping[str, str]) -> alt.LayerChart:
-    rows = [(leaning.title, bias.judge, leaning.excess) for leaning in bias.leanings]
-    form = "+.2f" if bias.criterion.numeric else "+.0%"
+    shown, shares = _on_one_axis([leaning for leaning in bias.leanings if leaning.excess.n])
+    rows = [(leaning.title, bias.judge, leaning.excess) for leaning in shown]
+    form = "+.0%" if shares else "+.2f"
     return dots(rows, "The judge minus people", form=form, colours=colours, reference=0)
 
 

@@ -66,14 +66,12 @@ def _base(rows: Iterable[Row], colours: Mapping[str, str] | None, form: str) -> 
     return base, 110 + len(categories) * (20 + 14 * len(series))
 
 
-def bars(
-    rows: Iterable[Row], title: str, *, form: str = ".0%", colours: Mapping[str, str] | None = None
-) -> alt.LayerChart:
-    """Horizontal bars grouped by category, each with its interval. `form` formats the numbers."""
-    base, height = _base(rows, colours, form)
+def bars(rows: Iterable[Row], title: str, *, colours: Mapping[str, str] | None = None) -> alt.LayerChart:
+    """Shares as horizontal bars grouped by category, each with its interval."""
+    base, height = _base(rows, colours, ".0%")
     # Streamlit's theme would narrow the bars, and shift them off their whiskers.
     bar = base.mark_bar(height=alt.RelativeBandSize(1)).encode(
-        x=alt.X("value:Q", title=title, axis=alt.Axis(format=form, tickCount=5))
+        x=alt.X("value:Q", title=title, axis=alt.Axis(format=".0%", tickCount=5))
     )
     whisker = base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q", color=alt.value(palette.INK))
     return alt.LayerChart(layer=[bar, whisker], height=height, width="container")

@@ -32,7 +32,7 @@ METRICS = {
     "mean_difference": Metric("Mean difference", "+.2f", "The judge's score minus the people's mean."),
     "gold_accuracy": Metric("Gold accuracy", ".0%", "How often the label is the known right answer."),
     "order_consistency": Metric("Order consistency", ".0%", "How often both orders give the same answer."),
-    "self_agreement": Metric("Self-agreement", ".0%", "How often two runs give the same answer."),
+    "self_agreement": Metric("Self-agreement", ".0%", "How often two repeats give the same answer."),
     "failure_rate": Metric("Failure rate", ".1%", "The share of items that were left without a verdict."),
     "alt_test_winning_rate": Metric("Alt-test winning rate", ".0%", "People whom it is shown to match."),
     "alt_test_advantage": Metric("Alt-test advantage", ".0%", "How often it does as well as a person."),
@@ -152,7 +152,7 @@ def board_headline(board: Leaderboard, judge: str | None) -> str:
     basis = max(tables, key=lambda name: sum(each.value is not None for each in tables[name].values()))
     ranked = [(each.value, model) for model, each in tables[basis].items() if each.value is not None]
     if not ranked:
-        return "This judge has not labelled these models' responses yet."
+        return "These models' responses have no labels yet."
     best, *rest = (model for _, model in sorted(ranked, reverse=True))
     top = tables[basis][best]
     text = f"{basis}, {best} is highest, with {top.text('.2f' if board.criterion.numeric else '.0%')}."

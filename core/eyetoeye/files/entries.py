@@ -187,7 +187,8 @@ class Entries:
         ]
         if excluded := [name for name, left_out in self._labels.excluded.items() if left_out]:
             notes.append(f"The file marks these raters as excluded from the figures: {', '.join(excluded)}.")
-        read = self._questions.used if self._questions else self._layout.criteria if self._layout else None
+        reader = self._questions or self._layout
+        read = reader.criteria if reader else None
         if read is not None and (unused := [c.name for c in self._task.criteria if c.name not in read]):
             notes.append(f"The file has no labels for {', '.join(unused)} under that name.")
         return notes + (self._questions.notes() if self._questions else [])

@@ -17,9 +17,6 @@ from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.tables import Sheet, divide, known
 from eyetoeye.transfer import GOLD
 
-_CLOSE = 0.1
-"""Scores agree if they lie within this share of the scale."""
-
 
 class Outcome:
     def __init__(self, sheet: Sheet, sources: Sequence[str]) -> None:
@@ -68,8 +65,7 @@ class Outcome:
                 np.fmax(highest, verdicts),
                 raters + known(verdicts),
             )
-        allowed = _CLOSE * self._sheet.span + 1e-9 if self.criterion.numeric else 0
-        close = highest - lowest <= allowed
+        close = highest - lowest <= self._sheet.slack
         return (raters > 1) & close, (raters > 1) & ~close
 
     @cached_property

@@ -32,16 +32,18 @@ class Questions:
         self, task: Task, reading: Reading, columns: Mapping[str, str], entries: list[Entry]
     ) -> None:
         self._task, self._reading, self._columns = task, reading, columns
-        self._criteria: dict[str, str] = {}
+        self._criterion_of: dict[str, str] = {}
         self._unmatched: dict[str, None] = {}
-        self.used: set[str] = set()
+        self.criteria: set[str] = set()
         if questions := questions_in(entries):
             self._match(questions)
 
     def _match(self, questions: list[str]) -> None:
         found = guess_questions(self._task, questions, self._reading.columns)
-        self._criteria = {plain_name(question): criterion for criterion, question in found.items()}
-        if any(found.values()) and not any(plain_name(question) in self._criteria for question in questions):
+        self._criterion_of = {plain_name(question): criterion for criterion, question in found.items()}
+        if any(found.values()) and not any(
+            plain_name(question) in self._criterion_of for question in questions
+        ):
             raise UnclearFileError(
                 f"The file's questions are {', '.join(questions)}, and this study's criteria are "
                 f"{', '.join(found)}. Match them (--map CRITERION=QUESTION)."
@@ -49,7 +51,7 @@ class Questions:
 
     def resolve(self, votes: list[Row]) -> list[Row]:
         """The votes that answer a criterion, as plain rows of a label file."""
-        if not self._criteria and (questions := questions_in([({}, votes)])):
+        if not self._criterion_of and (questions := questions_in([({}, votes)])):
             self._match(questions)
         resolved = []
         for vote in votes:
@@ -57,13 +59,13 @@ class Questions:
             if criterion is None:
                 self._unmatched[vote["question"]] = None
                 continue
-            self.used.add(criterion)
+            self.criteria.add(criterion)
             resolved.append(vote | {"criterion": criterion} | self._rater(vote) | self._side(vote, criterion))
         return resolved
 
     def _criterion(self, question: str | None) -> str | None:
         if question is not None:
-            return self._criteria.get(plain_name(question))
+            return self._criterion_of.get(plain_name(question))
         names = [criterion.name for criterion in self._task.criteria if criterion.scale == "preference"]
         names = [name for name in names if name in self._reading.columns] or names
         if len(names) != 1:

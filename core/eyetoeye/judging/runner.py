@@ -6,7 +6,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from functools import partial
 from itertools import islice
 
 from eyetoeye.errors import EyetoeyeError
@@ -20,7 +20,7 @@ from eyetoeye.llm.prices import Budget
 from eyetoeye.llm.running import work_through
 from eyetoeye.store import calls, items, jobs, judge_totals, judges, studies
 from eyetoeye.store.access import Store
-from eyetoeye.store.judges import Lease
+from eyetoeye.store.judges import Activity
 
 POLL_SECONDS = 0.5
 _PAGE = 4_000
@@ -32,14 +32,15 @@ _INTERRUPTED = "interrupted"
 class Run:
     """One stretch of a judge's work. It is `over` once the judge is changed or the lease is lost."""
 
-    def __init__(self, store: Store, judge: Judge, lease: Lease, version: int) -> None:
-        self.store, self.judge, self._lease, self._version = store, judge, lease, version
+    def __init__(self, store: Store, judge: Judge, holder: str, version: int) -> None:
+        self.store, self.judge, self._holder, self._version = store, judge, holder, version
+        self._activity = Activity()
         self.over = False
         self._asker: Asker | None = None
         self._dropped = set(judge.dropped)
 
     def report(self, activity: str | None, share: float | None) -> None:
-        self._lease = replace(self._lease, activity=activity, share=share)
+        self._activity = Activity(activity, share)
 
     async def keep_alive(self) -> None:
         while True:
@@ -56,12 +57,13 @@ class Run:
     def _renew(self) -> bool:
         # If the file's owner has left, this process takes its place.
         with self.store.held(share=True):
-            return judges.hold(self.store, self.judge.id, self._lease) == self._version
+            return judges.hold(self.store, self.judge.id, self._holder, self._activity) == self._version
 
     @asynccontextmanager
     async def asker(self) -> AsyncIterator[Asker]:
         budget = Budget(
-            self.judge.limits.budget, *await asyncio.to_thread(judge_totals.spending, self.store, self.judge)
+            self.judge.limits.budget,
+            *await asyncio.to_thread(judge_totals.budget_used, self.store, self.judge),
         )
         async with open_asker(self.store, self.judge, budget, self.report) as self._asker:
             yield self._asker
@@ -87,20 +89,21 @@ async def run_judge(
 
     False if another process has the judge. A stop is stored with the judge, not raised.
     """
-    lease = Lease(secrets.token_hex(8))
-    if await asyncio.to_thread(judges.hold, store, judge_id, lease) is None:
+    holder = secrets.token_hex(8)
+    hold = partial(judges.hold, store, judge_id, holder, Activity())
+    if await asyncio.to_thread(hold) is None:
         return False
     try:
         await asyncio.to_thread(prepare)
-        while (version := await asyncio.to_thread(judges.hold, store, judge_id, lease)) is not None:
+        while (version := await asyncio.to_thread(hold)) is not None:
             judge = await asyncio.to_thread(judges.get_judge, store, judge_id)
             if judge.state in ("paused", "stopped") or await _stretch(
-                Run(store, judge, lease, version), work
+                Run(store, judge, holder, version), work
             ):
                 return True
         return False
     finally:
-        await asyncio.to_thread(judges.release, store, judge_id, lease)
+        await asyncio.to_thread(judges.release, store, judge_id, holder)
 
 
 async def _stretch(run: Run, work: Work) -> bool:

@@ -62,7 +62,7 @@ class Trials:
 
     def __init__(self, store: Store, judge: Judge, progress: Progress) -> None:
         self.store, self.judge, self._progress = store, judge, progress
-        self.budget = Budget(judge.limits.budget, *judge_totals.spending(store, judge))
+        self.budget = Budget(judge.limits.budget, *judge_totals.budget_used(store, judge))
         self.book = partial(calls.save_trials, store, judge.id, judge.study_id)
 
     async def of_the_judge(self, step: str, sample: Sequence[Labelled]) -> Answers:

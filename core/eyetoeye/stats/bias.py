@@ -10,7 +10,6 @@ from eyetoeye.label import Rater
 from eyetoeye.record import Record
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
-from eyetoeye.stats.classes import band_names, bands
 from eyetoeye.stats.intervals import SHARE, SIGNED, Array, totals
 from eyetoeye.stats.tables import TIE, A, B, Judged, Labels, Sheet, known
 from eyetoeye.task import Criterion
@@ -158,14 +157,14 @@ def _position(sheet: Sheet, judge: Judged) -> Leaning | None:
     calls, people = judge.calls[judge.calls.first >= 0], sheet.people
     if not len(calls):
         return None
-    question = _Question("position", "Position", "Picks of the response shown first", _FIRST)
-    found = _compared_picks(sheet, question, (calls, calls.first), (people, people.first))
     if not 0.4 <= (calls.first == A).mean() <= 0.6:
         # One order only: the first response may simply be the better, so ask how often people picked it.
         first = np.full(len(sheet.items), -1)
         first[calls.item] = calls.first
         question = _Question("position", "Position", "Picks of the response that the judge saw first", _FIRST)
         return _compared_picks(sheet, question, (calls, calls.first), (people, first[people.item]))
+    question = _Question("position", "Position", "Picks of the response shown first", _FIRST)
+    found = _compared_picks(sheet, question, (calls, calls.first), (people, people.first))
     # With the orders balanced, a fair rater's share is one half, whatever people do.
     overall = pick_rate(sheet, calls, calls.first)
     change: dict[str, object] = {
@@ -310,30 +309,3 @@ def _spread(sheet: Sheet, people: Labels, said: Array) -> Leaning:
     measure = "Standard deviation of scores" if numeric else "Chance that two items get different answers"
     question = _Question("spread", "Use of the scale", measure, "uses {} of the scale than people do")
     return question.answered(judged, human, excess, ".2f" if numeric else ".0%")
-
-
-class CalibrationPoint(Record):
-    """What people made of the items that the judge gave one answer. A calibrated judge has `ideal`."""
-
-    answer: str
-    ideal: float
-    people: Estimate
-
-
-def calibration(sheet: Sheet, judge: Judged) -> list[CalibrationPoint]:
-    """The people's mean score by the judge's answer; for categories, the share of them who agree."""
-    both = known(judge.verdicts) & (sheet.votes > 0)
-    said, names = judge.verdicts[both], band_names(sheet)
-    if sheet.scored:
-        human, ideal = sheet.human_scores[both], sheet.score(said)
-    else:
-        agrees = sheet.people.value == judge.verdicts[sheet.people.item]
-        human, ideal = sheet.item_means(sheet.people, agrees)[both], np.ones(len(said))
-    band = bands(sheet, said)
-    means = intervals.means(human, sheet.items.block[both], band, len(names), sheet.ends)
-    ideals = np.bincount(band, ideal, len(names))
-    return [
-        CalibrationPoint(answer=name, ideal=total / mean.n, people=mean)
-        for name, total, mean in zip(names, ideals, means, strict=True)
-        if mean.n
-    ]

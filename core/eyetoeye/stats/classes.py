@@ -1,4 +1,4 @@
-"""Class by class: the confusion matrix, precision and recall, and each rater's use of the scale."""
+"""Class by class: the confusion matrix, precision and recall, use of the scale, and calibration."""
 
 from itertools import pairwise
 
@@ -110,4 +110,31 @@ def class_scores(sheet: Sheet, judge: Judged, truths: Array) -> list[ClassScore]
         )
         for name, precision, recall in zip(sheet.criterion.classes, precisions, recalls, strict=True)
         if precision.n or recall.n
+    ]
+
+
+class CalibrationPoint(Record):
+    """What people made of the items that the judge gave one answer. A calibrated judge has `ideal`."""
+
+    answer: str
+    ideal: float
+    people: Estimate
+
+
+def calibration(sheet: Sheet, judge: Judged) -> list[CalibrationPoint]:
+    """The people's mean score by the judge's answer; for categories, the share of them who agree."""
+    both = known(judge.verdicts) & (sheet.votes > 0)
+    said, names = judge.verdicts[both], band_names(sheet)
+    if sheet.scored:
+        human, ideal = sheet.human_scores[both], sheet.score(said)
+    else:
+        agrees = sheet.people.value == judge.verdicts[sheet.people.item]
+        human, ideal = sheet.item_means(sheet.people, agrees)[both], np.ones(len(said))
+    band = bands(sheet, said)
+    means = intervals.means(human, sheet.items.block[both], band, len(names), sheet.ends)
+    ideals = np.bincount(band, ideal, len(names))
+    return [
+        CalibrationPoint(answer=name, ideal=total / mean.n, people=mean)
+        for name, total, mean in zip(names, ideals, means, strict=True)
+        if mean.n
     ]

@@ -74,15 +74,24 @@ def random_sample(people: Labels, items: Items) -> Array:
     It counts once the random order has reached it, with as many labels as an item usually gets.
     """
     in_turn = np.bincount(people.item[~people.picked], minlength=len(items))
-    waiting = (np.bincount(people.item, minlength=len(items)) == 0) & (items.length[:, 0] >= 0)
-    first_gap = waiting.argmax() if waiting.any() else len(items)
-    reached = max(people.item[people.drawn].max(initial=-1) + 1, first_gap)
     usual = np.ceil(np.median(in_turn[in_turn > 0])) if in_turn.any() else np.inf
     order = np.lexsort((people.id, people.item))
     earlier = np.empty(len(people), int)
     earlier[order] = np.arange(len(people)) - np.searchsorted(people.item, people.item)
-    stands_in = (in_turn[people.item] == 0) & (people.item < reached) & (earlier < usual)
+    stands_in = (in_turn[people.item] == 0) & _reached(people, items)[people.item] & (earlier < usual)
     return np.asarray(~people.picked | stands_in)
+
+
+def _reached(people: Labels, items: Items) -> Array:
+    """Marks the items that the random order has passed.
+
+    Items that are added later take places all through the order, so only a draw of an item that is no
+    older shows that the order has passed one.
+    """
+    waiting = (np.bincount(people.item, minlength=len(items)) == 0) & (items.length[:, 0] >= 0)
+    drawn = np.bincount(people.item[people.drawn], minlength=len(items)) > 0
+    newest_drawn_after = np.maximum.accumulate(np.where(drawn, items.key, -1)[::-1])[::-1]
+    return np.asarray((waiting.cumsum() == 0) | (items.key <= newest_drawn_after))
 
 
 def _last_gold(gold: Labels) -> Labels:

@@ -5,7 +5,7 @@ import numpy as np
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.classes import bands
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.tables import Judged, Sheet, known
+from eyetoeye.stats.tables import Judged, Sheet, equal_others, known
 
 
 def _apart(sheet: Sheet, first: Array, second: Array) -> Array:
@@ -25,9 +25,12 @@ def from_judge(sheet: Sheet, judge: Judged) -> Array:
 def among_people(sheet: Sheet) -> Array:
     """Each item's spread among the people; NaN without labels."""
     people = sheet.all_people
-    values = sheet.score(people.value) if sheet.scored else people.value
-    spread = np.abs(values - sheet.item_means(people, values)[people.item]).round(9)
-    return sheet.item_means(people, spread if sheet.scored else np.sign(spread))
+    if not sheet.scored:
+        others = sheet.per_item(people)[people.item] - 1
+        differing = others - equal_others(people.item, people.value)
+        return sheet.item_means(people, differing / np.maximum(others, 1))
+    scores = sheet.score(people.value)
+    return sheet.item_means(people, np.abs(scores - sheet.item_means(people, scores)[people.item]).round(9))
 
 
 def in_cell(sheet: Sheet, judge: Judged, people_said: int, judge_said: int) -> Array:

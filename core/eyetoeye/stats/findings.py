@@ -12,6 +12,7 @@ from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.summaries import Agreement, Bias, Comparison, Leaderboard, Metrics
 from eyetoeye.stats.tables import Labels, Sheet
 
+PERSON_METRICS = ("agreement", "gold_accuracy", "first_position_rate")
 _Row = tuple[str, str, str | None, Estimate]
 """Rater, metric, subject and estimate."""
 
@@ -42,18 +43,28 @@ def findings(sheet: Sheet, epsilon: float) -> Findings:
     )
 
 
+def by_person(sheet: Sheet, labels: Labels) -> dict[str, list[Estimate]]:
+    """The `PERSON_METRICS` of these labels, by rater. Having no room for notes, it omits unshuffled sides."""
+    first = [Estimate()] * len(sheet.raters)
+    if sheet.criterion.scale == "preference":
+        shuffled = labels[~bias.one_order_only(labels, len(sheet.raters))[labels.rater]]
+        first = raters.by_rater(sheet, shuffled, *bias.picks(shuffled, shuffled.first))
+    tables = (raters.agreement_with_others(sheet, labels), raters.gold_accuracies(sheet, labels), first)
+    return dict(zip(PERSON_METRICS, tables, strict=True))
+
+
 def _habits(sheet: Sheet) -> dict[str, Metrics]:
     found: dict[str, Metrics] = {}
-    by_person = {"gold_accuracy": raters.gold_accuracies(sheet, sheet.all_people)} if len(sheet.gold) else {}
+    personal = {"gold_accuracy": raters.gold_accuracies(sheet, sheet.all_people)} if len(sheet.gold) else {}
     if sheet.criterion.scale == "preference":
         for name, labels in ({HUMANS: sheet.people} | {j.name: j.calls for j in sheet.judges}).items():
             found[name] = {
                 metric: bias.pick_rate(sheet, labels, side) for metric, side in _sides(sheet, labels).items()
             }
         for metric, side in _sides(sheet, sheet.people).items():
-            by_person[metric] = raters.by_rater(sheet, sheet.people, *bias.picks(sheet.people, side))
+            personal[metric] = raters.by_rater(sheet, sheet.people, *bias.picks(sheet.people, side))
     for place in np.flatnonzero(np.bincount(sheet.all_people.rater)):
-        found[sheet.raters[place].name] = {metric: each[place] for metric, each in by_person.items()}
+        found[sheet.raters[place].name] = {metric: each[place] for metric, each in personal.items()}
     for name in _unshuffled(sheet):
         if rate := found.get(name, {}).get("first_position_rate"):
             found[name]["first_position_rate"] = rate.noting(bias.UNSHUFFLED)
@@ -78,7 +89,7 @@ def figures(found: Findings) -> list[Figure]:
     """Rater by rater. Each figure's note says what it leaves out."""
     summary = found.agreement
     skipped = summary.out_of_turn
-    out_of_turn = f"Left out: {counted(skipped, 'label')} on items not drawn at random." if skipped else None
+    out_of_turn = f"Left out: {counted(skipped, 'label')} of targeted or gold items." if skipped else None
     order = {name: place for place, name in enumerate([HUMANS, *summary.judges])}
     rows = sorted(_rows(found), key=lambda row: order.get(row[0], len(order)))
     return [
@@ -104,9 +115,10 @@ def _rows(found: Findings) -> Iterator[_Row]:
     for rater, metrics in tables:
         yield from ((rater, metric, None, estimate) for metric, estimate in metrics.items())
     if board := found.leaderboard:
-        for metric, table in ((board.metric, board.means), ("bradley_terry", board.ratings)):
+        by_metric = ((board.metric, board.means, None), ("bradley_terry", board.ratings, board.ratings_note))
+        for metric, table, note in by_metric:
             for rater, by_model in table.items():
-                yield from ((rater, metric, model, by_model[model]) for model in board.models)
+                yield from ((rater, metric, model, by_model[model].noting(note)) for model in board.models)
         for judge, corrected in board.corrected.items():
             for model in board.models:
                 yield judge, f"{board.metric}_corrected", model, corrected[model].described

@@ -1,6 +1,7 @@
 """Model by model: win rates or mean scores, their corrections, Bradley-Terry ratings, head to head."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -53,26 +54,51 @@ class Entries:
         return dict(zip(self.names, found, strict=True))
 
     def corrected(self, scores: Array) -> dict[str, ppi.Corrected]:
-        pairs = zip(self.names, self._own(self.sheet.human_scores), self._own(scores), strict=True)
-        return {
-            name: ppi.corrected_mean(human, judge, block, self.sheet.ends)
-            for name, (human, block), (judge, _) in pairs
-        }
+        found = {}
+        sides = zip(
+            self.names, self._rows, self._own(self.sheet.human_scores), self._own(scores), strict=True
+        )
+        for name, (item, _), (human, block), (judge, _) in sides:
+            mean, covered = (
+                ppi.corrected_mean(human, judge, block, self.sheet.ends),
+                known(human) | known(judge),
+            )
+            by_age = np.argsort(self.sheet.items.key[item[covered]])
+            if mean.estimate.value is not None and ppi.is_uneven(known(human)[covered][by_age]):
+                mean = replace(mean, estimate=mean.estimate.noting(ppi.UNEVEN))
+            found[name] = mean
+        return found
 
     def _games(self, scores: Array) -> tuple[Array, Array, Array, Array]:
         played = known(scores) & (self.models >= 0).all(axis=1)
         a, b = self.models[played].T.astype(np.intp)
         return a, b, scores[played], self.sheet.items.block[played]
 
-    def ratings(self, scores: Array) -> dict[str, Estimate]:
+    def _playing(self, scores: Array) -> Array:
+        a, b, _, _ = self._games(scores)
+        return np.bincount(np.concatenate([a, b]), minlength=len(self.names)) > 0
+
+    def ratings(self, scores: Mapping[str, Array]) -> tuple[dict[str, dict[str, Estimate]], str | None]:
+        """By rater, with a note where they compared different models. A rating has no zero of its own."""
+        playing = {rater: self._playing(each) for rater, each in scores.items()}
+        seen = np.array([each for each in playing.values() if each.any()], bool).reshape(-1, len(self.names))
+        shared, note = np.asarray(seen.all(axis=0)), None
+        if shared.sum() < 2:
+            shared = np.ones_like(shared)
+            note = "The raters compared different models, so one's ratings cannot be set against another's."
+        elif (seen != shared).any():
+            note = f"Ratings are centred on the {shared.sum()} models that every rater has compared."
+        return {rater: self._ratings(scores[rater], playing[rater], shared) for rater in scores}, note
+
+    def _ratings(self, scores: Array, playing: Array, centre: Array) -> dict[str, Estimate]:
         a, b, score, block = self._games(scores)
         found = dict.fromkeys(
             self.names, Estimate(note="This rater has not compared this model with another.")
         )
-        playing = np.flatnonzero(np.bincount(np.concatenate([a, b])))
-        if len(playing):
-            rated = bradley_terry(np.searchsorted(playing, a), np.searchsorted(playing, b), score, block)
-            found |= {self.names[model]: rating for model, rating in zip(playing, rated, strict=True)}
+        if playing.any():
+            place = playing.cumsum() - 1
+            rated = bradley_terry(place[a], place[b], score, block, centre[playing])
+            found |= {self.names[model]: rated[place[model]] for model in np.flatnonzero(playing)}
         return found
 
     def head_to_head(self, scores: Array, order: list[str]) -> Grid:
@@ -108,10 +134,13 @@ def entries(sheet: Sheet) -> Entries | None:
     return Entries(sheet, names, int(np.count_nonzero(seen)) - len(kept), place[models])
 
 
-def bradley_terry(a: Array, b: Array, score: Array, block: Array) -> list[Estimate]:
+def bradley_terry(
+    a: Array, b: Array, score: Array, block: Array, centre: Array | None = None
+) -> list[Estimate]:
     """Ratings on the Elo scale (Bradley and Terry 1952), from games between the models 0, 1, ...
 
-    Each model also ties one imaginary game with an average one, so that an unbeaten model stays finite.
+    All models, or those marked as the `centre`, average 1000. Each also ties one imaginary game with an
+    average one, so that an unbeaten model stays finite.
     """
     size = int(max(a.max(), b.max())) + 1
     wins = np.bincount(a * size + b, score, size**2) + np.bincount(b * size + a, 1 - score, size**2)
@@ -129,7 +158,10 @@ def bradley_terry(a: Array, b: Array, score: Array, block: Array) -> list[Estima
     against_average = expit(strength)[:, None]
     moved = intervals.resampled(pulls) + won * (1 - against_average) - lost * against_average
     draws = strength[:, None] + np.linalg.solve(information, moved)
-    ratings, draws = (_AVERAGE_RATING + _POINTS * (each - each.mean(axis=0)) for each in (strength, draws))
+    centre = np.ones(size, bool) if centre is None else centre
+    ratings, draws = (
+        _AVERAGE_RATING + _POINTS * (each - each[centre].mean(axis=0)) for each in (strength, draws)
+    )
     return [
         intervals.interval(ratings[model], draws[model], played[:, model], games[model].sum(), UNBOUNDED)
         for model in range(size)

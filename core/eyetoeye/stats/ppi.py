@@ -10,6 +10,11 @@ from eyetoeye.stats.intervals import Array, Range, totals
 from eyetoeye.stats.tables import known
 
 FEWEST_LABELLED = 5
+UNEVEN = (
+    "The people's labels are not spread evenly over older and newer items, as when items are added after "
+    "labelling has begun. The correction holds only if the judge errs alike on both."
+)
+_KOLMOGOROV_ONE_IN_1000 = 1.95
 
 
 @dataclass(frozen=True)
@@ -56,6 +61,15 @@ def corrected_mean(human: Array, judge: Array, block: Array, ends: Range) -> Cor
     estimate = intervals.interval(value, values, sizes, items, ends)
     worth = None if estimate.low is None else float(n * (draws[1] / draws[0]).var() / values.var())
     return Corrected(estimate, n, worth)
+
+
+def is_uneven(labelled: Array) -> bool:
+    """Whether the marks bunch more than a random sample's would, by the Kolmogorov-Smirnov test."""
+    n, rest = np.count_nonzero(labelled), np.count_nonzero(~labelled)
+    if not (n and rest):
+        return False
+    gap = np.abs(labelled.cumsum() / n - (~labelled).cumsum() / rest).max()
+    return bool(gap * np.sqrt(n * rest / (n + rest)) > _KOLMOGOROV_ONE_IN_1000)
 
 
 def _columns(y: Array, f: Array, labelled: Array, present: Array) -> list[Array]:

@@ -24,7 +24,7 @@ class Grid(Record):
 
 def _near(sheet: Sheet, values: Array, targets: Array) -> Array:
     """Equal; on a continuous scale, where that is too much to ask, within a tenth of the scale."""
-    slack = sheet.span / 10 + 1e-9 if sheet.criterion.scale == "continuous" else 0
+    slack = sheet.slack if sheet.criterion.scale == "continuous" else 0
     return np.asarray(np.abs(values - targets) <= slack)
 
 

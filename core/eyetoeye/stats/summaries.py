@@ -54,7 +54,7 @@ class Bias:
     family: tuple[str, ...]
     leanings: list[bias.Leaning]
     distributions: dict[str, dict[str, Estimate]]
-    calibration: list[bias.CalibrationPoint]
+    calibration: list[classes.CalibrationPoint]
     caveat: str | None
 
 
@@ -70,6 +70,7 @@ class Leaderboard:
     means: dict[str, dict[str, Estimate]]
     corrected: dict[str, dict[str, Corrected]]
     ratings: dict[str, dict[str, Estimate]]
+    ratings_note: str | None
     head_to_head: dict[str, raters.Grid]
     caveats: dict[str, str | None]
 
@@ -190,7 +191,7 @@ def summarise_bias(sheet: Sheet, judge: Judged) -> Bias:
         distributions={
             name: classes.distribution(sheet, *side) for name, side in sides.items() if len(side[0])
         },
-        calibration=bias.calibration(sheet, judge),
+        calibration=classes.calibration(sheet, judge),
         caveat=judge.caveat,
     )
 
@@ -210,6 +211,7 @@ def summarise_models(sheet: Sheet) -> Leaderboard | None:
     paired = {
         rater: values for rater, values in scores.items() if sheet.items.pairwise and known(values).any()
     }
+    ratings, ratings_note = models.ratings(paired)
     return Leaderboard(
         criterion=sheet.criterion,
         metric=models.metric,
@@ -218,7 +220,8 @@ def summarise_models(sheet: Sheet) -> Leaderboard | None:
         imported=int(np.count_nonzero(~sheet.people.drawn & ~sheet.people.picked)),
         means=means,
         corrected={name: models.corrected(values) for name, values in judges.items()},
-        ratings={rater: models.ratings(values) for rater, values in paired.items()},
+        ratings=ratings,
+        ratings_note=ratings_note,
         head_to_head={rater: models.head_to_head(values, order) for rater, values in paired.items()},
         caveats={judge.name: judge.caveat for judge in sheet.judges},
     )

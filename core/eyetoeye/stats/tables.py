@@ -21,6 +21,7 @@ class Items:
     """In the study's seeded order. Two-column arrays hold responses a and b, with -1 for unknown."""
 
     key: Array
+    """Rises with each item that is added."""
     position: Array
     cluster: Array
     block: Array
@@ -151,6 +152,11 @@ class Sheet:
     @property
     def span(self) -> float:
         return self.ends[1] - self.ends[0]
+
+    @property
+    def slack(self) -> float:
+        """How far apart two values may lie and still agree: for scores, a tenth of the scale."""
+        return self.span / 10 + 1e-9 if self.criterion.numeric else 0
 
     def score(self, values: Array) -> Array:
         """Higher is better: 1 for yes, and for a preference a's share of the win. NaN stays."""

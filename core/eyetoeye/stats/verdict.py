@@ -131,7 +131,8 @@ def _too_few(facts: Evidence) -> _Finding | None:
 
 def _trivial(facts: Evidence) -> _Finding | None:
     constant, *others = facts.baselines
-    if constant.copied and np.ptp(agreement.shared(facts.sheet, facts.judge).value) == 0:
+    people = agreement.shared(facts.sheet, facts.judge)
+    if constant.copied and (people.value == facts.judge.verdicts[people.item]).all():
         advice = "Add items that deserve another answer, and label about 30 of them."
         return _Finding(_OPEN, "Everyone gave one and the same answer, which tests nothing.", advice, 30, 1)
     if constant.copied:
@@ -147,7 +148,7 @@ def _noisy_people(facts: Evidence) -> _Finding | None:
         return None
     summary = f"The people are too inconsistent to measure a judge against: their alpha is {alpha.text()}."
     advice = (
-        "More of the same labels will not help. Sharpen the rubric or train the raters, "
+        "More of the same labels will not help. Sharpen the rubric or train the people, "
         f"then have 3 people each label the same {FEWEST_ITEMS} items afresh: {3 * FEWEST_ITEMS} labels."
     )
     return _Finding(_OPEN, summary, advice, 3 * FEWEST_ITEMS, 3)

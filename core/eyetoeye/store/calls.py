@@ -33,7 +33,7 @@ def save_trials(db: Database, judge_id: int, study_id: int, calls: list[Call]) -
     """Store calls that give no labels, so that the judge's cost and budget include them."""
     with db.writing():
         _task(db, judge_id, study_id)
-        db.append({"calls": _rows(judge_id, study_id, calls, counts=False)})
+        db.append({"calls": _rows(judge_id, study_id, calls, counts=False)}, study_id)
 
 
 @operation

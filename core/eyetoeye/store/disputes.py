@@ -9,6 +9,9 @@ from eyetoeye.assignment import Opinion
 from eyetoeye.store.items import key_list
 from eyetoeye.store.studies import StudyRow
 
+GOLD = """labels WHERE study_id = $study AND status = 'ok'
+    AND rater_id IN (SELECT id FROM raters WHERE kind = 'gold' AND NOT excluded)"""
+
 
 def disputed(study: StudyRow, raters: str) -> tuple[str, dict[str, object]]:
     """A query for the keys of items on which those raters differ, and its parameters.
@@ -34,13 +37,10 @@ def disputed(study: StudyRow, raters: str) -> tuple[str, dict[str, object]]:
 
 def to_adjudicate(study: StudyRow) -> tuple[str, dict[str, object]]:
     """A query for the keys of flagged items, and of those that people dispute and no gold label settles."""
-    among_people, parameters = disputed(study, "kind = 'human'")
-    query = f"""
-        (({among_people}) EXCEPT SELECT item_key FROM labels WHERE study_id = $study
-            AND rater_id IN (SELECT id FROM raters WHERE kind = 'gold'))
-        UNION SELECT item_key FROM current_answers WHERE study_id = $study AND flagged
-    """
-    return query, parameters
+    unsettled = f"(item_key, criterion) NOT IN (SELECT (item_key, criterion) FROM {GOLD})"
+    among_people, parameters = disputed(study, f"kind = 'human' AND {unsettled}")
+    flagged = "SELECT item_key FROM current_answers WHERE study_id = $study AND flagged"
+    return f"({among_people}) UNION {flagged}", parameters
 
 
 def people_opinions(cursor: Cursor, study_id: int, keys: Collection[int]) -> dict[int, list[Opinion]]:

@@ -1,8 +1,6 @@
 """An experiment's inputs, and the lease that lets one run at a time work on it."""
 
 import json
-import time
-from dataclasses import dataclass, field
 
 from duckdb import DuckDBPyConnection as Cursor
 
@@ -12,27 +10,18 @@ from eyetoeye.experiment import Arm, Document, Experiment, Inputs, Progress, Run
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database
 from eyetoeye.store.inserting import insert_rows
+from eyetoeye.store.leases import Leases
 from eyetoeye.store.studies import study_row
 
-_LEASE_SECONDS = 8
 _INTERRUPTED = "The run was interrupted."
 
 
-@dataclass
-class _Lease:
-    token: str
-    progress: Progress = field(default_factory=Progress)
-    renewed: float = field(default_factory=time.monotonic)
-    wanted: bool = True
+def _leases(db: Database) -> Leases[Progress]:
+    return db.memory("experiment leases", Leases[Progress])
 
 
-def _leases(db: Database) -> dict[int, _Lease]:
-    return db.memory("experiment leases", dict[int, _Lease])
-
-
-def _live_lease(db: Database, study_id: int) -> _Lease | None:
-    lease = _leases(db).get(study_id)
-    return lease if lease and time.monotonic() - lease.renewed < _LEASE_SECONDS else None
+def _asked_to_stop(db: Database) -> set[int]:
+    return db.memory("experiments to stop", set[int])
 
 
 @operation
@@ -54,7 +43,8 @@ def create(db: Database, study_id: int, setup: Setup, inputs: Inputs) -> None:
 
 @operation
 def find(db: Database, study_id: int) -> Experiment | None:
-    lease = _live_lease(db, study_id)  # First, so that a run that ends meanwhile does not seem interrupted.
+    # First, so that a run that ends meanwhile does not seem interrupted.
+    progress = _leases(db).progress(study_id)
     with db.read() as cursor:
         cursor.execute("SELECT setup, arms, run, stopped FROM experiments WHERE study_id = ?", [study_id])
         if not (rows := cursor.fetchall()):
@@ -72,8 +62,8 @@ def find(db: Database, study_id: int) -> Experiment | None:
         arms=json.loads(arms),
         attempted=bool(attempted),
         run=run and json.loads(run),
-        progress=lease.progress if lease else None,
-        stopped=None if lease else stopped,
+        progress=progress,
+        stopped=None if progress else stopped,
         **{f"{role}s": sizes.get(role, 0) for role in ("question", "game", "example", "document")},
     )
 
@@ -99,7 +89,7 @@ def inputs(db: Database, study_id: int) -> Inputs:
 @operation
 def begin_run(db: Database, study_id: int, run: Run, token: str) -> None:
     with db.write_lock:
-        if _live_lease(db, study_id):
+        if not _leases(db).open_to(study_id, token):
             raise EyetoeyeError("This experiment is already running. Wait for that run, or stop it.")
         with db.write() as cursor:
             arms = json.dumps([arm.model_dump() for arm in _arms_with(cursor, study_id, run.arms)])
@@ -107,7 +97,8 @@ def begin_run(db: Database, study_id: int, run: Run, token: str) -> None:
                 "UPDATE experiments SET arms = ?, run = ?, stopped = ? WHERE study_id = ?",
                 [arms, run.model_dump_json(), _INTERRUPTED, study_id],
             )
-        _leases(db)[study_id] = _Lease(token)
+        _asked_to_stop(db).discard(study_id)
+        _leases(db).take(study_id, token, Progress())
 
 
 def _arms_with(cursor: Cursor, study_id: int, added: list[Arm]) -> list[Arm]:
@@ -138,22 +129,18 @@ def _arms_with(cursor: Cursor, study_id: int, added: list[Arm]) -> list[Arm]:
 @operation
 def renew_run(db: Database, study_id: int, token: str, progress: Progress) -> bool:
     """Whether to go on. A lease that ended with a server is taken up again."""
-    lease = _leases(db).setdefault(study_id, _Lease(token))
-    if lease.token == token:
-        lease.progress, lease.renewed = progress, time.monotonic()
-    return lease.token == token and lease.wanted
+    return _leases(db).take(study_id, token, progress) and study_id not in _asked_to_stop(db)
 
 
 @operation
 def stop_run(db: Database, study_id: int) -> None:
-    if lease := _live_lease(db, study_id):
-        lease.wanted = False
+    _asked_to_stop(db).add(study_id)
 
 
 @operation
 def end_run(db: Database, study_id: int, token: str, stopped: str | None) -> None:
     with db.write_lock:
-        if _leases(db).get(study_id, _Lease(token)).token == token:
+        if _leases(db).open_to(study_id, token):
             with db.write(study_id) as cursor:
                 cursor.execute("UPDATE experiments SET stopped = ? WHERE study_id = ?", [stopped, study_id])
-            _leases(db).pop(study_id, None)
+            _leases(db).release(study_id, token)

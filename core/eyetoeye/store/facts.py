@@ -13,13 +13,6 @@ _MOST_CHOICES = 200
 _FIELDS_FROM_ITEMS = 20_000
 
 
-class Spending(Record):
-    """Dollars for the calls whose cost is known, and how many have no known cost."""
-
-    dollars: float | None = None
-    unpriced: int = 0
-
-
 class ShownLabel(Record):
     item_key: int
     rater: str
@@ -91,18 +84,6 @@ def tuning_facts(db: Database, study_id: int) -> pa.Table:
     with db.read() as cursor:
         query = "SELECT rater_id, item_key FROM tuning_items WHERE study_id = ?"
         return cursor.sql(query, params=[study_id]).to_arrow_table()
-
-
-@operation
-def spending(db: Database, study_id: int) -> dict[int, Spending]:
-    """By rater id, over all labels ever written: a replaced one was paid for too."""
-    with db.read() as cursor:
-        cursor.execute(
-            "SELECT rater_id, sum(cost), count(*) FILTER (cost IS NULL AND status <> 'failed') "
-            "FROM labels WHERE study_id = ? GROUP BY 1",
-            [study_id],
-        )
-        return {rater: Spending(dollars=cost, unpriced=rest) for rater, cost, rest in cursor.fetchall()}
 
 
 @operation

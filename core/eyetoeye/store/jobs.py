@@ -146,11 +146,8 @@ def judge_labels(db: Database, study_id: int, names: list[str], keys: list[int])
     with db.read() as cursor:
         cursor.execute(
             f"""
-            SELECT item_key, rater_id, criterion, shown_first, arg_max_null(value, id) AS value,
-                arg_max_null(rationale, id) AS rationale
-            FROM labels WHERE repeat = 0 AND item_key IN ({key_list(keys)})
-                AND rater_id IN (SELECT id FROM raters WHERE study_id = ? AND list_contains(?, name))
-            GROUP BY ALL
+            SELECT item_key, rater_id, criterion, shown_first, value, rationale FROM current_labels
+            WHERE study_id = ? AND repeat = 0 AND item_key IN ({key_list(keys)}) AND list_contains(?, rater)
             """,
             [study_id, names],
         )

@@ -5,15 +5,22 @@ from typing import Any
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.judge import Judge, JudgeStatus, Stage
+from eyetoeye.record import Record
 from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
-from eyetoeye.store.facts import Spending
 from eyetoeye.store.jobs import all_due_sql, scope_sql
-from eyetoeye.store.judges import Lease, judges_of, leases
+from eyetoeye.store.judges import Activity, judges_of, leases
 from eyetoeye.store.studies import study_row
 from eyetoeye.task import Task
 
 _RATE_SECONDS = 120
+
+
+class Spending(Record):
+    """Dollars for the calls whose cost is known, and how many have no known cost."""
+
+    dollars: float | None = None
+    unpriced: int = 0
 
 
 def _totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
@@ -46,7 +53,7 @@ def _totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
 
 
 @operation
-def spending(db: Database, judge: Judge) -> tuple[float, float | None]:
+def budget_used(db: Database, judge: Judge) -> tuple[float, float | None]:
     """US dollars known to be spent in all, and for the dearest call."""
     with db.read() as cursor:
         totals = _totals(cursor, judge)
@@ -55,9 +62,14 @@ def spending(db: Database, judge: Judge) -> tuple[float, float | None]:
 
 @operation
 def costs(db: Database, study_id: int) -> dict[int, Spending]:
-    """By judge. Unlike their labels' costs, these hold its trials, and a price that was given later."""
+    """By judge. Replaced labels were paid for too, and so were the trials of a judge that runs here."""
     with db.read() as cursor:
-        found = {}
+        cursor.execute(
+            """SELECT rater_id, sum(cost), count(*) FILTER (cost IS NULL AND status <> 'failed') FROM labels
+            WHERE study_id = ? AND rater_id NOT IN (SELECT rater_id FROM judges) GROUP BY 1""",
+            [study_id],
+        )
+        found = {rater: Spending(dollars=cost, unpriced=rest) for rater, cost, rest in cursor.fetchall()}
         for judge in judges_of(cursor, study_id):
             totals = _totals(cursor, judge)
             found[judge.id] = Spending(
@@ -82,7 +94,7 @@ def statuses(db: Database, study_id: int) -> list[JudgeStatus]:
     with db.read() as cursor:
         task = study_row(cursor, study_id).task
         return [
-            _status(cursor, judge, task, leases(db).current(judge.id))
+            _status(cursor, judge, task, leases(db).progress(judge.id))
             for judge in judges_of(cursor, study_id)
         ]
 
@@ -111,11 +123,11 @@ def _stage(judge: Judge, *, finished: bool, busy: bool) -> Stage:
     return "running" if busy else "queued" if judge.state == "active" else "paused"
 
 
-def _status(cursor: Cursor, judge: Judge, task: Task, lease: Lease | None) -> JudgeStatus:
+def _status(cursor: Cursor, judge: Judge, task: Task, busy: Activity | None) -> JudgeStatus:
     done, total, failures = _progress(cursor, judge)
     totals = _totals(cursor, judge)
-    rate = totals["recent"] / totals["recent_seconds"] if lease and totals["recent_seconds"] else None
-    state = _stage(judge, finished=done == total > 0, busy=lease is not None)
+    rate = totals["recent"] / totals["recent_seconds"] if busy and totals["recent_seconds"] else None
+    state = _stage(judge, finished=done == total > 0, busy=busy is not None)
     return JudgeStatus(
         name=judge.name,
         model=judge.settings.model,
@@ -129,7 +141,7 @@ def _status(cursor: Cursor, judge: Judge, task: Task, lease: Lease | None) -> Ju
         cost=totals["cost"],
         calls_per_second=rate,
         seconds_left=(total - done) / rate if rate and state == "running" else None,
-        activity=lease.activity if lease else None,
-        activity_share=lease.share if lease else None,
+        activity=busy.text if busy else None,
+        activity_share=busy.share if busy else None,
         rubric_changed=task != judge.settings.task,
     )

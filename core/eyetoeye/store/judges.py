@@ -1,8 +1,6 @@
 """Adding judges, changing their state, and the lease that lets one process at a time run each."""
 
 import json
-import threading
-import time
 from dataclasses import dataclass
 
 from duckdb import DuckDBPyConnection as Cursor
@@ -14,39 +12,20 @@ from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
 from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import rater_id, study_raters
+from eyetoeye.store.leases import Leases
 from eyetoeye.store.studies import study_row
-
-LEASE_SECONDS = 10
 
 
 @dataclass(frozen=True)
-class Lease:
-    holder: str
-    activity: str | None = None
+class Activity:
+    """What a running judge is busy with besides its calls, such as loading a model."""
+
+    text: str | None = None
     share: float | None = None
 
 
-class Leases:
-    """In the memory of the file's owner, so that none outlives a crash of the owner."""
-
-    def __init__(self) -> None:
-        self._held: dict[int, tuple[Lease, float]] = {}
-        self._lock = threading.Lock()
-
-    def current(self, judge_id: int) -> Lease | None:
-        lease, expiry = self._held.get(judge_id, (None, 0.0))
-        return lease if time.monotonic() < expiry else None
-
-    def take(self, judge_id: int, lease: Lease, seconds: float = LEASE_SECONDS) -> bool:
-        with self._lock:
-            free = (self.current(judge_id) or lease).holder == lease.holder
-            if free:
-                self._held[judge_id] = lease, time.monotonic() + seconds
-            return free
-
-
-def leases(db: Database) -> Leases:
-    return db.memory("judge leases", Leases)
+def leases(db: Database) -> Leases[Activity]:
+    return db.memory("judge leases", Leases[Activity])
 
 
 def _select(cursor: Cursor, condition: str, value: int) -> list[Judge]:
@@ -123,7 +102,7 @@ def remove_judge(db: Database, judge: Judge) -> None:
             raise EyetoeyeError(
                 f"{judge.name!r} has given labels, which are never deleted. Pause it instead."
             )
-        if leases(db).current(judge.id) or _has_batches(cursor, judge.id):
+        if leases(db).progress(judge.id) or _has_batches(cursor, judge.id):
             raise EyetoeyeError(f"{judge.name!r} has calls under way. Pause it, and let them end first.")
         if any(judge.name in other.settings.members for other in judges_of(cursor, judge.study_id)):
             raise EyetoeyeError(f"{judge.name!r} sits on a panel. Remove that first.")
@@ -154,9 +133,9 @@ def set_state(
 
 
 @operation
-def set_limits(db: Database, judge_id: int, limits: Limits) -> None:
-    with db.write() as cursor:
-        _update(cursor, judge_id, limits=limits.model_dump_json())
+def set_limits(db: Database, judge: Judge, limits: Limits) -> None:
+    with db.write(judge.study_id) as cursor:  # A price moves the cost.
+        _update(cursor, judge.id, limits=limits.model_dump_json())
 
 
 @operation
@@ -195,14 +174,14 @@ def wake_signs(db: Database) -> dict[int, str]:
     return {
         judge_id: f"{version} {db.imports_done} {db.revision(study_id) if follows_labels else ''}"
         for judge_id, study_id, version, follows_labels in active
-        if not leases(db).current(judge_id)
+        if not leases(db).progress(judge_id)
     }
 
 
 @operation
-def hold(db: Database, judge_id: int, lease: Lease) -> int | None:
+def hold(db: Database, judge_id: int, holder: str, activity: Activity) -> int | None:
     """Take or renew the lease. Gives the judge's version, or None if another process has it or it is gone."""
-    if not leases(db).take(judge_id, lease):
+    if not leases(db).take(judge_id, holder, activity):
         return None
     with db.read() as cursor:
         found = cursor.execute(f"SELECT version FROM judges WHERE rater_id = {int(judge_id)}").fetchall()
@@ -210,5 +189,5 @@ def hold(db: Database, judge_id: int, lease: Lease) -> int | None:
 
 
 @operation
-def release(db: Database, judge_id: int, lease: Lease) -> None:
-    leases(db).take(judge_id, lease, seconds=0)
+def release(db: Database, judge_id: int, holder: str) -> None:
+    leases(db).release(judge_id, holder)

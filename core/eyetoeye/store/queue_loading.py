@@ -73,8 +73,7 @@ def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | Non
         if (rater.kind, rater.name) == ("gold", ADJUDICATOR) if adjudicating else rater.kind == "human":
             queue.desks[rater.name] = Desk(rater)
     if plan.gold_share:
-        gold = "SELECT item_key FROM current_labels WHERE study_id = $study AND kind = 'gold'"
-        queue.gold = _in_random_order(cursor, gold, {"study": study_id})
+        queue.gold = _in_random_order(cursor, f"SELECT item_key FROM {disputes.GOLD}", {"study": study_id})
     if before and plan.targeted_share:
         queue.targets = before.targets
     _load_work(cursor, queue)

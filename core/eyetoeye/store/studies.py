@@ -135,7 +135,9 @@ def counts(db: Database, study_id: int) -> Counts:
                 (SELECT count(DISTINCT rater_id) FILTER (kind = 'human') AS people,
                         count(DISTINCT item_key) FILTER (kind = 'human') AS items_by_people,
                         count(DISTINCT item_key) FILTER (kind = 'judge') AS items_by_judges,
-                        count(*) AS labels
+                        count(DISTINCT hash(
+                            item_key, rater_id, criterion, repeat, if(kind = 'judge', shown_first, NULL)
+                        )) AS labels
                  FROM labels JOIN raters ON raters.id = rater_id
                  WHERE labels.study_id = $study AND status = 'ok')
             """,

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from eyetoeye.api.reporting import people
+from eyetoeye.api.person_figures import people
 from eyetoeye.api.study import Study
 from eyetoeye.api.teamwork import work_done
 from eyetoeye.figure import Estimate
