@@ -3,10 +3,10 @@
 import json
 import os
 import re
-from typing import Self
+from typing import Annotated, Self
 from urllib.parse import urlsplit
 
-from pydantic import Field, JsonValue, NonNegativeFloat, field_validator, model_validator
+from pydantic import Field, JsonValue, field_validator, model_validator
 
 from eyetoeye.record import Record
 from eyetoeye.task import Name
@@ -15,7 +15,9 @@ DEFAULT_KEY = "OPENAI_API_KEY"
 OPENAI_URL = "https://api.openai.com/v1"
 SUGGESTED_MODEL = "gpt-6-luna"
 
-Price = tuple[NonNegativeFloat, NonNegativeFloat]
+# Bounded, since a cost that overflows would be stored and break every later report.
+_Dollars = Annotated[float, Field(ge=0, le=10**9)]
+Price = tuple[_Dollars, _Dollars]
 """US dollars for a million input tokens, and for a million output tokens."""
 
 _RESERVED = {"model", "messages", "tools", "stream", "response_format"}

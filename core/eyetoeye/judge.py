@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue
 
 from eyetoeye.endpoint import DEFAULT_KEY, Endpoint, Price
 from eyetoeye.label import Side, Status
-from eyetoeye.record import Record
+from eyetoeye.record import LARGEST_COUNT, Record
 from eyetoeye.strategy import Strategy
 from eyetoeye.task import Criterion, Name, Task
 
@@ -77,7 +77,7 @@ class Limits(Record):
     budget: float | None = Field(default=None, ge=0)
     price: Price | None = None
     labelled_only: bool = False
-    sample: int | None = Field(default=None, ge=1)
+    sample: int | None = Field(default=None, ge=1, le=LARGEST_COUNT)
     repeats: int = Field(default=1, ge=1, le=20)
 
 

@@ -1,10 +1,12 @@
 """Who labels what."""
 
-from typing import Self
+from typing import Annotated, Self
 
-from pydantic import Field, NonNegativeInt, model_validator
+from pydantic import Field, model_validator
 
-from eyetoeye.record import Record
+from eyetoeye.record import LARGEST_COUNT, Record
+
+_Quota = Annotated[int, Field(ge=0, le=LARGEST_COUNT)]
 
 
 class Plan(Record):
@@ -14,9 +16,9 @@ class Plan(Record):
     """People per item. None: everyone."""
     overlap: float = Field(default=1, ge=0, le=1)
     """The share of items that get `labels_per_item` people. The rest get one."""
-    quota: NonNegativeInt | None = None
+    quota: _Quota | None = None
     """The most items for one person."""
-    quotas: dict[str, NonNegativeInt] = Field(default_factory=dict)
+    quotas: dict[str, _Quota] = Field(default_factory=dict)
     """Quotas of single people, by name, in place of `quota`."""
     lease_minutes: float = Field(default=10, gt=0)
     """How long a silent tab keeps its items."""

@@ -6,6 +6,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from eyetoeye.errors import EyetoeyeError
 
+LARGEST_COUNT = 2**53 - 1
+"""The largest whole number that both DuckDB and a browser's number field can hold."""
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)

@@ -1,10 +1,13 @@
 """The command that starts the app."""
 
 import os
+from contextlib import suppress
 from typing import Annotated
 from urllib.parse import urlsplit
 
 import typer
+
+from eyetoeye.errors import EyetoeyeError
 
 commands = typer.Typer()
 
@@ -13,7 +16,9 @@ commands = typer.Typer()
 def serve(
     context: typer.Context,
     host: Annotated[str, typer.Option(help="Beyond loopback, everyone must sign in.")] = "127.0.0.1",
-    port: Annotated[int | None, typer.Option(help="Default: the first free one from 8501.")] = None,
+    port: Annotated[
+        int | None, typer.Option(min=0, max=65535, help="Default: the first free one from 8501.")
+    ] = None,
     team: Annotated[bool, typer.Option("--team", help="Require sign-in, also on loopback.")] = False,
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")] = False,
     public_url: Annotated[
@@ -24,10 +29,12 @@ def serve(
     ] = None,
     offer_key: Annotated[
         list[str] | None,
-        typer.Option(metavar="VARIABLE", help="An environment variable that pages may use as an API key."),
+        typer.Option(metavar="VARIABLE", help="A key variable that pages may use. Repeatable."),
     ] = None,
 ) -> None:
     """Start the app."""
+    public_host = public_url and _host_of(public_url)
+
     from streamlit.web.cli import main as streamlit
 
     from eyetoeye.api.workspace import connect
@@ -40,7 +47,7 @@ def serve(
         os.environ["EYETOEYE_TEAM"] = "1"
     if offer_key:
         os.environ["EYETOEYE_KEYS"] = ",".join([os.environ.get("EYETOEYE_KEYS", ""), *offer_key])
-    shown = urlsplit(public_url or "").hostname or ("127.0.0.1" if host in ("0.0.0.0", "::") else host)
+    shown = public_host or ("127.0.0.1" if host in ("0.0.0.0", "::") else host)
     flags = [f"--server.address={host}", f"--browser.serverAddress={shown}"]
     if public_url:
         os.environ["EYETOEYE_PUBLIC_URL"] = public_url
@@ -52,3 +59,12 @@ def serve(
     # Taken here, so that a busy or newer file gives one line and not the web server's traceback.
     with workspace._store.owned():
         streamlit(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
+
+
+def _host_of(url: str) -> str:
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        bare = not (parts.query or parts.fragment or "@" in parts.netloc or " " in url)
+        if bare and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts.hostname
+    raise EyetoeyeError(f"--public-url takes an address such as https://labels.example.org/x, not {url!r}.")
