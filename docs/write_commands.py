@@ -25,7 +25,7 @@ def _value(parameter: Any) -> str:
 
 def _row(parameter: Any) -> str:
     option = parameter.param_type_name == "option"
-    words = [", ".join(parameter.opts)] if option else []
+    words = [", ".join([*parameter.opts, *parameter.secondary_opts])] if option else []
     if not (option and parameter.is_flag):
         words.append(_value(parameter))
     usual = parameter.default not in (None, False, "", (), [])
@@ -38,15 +38,28 @@ def _row(parameter: Any) -> str:
     return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
 
 
+def _listed(parameter: Any) -> bool:
+    """An argument that is only a name is plain from the heading."""
+    if parameter.param_type_name == "argument":
+        return bool(parameter.help) and not parameter.help.endswith("'s name.")
+    return not parameter.hidden
+
+
 def _sections(group: Any, path: str) -> Iterator[str]:
+    earlier_name, earlier = "", list[str]()
     for name, command in group.commands.items():
         if hasattr(command, "commands"):
             yield from _sections(command, f"{path}{name} ")
             continue
         arguments = [_value(one) for one in command.params if one.param_type_name == "argument"]
-        rows = [_row(one) for one in command.params if one.param_type_name == "option"]
-        table = "\n".join(["\n| option | meaning |\n| --- | --- |", *rows, ""]) if rows else ""
-        yield f"## {' '.join([path + name, *arguments])}\n\n{' '.join(command.help.split())}\n{table}"
+        text = " ".join(command.help.split())
+        every = rows = [_row(one) for one in command.params if _listed(one)]
+        if earlier and set(earlier) < set(every):
+            text += f" It takes all that `{path}{earlier_name}` does, and:"
+            rows = [row for row in every if row not in earlier]
+        earlier_name, earlier = name, every
+        table = "\n".join(["\n| takes | meaning |\n| --- | --- |", *rows, ""]) if rows else ""
+        yield f"## {' '.join([path + name, *arguments])}\n\n{text}\n{table}"
 
 
 def reference() -> str:

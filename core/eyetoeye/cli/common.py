@@ -1,7 +1,8 @@
 """What the commands share."""
 
+import shlex
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -12,6 +13,33 @@ if TYPE_CHECKING:
     from eyetoeye.api.workspace import Workspace
 
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
+
+# For the commands that call a model.
+BaseUrl = Annotated[
+    str | None, typer.Option(metavar="URL", help="The base URL. Default: $OPENAI_BASE_URL, else OpenAI's.")
+]
+KeyVariable = Annotated[
+    str, typer.Option(metavar="VARIABLE", help="The key variable, which holds the API key.")
+]
+Shots = Annotated[int, typer.Option("--k", metavar="K", help="Few-shot examples for fixed and nearest.")]
+EmbeddingModel = Annotated[
+    str | None, typer.Option(metavar="M", help="The embedding model, in place of TF-IDF.")
+]
+ExtractionModel = Annotated[
+    str | None, typer.Option(metavar="M", help="The extraction model, for unreadable replies.")
+]
+Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Calls at once; 8 unless set.")]
+Deadline = Annotated[
+    float | None,
+    typer.Option(metavar="SECONDS", help="The deadline for one attempt, in seconds; 180 unless set."),
+]
+Budget = Annotated[
+    float | None, typer.Option(metavar="DOLLARS", help="Stop when this much is spent, earlier runs included.")
+]
+Price = Annotated[
+    tuple[float, float] | None, typer.Option(metavar="IN OUT", help="Your own dollars per million tokens.")
+]
 
 
 def open_workspace(context: typer.Context, *, create: bool = False) -> "Workspace":
@@ -27,6 +55,40 @@ def open_workspace(context: typer.Context, *, create: bool = False) -> "Workspac
 
 def open_study(context: typer.Context, name: str) -> "Study":
     return open_workspace(context).study(name)
+
+
+def suggest(context: typer.Context, *words: str) -> None:
+    """Print the command to run next, on the same database."""
+    database = ["--db", str(context.obj)] if context.obj else []
+    print("Next:", shlex.join(["eyetoeye", *database, *words]))
+
+
+def suggest_start(context: typer.Context, study: "Study", *generate_flags: str) -> None:
+    """Suggest how to get items into a study, or else to label them."""
+    from eyetoeye.api.base import counts
+    from eyetoeye.api.generating import experiment
+
+    if counts(study).items:
+        suggest(context, "serve")
+    elif experiment(study):
+        suggest(context, "generate", study.name, "--model", "MODEL", "--base-url", "URL", *generate_flags)
+    else:
+        suggest(context, "import", "items", study.name, "FILE")
+
+
+def announce(context: typer.Context, study: "Study", *generate_flags: str) -> None:
+    from eyetoeye.api.experiment_results import contents
+    from eyetoeye.api.generating import experiment
+
+    found = experiment(study)
+    holding = f", with {contents(found)}" if found else ""
+    print(f"Created the study {study.name!r}{holding}. {study.about}".strip())
+    suggest_start(context, study, *generate_flags)
+
+
+def given(**options: object) -> dict[str, Any]:
+    """The options that were typed, so that the others keep their defaults or present values."""
+    return {name: value for name, value in options.items() if value is not None and value is not False}
 
 
 def pairs(option: str, values: Iterable[str] | None) -> dict[str, str]:

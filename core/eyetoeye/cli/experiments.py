@@ -1,12 +1,31 @@
-"""Commands that create example studies and experiments, and generate their responses."""
+"""Commands that create experiments and generate their responses."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from eyetoeye.cli.common import StudyName, open_study, open_workspace, pairs, print_table
+from eyetoeye.cli.common import (
+    AsJson,
+    BaseUrl,
+    Budget,
+    Concurrency,
+    Deadline,
+    EmbeddingModel,
+    ExtractionModel,
+    KeyVariable,
+    Price,
+    Shots,
+    StudyName,
+    announce,
+    given,
+    open_study,
+    open_workspace,
+    pairs,
+    print_table,
+    suggest,
+    suggest_start,
+)
 from eyetoeye.errors import EyetoeyeError
 
 if TYPE_CHECKING:
@@ -14,20 +33,6 @@ if TYPE_CHECKING:
     from eyetoeye.api.study import Study
 
 commands = typer.Typer()
-
-
-@commands.command()
-def example(
-    context: typer.Context,
-    name: Annotated[
-        str,
-        typer.Argument(metavar="NAME", help="starter-pairs, starter-scores, mt-bench, rag, tools or sudoku."),
-    ],
-) -> None:
-    """Create the example study NAME."""
-    from eyetoeye.api.examples import create_example
-
-    _announce(create_example(open_workspace(context, create=True), name))
 
 
 @commands.command()
@@ -44,7 +49,7 @@ def experiment(
         Path | None, typer.Option(metavar="FILE", help="A table of prompts and references.")
     ] = None,
     examples: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="A table like it, for few-shot strategies.")
+        Path | None, typer.Option(metavar="FILE", help="A table like it, of few-shot examples.")
     ] = None,
     columns: Annotated[
         list[str] | None,
@@ -62,7 +67,7 @@ def experiment(
         int | None, typer.Option(metavar="N", help="rag: questions for a model to write on each document.")
     ] = None,
     plant: Annotated[
-        int | None, typer.Option(metavar="N", help="rag: wrong answers for a model to make.")
+        int | None, typer.Option(metavar="N", help="rag: wrong responses for a model to make.")
     ] = None,
     tools: Annotated[
         Path | None, typer.Option(metavar="FILE.json", help="tools: the function definitions.")
@@ -101,70 +106,49 @@ def experiment(
         checker=load_checker(checker) if checker and own else checker,
         tolerance=tolerance,
     )
-    _announce(created, *(["--checker", checker] if checker and own else []))
-
-
-def _announce(study: "Study", *flags: str) -> None:
-    from eyetoeye.api import generating
-    from eyetoeye.api.experiment_results import contents
-
-    found = generating.experiment(study)
-    holding = f", with {contents(found)}" if found else ""
-    print(f"Created the study {study.name!r}{holding}. {study.about}".strip())
-    if found:
-        print(
-            "Next:",
-            shlex.join(["eyetoeye", "generate", study.name, "--model", "MODEL", "--base-url", "URL", *flags]),
-        )
-    else:
-        print("Next: run `eyetoeye` to open it.")
+    announce(context, created, *(["--checker", checker] if checker and own else []))
 
 
 @commands.command()
 def generate(
     context: typer.Context,
     study: StudyName,
-    model: Annotated[list[str], typer.Option(metavar="M", help="A model to ask. Repeat it for several.")],
-    base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="The endpoint. Default: OpenAI.")
-    ] = None,
-    key_env: Annotated[str, typer.Option(metavar="VARIABLE", help="Holds the key.")] = "OPENAI_API_KEY",
+    model: Annotated[list[str], typer.Option(metavar="M", help="A model to ask. Repeatable.")],
+    base_url: BaseUrl = None,
+    key_env: KeyVariable = "OPENAI_API_KEY",
     strategy: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME", help="none (the default), text, messages, fixed or nearest. Repeatable."
+            metavar="NAME",
+            help="A few-shot strategy: none (the default), text, messages, fixed or nearest. Repeatable.",
         ),
     ] = None,
-    k: Annotated[int, typer.Option("--k", metavar="K", help="Examples for fixed and nearest.")] = 3,
+    k: Shots = 3,
     games: Annotated[bool, typer.Option("--games", help="Play the whole games, move by move.")] = False,
     limit: Annotated[int | None, typer.Option(metavar="N", help="Only the first N questions.")] = None,
     temperature: Annotated[float | None, typer.Option(metavar="T", help="Default: the endpoint's.")] = None,
-    max_tokens: Annotated[int | None, typer.Option(metavar="N", help="The longest reply.")] = None,
-    concurrency: Annotated[int, typer.Option(metavar="N", help="Calls at once.")] = 8,
-    deadline: Annotated[float, typer.Option(metavar="SECONDS", help="For one attempt at a call.")] = 180,
-    budget: Annotated[float | None, typer.Option(metavar="DOLLARS", help="For the whole experiment.")] = None,
-    price: Annotated[
-        tuple[float, float] | None, typer.Option(metavar="IN OUT", help="Dollars per million tokens.")
-    ] = None,
+    max_tokens: Annotated[int | None, typer.Option(metavar="N", help="The longest response.")] = None,
+    concurrency: Concurrency = None,
+    deadline: Deadline = None,
+    budget: Budget = None,
+    price: Price = None,
     helper_model: Annotated[
         str | None,
         typer.Option(
             metavar="M", help="Compares free text, writes questions, plants errors. Default: the first model."
         ),
     ] = None,
-    extractor: Annotated[
-        str | None, typer.Option(metavar="M", help="Reads replies that the checker cannot.")
-    ] = None,
-    embeddings: Annotated[str | None, typer.Option(metavar="M", help="Used in place of TF-IDF.")] = None,
+    extractor: ExtractionModel = None,
+    embeddings: EmbeddingModel = None,
     helper_base_url: Annotated[
-        str | None, typer.Option(metavar="URL", help="Serves those three, if elsewhere.")
+        str | None, typer.Option(metavar="URL", help="The base URL of those three models, if it differs.")
     ] = None,
     helper_key_env: Annotated[
-        str | None, typer.Option(metavar="VARIABLE", help="Holds the key for that.")
+        str | None, typer.Option(metavar="VARIABLE", help="The key variable for that base URL.")
     ] = None,
     checker: Annotated[str | None, typer.Option(metavar="FILE.py:NAME", help="Your own checker.")] = None,
 ) -> None:
-    """Have models answer an experiment's questions. Run it again to resume, or to retry failures."""
+    """Have models answer an experiment's questions. Run it again to resume, or to retry failed calls."""
     from eyetoeye.cli.progress import steps_shown
     from eyetoeye.experiments.checkers import load_checker
 
@@ -180,10 +164,6 @@ def generate(
             limit=limit,
             temperature=temperature,
             max_tokens=max_tokens,
-            concurrency=concurrency,
-            deadline=deadline,
-            budget=budget,
-            price=price,
             helper_model=helper_model,
             extractor=extractor,
             embeddings=embeddings,
@@ -191,24 +171,24 @@ def generate(
             helper_key_env=helper_key_env,
             checker=load_checker(checker) if checker else None,
             progress=show,
+            **given(concurrency=concurrency, deadline=deadline, budget=budget, price=price),
         )
     _print(found)
     if not any(tally.responses for tally in found.tallies):
         raise EyetoeyeError("No response was generated.")
+    _advise(context, opened, found)
 
 
 @commands.command()
-def results(
-    context: typer.Context,
-    study: StudyName,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")] = False,
-) -> None:
-    """Show an experiment's results, failures and cost."""
-    found = open_study(context, study).experiment_results()
+def results(context: typer.Context, study: StudyName, as_json: AsJson = False) -> None:
+    """Show an experiment's results, failed calls and cost."""
+    opened = open_study(context, study)
+    found = opened.experiment_results()
     if as_json:
         print(found.model_dump_json(indent=2))
     else:
         _print(found)
+        _advise(context, opened, found)
 
 
 def _print(found: "ExperimentResults") -> None:
@@ -220,7 +200,12 @@ def _print(found: "ExperimentResults") -> None:
         print()
     for note in found.notes:
         print(note)
-    if not found.tallies:
-        print("Nothing has been generated yet.")
+
+
+def _advise(context: typer.Context, study: "Study", found: "ExperimentResults") -> None:
+    if not any(tally.responses for tally in found.tallies):
+        print("No response has been generated yet.")
+        suggest_start(context, study)
     elif not found.figures:
-        print("Nobody has rated the responses yet. Label them in the app, or add a judge.")
+        print("The responses have no labels yet. Label them in the app, or add a judge.")
+        suggest(context, "serve")

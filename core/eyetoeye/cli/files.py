@@ -1,13 +1,12 @@
 """Commands that import and export."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from eyetoeye.cli.common import StudyName, open_study, open_workspace, pairs
+from eyetoeye.cli.common import StudyName, announce, open_study, open_workspace, pairs
 
 if TYPE_CHECKING:
     from eyetoeye.files.entries import Part
@@ -23,17 +22,6 @@ File = Annotated[
 
 def _repeated(flag: str, metavar: str, text: str) -> object:
     return typer.Option(flag, metavar=metavar, help=f"{text} Repeatable.")
-
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[float], None]]:
-    from rich.console import Console
-    from rich.progress import Progress
-
-    console = Console(stderr=True)
-    with Progress(console=console, transient=True, disable=not console.is_terminal) as progress:
-        bar = progress.add_task("Importing", total=1)
-        yield lambda done: progress.update(bar, completed=done)
 
 
 def _import_command(part: "Part") -> Callable[..., None]:
@@ -74,6 +62,7 @@ def _import_command(part: "Part") -> Callable[..., None]:
         dry_run: Annotated[bool, typer.Option("--dry-run", help="Check, and change nothing.")] = False,
     ) -> None:
         from eyetoeye.api.importing import Job, run_import
+        from eyetoeye.cli.progress import share_shown
         from eyetoeye.transfer import Reading
 
         kinds = pairs("--wide", [text if "=" in text else f"{text}=" for text in wide or ()])
@@ -85,7 +74,7 @@ def _import_command(part: "Part") -> Callable[..., None]:
         }
         reading = Reading.checked(options | mappings, "An option")
         opened = open_study(context, study)
-        with _progress_bar() as progress:
+        with share_shown("Importing") as progress:
             result = run_import(opened, Job(file, part, reading, create_items, skip_bad, dry_run, progress))
         print(result, *result.details(), *result.bad_rows, sep="\n")
 
@@ -104,11 +93,12 @@ def import_study(
 ) -> None:
     """Create a study from a whole-study file."""
     from eyetoeye.api import study_file
+    from eyetoeye.cli.progress import share_shown
 
     workspace = open_workspace(context, create=True)
-    with _progress_bar() as progress:
+    with share_shown("Importing") as progress:
         study = study_file.import_study(workspace, file, name=name, progress=progress)
-    print(f"Created the study {study.name!r}.")
+    announce(context, study)
 
 
 @commands.command()
@@ -136,15 +126,22 @@ def export(
     only: Annotated[
         Literal["agreed", "disputed"] | None, typer.Option(help="Among people, and judges in --labels-from.")
     ] = None,
-    min_votes: Annotated[int, typer.Option(metavar="N", help="The fewest people for an item.")] = 0,
+    min_votes: Annotated[
+        int, typer.Option(metavar="N", help="Only items that at least N people labelled.")
+    ] = 0,
     where: Annotated[
-        list[str] | None, _repeated("--where", "KEY=VALUE", "Only items with this metadata or model.")
+        list[str] | None,
+        _repeated("--where", "KEY=VALUE", "A slice: only items with this metadata or model."),
     ] = None,
     good: Annotated[
         str | None, typer.Option(metavar="VALUE", help="The lowest good score, or the good category.")
     ] = None,
     conversational: Annotated[
-        bool | None, typer.Option("--conversational/--plain", help="Default: plain, if every item is.")
+        bool | None,
+        typer.Option(
+            "--conversational/--plain",
+            help="dpo and kto: write chat messages, or plain text. Default: plain, if every item is.",
+        ),
     ] = None,
     bare: Annotated[bool, typer.Option("--bare", help="No id or source in a training set's rows.")] = False,
     pseudonymise: Annotated[bool, typer.Option("--pseudonymise", help="Call people person-1, ...")] = False,

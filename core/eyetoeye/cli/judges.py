@@ -1,16 +1,29 @@
 """Commands that add, run, steer and tune judges."""
 
 import json
-from typing import TYPE_CHECKING, Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal, cast
 
 import typer
 
-from eyetoeye.cli.common import StudyName, open_study, pairs, print_table
+from eyetoeye.cli.common import (
+    BaseUrl,
+    Budget,
+    Concurrency,
+    Deadline,
+    EmbeddingModel,
+    ExtractionModel,
+    KeyVariable,
+    Price,
+    Shots,
+    StudyName,
+    given,
+    open_study,
+    pairs,
+    print_table,
+    suggest,
+)
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.strategy import Strategy
-
-if TYPE_CHECKING:
-    from eyetoeye.api.judging import LimitOptions
 
 commands = typer.Typer()
 judge = typer.Typer(help="Add, run and tune judges.", no_args_is_help=True, rich_markup_mode=None)
@@ -19,23 +32,19 @@ commands.add_typer(judge, name="judge")
 _ENDPOINT_FAULTS = ("server error", "bad reply", "timeout", "dropped", "rejected")
 
 JudgeName = Annotated[str, typer.Argument(metavar="NAME", help="The judge's name.")]
-Concurrency = Annotated[int | None, typer.Option(metavar="N", help="Calls at once; 8 at first.")]
-Deadline = Annotated[float | None, typer.Option(metavar="SECONDS", help="For one attempt; 180 at first.")]
-Budget = Annotated[float | None, typer.Option(metavar="DOLLARS", help="Stop when this much is spent.")]
-Price = Annotated[
-    tuple[float, float] | None, typer.Option(metavar="IN OUT", help="Your own dollars per million tokens.")
-]
 LabelledOnly = Annotated[bool, typer.Option("--labelled-only", help="Only items that people labelled.")]
 Sample = Annotated[int | None, typer.Option(metavar="N", help="Only a random sample of N items.")]
-Repeats = Annotated[int | None, typer.Option(metavar="N", help="Ask N times, to measure self-agreement.")]
-Retry = Annotated[bool, typer.Option("--retry", help="Also repeat the calls that gave no verdict.")]
+Repeats = Annotated[
+    int | None, typer.Option(metavar="N", help="Repeats of each call, to measure self-agreement.")
+]
+Retry = Annotated[
+    bool, typer.Option("--retry", help="Also retry failed calls, and others without a verdict.")
+]
 
 
-def _given(**options: object) -> "LimitOptions":
-    return cast(
-        "LimitOptions",
-        {name: value for name, value in options.items() if value is not None and value is not False},
-    )
+def _no_judge(context: typer.Context, study: str) -> None:
+    print(f"The study {study!r} has no judge to run.")
+    suggest(context, "judge", "add", study, "NAME", "--model", "MODEL", "--base-url", "URL")
 
 
 def _json_or_text(text: str) -> Any:
@@ -53,8 +62,8 @@ def add(
     model: Annotated[
         str, typer.Option(metavar="M", help="A model's name, rule:longer, rule:overlap, or local:HUB_ID.")
     ],
-    base_url: Annotated[str | None, typer.Option(metavar="URL", help="Default: OpenAI's.")] = None,
-    key_env: Annotated[str, typer.Option(metavar="VARIABLE", help="Holds the key.")] = "OPENAI_API_KEY",
+    base_url: BaseUrl = None,
+    key_env: KeyVariable = "OPENAI_API_KEY",
     param: Annotated[
         list[str] | None,
         typer.Option(metavar="KEY=VALUE", help="Sent with each call, such as temperature=0."),
@@ -63,15 +72,16 @@ def add(
         str | None,
         typer.Option(
             metavar="NAME|FILE",
-            help="rubric, mt-bench, correctness-groundedness, same-meaning, one-word, or a template file.",
+            help="The judge's prompt: rubric, mt-bench, correctness-groundedness, same-meaning, one-word, "
+            "or a template file.",
         ),
     ] = None,
     guidance: Annotated[str, typer.Option(metavar="TEXT", help="Advice for the judge alone.")] = "",
     orders: Annotated[Literal["both", "random"], typer.Option(help="In which a pair is shown.")] = "both",
-    strategy: Annotated[Strategy, typer.Option(help="How to give examples from people's labels.")] = "none",
-    k: Annotated[int, typer.Option("--k", help="How many examples, for fixed and nearest.")] = 3,
-    embeddings: Annotated[str | None, typer.Option(metavar="M", help="Finds the nearest examples.")] = None,
-    extractor: Annotated[str | None, typer.Option(metavar="M", help="Reads unreadable replies.")] = None,
+    strategy: Annotated[Strategy, typer.Option(help="The few-shot strategy, from people's labels.")] = "none",
+    k: Shots = 3,
+    embeddings: EmbeddingModel = None,
+    extractor: ExtractionModel = None,
     concurrency: Concurrency = None,
     deadline: Deadline = None,
     budget: Budget = None,
@@ -99,7 +109,7 @@ def add(
         embeddings=embeddings,
         extractor=extractor,
         paused=paused,
-        **_given(
+        **given(
             concurrency=concurrency,
             deadline=deadline,
             budget=budget,
@@ -110,7 +120,8 @@ def add(
         ),
     )
     expected = opened.estimate_judge(name.strip())
-    print(f"Added the judge {name!r}.", estimate_text(expected) if expected.input_tokens else "")
+    print(f"Added the judge {name!r}.", *[estimate_text(expected)] * bool(expected.input_tokens))
+    suggest(context, "judge", "run", study)
 
 
 @judge.command()
@@ -120,9 +131,10 @@ def panel(
     name: JudgeName,
     members: Annotated[list[str], typer.Argument(metavar="MEMBER...", help="Two or more judges.")],
 ) -> None:
-    """Add a judge whose label is the vote of other judges."""
+    """Add a judge that takes the commonest of other judges' verdicts, or their median score."""
     open_study(context, study).add_panel(name, members)
     print(f"Added the panel {name!r}.")
+    suggest(context, "judge", "run", study)
 
 
 @judge.command()
@@ -142,8 +154,13 @@ def run(
 
     opened = open_study(context, study)
     if estimate:
-        for name in names or [each.name for each in opened.judges()]:
-            print(f"{name}: {estimate_text(opened.estimate_judge(name, batch=batch))}")
+        names = names or [each.name for each in opened.judges()]
+        if not names:
+            _no_judge(context, study)
+        for name in names:
+            expected = opened.estimate_judge(name, batch=batch)
+            free = expected.calls and not expected.input_tokens
+            print(f"{name}:", "It calls no model, and costs nothing." if free else estimate_text(expected))
         return
     with judges_shown(opened) as show:
         ended = opened.run_judges(*names or (), batch=batch, retry=retry, progress=show)
@@ -151,15 +168,19 @@ def run(
         unanswered = sum(count for cause, count in status.failures.items() if cause in _ENDPOINT_FAULTS)
         if unanswered and unanswered == status.done:
             raise EyetoeyeError(f"Every call of {status.name!r} failed at the endpoint.")
+    suggest(context, "report", study)
 
 
 @judge.command(name="list")
 def list_judges(context: typer.Context, study: StudyName) -> None:
-    """Show each judge's progress, failures and cost."""
+    """Show each judge's progress, failed calls and cost."""
     from eyetoeye.cli.progress import print_summary
 
     opened = open_study(context, study)
-    print_summary(opened, opened.judges(), problems=True)
+    if statuses := opened.judges():
+        print_summary(opened, statuses, problems=True)
+    else:
+        _no_judge(context, study)
 
 
 @judge.command()
@@ -192,11 +213,11 @@ def limit(
     no_budget: Annotated[bool, typer.Option("--no-budget", help="Lift the budget.")] = False,
 ) -> None:
     """Change a judge's limits, also while it runs."""
-    limits: LimitOptions = {"labelled_only": False, "sample": None} if all_items else {}
+    limits: dict[str, Any] = {"labelled_only": False, "sample": None} if all_items else {}
     if no_budget:
         limits["budget"] = None
-    limits |= _given(concurrency=concurrency, deadline=deadline, budget=budget, price=price)
-    limits |= _given(labelled_only=labelled_only, sample=sample, repeats=repeats)
+    limits |= given(concurrency=concurrency, deadline=deadline, budget=budget, price=price)
+    limits |= given(labelled_only=labelled_only, sample=sample, repeats=repeats)
     if not limits:
         raise EyetoeyeError("Name a limit to change, such as --budget 5.")
     open_study(context, study).limit_judge(name, **limits)
@@ -217,7 +238,9 @@ def improve(
     name: JudgeName,
     new_name: Annotated[str | None, typer.Option(metavar="NAME", help="Default: NAME v2.")] = None,
     candidates: Annotated[int, typer.Option(metavar="N", help="How many rewrites to try.")] = 3,
-    writer: Annotated[str | None, typer.Option(metavar="M", help="Default: the judge's model.")] = None,
+    writer: Annotated[
+        str | None, typer.Option(metavar="M", help="The model that rewrites. Default: the judge's.")
+    ] = None,
 ) -> None:
     """Rewrite a judge's guidance from its disagreements with people, and test the gain."""
     from eyetoeye.cli.progress import steps_shown
@@ -237,10 +260,12 @@ def compare(
     model: Annotated[list[str] | None, typer.Option(metavar="M", help="Default: the judge's own.")] = None,
     strategy: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="none, text, messages, fixed, nearest. Default: all."),
+        typer.Option(
+            metavar="NAME", help="A few-shot strategy: none, text, messages, fixed or nearest. Default: all."
+        ),
     ] = None,
 ) -> None:
-    """Compare models and ways of giving examples on the test set."""
+    """Compare models and few-shot strategies on the test set."""
     from eyetoeye.cli.progress import steps_shown
 
     with steps_shown() as show:

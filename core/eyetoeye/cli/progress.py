@@ -5,18 +5,18 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TaskID, TextColumn
+from rich.progress import BarColumn, Progress, ProgressColumn, TaskID, TextColumn, TimeRemainingColumn
 
 from eyetoeye.api import judge_views as views
 from eyetoeye.api.judging import find
 from eyetoeye.api.study import Study
-from eyetoeye.judge import JudgeStatus
+from eyetoeye.judge import Judge, JudgeStatus
 
 _LOG_SECONDS = 10
 
 
 @contextmanager
-def _bars() -> Iterator[Callable[[str, float, float, str], None]]:
+def _bars(*last: ProgressColumn) -> Iterator[Callable[[str, float, float, str], None]]:
     """A bar for each name on a terminal. A log gets a line for each, now and then."""
     console = Console(stderr=True, markup=False, emoji=False, highlight=False)
     name, detail = (
@@ -24,7 +24,7 @@ def _bars() -> Iterator[Callable[[str, float, float, str], None]]:
     )
     tasks: dict[str, TaskID] = {}
     logged: dict[str, float] = {}
-    columns = name, BarColumn(bar_width=20), MofNCompleteColumn(), detail
+    columns = name, BarColumn(bar_width=20), detail, *last
     with Progress(*columns, console=console, transient=True, disable=not console.is_terminal) as bars:
 
         def show(name: str, done: float, total: float, detail: str) -> None:
@@ -33,15 +33,21 @@ def _bars() -> Iterator[Callable[[str, float, float, str], None]]:
             bars.update(tasks[name], completed=done, total=total, detail=detail)
             if not console.is_terminal and done < total and time.monotonic() - logged[name] > _LOG_SECONDS:
                 logged[name] = time.monotonic()
-                console.print(f"{name}: {done:,.0f} of {total:,.0f}. {detail}", soft_wrap=True)
+                console.print(f"{name}: {detail}", soft_wrap=True)
 
         yield show
 
 
 @contextmanager
 def steps_shown() -> Iterator[Callable[[str, int, int], None]]:
-    with _bars() as bar:
-        yield lambda step, done, total: bar(step, done, total, "")
+    with _bars(TimeRemainingColumn()) as bar:
+        yield lambda step, done, total: bar(step, done, total, f"{done:,} of {total:,}")
+
+
+@contextmanager
+def share_shown(step: str) -> Iterator[Callable[[float], None]]:
+    with _bars(TimeRemainingColumn()) as bar:
+        yield lambda share: bar(step, share, 1, f"{share:.0%}")
 
 
 @contextmanager
@@ -53,9 +59,11 @@ def judges_shown(study: Study) -> Iterator[Callable[[list[JudgeStatus]], None]]:
         latest[:] = statuses
         for status in statuses:
             if status.activity:
-                bar(status.name, 100 * (status.activity_share or 0), 100, status.activity)
+                share = status.activity_share or 0
+                bar(status.name, share, 1, _joined(f"{share:.0%}", status.activity))
             elif status.state != "paused":
-                detail = f"{views.pace_text(status)} {views.failures_text(status)}".strip()
+                done = f"{status.done:,} of {status.total:,}"
+                detail = _joined(done, views.pace_text(status), views.failures_text(status))
                 bar(status.name, status.done, status.total, detail)
 
     try:
@@ -66,19 +74,22 @@ def judges_shown(study: Study) -> Iterator[Callable[[list[JudgeStatus]], None]]:
 
 
 def print_summary(study: Study, statuses: list[JudgeStatus], *, problems: bool) -> None:
-    if problems and not statuses:
-        print("This study has no judge to run. `eyetoeye judge add` adds one.")
     for status in statuses:
-        head = f"{status.name} ({status.model}): {status.state}, {status.done:,} of {status.total:,} calls"
-        print(" · ".join(filter(None, [head, views.pace_text(status)])))
-        for line in _remarks(study, status):
+        judge = find(study, status.name)
+        unit = "items" if judge.settings.kind in ("rule", "panel") else "calls"
+        head = f"{status.name} ({status.model}): {status.state}, {status.done:,} of {status.total:,} {unit}"
+        print(_joined(head, views.pace_text(status)))
+        for line in _remarks(study, judge, status):
             print(f"  {line}")
         if problems and status.problem:
             print(f"  {status.problem}")
 
 
-def _remarks(study: Study, status: JudgeStatus) -> Iterator[str]:
-    judge = find(study, status.name)
+def _joined(*parts: str) -> str:
+    return " · ".join(filter(None, parts))
+
+
+def _remarks(study: Study, judge: Judge, status: JudgeStatus) -> Iterator[str]:
     if status.failures:
         yield f"{views.failures_text(status)} --retry asks again."
         yield from (

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eyetoeye.cli.common import StudyName, open_study, pairs, print_table
+from eyetoeye.cli.common import AsJson, StudyName, open_study, pairs, print_table, suggest_start
 from eyetoeye.errors import EyetoeyeError
 
 if TYPE_CHECKING:
@@ -20,11 +20,11 @@ commands = typer.Typer()
 def report(
     context: typer.Context,
     study: StudyName,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON instead of a table.")] = False,
+    as_json: AsJson = False,
     where: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="KEY=VALUE", help="Only this criterion, model, annotator, judge or metadata value."
+            metavar="KEY=VALUE", help="A slice, by criterion, model, annotator, judge or a metadata field."
         ),
     ] = None,
     output: Annotated[
@@ -35,19 +35,25 @@ def report(
         typer.Option(metavar="METRIC=VALUE", help="Exit with 1 unless every judge reaches this value."),
     ] = None,
     epsilon: Annotated[
-        float, typer.Option(help="The judge's head start: 0.2 for experts, 0.15 skilled raters, 0.1 crowds.")
+        float, typer.Option(help="The judge's head start: 0.2 for experts, 0.15 skilled people, 0.1 crowds.")
     ] = 0.2,  # Importing `figure.EPSILON` would slow --help down.
 ) -> None:
     """Report agreement, bias and the leaderboard, with a verdict on each judge."""
+    from eyetoeye.api.base import counts
+
     minimums = {metric: _number(text) for metric, text in pairs("--fail-under", fail_under).items()}
     if output and output.suffix.lower() not in (".html", ".json"):
         raise EyetoeyeError(f"A report is written as .html or .json, not as {output.name}.")
-    found = open_study(context, study).report(where=pairs("--where", where), epsilon=epsilon)
+    opened = open_study(context, study)
+    found = opened.report(where=pairs("--where", where), epsilon=epsilon)
     if output:
         _write(output, found.to_html() if output.suffix.lower() == ".html" else _json(found))
         print(f"Wrote {output}.", file=sys.stderr if as_json else sys.stdout)
     if as_json:
         print(_json(found))
+    elif all(figure.value is None for figure in found.figures) and not counts(opened).labels:
+        print(f"The study {study!r} has no labels yet, so there is nothing to report.")
+        suggest_start(context, opened)
     elif not output:
         _print(found)
     found.fail_under(minimums)

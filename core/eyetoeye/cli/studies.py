@@ -5,7 +5,15 @@ from typing import Annotated
 
 import typer
 
-from eyetoeye.cli.common import StudyName, open_study, open_workspace, print_table
+from eyetoeye.cli.common import (
+    StudyName,
+    announce,
+    open_study,
+    open_workspace,
+    print_table,
+    suggest,
+    suggest_start,
+)
 
 commands = typer.Typer()
 
@@ -14,7 +22,9 @@ commands = typer.Typer()
 def create(
     context: typer.Context,
     study: StudyName,
-    task: Annotated[Path | None, typer.Option(metavar="FILE.toml", help="A task file.")] = None,
+    task: Annotated[
+        Path | None, typer.Option(metavar="FILE.toml", help="A task file, which holds the rubric.")
+    ] = None,
     preset: Annotated[
         str | None,
         typer.Option(
@@ -27,6 +37,21 @@ def create(
     """Create a study from a task file or a preset."""
     created = open_workspace(context, create=True).create_study(study, task, preset=preset, seed=seed)
     print(f"Created the {created.task.kind} study {created.name!r}.")
+    suggest_start(context, created)
+
+
+@commands.command()
+def example(
+    context: typer.Context,
+    name: Annotated[
+        str,
+        typer.Argument(metavar="NAME", help="starter-pairs, starter-scores, mt-bench, rag, tools or sudoku."),
+    ],
+) -> None:
+    """Create the example study NAME."""
+    from eyetoeye.api.examples import create_example
+
+    announce(context, create_example(open_workspace(context, create=True), name))
 
 
 @commands.command()
@@ -39,7 +64,11 @@ def studies(context: typer.Context) -> None:
     for study in map(workspace.study, workspace.studies()):
         size = counts(study)
         rows.append([study.name, study.task.kind, size.items, size.people, size.judges, size.labels])
-    print_table(["study", "kind", "items", "people", "judges", "labels"], rows)
+    if rows:
+        print_table(["study", "kind", "items", "people", "judges", "labels"], rows)
+    else:
+        print("There are no studies yet.")
+        suggest(context, "create", "STUDY", "--preset", "pairwise")
 
 
 @commands.command()

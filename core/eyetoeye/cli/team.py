@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from eyetoeye.cli.common import StudyName, open_study, open_workspace, pairs, print_table
+from eyetoeye.cli.common import StudyName, open_study, open_workspace, pairs, print_table, suggest
 
 commands = typer.Typer()
 PersonName = Annotated[str, typer.Argument(metavar="NAME", help="The person's name.")]
@@ -15,7 +15,7 @@ def invite(
     context: typer.Context,
     name: PersonName,
     study: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="A study that they label. Repeat for more.")
+        list[str] | None, typer.Option(metavar="NAME", help="A study that they label. Repeatable.")
     ] = None,
     admin: Annotated[bool, typer.Option("--admin", help="Let them see and do everything.")] = False,
     email: Annotated[str | None, typer.Option(help="Lets them sign in through OpenID Connect.")] = None,
@@ -37,13 +37,15 @@ def people(context: typer.Context) -> None:
     from eyetoeye.api.people import people, studies_of
 
     workspace = open_workspace(context)
-    print_table(
-        ["name", "role", "sign-in", "studies"],
-        (
-            [person.name, person.role, person.standing, ", ".join(studies_of(workspace, person))]
-            for person in people(workspace)
-        ),
-    )
+    rows = [
+        [person.name, person.role, person.standing, ", ".join(studies_of(workspace, person))]
+        for person in people(workspace)
+    ]
+    if rows:
+        print_table(["name", "role", "sign-in", "studies"], rows)
+    else:
+        print("Nobody has been invited yet.")
+        suggest(context, "invite", "NAME", "--study", "STUDY")
 
 
 @commands.command()
@@ -57,7 +59,7 @@ def plan(
         ),
     ] = None,
 ) -> None:
-    """Show or change who labels what."""
+    """Show or change the plan: who labels what."""
     from eyetoeye.plan import Plan
 
     chosen = open_study(context, study)
@@ -79,7 +81,7 @@ def exclude(
     name: PersonName,
     undo: Annotated[bool, typer.Option("--undo", help="Count their labels again.")] = False,
 ) -> None:
-    """Leave a person out of a study's figures. Their labels stay."""
+    """Exclude a person from a study's figures. Their labels stay."""
     chosen = open_study(context, study)
     (chosen.include if undo else chosen.exclude)(name)
-    print(f"{name}'s labels {'count again' if undo else 'are left out of the figures'}.")
+    print(f"{name}'s labels {'count again' if undo else 'are excluded from the figures'}.")
