@@ -1,29 +1,66 @@
 """The manual is true: its examples run, and its lists are complete."""
 
+import json
 import re
 import shlex
+from pathlib import Path
 
 import duckdb
+import openpyxl
 import pytest
+import typer
 from typer.testing import CliRunner
 
 import eyetoeye
 from docs.write_commands import reference
 from eyetoeye.cli import app
+from eyetoeye.files import limits
 from eyetoeye.resources import ROOT
+from tests.filing import read_lines
+from tests.generating import board_in, figure, sudoku_move
 from tests.judging import picks_good
+from tests.labelling import pair_study
 from tests.spreadsheets import mixed_pairs, simulated_votes, write_csv
-from tests.stub import Stub
+from tests.stub import Stub, calling, question
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"```(\w*)\n(.*?)```", re.DOTALL)
+ENDPOINT = re.compile(r"http://\w+:\d+/v1|(?<=--base-url )URL")
 
 
 def text(page):
     return (ROOT / "docs" / page).read_text(encoding="utf-8")
 
 
-def example(page, language):
-    return re.search(rf"```{language}\n(.*?)```", text(page), re.DOTALL)[1]
+def example(page, *languages):
+    """The page's blocks in those languages, as one text."""
+    return "".join(code for language, code in BLOCK.findall(text(page)) if language in languages)
+
+
+def commands(page):
+    """The `eyetoeye` lines of a page's blocks, without the remarks beside them."""
+    return re.findall(r"^eyetoeye (.*?)(?:  .*)?$", example(page, "sh", ""), re.MULTILINE)
+
+
+def run(lines):
+    for line in lines:
+        done = CliRunner().invoke(app, shlex.split(line), catch_exceptions=False)
+        assert done.exit_code == 0, f"{line}\n{done.output}"
+
+
+def able_model(request):
+    asked = question(request)
+    if "<response_a" in asked:
+        return picks_good(request)
+    if "tools" in request:
+        return calling(("weather", {"city": "Oslo"}))
+    if number := re.fullmatch(r"Halve (\d+)\.", asked):
+        return json.dumps({"half": int(number[1]) // 2})
+    if board := board_in(request):
+        return sudoku_move(board)
+    if "<response" in asked:
+        return json.dumps({"correctness": int("An hour" not in asked), "groundedness": 1})
+    return "Answer: 4" if "2 + 2" in asked else "50 minutes [ferry]"
 
 
 @pytest.fixture
@@ -32,15 +69,46 @@ def with_stub(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.delenv("EYETOEYE_DB", raising=False)
     write_csv(tmp_path / "pairs.csv", mixed_pairs(60))
-    write_csv(tmp_path / "votes.csv", simulated_votes(60))
-    with Stub(picks_good) as stub:
-        yield lambda code: code.replace("http://localhost:11434/v1", stub.url)
+    write_csv(tmp_path / "labels.csv", simulated_votes(60))
+    with Stub(able_model) as stub:
+        # An example that loses its base URL must still not reach OpenAI.
+        monkeypatch.setenv("OPENAI_BASE_URL", stub.url)
+        yield lambda code: ENDPOINT.sub(stub.url, code)
+
+
+@pytest.fixture
+def held(with_stub, workspace, monkeypatch):
+    """The examples' database is the open `workspace`, which is quicker than a new file."""
+    monkeypatch.setenv("EYETOEYE_DB", str(workspace.path))
+    return workspace
+
+
+def test_every_command_in_the_manual_parses():
+    root = typer.main.get_command(app)
+    names = set()
+
+    def disarm(command, path):
+        command.callback = None
+        names.add(path.strip())
+        for name, below in getattr(command, "commands", {}).items():
+            disarm(below, f"{path} {name}")
+
+    disarm(root, "")
+    root.callback = lambda **options: None
+    faults = []
+    for page in (page for page in PAGES if page.name != "commands.md"):
+        quoted = re.findall(r"`eyetoeye\s([^`]+)`", BLOCK.sub("", text(page)))
+        # Prose may name a command without its arguments.
+        for line in commands(page) + [line for line in quoted if " ".join(line.split()) not in names]:
+            try:
+                root.main(shlex.split(line), standalone_mode=False)
+            except Exception as error:
+                faults.append((page.name, line, error))
+    assert faults == []
 
 
 def test_the_first_studys_commands_task_and_query_run(with_stub, tmp_path):
-    for line in with_stub(example("first-study.md", "sh")).splitlines():
-        done = CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False)
-        assert done.exit_code == 0, done.output
+    run(map(with_stub, commands("first-study.md")))
     (tmp_path / "task.toml").write_text(example("first-study.md", "toml"))
     assert len(eyetoeye.connect().create_study("own", "task.toml").task.criteria) == 2
     with duckdb.connect("eyetoeye.duckdb", read_only=True) as sql:
@@ -61,6 +129,89 @@ def test_an_engineer_with_labels_gets_figures_charts_and_a_gate(with_stub, tmp_p
     assert len((tmp_path / "preferences.jsonl").read_text().splitlines()) == 60
     with pytest.raises(eyetoeye.EyetoeyeError, match="kappa"):
         report.fail_under({"kappa": 0.99})
+
+
+def test_the_formats_examples_run(held):
+    book = openpyxl.Workbook()
+    for row in [["id", "Task", "response_a", "response_b"], ["1", "Say yes.", "no", "yes"]]:
+        book.active.append(row)
+    book.save("responses.xlsx")
+    write_csv(Path("labels.csv"), [{"item_id": "1", "rater": "ann", "value": 1}])
+    held.create_study("STUDY", preset="pairwise").add_judge("my-judge", model="rule:longer")
+    run(commands("formats.md"))
+    assert [row["chosen"] for row in read_lines(Path("dpo.jsonl"))] == ["yes"]
+    exec(example("formats.md", "python"), {})
+    assert [row["chosen"] for row in read_lines(Path("dpo.jsonl"))] == ["144", "Canberra"]
+
+
+def test_the_stated_limits_are_the_real_ones():
+    sizes = [
+        f"{size // limits.MB:,} MB" for size in (limits.FILE_BYTES, limits.WHOLE_BYTES, limits.WORKBOOK_BYTES)
+    ]
+    counts = [
+        f"| {n:,}" for n in (limits.FIELD_CHARACTERS, limits.LINE_CHARACTERS, limits.COLUMNS, limits.NESTING)
+    ]
+    assert [limit for limit in sizes + counts if limit not in text("formats.md")] == []
+
+
+def test_the_judges_examples_run(held, with_stub):
+    study = pair_study(held, 3, "answers")
+    run(map(with_stub, commands("judges.md")))
+    Path("template").write_text(example("judges.md", "jinja"))
+    study.add_judge("own", model="m", prompt="template")
+    exec(with_stub(example("judges.md", "python")), {})
+    counts = study.labels().groupby("rater")["value"].count().to_dict()
+    assert counts == {"llama": 6, "big": 6, "own": 6, "small": 6, "long": 3, "both": 3}
+
+
+def test_the_statistics_examples_run(held):
+    study = held.create_study("STUDY", preset="pairwise")
+    items = [row | {"category": "math", "model_a": "MODEL"} for row in mixed_pairs(4)]
+    study.import_items(
+        (row | dict.fromkeys(["ann", "JUDGE"], "ab"[number % 2]) for number, row in enumerate(items)),
+        wide={"ann": "human", "JUDGE": "judge"},
+    )
+    run(line.removesuffix("...") for line in commands("statistics.md"))
+    assert Path("report.html").exists()
+    names = {}
+    exec(example("statistics.md", "python"), names)
+    assert names["report"].figure("agreement", "model").n == 6
+
+
+def test_the_teams_commands_run(held):
+    """Those that start a server are only parsed here; test_access.py and test_proxy.py start theirs."""
+    study = held.create_study("my-study", preset="pairwise")
+    run(line for line in commands("teams.md") if not line.startswith("serve"))
+    assert (study.plan.labels_per_item, study.plan.overlap) == (3, 0.2)
+
+
+def test_the_experiments_commands_run(held, with_stub):
+    Path("docs").mkdir()
+    Path("docs/ferry.md").write_text("The crossing takes 50 minutes.")
+    write_csv(Path("questions.csv"), [{"prompt": "How long is the crossing?", "reference": "50 minutes"}])
+    write_csv(Path("sums.csv"), [{"prompt": "What is 2 + 2?", "reference": "4"}])
+    city = {"type": "object", "properties": {"city": {"type": "string"}}}
+    Path("tools.json").write_text(json.dumps([{"name": "weather", "parameters": city}]))
+    for file, place in [("questions.jsonl", "Oslo"), ("examples.jsonl", "Rome")]:
+        call = {"name": "weather", "arguments": {"city": place}}
+        Path(file).write_text(json.dumps({"prompt": f"Is {place} wet?", "reference": [call]}))
+
+    lines = map(with_stub, commands("experiments.md"))
+    run(f"{line} --limit 1" if line.startswith("generate") else line for line in lines)
+
+    results = {name: held.study(name).experiment_results() for name in held.studies()}
+    assert figure(results["handbook"], "mean_score", "MODEL", criterion="correctness") == (1, 1)
+    assert figure(results["search"], "accuracy", "large (nearest)", criterion="overall") == (1, 1)
+    assert figure(results["sums"], "accuracy", "MODEL") == (1, 1)
+    assert figure(results["sudoku"], "games_solved", "MODEL (games)") == (1, 1)
+
+
+def test_the_experiments_python_runs(held, with_stub):
+    exec(with_stub(example("experiments.md", "python")), {"__name__": "manual"})
+    results = {name: held.study(name).experiment_results() for name in held.studies()}
+    assert figure(results["handbook"], "caught") == (1, 1)
+    assert figure(results["forecasts"], "accuracy", "large (messages)", criterion="overall") == (1, 1)
+    assert figure(results["halving"], "games_solved", "small (games)") == (1, 1)
 
 
 def test_the_command_reference_is_current():

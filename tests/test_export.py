@@ -7,14 +7,12 @@ import re
 import subprocess
 import sys
 import zipfile
-from pathlib import Path
 
 import openpyxl
 import pytest
 
 import eyetoeye
 from eyetoeye import Criterion, EyetoeyeError, Task
-from eyetoeye.files import limits
 from eyetoeye.store.labels import set_excluded
 from tests.filing import new_study, read_lines, rows, votes, written
 from tests.labelling import Tab, pair_study
@@ -284,18 +282,3 @@ def test_the_datasets_library_opens_the_folder_and_the_dpo_file(voted, tmp_path)
     card = (tmp_path / "set" / "README.md").read_text()
     assert "| ann0 | human | a person | 6 |" in card
     assert "| j | judge | a model or a rule, not a person | 11 |" in card
-
-
-def test_the_manual_states_the_real_limits_and_its_example_runs(tmp_path, monkeypatch):
-    manual = (Path(__file__).parents[1] / "docs" / "formats.md").read_text(encoding="utf-8")
-    sizes = [
-        f"{size // limits.MB:,} MB" for size in (limits.FILE_BYTES, limits.WHOLE_BYTES, limits.WORKBOOK_BYTES)
-    ]
-    counts = [
-        f"| {n:,}" for n in (limits.FIELD_CHARACTERS, limits.LINE_CHARACTERS, limits.COLUMNS, limits.NESTING)
-    ]
-    assert [figure for figure in sizes + counts if figure not in manual] == []
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.delenv("EYETOEYE_DB", raising=False)
-    exec(re.findall(r"```python\n(.*?)```", manual, re.S)[0], {})
-    assert [row["chosen"] for row in read_lines(tmp_path / "dpo.jsonl")] == ["144", "Canberra"]

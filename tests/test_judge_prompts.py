@@ -1,16 +1,11 @@
 """What a judge is sent, and how its replies are read."""
 
 import json
-import re
-import shlex
 
 import pytest
-from typer.testing import CliRunner
 
-from eyetoeye import Criterion, EyetoeyeError, Task, connect
-from eyetoeye.cli import app
+from eyetoeye import Criterion, EyetoeyeError, Task
 from eyetoeye.judging.verdicts import read_verdict
-from eyetoeye.resources import ROOT
 from tests.judging import impatient_stub, judged, labels_of, scored_study  # noqa: F401
 from tests.labelling import pair_study
 from tests.stub import block, completion, question
@@ -185,25 +180,3 @@ def test_a_judge_keeps_its_rubric_and_never_labels_on_a_scale_that_changed(works
     assert status.rubric_changed
     assert "Old words." in stub.requests[0]["messages"][0]["content"]
     assert list(labels_of(study)["criterion"]) == ["correct"]
-
-
-def test_the_manuals_examples_run(db, stub, tmp_path, monkeypatch):
-    def example(language):
-        manual = (ROOT / "docs" / "judges.md").read_text(encoding="utf-8")
-        found = re.search(rf"```{language}\n(.*?)```", manual, re.DOTALL)[1]
-        return found.replace("http://localhost:11434/v1", stub.url)
-
-    monkeypatch.setenv("EYETOEYE_DB", str(db))
-    study = pair_study(connect(), 3, "answers")
-    for line in example("sh").splitlines():
-        assert CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False).exit_code == 0
-    exec(example("python"), {})
-    (tmp_path / "template").write_text(example("jinja"))
-    judged(study, stub, prompt=tmp_path / "template")
-    assert study.labels().groupby("rater")["value"].count().to_dict() == {
-        "llama": 6,
-        "small": 6,
-        "long": 3,
-        "both": 3,
-        "j": 6,
-    }

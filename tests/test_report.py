@@ -3,7 +3,6 @@
 import csv
 import json
 from html.parser import HTMLParser
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -289,11 +288,3 @@ def test_a_notebook_gets_a_frame_and_valid_charts(sliced):
     assert frame.loc[("humans", "agreement"), "value"] == 0
     assert all(chart.to_dict()["layer"] for chart in report.charts().values())
     assert "correct: Calibration of judge" in report.charts()
-
-
-def test_the_example_in_the_manual_runs(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    manual = (Path(__file__).parents[1] / "docs" / "statistics.md").read_text(encoding="utf-8")
-    names = {}
-    exec(manual.split("```python")[1].split("```")[0], names)
-    assert names["report"].figure("agreement", "model").n == 6
