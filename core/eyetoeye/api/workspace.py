@@ -39,7 +39,7 @@ class Workspace:
     ) -> Study:
         """Create a study from a `Task`, a task file or a preset. `seed` fixes the order of items."""
         if (task is None) == (preset is None):
-            raise EyetoeyeError("Give either a task or a preset.")
+            raise EyetoeyeError("Give either a task file or a preset.")
         if not -(2**63) <= seed < 2**63:
             raise EyetoeyeError(f"The seed must fit in 64 bits with its sign, and {seed} does not.")
         chosen = load_preset(preset or "") if task is None else load_task(task)
