@@ -8,7 +8,8 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import eyetoeye
-from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, Server, command, require
+from tests.forked import ForkedServer
+from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, command, require
 
 # Idle BLAS threads spin, in each of the many processes that the tests start.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
@@ -16,7 +17,9 @@ expect.set_options(timeout=30_000)
 # A test's page is gone before animations, optimised code or a tidy heap could pay for themselves.
 _SHORT_LIVED = [
     "--force-prefers-reduced-motion",
-    "--js-flags=--no-opt --single-threaded-gc --no-flush-bytecode --min-semi-space-size=32",
+    "--js-flags=--no-opt --single-threaded --no-flush-bytecode --min-semi-space-size=64"
+    " --initial-old-space-size=512",
+    "--v8-cache-options=none",
 ]
 
 
@@ -79,7 +82,7 @@ def cli(db):
 def serve(db):
     """Starts a server on `db`."""
     with ExitStack() as servers:
-        yield lambda *flags, **options: servers.enter_context(Server(db, *flags, **options))
+        yield lambda *flags, **options: servers.enter_context(ForkedServer(db, *flags, **options))
 
 
 @pytest.fixture(scope="session")
@@ -96,6 +99,7 @@ def new_page(browser):
 
         def open_page(**options):
             options.setdefault("viewport", {"width": 1366, "height": 900})
+            options.setdefault("device_scale_factor", 0.5)  # The same layout, with fewer pixels to paint.
             return contexts.enter_context(browser.new_context(**options)).new_page()
 
         yield open_page

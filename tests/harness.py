@@ -58,15 +58,18 @@ class Server:
     def command(self):
         return command(self.db, "serve", "--no-browser", "--port", self.port, *self.flags)
 
-    def start(self):
+    def launch(self):
         with self.log.open("a") as log:
-            self.process = subprocess.Popen(
+            return subprocess.Popen(
                 self.command(),
                 stdout=log,
                 stderr=log,
                 cwd=self.db.parent,
                 env=os.environ | {"PYTHONUNBUFFERED": "1"} | self.env,
             )
+
+    def start(self):
+        self.process = self.launch()
         wait_until(self._answers, 90)
         return self
 
