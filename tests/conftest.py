@@ -1,4 +1,3 @@
-import gc
 import os
 import shutil
 import subprocess
@@ -8,6 +7,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 import eyetoeye
+from eyetoeye.garbage import collect_seldom
 from tests.forked import ForkedServer
 from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, command, require
 
@@ -30,9 +30,7 @@ def pytest_collection_modifyitems(items):
 
 
 def pytest_collection_finish():
-    """As in the server: the garbage collector need not walk the libraries again and again."""
-    gc.freeze()
-    gc.set_threshold(20_000, 20, 20)
+    collect_seldom()
 
 
 @pytest.fixture

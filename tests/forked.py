@@ -3,7 +3,6 @@
 Only others' code is loaded beforehand. The newcomer's journey and the benchmarks start a fresh interpreter.
 """
 
-import gc
 import multiprocessing
 import os
 import runpy
@@ -11,11 +10,10 @@ import sys
 
 from tests.harness import Server
 
+_LIBRARIES = """aiohttp altair duckdb jinja2 markdown_it openai.resources pandas pyarrow.parquet pytest
+    scipy.special starlette.applications streamlit.web.cli typer uvicorn websockets.server"""
 _FORKING = multiprocessing.get_context("forkserver")
-_FORKING.set_forkserver_preload(
-    "aiohttp altair duckdb openai openai.resources pandas pyarrow.parquet pytest scipy.special "
-    "starlette.applications streamlit.web.cli typer uvicorn".split()
-)
+_FORKING.set_forkserver_preload(_LIBRARIES.split())
 
 
 class _Command(_FORKING.Process):
@@ -26,7 +24,6 @@ class _Command(_FORKING.Process):
         self.arguments, self.folder, self.env, self.log = arguments, folder, env, log
 
     def run(self):
-        gc.freeze()
         os.chdir(self.folder)
         os.environ.clear()
         os.environ.update(self.env)

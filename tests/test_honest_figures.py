@@ -28,7 +28,7 @@ def test_pairs_on_which_a_judge_contradicts_itself_are_counted_and_fail_the_gate
         study.import_labels(rows(BINARY, "judge", truth[:40] + [answer] * 160, shown_first=side))
     report = study.report()
     assert report.figure("failure_rate", "judge").value == 0.8
-    assert "160 items on which its answer changed" in report.figure("agreement", "judge").note
+    assert "160 items on which its label changed" in report.figure("agreement", "judge").note
     assert "80% of the items still need people" in report.verdicts[0].advice
     with pytest.raises(EyetoeyeError, match="no verdict on 80%"):
         report.fail_under({"kappa": 0.9})

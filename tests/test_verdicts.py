@@ -66,7 +66,7 @@ def test_an_open_verdict_says_what_to_collect_and_collecting_it_helps(workspace,
     study.import_labels(rows(BINARY, "ann", truth))
     verdict = verdicts(study)["judge"]
     assert (verdict.outcome, verdict.more_labels, verdict.more_people) == (OPEN, 30, 1)
-    assert "beats the trivial answers, but with one person" in verdict.summary
+    assert "beats the trivial baselines, but with one person" in verdict.summary
 
     study.import_labels(rows(BINARY, "bo", truth[:30]))
     assert verdicts(study)["judge"].outcome == "can stand in"

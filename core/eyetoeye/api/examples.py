@@ -17,8 +17,8 @@ if TYPE_CHECKING:
 _FOLDER = DATA / "examples"
 _RULE_JUDGES = {"longer response": "rule:longer", "overlap with the reference": "rule:overlap"}
 _STARTER_ABOUT = (
-    "The questions, answers and references are model-written for eyetoeye, and many answers are wrong on "
-    "purpose. The names in place of models are styles of writing."
+    "The questions, responses and references are model-written for eyetoeye, and many responses are wrong "
+    "on purpose. The names in place of models are styles of writing."
 )
 
 
@@ -58,7 +58,7 @@ _rag = partial(
     _experiment,
     kind="rag",
     documents=_FOLDER / "rag" / "documents",
-    about="The island is invented. Its guide, the questions and the planted answers are model-written.",
+    about="The island is invented. Its guide, the questions and the planted errors are model-written.",
 )
 _tools = partial(
     _experiment,
@@ -76,13 +76,13 @@ _sudoku = partial(
 
 EXAMPLES = {
     "starter-pairs": Example(
-        "Pick the better answer", "40 puzzles, myths and odd facts, each with two answers.", _starter
+        "Pick the better response", "40 puzzles, myths and odd facts, each with two responses.", _starter
     ),
     "starter-scores": Example(
-        "Rate answers from 1 to 5", "40 short answers, from flawless to confidently wrong.", _starter
+        "Score responses from 1 to 5", "40 short responses, from flawless to confidently wrong.", _starter
     ),
     "mt-bench": Example(
-        "MT-Bench", "People's and GPT-4's published votes on real answers. Downloads the data.", _mt_bench
+        "MT-Bench", "People's and GPT-4's published labels of real responses. Downloads the data.", _mt_bench
     ),
     "rag": Example(
         "Questions over documents", "14 questions on an island's guide, with planted errors.", _rag

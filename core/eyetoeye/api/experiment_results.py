@@ -16,10 +16,10 @@ if TYPE_CHECKING:
     import altair as alt
 
 _PLANTED = {
-    "mean_on_right": "mean on right answers",
+    "mean_on_right": "mean on right responses",
     "mean_on_planted": "mean on planted errors",
     "caught": "errors caught",
-    "false_alarms": "right answers rejected",
+    "false_alarms": "right responses rejected",
 }
 _JOBS = {"answer": "answering", "write": "writing questions", "plant": "planting errors"}
 
@@ -159,11 +159,11 @@ def tables(results: ExperimentResults) -> list[Table]:
             "A game ends when it is solved, or at its first wrong or failed move.",
             _pivot(results, "games_solved"),
         ),
-        Table("Mean ratings", "Planted answers are left out.", _pivot(results, "mean_score")),
+        Table("Mean scores", "Planted responses are left out.", _pivot(results, "mean_score")),
         Table("Win rates", "A tie is half a win.", _pivot(results, "win_rate")),
         Table(
             "Planted errors",
-            "An error is caught if its correctness is rated below 0.5, or in a pair if it loses.",
+            "An error is caught if its correctness is scored below 0.5, or in a pair if it loses.",
             _pivot(results, *_PLANTED),
         ),
         Table("Calls", f"Cost, with retries and checking: {money(results.cost)}.", _calls(results.tallies)),
@@ -203,13 +203,13 @@ def _problem(problem: Problem) -> dict[str, str]:
 
 
 def contents(found: Experiment) -> str:
-    """Such as `14 questions, 10 documents and 5 examples`."""
+    """Such as `14 questions, 10 documents and 5 few-shot examples`."""
     written = found.setup.write_questions * found.documents
     sizes = {
         "question": found.questions,
         "game": found.games,
         "document": found.documents,
-        "example": found.examples,
+        "few-shot example": found.examples,
     }
     parts = [counted(size, noun) for noun, size in sizes.items() if size]
     parts += [f"{counted(written, 'question')} for a model to write"] * bool(written)

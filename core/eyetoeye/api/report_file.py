@@ -78,9 +78,11 @@ def _bias(found: Findings, results: Results) -> Iterator[Part]:
         yield Part(f"Bias of {bias.judge}", texts, chart, tables.leanings(bias))
         if bias.shared:
             yield Part(
-                f"Answers of {bias.judge} and of people", chart=curves.distributions(bias, results.colours)
+                f"Labels of {bias.judge} and of people", chart=curves.distributions(bias, results.colours)
             )
-            text = "What people made of the items that got each answer. The dashed line is perfect agreement."
+            text = (
+                "What people made of the items that got each verdict. The dashed line is perfect agreement."
+            )
             yield Part(f"Calibration of {bias.judge}", [text], curves.calibration(bias, results.colours))
 
 

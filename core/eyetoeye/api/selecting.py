@@ -31,7 +31,8 @@ class Selected:
         self.sieve.drop("other metadata or model", ~self.items.chosen)
         for outcome in self.outcomes:
             self.sieve.drop(
-                f"fewer than {counted(selection.min_votes, 'vote')}", outcome.votes < selection.min_votes
+                f"fewer than {counted(selection.min_votes, 'person', 'people')}",
+                outcome.votes < selection.min_votes,
             )
         if selection.only:
             agreed = np.all([outcome.accord[0] for outcome in self.outcomes], axis=0)

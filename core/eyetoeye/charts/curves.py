@@ -38,7 +38,7 @@ def distributions(bias: Bias, colours: Mapping[str, str]) -> alt.LayerChart:
     names = list(next(iter(bias.distributions.values())))
     shares = [(name, rater, table[name]) for name in names for rater, table in bias.distributions.items()]
     if not bias.criterion.numeric:
-        return estimates.bars(shares, "Share of answers", colours=colours).properties(height=_HEIGHT)
+        return estimates.bars(shares, "Share of labels", colours=colours).properties(height=_HEIGHT)
     rows = [{"category": name, "series": rater} | fields_of(share, ".0%") for name, rater, share in shares]
     base = chart_of(rows).encode(
         x=alt.X(

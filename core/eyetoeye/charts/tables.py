@@ -24,20 +24,20 @@ METRICS = {
     "kappa": Metric("Kappa", ".2f", "Agreement beyond chance: 0 is chance, and 1 is perfect."),
     "kappa_quadratic": Metric("Weighted kappa", ".2f", "Kappa that counts a near miss as nearly right."),
     "alpha": Metric("Alpha", ".2f", "How consistent the people are: 0 is chance, and 1 is perfect."),
-    "macro_f1": Metric("Macro F1", ".2f", "How well the judge finds each of the majority's answers."),
+    "macro_f1": Metric("Macro F1", ".2f", "How well the judge finds each of the majority's labels."),
     "pearson": Metric("Pearson", ".2f", "How nearly the judge's score follows the people's mean on a line."),
     "spearman": Metric("Spearman", ".2f", "How alike the judge and the people's mean rank the items."),
     "kendall": Metric("Kendall", ".2f", "The same, by pairs of items that both put in one order."),
     "mae": Metric("Mean error", ".2f", "How far the judge's score lies from the people's mean."),
     "mean_difference": Metric("Mean difference", "+.2f", "The judge's score minus the people's mean."),
     "gold_accuracy": Metric("Gold accuracy", ".0%", "How often the label is the known right answer."),
-    "order_consistency": Metric("Order consistency", ".0%", "How often both orders give the same answer."),
-    "self_agreement": Metric("Self-agreement", ".0%", "How often two repeats give the same answer."),
+    "order_consistency": Metric("Order consistency", ".0%", "How often both orders give the same label."),
+    "self_agreement": Metric("Self-agreement", ".0%", "How often two repeats give the same label."),
     "failure_rate": Metric("Failure rate", ".1%", "The share of items that were left without a verdict."),
     "alt_test_winning_rate": Metric("Alt-test winning rate", ".0%", "People whom it is shown to match."),
     "alt_test_advantage": Metric("Alt-test advantage", ".0%", "How often it does as well as a person."),
     "lead_over_person": Metric("Lead over a person", "+.3f", "In matching the other people."),
-    "lead_over_constant": Metric("Lead over a constant", "+.3f", "Over the best single answer."),
+    "lead_over_constant": Metric("Lead over a constant", "+.3f", "Over the best single label."),
     "lead_over_longer": Metric("Lead over the longer", "+.3f", "Over always picking the longer response."),
 }
 _HEADLINES = {
@@ -99,7 +99,7 @@ def comparison(pair: Comparison, criterion: Criterion) -> str:
 
 def class_scores(scores: Mapping[str, list[ClassScore]]) -> Table:
     return [
-        {"Judge": judge, "Answer": score.name}
+        {"Judge": judge, "Label": score.name}
         | {"Precision": _cell(score.precision, ".0%"), "Said by the judge": f"{score.precision.n:,}"}
         | {"Recall": _cell(score.recall, ".0%"), "Said by the majority": f"{score.recall.n:,}"}
         for judge, each in scores.items()

@@ -1,6 +1,5 @@
 """Thin commands over the facade. Their modules import only typer at the top, to keep --help instant."""
 
-import gc
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ import typer
 
 from eyetoeye.cli import experiments, files, judges, report, serve, studies, team
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.garbage import collect_seldom
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 for module in (serve, studies, files, judges, report, experiments, team):
@@ -30,8 +30,7 @@ def _root(
 
 
 def main() -> None:
-    # At the usual rate, collecting garbage takes a tenth of the time of starting up, or of an import.
-    gc.set_threshold(20_000, 20, 20)
+    collect_seldom()
     try:
         app(prog_name="eyetoeye")
     except EyetoeyeError as error:

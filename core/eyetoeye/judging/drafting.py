@@ -66,7 +66,7 @@ def _with_a_model(design: Design, task: Task) -> Settings:
 
 def check_limits(judge: Judge) -> None:
     if judge.limits.repeats > 1 and judge.settings.kind != "endpoint":
-        raise EyetoeyeError("This judge always gives the same answer, so repeated runs would show nothing.")
+        raise EyetoeyeError("This judge always gives the same verdict, so repeats would show nothing.")
     if judge.limits.budget is not None and judge.settings.kind == "endpoint":
         for model in filter(
             None, [judge.settings.model, judge.settings.extractor, judge.settings.embeddings]

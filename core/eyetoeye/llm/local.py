@@ -12,7 +12,9 @@ from typing import Any
 from eyetoeye.item import Message
 from eyetoeye.llm.outcomes import CallFailedError, StoppedError
 
-INSTALL_ADVICE = "A local judge needs the `local` extra: in eyetoeye's folder, run pip install -e '.[local]'"
+INSTALL_ADVICE = (
+    "A local judge needs the `local` extra. Install eyetoeye again with it: pip install '.[local]'"
+)
 # Safetensors only, and no Python files: loading a model must not run its author's code.
 _FILES = ["*.json", "*.jinja", "*.txt", "*.model", "*.safetensors"]
 _LOADING = threading.Lock()

@@ -12,7 +12,7 @@ from eyetoeye.stats.tables import TIE, Judged, Labels, Sheet, divide, equal_othe
 NO_OVERLAP = "No item has labels from two people yet."
 NOT_SHARED = "No item has both a person's label and this judge's verdict yet."
 NO_TRIPLE = "No item has both two people's labels and this judge's verdict yet."
-_ONE_CLASS = "{} is undefined while every answer is the same: chance alone would agree every time."
+_ONE_CLASS = "{} is undefined while every label is the same: chance alone would agree every time."
 
 
 def shared(sheet: Sheet, judge: Judged) -> Labels:
@@ -158,7 +158,7 @@ def order_consistency(sheet: Sheet, judge: Judged) -> Estimate | None:
     one, other = (sheet.item_means(side, side.value) for side in (calls[calls.first == s] for s in (0, 1)))
     both = known(one) & known(other)
     if not both.any():
-        return Estimate(note="No pair has answers in both orders.")
+        return Estimate(note="No pair has labels in both orders.")
     return intervals.mean((one == other)[both], sheet.items.block[both])
 
 
@@ -171,7 +171,7 @@ def self_agreement(sheet: Sheet, judge: Judged) -> Estimate | None:
     question, size = item.astype(np.int64) * 3 + first + 1, len(sheet.items)
     pairs = np.bincount(item, np.bincount(question)[question] - 1, size) / 2
     if not pairs.any():
-        return Estimate(note="No question has answers from two runs.")
+        return Estimate(note="No item has labels from two repeats.")
     return intervals.ratio(
         np.bincount(item, equal_others(question, value), size) / 2, pairs, sheet.items.block
     )

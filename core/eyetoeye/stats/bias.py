@@ -306,6 +306,6 @@ def _spread(sheet: Sheet, people: Labels, said: Array) -> Leaning:
             (lambda total: spread(total[:size]) - spread(total[size:]), -sheet.span),
         )
     )
-    measure = "Standard deviation of scores" if numeric else "Chance that two items get different answers"
+    measure = "Standard deviation of scores" if numeric else "Chance that two items get different labels"
     question = _Question("spread", "Use of the scale", measure, "uses {} of the scale than people do")
     return question.answered(judged, human, excess, ".2f" if numeric else ".0%")

@@ -105,8 +105,8 @@ def class_scores(sheet: Sheet, judge: Judged, truths: Array) -> list[ClassScore]
     return [
         ClassScore(
             name=name,
-            precision=precision if precision.n else Estimate(note="The judge never gave this answer."),
-            recall=recall if recall.n else Estimate(note="The people's majority never gave this answer."),
+            precision=precision if precision.n else Estimate(note="The judge never gave this label."),
+            recall=recall if recall.n else Estimate(note="The people's majority never gave this label."),
         )
         for name, precision, recall in zip(sheet.criterion.classes, precisions, recalls, strict=True)
         if precision.n or recall.n

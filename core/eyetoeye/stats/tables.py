@@ -90,7 +90,7 @@ class Judged:
         if broken := len(self.failed) - self.contradicted:
             parts.append(f"{counted(broken, 'item')} with a failed call")
         if self.contradicted:
-            parts.append(f"{counted(self.contradicted, 'item')} on which its answer changed with the order")
+            parts.append(f"{counted(self.contradicted, 'item')} on which its label changed with the order")
         if self.tuned_on:
             parts.append(f"{counted(self.tuned_on, 'item')} that the judge was tuned on")
         return f"Left out: {' and '.join(parts)}." if parts else None

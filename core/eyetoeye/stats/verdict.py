@@ -109,7 +109,7 @@ def verdict(facts: Evidence) -> Verdict:
 
 
 def _endorsed(judge: Judged) -> _Finding:
-    summary = "It matches the people about as well as they match each other, and beats the trivial answers."
+    summary = "It matches the people about as well as they match each other, and beats the trivial baselines."
     failed = len(judge.failed) / (len(judge.failed) + known(judge.verdicts).sum())
     advice = f"That holds where it answers: the other {failed:.0%} of the items still need people."
     return _Finding("can stand in", summary, advice if failed >= 0.01 else None)
@@ -133,10 +133,10 @@ def _trivial(facts: Evidence) -> _Finding | None:
     constant, *others = facts.baselines
     people = agreement.shared(facts.sheet, facts.judge)
     if constant.copied and (people.value == facts.judge.verdicts[people.item]).all():
-        advice = "Add items that deserve another answer, and label about 30 of them."
-        return _Finding(_OPEN, "Everyone gave one and the same answer, which tests nothing.", advice, 30, 1)
+        advice = "Add items that deserve another label, and label about 30 of them."
+        return _Finding(_OPEN, "Everyone gave one and the same label, which tests nothing.", advice, 30, 1)
     if constant.copied:
-        return _Finding("cannot stand in", "It gives every item the same answer.")
+        return _Finding("cannot stand in", "It gives every item the same label.")
     if any(baseline.copied for baseline in others):
         return _Finding("cannot stand in", "It does no more than pick the longer response.")
     return None
@@ -172,7 +172,7 @@ def _beaten(facts: Evidence) -> _Finding | None:
 def _open(facts: Evidence) -> _Finding | None:
     unbeaten = [baseline for baseline in facts.baselines if not baseline.lead.above(0)]
     so_far = (
-        f"It has not been shown to beat {unbeaten[0].name}" if unbeaten else "It beats the trivial answers"
+        f"It has not been shown to beat {unbeaten[0].name}" if unbeaten else "It beats the trivial baselines"
     )
     rate = facts.test.winning_rate
     if rate.value is None or rate.n < _FEWEST_PEOPLE:
@@ -195,7 +195,7 @@ def _open(facts: Evidence) -> _Finding | None:
         return _more_items(facts, summary, facts.ceiling, -facts.tolerance)
     if facts.alpha.value is None:
         return _request(
-            "The people's shared items all have one answer.", 2 * FEWEST_ITEMS, 2, "on more varied items"
+            "The people's shared items all have one label.", 2 * FEWEST_ITEMS, 2, "on more varied items"
         )
     return None
 
