@@ -174,12 +174,18 @@ def test_skip_note_flag_help_and_ending_by_keyboard(page, server, live):
     screen.look()
     assert screen.pick() == skipped
     expect(page.locator(".ending h2")).to_have_text("All done. Thank you!")
+    screen.press("ArrowLeft", "n", "x")
+    with page.expect_request(lambda request: '"note":"x"' in (request.post_data or "")) as sent:
+        screen.press("Enter")
+    assert sent.value.post_data_json["answers"][-1]["choices"] is None
+    screen.saved()
     screen.press("h")
     expect(page.locator(".history li")).to_have_count(3)
     expect(page.locator(".history li", has_text="flagged")).to_contain_text(f"question {noted}")
     labels = study.labels().set_index("item_id")
     assert values(study) == {skipped: "a", noted: "a", last: "b"}
     assert labels.loc[f"secret-id-{noted}", "rationale"] == "1 is shaky, s?"
+    assert labels.loc[f"secret-id-{skipped}", "rationale"] == "x"
     assert labels["seconds"].between(0.25, 120).all()
 
 
@@ -237,16 +243,36 @@ def test_a_change_to_an_old_label_is_saved_though_a_new_criterion_is_open(page, 
     assert values(study) == {number: "b"}
 
 
-def test_typing_10_rates_one_item_10(page, server, live):
+def test_a_number_of_two_digits_lands_whole_on_one_item(page, server, live):
     study = live.create_study("ten", preset="rating-10")
     study.import_items({"id": f"item-{n}", "prompt": f"question {n}", "response": "good"} for n in range(3))
     screen = Screen(page, server, "ten")
     number = screen.number
-    # One script, so that a busy machine cannot come between the two keys.
-    page.evaluate("for (const key of '10') dispatchEvent(new KeyboardEvent('keydown', {key}))")
+    # One script, so that a busy machine cannot widen the gap, in which the next item becomes ready.
+    page.evaluate("""async () => {
+      const [one, zero] = [...'10'].map((key) => new KeyboardEvent('keydown', {key}));
+      Object.defineProperty(zero, 'timeStamp', {value: one.timeStamp + 400});
+      dispatchEvent(one);
+      await new Promise(requestAnimationFrame);
+      dispatchEvent(zero);
+    }""")
     screen.saved()
     assert values(study) == {number: "10"}
     assert screen.number != number
+
+    study = live.create_study(
+        "hundred", Task(kind="single", criteria=[Criterion(name="score", scale="continuous", min=0, max=100)])
+    )
+    study.import_items({"id": f"item-{n}", "prompt": f"question {n}", "response": "good"} for n in range(3))
+    screen = Screen(page, server, "hundred")
+    skipped = screen.number
+    page.evaluate("for (const key of 's8') dispatchEvent(new KeyboardEvent('keydown', {key}))")
+    screen.look()
+    number = screen.number
+    screen.press("5", "Enter")
+    screen.saved()
+    assert values(study) == {number: "85"}
+    assert number != skipped
 
 
 def test_text_is_exact_and_the_formatted_view_fetches_nothing(page, server, live, shared):

@@ -245,6 +245,25 @@ def test_a_second_adjudicator_overrules_the_first_only_on_purpose(workspace):
     assert values(study, "adjudication") == {0: "a"}
 
 
+def test_a_note_from_a_stale_tab_keeps_the_newer_label_and_its_blindness(workspace):
+    study = pair_study(workspace, 2)
+    study.import_labels(label_rows(range(2), "judge", "judge", "a"))
+    study.change_plan(show_judge=True)
+    tab = Tab(workspace, study, "ann")
+    card = tab.card
+
+    def note(text):
+        return tab.answer(card, None, note=text, revising=True)
+
+    def stored():
+        return study.labels().query("rater == 'ann'")[["value", "rationale", "saw_judge"]].to_numpy().tolist()
+
+    tab.sync(tab.answer(card, "good"), tab.answer(card, "bad"), note("in one batch"))
+    assert stored() == [["b", "in one batch", False]]
+    assert tab.sync(note("later"))["verdicts"] == {}
+    assert stored() == [["b", "later", False]]
+
+
 def test_an_adjudicator_is_told_whose_note_speaks_of_swapped_sides(workspace):
     study = pair_study(workspace, 8)
     ann, lefts = Tab(workspace, study, "ann"), {}

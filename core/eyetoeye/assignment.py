@@ -38,7 +38,7 @@ class Answer(Record):
     note: str = ""
     seconds: float = Field(default=0, ge=0)
     revising: bool = False
-    """The card showed a label already."""
+    """The card showed a label already. Without `choices`, only that label's note changes."""
 
 
 class Seat(Record):

@@ -109,6 +109,8 @@ class _Batch:
                 verdicts.append((assignment, shown))
                 desk.saw_judge = True
             self._keep(visit.seat, assignment, answer, choices, saw_judge=saw_judge, judge_shown=bool(shown))
+            if answer.revising and not choices:
+                self._change_note(visit.seat.study_id, assignment, answer)
             if choices or answer.skipped:
                 queue.settle(desk, assignment, labelled=bool(choices))
         queue.renew(desk, leaving=visit.leaving)
@@ -170,6 +172,18 @@ class _Batch:
                 source=answer.id,
             )
             self.rows["labels"] += label_rows(seat.study_id, [label])
+
+    def _change_note(self, study_id: int, assignment: Assignment, answer: Answer) -> None:
+        """A label carries its note, so the latest is stored again, otherwise as it stands."""
+        whose = {"study_id": study_id, "item_key": assignment.item_key, "rater_id": assignment.rater_id}
+        self._cursor.execute(
+            f"""SELECT study_id, {", ".join(Label.model_fields)} FROM current_labels
+            WHERE study_id = $study_id AND item_key = $item_key AND rater_id = $rater_id""",
+            whose,
+        )
+        held_back = [row for row in self.rows.get("labels", []) if whose.items() <= row.items()]
+        for row in {row["criterion"]: row for row in records(self._cursor) + held_back}.values():
+            self.rows["labels"].append(row | {"rationale": answer.note or None, "source": answer.id})
 
 
 def _quoted(tokens: Collection[str]) -> str:

@@ -4,7 +4,7 @@ import { button, el, valueName } from "./dom.js";
 
 const MOST_POINTS = 11;
 
-/** `choose(value, event)` is called for a click or a finished number. */
+/** `choose(value, event)` is called for a click or a finished number, and gives false if it came too soon. */
 export function scaleControl(criterion, choose) {
   const numeric = criterion.min !== null;
   const keys = criterion.classes.map((value, index) => keyFor(criterion, numeric ? value : `${index + 1}`));
@@ -48,9 +48,7 @@ function numberField(criterion, choose) {
   const finish = (event) => {
     const number = Number(field.value.replace(",", ".").trim() || NaN);
     field.setCustomValidity(number >= min && number <= max ? "" : `Type a number from ${min} to ${max}.`);
-    if (!field.reportValidity()) return;
-    field.blur();
-    choose(`${number}`, event);
+    if (field.reportValidity() && choose(`${number}`, event) !== false) field.blur();
   };
   field.oninput = () => field.setCustomValidity("");
   field.onkeydown = (event) => {
@@ -74,6 +72,7 @@ function numberField(criterion, choose) {
   let shown;
   return {
     root: el("div.choices.range", {}, lowest, slider, higher, field, button("Set", "↵", finish)),
+    typed: true,
     show(chosen, token) {
       // Only on a change, or each reply from the server would wipe a number half typed.
       if (shown === (shown = `${token}:${chosen}`)) return;

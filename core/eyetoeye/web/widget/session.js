@@ -86,6 +86,7 @@ export class Session {
   }
 
   toggleFlag() {
+    this.sendNote();
     this.card.flagged = !this.card.flagged;
     this.#send(null);
     this.changed();
@@ -104,8 +105,8 @@ export class Session {
 
   sendNote() {
     if (!this.#noteUnsent) return;
-    // A label carries its note, so a labelled card sends both again.
-    this.#send(this.card.done && !this.card.skipped ? this.card.choices : null, true);
+    // Without the choices, which another tab or adjudicator may have changed since.
+    this.#send(null, Boolean(this.card.done && !this.card.skipped));
     this.changed();
   }
 

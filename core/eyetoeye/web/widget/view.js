@@ -8,7 +8,7 @@ import { scaleControl } from "./scales.js";
 import { ending, remark, saveState, warnings } from "./status.js";
 
 const FORMATTED = "eyetoeye:formatted";
-const TEN_MS = 280;
+const TEN_MS = 800;
 const HINT_MS = 1200;
 
 export class View {
@@ -78,16 +78,19 @@ export class View {
     const { session } = this;
     const one = this.#lastOne;
     this.#lastOne = null;
-    // Someone who types 10 means the item that the 1 has just sent away.
+    // Someone who types 10 means the criterion, and the item, that the 1 has just sent away.
     if (event.key === "0" && one && event.timeStamp - one.at < TEN_MS) {
-      session.goTo(session.deck.trail.indexOf(one.card));
-      return session.choose(0, "10");
+      if (session.card !== one.card) session.goTo(session.deck.trail.indexOf(one.card));
+      return session.choose(one.active, "10");
     }
-    if (!this.#accepts(event)) return;
-    const [only, other] = session.rubric.criteria;
-    const upToTen = !other && only.scale === "likert" && only.min === 1 && only.max === 10;
-    if (upToTen && event.key === "1") this.#lastOne = { card: session.card, at: event.timeStamp };
-    this.#scales[session.active].press(event);
+    const { card, active } = session;
+    if (!card) return;
+    // Dropping an early 8 would turn 85 into 5. A field stores nothing until Enter, which is checked.
+    if (!this.#scales[active].typed && !this.#accepts(event)) return;
+    const { scale, min, max } = session.rubric.criteria[active];
+    const upToTen = scale === "likert" && min === 1 && max === 10;
+    if (upToTen && event.key === "1") this.#lastOne = { card, active, at: event.timeStamp };
+    this.#scales[active].press(event);
   }
 
   skip(event) {
