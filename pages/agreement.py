@@ -5,7 +5,7 @@ import streamlit as st
 from eyetoeye.api import views
 from eyetoeye.web import agreement, results
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import current_study, heading
+from eyetoeye.web.ui import current_study, empty_state, heading
 
 heading(
     "Agreement",
@@ -21,7 +21,8 @@ has_gold = "gold_accuracy" in summary.humans
 
 if not (summary.labels or summary.out_of_turn or has_gold):
     missing = () if summary.judges else ("judges",)
-    results.next_steps(
+    empty_state(
+        study,
         "No person has labelled these items yet. A few labels are enough to start.",
         "label",
         *missing,
@@ -29,11 +30,11 @@ if not (summary.labels or summary.out_of_turn or has_gold):
     )
     st.stop()
 if not summary.judges:
-    results.next_steps("There is no judge to compare with the people yet.", "judges")
+    empty_state(study, "There is no judge to compare with the people yet.", "judges")
 elif len(view.criteria) > 1:
     agreement.overview(list(view.criteria.values()))
 
-agreement.judge_cards(summary, choice.judge)
+agreement.judge_cards(study, summary, choice.judge)
 agreement.people_card(summary)
 agreement.charts(study, choice, view, cast.colours)
 agreement.details(study, choice, summary)

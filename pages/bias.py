@@ -4,9 +4,9 @@ import streamlit as st
 
 from eyetoeye.api import views
 from eyetoeye.charts import comparisons, curves, tables
-from eyetoeye.web import results
+from eyetoeye.web import figures, results
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import current_study, heading, plain
+from eyetoeye.web.ui import current_study, empty_state, heading, plain
 
 heading(
     "Bias",
@@ -18,7 +18,7 @@ cast = views.cast(study)
 choice = results.choose(study, cast)
 biases = latest(study, views.biases, replace(choice, judge=None))
 if not biases:
-    results.next_steps("No judge has labelled these items yet.", "judges", "import")
+    empty_state(study, "No judge has labelled these items yet.", "judges", "import")
     st.stop()
 
 bias = biases.get(choice.judge or "") or next(iter(biases.values()))
@@ -34,40 +34,38 @@ for each in sorted(biases.values(), key=lambda each: each is not bias):
         if each.caveat:
             st.caption(each.caveat)
 if not bias.shared:
-    results.next_steps("Most checks need people's labels on the judge's items.", "label")
+    empty_state(study, "Most checks need people's labels on the judge's items.", "label")
 
 left, right = st.columns(2, gap="large")
 with left:
-    st.subheader("Which answers do they give?")
+    st.subheader("Which labels do they give?")
     leniency = [leaning.sentence for leaning in bias.leanings if leaning.name == "leniency"]
-    st.caption(
-        plain(leniency[0]) if leniency else "The share of each answer, from people and from the judge."
-    )
+    st.caption(plain(leniency[0]) if leniency else "The share of each label, from people and from the judge.")
     if bias.distributions:
-        results.draw(curves.distributions(bias, cast.colours))
+        figures.draw(curves.distributions(bias, cast.colours))
 if bias.calibration:
     with right:
         st.subheader("Is it calibrated?")
         st.caption(
-            "What people made of the items that got each answer. The dashed line is perfect agreement."
+            "What people made of the items that got each verdict. The dashed line is perfect agreement."
         )
-        results.draw(curves.calibration(bias, cast.colours))
+        figures.draw(curves.calibration(bias, cast.colours))
 
 if bias.leanings:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("What sways them?")
         st.caption("Each check, for people and for the judge.")
-        results.draw(comparisons.leanings(bias, cast.colours))
+        figures.draw(comparisons.leanings(bias, cast.colours))
     if any(leaning.excess.n for leaning in bias.leanings):
         with right:
             st.subheader("By how much more?")
             st.caption("An interval that crosses the dashed line shows no bias.")
-            results.draw(comparisons.excesses(bias, cast.colours))
+            figures.draw(comparisons.excesses(bias, cast.colours))
     with st.expander("Every check, in words"):
-        results.table(tables.leanings(bias))
+        figures.table(tables.leanings(bias))
 
-if section := results.detail(study, "Which models are the judge's own family?"):
+if section := figures.detail(study, "Which models are the judge's own family?"):
     with section:
         models = views.models(study)
         key = f"family-{study._id}-{bias.judge}"

@@ -5,12 +5,12 @@ import streamlit as st
 
 from eyetoeye.api.base import counts
 from eyetoeye.api.exporting import as_bytes, checked, obstacle, prepare
+from eyetoeye.api.steps import source_page
 from eyetoeye.figure import counted
 from eyetoeye.web.downloads import download_button
 from eyetoeye.web.export_form import choose_format, choose_options, choose_type, command_line, file_name
-from eyetoeye.web.import_form import problems_shown
 from eyetoeye.web.samples import show_sample
-from eyetoeye.web.ui import current_study, heading, link, plain
+from eyetoeye.web.ui import current_study, empty_state, errors_shown, heading, plain
 
 PREVIEW_ROWS = 5
 
@@ -18,8 +18,7 @@ heading("Export", "Take away the labels, a training set, or the whole study.")
 study = current_study()
 size = counts(study)
 if not size.items:
-    st.info("This study has no items yet, so there is nothing to export.")
-    link("import", "Import items", ":material/upload:")
+    empty_state(study, "This study has no items yet, so there is nothing to export.", source_page(study))
     st.stop()
 
 with st.container(horizontal=True):
@@ -27,7 +26,7 @@ with st.container(horizontal=True):
     ending = choose_type(form)
 options = choose_options(study, form)
 
-with problems_shown():
+with errors_shown():
     selection = checked(form, options)
     output = prepare(study, form, selection)
     result, name = output.result, file_name(study, form, ending)
@@ -36,8 +35,11 @@ with problems_shown():
     else:
         st.write(plain(result))
     if not result.rows:
-        st.info("No item has what this export needs yet." if size.labels else "There are no labels yet.")
-        link("label", "Label some items", ":material/keyboard:")
+        if selection.filtered:
+            st.info("This slice gives no rows. Widen it under “Slice and options”.")
+        else:
+            lack = "No item has what this export needs yet." if size.labels else "There are no labels yet."
+            empty_state(study, lack, "label")
         st.stop()
     if problem := obstacle(study, form, ending, result):
         st.warning(problem, icon=":material/warning:")

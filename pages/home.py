@@ -5,7 +5,7 @@ from eyetoeye.api.examples import EXAMPLES, STARTERS
 from eyetoeye.api.steps import next_steps
 from eyetoeye.api.study import Study
 from eyetoeye.web.examples import offer_examples
-from eyetoeye.web.ui import current_study, go_to, heading, link, plain
+from eyetoeye.web.ui import DESTINATIONS, current_study, go_to, heading, link, plain
 
 
 def offer_studies(*, first: bool) -> None:
@@ -13,9 +13,9 @@ def offer_studies(*, first: bool) -> None:
     st.write("Label a few model-written items, then see which judges agree with you. No key is needed.")
     offer_examples(STARTERS, "Start labelling", primary=first)
     st.subheader("Bring your own", anchor=False)
-    link("import", "New study from a file of responses or labels", ":material/upload:", new="1")
-    link("experiments", "Have models write the responses", ":material/science:")
-    st.subheader("More examples", anchor=False)
+    link("import", "New study from a file of responses or labels", new="1")
+    link("experiments", "Have models write the responses")
+    st.subheader("More example studies", anchor=False)
     offer_examples([name for name in EXAMPLES if name not in STARTERS])
 
 
@@ -26,20 +26,21 @@ def show_study(study: Study) -> None:
         plain(study.name),
         f"{shape}, judged on {plain(', '.join(criterion.name for criterion in task.criteria))}.",
     )
-    steps = next_steps(size)
+    first, *others = next_steps(study, size)
     with st.container(border=True):
-        st.markdown(f"**Next:** {steps[0].why}")
-        if st.button(steps[0].action, type="primary"):
-            go_to(steps[0].page, study.name)
+        st.markdown(f"**Next:** {first.why}")
+        to = DESTINATIONS[first.page]
+        if st.button(first.action or to.action, type="primary"):
+            go_to(first.page, study.name, **to.query)
     with st.container(horizontal=True):
         st.metric("Items", f"{size.items:,}", border=True)
         st.metric("Labelled by people", f"{size.items_by_people:,}", border=True)
         st.metric("Labelled by judges", f"{size.items_by_judges:,}", border=True)
         st.metric("People", f"{size.people:,}", border=True)
         st.metric("Judges", f"{size.judges:,}", border=True)
-    for step in steps[1:]:
+    for step in others:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-            link(step.page, f"**{step.action}**", ":material/arrow_forward:")
+            link(step.page, step.action)
             st.caption(step.why, width="content")
     if study.about:
         st.caption(plain(study.about))

@@ -4,6 +4,7 @@ import streamlit as st
 from streamlit.typing import UploadedFile
 
 from eyetoeye.api.base import counts
+from eyetoeye.api.examples import EXAMPLES
 from eyetoeye.api.importing import Job, import_as_new, run_import
 from eyetoeye.api.study_file import import_study
 from eyetoeye.api.tasks import PRESETS, load_preset
@@ -12,9 +13,9 @@ from eyetoeye.files.table import ENDINGS
 from eyetoeye.task import Task
 from eyetoeye.transfer import ImportResult, Reading
 from eyetoeye.web.import_columns import Options, item_options, label_options
-from eyetoeye.web.import_form import previewed, problems_shown, run_buttons, show_result
+from eyetoeye.web.import_form import previewed, run_buttons, show_result
 from eyetoeye.web.rubric import rubric_editor
-from eyetoeye.web.ui import current_study, heading, link, plain, workspace
+from eyetoeye.web.ui import current_study, errors_shown, heading, link, plain, workspace
 
 NEW, CURRENT = "Start a new study", "Add to this study"
 
@@ -54,7 +55,7 @@ def restore(upload: UploadedFile, name: str) -> None:
     st.write("This file is a whole study, with its rubric, items, raters and labels.")
     name = st.text_input("Name of the study", name, key=f"import:{upload.file_id}:name")
     if st.button("Create the study", type="primary"):
-        with problems_shown():
+        with errors_shown():
             study = import_study(workspace(), upload, name=name, progress=st.empty().progress)
             size = counts(study)
             finish(study.name, ImportResult(items=size.items, labels=size.labels))
@@ -87,11 +88,11 @@ def show_last(study: str, result: ImportResult) -> None:
     size = counts(workspace().study(study))
     with st.container(horizontal=True):
         if size.people and size.judges:
-            link("agreement", "See the agreement", ":material/handshake:")
+            link("agreement")
         if size.items_with_text:
-            link("label", "Start labelling", ":material/keyboard:")
-            link("judges", "Add a judge", ":material/gavel:")
-        link("home", "The study's home", ":material/home:")
+            link("label")
+            link("judges")
+        link("home")
 
 
 heading("Import", "Bring in responses to be judged, labels that you already have, or both.")
@@ -100,13 +101,14 @@ done = st.session_state.get("import:done")
 last = st.container()
 into = NEW
 if chosen:
-    asked = st.query_params.get("new") == "1"
+    # Somebody who has tried an example study seldom wants their own file mixed into it.
+    new = st.query_params.get("new") == "1" or chosen in EXAMPLES
     into = st.radio(
         "Import into",
         [CURRENT, NEW],
-        int(asked),
+        int(new),
         lambda choice: f"Add to **{plain(chosen)}**" if choice == CURRENT else choice,
-        f"import:into:{chosen}:{asked}:{round_}",
+        f"import:into:{chosen}:{new}:{round_}",
         horizontal=True,
         label_visibility="collapsed",
     )

@@ -1,15 +1,19 @@
 import streamlit as st
 
-from eyetoeye.api import judge_views
+from eyetoeye.api import judge_views, steps
 from eyetoeye.web import judge_details, judge_form, judge_list, judge_tuning
-from eyetoeye.web.ui import current_study, heading
+from eyetoeye.web.ui import current_study, empty_state, heading
 
 heading("Judges", "A judge is a model or a rule that labels the same items as people do, in the background.")
 study = current_study()
+if not steps.has_texts(study):
+    empty_state(
+        study, "No item has text yet, so a judge would have nothing to read.", steps.source_page(study)
+    )
 judge_list.show(study)
 
 judges = judge_views.runnable(study)
-add, inspect, tune = st.tabs(["Add a judge", "Calls and limits", "Improve"], on_change="rerun", key="judges")
+add, inspect, tune = st.tabs(["Add a judge", "Calls and limits", "Tuning"], on_change="rerun", key="judges")
 with add:
     judge_form.show(study, visible=bool(add.open))
 if inspect.open:

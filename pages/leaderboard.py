@@ -3,10 +3,12 @@ from dataclasses import replace
 import streamlit as st
 
 from eyetoeye.api import views
+from eyetoeye.api.base import counts
+from eyetoeye.api.steps import source_page
 from eyetoeye.charts import comparisons, matrices, tables
-from eyetoeye.web import results
+from eyetoeye.web import figures, results
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import current_study, heading, plain
+from eyetoeye.web.ui import current_study, empty_state, heading, link, plain
 
 heading(
     "Leaderboard",
@@ -17,15 +19,21 @@ study = current_study()
 cast = views.cast(study)
 choice = results.choose(study, cast)
 board = latest(study, views.leaderboard, replace(choice, judge=None))
+if board is None and not counts(study).items:
+    empty_state(study, "This study has no items yet.", source_page(study))
+    st.stop()
 if board is None:
-    results.next_steps(
+    st.info(
         "A leaderboard needs items that name their models (in `model`, or `model_a` and `model_b`), "
-        "and a preference between two responses or a score or a yes for one.",
-        "import",
+        "and a preference between two responses or a score or a yes for one. "
+        "Items that are already here cannot be given models, so import them as a new study."
     )
+    with st.container(horizontal=True):
+        link("import", new="1")
+        link("experiments")
     st.stop()
 if not any(mean.n for table in board.means.values() for mean in table.values()):
-    results.next_steps("Nobody has labelled these models' responses yet.", "label", "judges")
+    empty_state(study, "Nobody has labelled these models' responses yet.", "label", "judges")
     st.stop()
 
 judge = choice.judge if choice.judge in board.corrected else None
@@ -33,19 +41,19 @@ with st.container(border=True):
     st.markdown(plain(tables.board_headline(board, judge)))
     for note in tables.board_notes(board, judge):
         st.caption(plain(note))
-results.draw(comparisons.standings(board, judge, cast.colours))
-results.table(tables.standings(board, judge))
+figures.draw(comparisons.standings(board, judge, cast.colours))
+figures.table(tables.standings(board, judge))
 if judge:
     st.caption("“Judge was worth” is how many more items people alone would label to be as precise.")
 
-if board.ratings and (section := results.detail(study, "Bradley-Terry ranking")):
+if board.ratings and (section := figures.detail(study, "Bradley-Terry ranking")):
     with section:
         st.caption(
             "Unlike a win rate, this allows for each model's opponents. 100 points more win 64% of games."
         )
-        results.draw(comparisons.ratings(board, cast.colours))
-        results.table(tables.ratings(board))
-if board.head_to_head and (section := results.detail(study, "Head to head")):
+        figures.draw(comparisons.ratings(board, cast.colours))
+        figures.table(tables.ratings(board))
+if board.head_to_head and (section := figures.detail(study, "Head to head")):
     with section:
         rater = st.selectbox(
             "According to",
@@ -55,4 +63,4 @@ if board.head_to_head and (section := results.detail(study, "Head to head")):
             width=220,
         )
         st.caption("The row's win rate against the column. Point at a cell for its interval.")
-        results.draw(matrices.head_to_head(board.head_to_head[rater]))
+        figures.draw(matrices.head_to_head(board.head_to_head[rater]))

@@ -6,7 +6,7 @@ from eyetoeye.api import views
 from eyetoeye.figure import counted
 from eyetoeye.web import results, review
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import current_study, heading, plain
+from eyetoeye.web.ui import current_study, empty_state, heading, plain
 
 PAGE_SIZE = 5
 LISTS: dict[views.Showing, str] = {
@@ -49,10 +49,13 @@ else:
 
 found = latest(study, views.review, choice, showing, cell)
 if not len(found.keys):
-    if cell or showing != "disagreements":
-        st.info("There is no such item.")
+    if cell:
+        st.info("No item is in that cell now. “Show every item” leads back to the whole list.")
+    elif showing != "disagreements" or choice.where:
+        within = " in this slice" if choice.where else ""
+        empty_state(study, f"No item{within} belongs under “{LISTS[showing]}”.", "agreement")
     else:
-        results.next_steps("There are no labels to review yet.", "label", "judges", "import")
+        empty_state(study, "There are no labels to review yet.", "label", "judges", "import")
     st.stop()
 
 st.markdown(f"{counted(len(found.keys), 'item')}, {found.disagreements:,} with a disagreement.")

@@ -5,7 +5,7 @@ from eyetoeye.api.study import Study
 from eyetoeye.figure import counted
 from eyetoeye.resources import PAGES
 from eyetoeye.web.rubric import rubric_editor
-from eyetoeye.web.ui import current_study, errors_shown, heading, plain, workspace
+from eyetoeye.web.ui import command, current_study, errors_shown, heading, plain, show_problem, workspace
 
 
 @st.dialog("Delete this study?")
@@ -18,7 +18,7 @@ def confirm_deletion(study: Study) -> None:
     typed = st.text_input("Type the study's name to confirm")
     if st.button("Delete for good", type="primary"):
         if typed.strip() != study.name:
-            st.error("That is not the study's name, so nothing was deleted.")
+            show_problem("That is not the study's name, so nothing was deleted.")
             return
         workspace().delete_study(study.name)
         st.switch_page(PAGES / "home.py", query_params={})
@@ -30,7 +30,7 @@ study = current_study()
 st.subheader("Rubric", anchor=False)
 st.write(
     "Wording can change at any time. A criterion that has labels keeps its name and scale. "
-    "A new criterion is asked on new items; people can add it to earlier ones from their history."
+    "A new criterion is asked on new items; people can add it to earlier ones from their History."
 )
 task = study.task
 edited = rubric_editor(task, f"rubric:{study.name}:{hash(task.model_dump_json())}")
@@ -41,7 +41,9 @@ if st.button("Save the rubric", type="primary", disabled=edited is None) and edi
         st.rerun()
 
 st.subheader("Database", anchor=False)
-st.write("All studies live in this file. `eyetoeye backup FILE` copies it, also while people label.")
+st.write("All studies live in this file:")
 st.code(str(workspace().path), language=None, wrap_lines=True)
+st.write("This copies it, also while people label:")
+st.code(command("backup", "copy.duckdb"), language=None, wrap_lines=True)
 if st.button("Delete this study", icon=":material/delete:"):
     confirm_deletion(study)

@@ -6,8 +6,9 @@ from eyetoeye.web.ui import current_study, heading
 heading("Team", "Who labels this study, how their work is going, and which items they get.")
 study = current_study()
 
+tabs, asked = ["Progress", "Invitations", "Plan"], st.query_params.get("tab")
 progress, invitations, plan = st.tabs(
-    ["Progress", "Invitations", "Who labels what"], on_change="rerun", key="team"
+    tabs, default=asked if asked in tabs else None, on_change="rerun", key="team"
 )
 if progress.open:
     with progress:

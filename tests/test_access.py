@@ -16,7 +16,7 @@ from eyetoeye.resources import PAGES, ROOT
 from tests.harness import Server, wait_until
 from tests.identity_provider import identity_provider
 from tests.labelling import RemoteTab, Screen, pair_study, values
-from tests.widgets import pick
+from tests.widgets import fill, pick
 
 
 def ask(server, path, body=None, **headers):
@@ -76,6 +76,11 @@ def test_an_annotators_cookie_opens_only_their_own_studys_labelling(team, live):
         assert ask(team, path, Cookie=cookie).status == 403
     someone_else = cookie_from(team, live.invite("di", studies="own"))
     assert ask(team, "/api/sync", call, Cookie=someone_else).status == 409
+    gone = pair_study(live, 1, "gone")
+    admin = live.invite("ed the admin", admin=True)
+    gone_call = RemoteTab(team, live, gone, "ed the admin", admin).call
+    live.delete_study("gone")
+    assert ask(team, "/api/sync", gone_call, Cookie=cookie_from(team, admin)).status == 409
     live.revoke("cy")
     assert ask(team, "/api/sync", call, Cookie=cookie).status == 401
     assert ask(team, f"/join?{urlsplit(link).query}").status == 401
@@ -158,6 +163,8 @@ def test_an_admin_invites_two_annotators_settles_their_dispute_and_revokes_one(n
         assert "hidden-study" not in ann.content()
     ann.goto(f"{server.url}/label?study=hidden-study")
     expect(ann.get_by_text("There is no study named")).to_be_visible()
+    ann.get_by_role("link", name="Go to Home").click()
+    expect(ann.locator(".labelling h1")).to_have_text("pairs")
 
     server.kill()
     server.start()
@@ -165,15 +172,22 @@ def test_an_admin_invites_two_annotators_settles_their_dispute_and_revokes_one(n
     screen = Screen(admin, server, "pairs", "adjudicate")
     expect(admin.locator(".others")).to_contain_text("ann")
     screen.pick()
-    expect(admin.locator(".ending")).to_contain_text("You settled 1 item")
+    expect(admin.locator(".ending")).to_contain_text("You adjudicated 1 item")
     assert values(study, "adjudication") == {disputed: "a"}
     assert values(study, "ann") == {disputed: "b"}
 
     admin.get_by_role("link", name="Team").click()
-    pick(admin.get_by_role("combobox", name="Leave out of all figures"), "ann")
+    pick(admin.get_by_role("combobox", name="Exclude from all figures"), "ann")
     wait_until(lambda: work_done(study).set_index("person").loc["ann", "excluded"])
 
+    admin.get_by_role("tab", name="Plan").click()
+    for typed, quota in [("5", 5), ("0", 0), ("", None)]:
+        fill(admin, "Quota: most items per person", typed)
+        wait_until(lambda quota=quota: study.plan.quota == quota)
+
     workspace.revoke("bo")
+    Screen(bo).pick()
+    expect(bo.locator(".warnings")).to_contain_text("cannot be sent as things are")
     bo.reload()
     expect(bo.get_by_text("Please sign in")).to_be_visible()
 

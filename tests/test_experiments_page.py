@@ -67,7 +67,7 @@ def test_the_page_runs_an_example_and_an_upload_through_a_closed_tab_and_a_resta
         expect(page.get_by_text("After", exact=True).first).to_be_visible()
 
         page.get_by_text("Start another experiment").click()
-        page.get_by_text("Answers to prompts", exact=True).click()
+        page.get_by_text("Responses to prompts", exact=True).click()
         expect(page.get_by_text("Checker", exact=True)).to_be_visible()
         fill(page, "Name of the study", "*capitals*")
         upload = {"name": "q.json", "mimeType": "application/json", "buffer": json.dumps(CAPITALS).encode()}
@@ -75,9 +75,14 @@ def test_the_page_runs_an_example_and_an_upload_through_a_closed_tab_and_a_resta
         expect(page.get_by_text("q.json")).to_be_visible()
         page.get_by_role("button", name="Create the experiment").click()
         expect(page.get_by_role("heading", name="*capitals*")).to_be_visible()
+        page.get_by_text("More settings").click()
+        fill(page, "US dollars per million input tokens", "2", "spinbutton")
+        expect(page.get_by_text("Give the price of both")).to_be_visible()
+        fill(page, "US dollars per million output tokens", "4", "spinbutton")
         generate(page, stub, "poor")
         expect(page.get_by_role("cell", name="n = 4")).to_contain_text("25% (")
 
+    assert generating.experiment(eyetoeye.connect(db).study("*capitals*")).run.endpoint.price == (2, 4)
     _creates_from_uploaded_documents(eyetoeye.connect(db), page)
     _cannot_resume_with_another_key(eyetoeye.connect(db), server, page)
 

@@ -79,7 +79,7 @@ def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_stu
     assert votes(workspace.study("copy")) == votes(study)
 
 
-def test_label_studio_pairs_are_added_once_the_page_is_told_the_left_field(server, page, shared):
+def test_label_studio_pairs_are_added_once_the_page_is_told_the_left_field(server, page, shared, tmp_path):
     study = eyetoeye.connect(server.db).create_study("studio", preset="pairwise")
     page.goto(f"{server.url}/export?study=studio")
     expect(page.get_by_text("nothing to export")).to_be_visible()
@@ -92,3 +92,8 @@ def test_label_studio_pairs_are_added_once_the_page_is_told_the_left_field(serve
     page.get_by_role("button", name="Import", exact=True).click()
     expect(page.get_by_text("Added 4 items and 5 labels.")).to_be_visible()
     assert ("1", "annotator-1", "b") in votes(study)
+
+    upload(page, written(tmp_path, "nameless.csv", "item_id,value\n1,tie\n"))
+    expect(page.get_by_label("Whose labels")).to_be_empty()
+    page.get_by_role("button", name="Import", exact=True).click()
+    expect(page.get_by_text("The file does not say whose labels these are")).to_be_visible()

@@ -2,11 +2,17 @@
 
 import json
 import re
+import shlex
 
 from playwright.sync_api import expect
 
 import eyetoeye
+from eyetoeye.api import steps
+from eyetoeye.api.base import counts
 from eyetoeye.resources import PAGES
+from eyetoeye.stats.alt_test import FEWEST_ITEMS
+from eyetoeye.web import ui
+from tests.generating import CAPITALS
 from tests.judging import picks_good
 from tests.labelling import Screen, pair_study, values
 from tests.spreadsheets import mixed_pairs, simulated_votes, write_csv
@@ -41,11 +47,14 @@ def test_a_newcomer_labels_within_one_click_and_sees_agreement_without_a_key(pag
     for judge in ("longer response", "overlap with the reference", "recorded"):
         expect(page.get_by_text(re.compile(f"{judge}.* with people"))).to_be_visible()
     expect(page.get_by_text("It shares 5 items with the people")).to_have_count(3)
+    expect(page.get_by_test_id("stMain").get_by_role("link", name="Invite people")).to_have_count(1)
     visit_every_page(page, server)
     assert elsewhere == []
+    follow(page, "Import")
+    expect(page.get_by_role("radio", name="Start a new study")).to_be_checked()
 
     follow(page, "Settings")
-    fill(page, "Question", "Which would you send?")
+    fill(page, "Description", "Which would you send?")
     press(page, "Save the rubric")
     follow(page, "Label")
     expect(page.locator(".question")).to_have_text("Which would you send?")
@@ -96,3 +105,21 @@ def test_an_annotator_follows_a_link_and_labels_100_items_by_keyboard(page, db, 
     expect(page.locator(".ending")).to_contain_text("You labelled 100 items, and everything is saved.")
     assert values(study, "ann") == meant
     assert len(study.labels(history=True)) == 100
+
+
+def test_a_study_without_texts_leads_to_where_its_items_come_from(workspace):
+    plain = workspace.create_study("plain", preset="pairwise")
+    experiment = workspace.create_experiment("experiment", "answers", questions=CAPITALS)
+    for study, source in [(plain, "import"), (experiment, "experiments")]:
+        assert [step.page for step in steps.next_steps(study, counts(study))] == [source]
+        assert steps.useful_pages(study, "label", "judges", "export") == [source, "export"]
+    assert steps.useful_pages(pair_study(workspace, 1), "label", "judges") == ["label", "judges"]
+    assert steps.ENOUGH_ITEMS == FEWEST_ITEMS
+    assert ui.DESTINATIONS.keys() == {file.stem for file in PAGES.glob("*.py")}
+
+
+def test_a_command_on_a_page_names_the_database_unless_it_is_the_default(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for file, words in [("eyetoeye.duckdb", []), ("my labels.db", ["--db", str(tmp_path / "my labels.db")])]:
+        monkeypatch.setattr(ui, "workspace", lambda file=file: eyetoeye.connect(file))
+        assert shlex.split(ui.command("backup", "a copy")) == ["eyetoeye", *words, "backup", "a copy"]

@@ -30,7 +30,7 @@ def test_a_judge_is_previewed_tried_added_followed_and_mended_in_the_browser(sit
         page.goto(f"{url}/judges?study=pairs")
         expect(page.get_by_text("This study has no judge yet")).to_be_visible()
         settled(page)
-        page.get_by_role("combobox", name="Key from").click()
+        page.get_by_role("combobox", name="Key variable").click()
         expect(page.get_by_role("option")).to_have_text(["No key", "OPENAI_API_KEY"])
         page.keyboard.press("Escape")
         fill(page, "Base URL", stub.url)
@@ -57,7 +57,7 @@ def test_a_judge_is_previewed_tried_added_followed_and_mended_in_the_browser(sit
         press(page, "Resume")
         expect(page.get_by_text("10 of 10 calls")).to_contain_text("2 unreadable")
         stub.script = picks_good
-        press(page, "Retry failures")
+        press(page, "Retry failed calls")
         wait_until(lambda: study.labels()["value"].count() == 10)
         expect(page.get_by_text("10 of 10 calls")).not_to_contain_text("unreadable")
 
@@ -73,7 +73,7 @@ def test_a_judge_is_improved_and_strategies_are_charted(site, page):
     with Stub(learns) as stub:
         study.add_judge("j", model="m", base_url=stub.url, orders="random", paused=True, sample=3)
         page.goto(f"{url}/judges?study=s")
-        page.get_by_role("tab", name="Improve").click()
+        page.get_by_role("tab", name="Tuning").click()
         press(page, "Improve this judge")
         expect(page.get_by_text("That is a real gain")).to_be_visible()
         press(page, "Compare")

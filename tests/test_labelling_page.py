@@ -79,7 +79,7 @@ def test_a_held_key_labels_one_item(page, server, study):
     assert values(study) == {number: "tie"}
 
 
-def test_a_reload_keeps_unsent_labels_the_place_and_the_way_back(page, server, study):
+def test_a_reload_keeps_unsent_labels_the_place_and_the_way_back(page, server, live, study):
     screen = Screen(page, server, study.name)
     sent = screen.pick()
     screen.saved()
@@ -97,7 +97,12 @@ def test_a_reload_keeps_unsent_labels_the_place_and_the_way_back(page, server, s
     showing = screen.number
     page.goto("about:blank")
     page.unroute_all(behavior="wait")
-    screen = Screen(page, server, study.name)
+    page.add_init_script("Date.now = ((now) => () => now() + 60_000)(Date.now)")
+    page.goto(f"{server.url}/label?study={live.create_study('empty', preset='pairwise').name}")
+    expect(page.locator(".ending").get_by_role("link")).to_have_text("Import items or labels")
+    expect(page.locator(".warnings")).to_contain_text("2 unsent labels")
+    page.locator(".warnings").get_by_role("link", name=study.name).click()
+    screen = Screen(page)
     assert screen.number == showing
     assert len(study.labels(history=True)) == 3
     page.keyboard.press("Backspace")

@@ -239,7 +239,7 @@ def test_a_second_adjudicator_overrules_the_first_only_on_purpose(workspace):
     first, second = (Tab(workspace, study, name, adjudicating=True) for name in ("owner", "deputy"))
     card = second.card
     first.label(word="bad")
-    assert "settled this item first" in str(second.sync(second.answer(card))["refused"])
+    assert "adjudicated this item first" in str(second.sync(second.answer(card))["refused"])
     assert values(study, "adjudication") == {0: "b"}
     second.sync(second.answer(card, revising=True))
     assert values(study, "adjudication") == {0: "a"}

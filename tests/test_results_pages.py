@@ -126,3 +126,16 @@ def test_viewers_share_one_computation_which_is_redone_only_after_a_change(works
     study.import_labels(rows(PREFERENCE, "bo", "a"))
     wait_until(lambda: live.latest(study, compute) == 3)
     assert len(calls) == 2
+
+
+def test_a_passing_error_is_not_kept(workspace):
+    study, errors = labelled(workspace, PREFERENCE, {"ann": "ab"}), [MemoryError()]
+
+    def compute(_study):
+        if errors:
+            raise errors.pop()
+        return "figures"
+
+    with pytest.raises(MemoryError):
+        live.latest(study, compute)
+    assert live.latest(study, compute) == "figures"

@@ -18,6 +18,7 @@ State = Literal["active", "waiting", "paused", "stopped"]
 Stage = Literal["running", "queued", "done", "paused", "stopped"]
 """What users are told. A `queued` judge waits for a server or `judge run`, or for items."""
 
+MODEL_KINDS: tuple[Kind, ...] = ("endpoint", "local")
 PANEL = "panel"
 RULES = {"rule:longer": "Longer response", "rule:overlap": "Overlap with the reference"}
 LOCAL = "local:"
@@ -46,6 +47,11 @@ class Design(Record):
         if self.model.startswith(LOCAL):
             return "local"
         return "rule" if self.model.startswith("rule:") else "panel" if self.model == PANEL else "endpoint"
+
+    @property
+    def asks_a_model(self) -> bool:
+        """A rule and a panel make no calls, and have no prompt."""
+        return self.kind in MODEL_KINDS
 
 
 class WorkedExample(Record):

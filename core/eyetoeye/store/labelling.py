@@ -194,7 +194,9 @@ def _quoted(tokens: Collection[str]) -> str:
 def _check_undecided(desk: Desk, assignment: Assignment, answer: Answer) -> None:
     """Adjudicators share one queue, and none may overrule a decision without having seen it."""
     if assignment.item_key in desk.labelled and not answer.revising:
-        raise EyetoeyeError("Someone else settled this item first. To change that, reload and open History.")
+        raise EyetoeyeError(
+            "Someone else adjudicated this item first. To change that, reload and open History."
+        )
 
 
 def _stored_choices(task: Task, assignment: Assignment, answer: Answer) -> dict[str, str]:
@@ -257,3 +259,11 @@ def history(db: Database, seat: Seat, before: int | None, skipped_only: bool) ->
             for row, item in [(row, items[row["item_key"]]) for row in rows]
         ]
         return task, _with_others(cursor, seat, handouts)
+
+
+@operation
+def has_texts(db: Database, study_id: int) -> bool:
+    """Whether any item can be labelled here. Far quicker than counting them."""
+    with db.read() as cursor:
+        cursor.execute("SELECT 1 FROM items WHERE study_id = ? AND length_a IS NOT NULL LIMIT 1", [study_id])
+        return bool(cursor.fetchall())

@@ -9,17 +9,17 @@ from eyetoeye.api.study import Study
 from eyetoeye.charts import tables
 from eyetoeye.figure import EPSILON, Outcome, Verdict, counted
 from eyetoeye.stats.summaries import Agreement, Metrics
-from eyetoeye.web import results
+from eyetoeye.web import figures
 from eyetoeye.web.downloads import download_button
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import go_to, plain
+from eyetoeye.web.ui import empty_state, go_to, links, plain
 
 _BADGES: dict[Outcome, str] = {
     "can stand in": ":green-badge[:material/check: Can stand in]",
     "cannot stand in": ":red-badge[:material/close: Cannot stand in]",
     "not enough evidence yet": ":gray-badge[:material/hourglass: Not enough evidence yet]",
 }
-_RATERS = {EPSILON: "Experts", 0.15: "Skilled raters", 0.1: "A crowd"}
+_RATERS = {EPSILON: "Experts", 0.15: "Skilled people", 0.1: "A crowd"}
 
 
 def epsilon(study: Study) -> float:
@@ -46,21 +46,34 @@ def overview(summaries: list[Agreement]) -> None:
     st.table(rows, border="horizontal", hide_index=True)
 
 
-def judge_cards(summary: Agreement, first: str | None) -> None:
-    advised = set()
+def judge_cards(study: Study, summary: Agreement, first: str | None) -> None:
+    """Advice and links that an earlier card gave are not repeated."""
+    advised, led = set(), set()
     for verdict in sorted(summary.verdicts, key=lambda verdict: verdict.judge != first):
-        _judge_card(summary, verdict, None if verdict.advice in advised else verdict.advice)
+        with st.container(border=True):
+            _judge_card(summary, verdict, None if verdict.advice in advised else verdict.advice)
+            if (pages := _onward(verdict)) not in led:
+                links(study, *pages, criterion=verdict.criterion, judge=verdict.judge)
         advised.add(verdict.advice)
+        led.add(pages)
+
+
+def _onward(verdict: Verdict) -> tuple[str, ...]:
+    if verdict.outcome == "can stand in":
+        return ("bias", "export")
+    if verdict.outcome == "cannot stand in":
+        return ("review", "judges")
+    # An open verdict that asks for no labels is waiting for the judge.
+    return ("label", "team") if verdict.more_labels else ("judges",)
 
 
 def _judge_card(summary: Agreement, verdict: Verdict, advice: str | None) -> None:
-    with st.container(border=True):
-        st.markdown(f"**{plain(verdict.judge)}** with people &nbsp; {_BADGES[verdict.outcome]}")
-        st.markdown(plain(f"{verdict.summary} {advice or ''}"))
-        _headlines(summary, summary.judges[verdict.judge], summary.caveats[verdict.judge])
-        if verdict.reasons:
-            with st.expander("Why", type="compact"):
-                st.markdown("\n".join(f"- {plain(reason)}" for reason in verdict.reasons))
+    st.markdown(f"**{plain(verdict.judge)}** with people &nbsp; {_BADGES[verdict.outcome]}")
+    st.markdown(plain(f"{verdict.summary} {advice or ''}"))
+    _headlines(summary, summary.judges[verdict.judge], summary.caveats[verdict.judge])
+    if verdict.reasons:
+        with st.expander("Why", type="compact"):
+            st.markdown("\n".join(f"- {plain(reason)}" for reason in verdict.reasons))
 
 
 def people_card(summary: Agreement) -> None:
@@ -98,7 +111,7 @@ def charts(study: Study, choice: views.Choice, view: views.AgreementView, colour
         st.subheader("Where do they differ?")
         st.caption("Pairs of a person's label and the judge's verdict. Click a cell to read its items.")
         matrix = matrices.confusion(view.confusion, judge, colours[judge])
-        clicked = results.draw(matrix, on_select="rerun", key=f"confusion-{study._id}")
+        clicked = figures.draw(matrix, on_select="rerun", key=f"confusion-{study._id}")
         for cell in clicked.selection.get(matrices.CELL) or ():
             said = {"person_said": cell["row"], "judge_said": cell["column"]}
             go_to("review", study.name, criterion=choice.criterion, judge=judge, **said)
@@ -106,30 +119,30 @@ def charts(study: Study, choice: views.Choice, view: views.AgreementView, colour
         st.subheader("Has it settled?")
         st.caption("The figure as labels arrived. The band is its 95% interval.")
         numeric = view.criteria[choice.criterion].criterion.numeric
-        results.draw(curves.accumulating(view.curve, judge, colours, distances=numeric))
+        figures.draw(curves.accumulating(view.curve, judge, colours, distances=numeric))
 
 
 def details(study: Study, choice: views.Choice, summary: Agreement) -> None:
     choice, numeric = replace(choice, judge=None), summary.criterion.numeric
-    if summary.judges and (section := results.detail(study, "Judge against judge")):
+    if summary.judges and (section := figures.detail(study, "Judge against judge")):
         with section:
             _contenders(study, choice, summary)
     if (
         summary.judges
         and summary.criterion.classes
-        and (section := results.detail(study, "Precision and recall"))
+        and (section := figures.detail(study, "Precision and recall"))
     ):
         with section:
             st.caption(
-                "For each answer, against the people's majority. Items without a majority are left out."
+                "For each value, against the people's majority. Items without a majority are left out."
             )
-            results.table(tables.class_scores(latest(study, views.class_scores, choice)))
-    if section := results.detail(study, "Rater by rater"):
+            figures.table(tables.class_scores(latest(study, views.class_scores, choice)))
+    if section := figures.detail(study, "Rater by rater"):
         with section:
             _grid(study, choice, numeric)
-    if section := results.detail(study, "All figures"):
+    if section := figures.detail(study, "All figures"):
         with section:
-            results.table(tables.metrics(summary))
+            figures.table(tables.metrics(summary))
     with st.expander("How strict is the verdict?"):
         st.radio(
             "The people are",
@@ -147,7 +160,7 @@ def _grid(study: Study, choice: views.Choice, numeric: bool) -> None:
 
     grid = latest(study, views.rater_grid, choice)
     if not any(cell.n for row in grid.cells for cell in row):
-        st.caption("No two raters have labelled the same item yet.")
+        empty_state(study, "No two raters have labelled the same item yet.", "label", "team", "judges")
         return
     meaning = "The mean distance between two raters' scores" if numeric else "How often two raters agree"
     rest = (
@@ -156,15 +169,15 @@ def _grid(study: Study, choice: views.Choice, numeric: bool) -> None:
         else ""
     )
     st.caption(f"{meaning}, on the items that both labelled. Point at a cell for its interval.{rest}")
-    results.draw(matrices.raters(grid, distances=numeric))
+    figures.draw(matrices.raters(grid, distances=numeric))
 
 
 def _contenders(study: Study, choice: views.Choice, summary: Agreement) -> None:
     found = latest(study, views.contenders, choice)
-    results.table(tables.judges(summary, found.costs))
+    figures.table(tables.judges(summary, found.costs))
     pairs = {f"{pair.first} against {pair.second}": pair for pair in found.comparisons}
     if not pairs:
-        st.caption("With a second judge, a paired test here says which is better.")
+        empty_state(study, "With a second judge, a paired test here says which is better.", "judges")
         return
     chosen = st.selectbox("Paired test, on the items that both judged", pairs, key=f"pair-{study._id}")
     st.markdown(plain(tables.comparison(pairs[chosen], summary.criterion)))

@@ -1,13 +1,15 @@
 """The fields that describe a model endpoint, for any page that calls one."""
 
 import os
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import streamlit as st
 
 from eyetoeye.api.endpoints import list_models
 from eyetoeye.endpoint import DEFAULT_KEY, OPENAI_URL, SUGGESTED_MODEL, Endpoint
-from eyetoeye.web.ui import errors_shown, plain
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.judge import Limits
+from eyetoeye.web.ui import errors_shown, optional_number, plain
 
 
 class _Provider(NamedTuple):
@@ -34,7 +36,7 @@ def allowed_keys() -> list[str]:
 
 
 def endpoint_form(key: str) -> Endpoint | None:
-    """Provider, address, key and model. None until they are complete. Contacts nothing unasked."""
+    """Provider, base URL, key variable and model. None until they are complete. Contacts nothing unasked."""
     left, middle, right = st.columns([2, 4, 3])
     name = left.selectbox("Provider", list(_PROVIDERS), key=f"{key}-provider")
     provider = _PROVIDERS[name]
@@ -61,6 +63,30 @@ def endpoint_form(key: str) -> Endpoint | None:
     return None
 
 
+def call_fields(key: str, now: Limits) -> dict[str, Any]:
+    """The `price`, `concurrency` and `deadline`, which `Limits` and `Endpoint` share."""
+    with st.container(horizontal=True):
+        price = tuple(
+            optional_number(
+                f"US dollars per million {side} tokens",
+                dollars,
+                0.0,
+                f"{key}-{side}",
+                placeholder="Listed price",
+                format="%g",
+            )
+            for side, dollars in zip(("input", "output"), now.price or (None, None), strict=True)
+        )
+    with st.container(horizontal=True):
+        concurrency = st.number_input("Calls at once", 1, 512, now.concurrency, key=f"{key}-at-once")
+        deadline = st.number_input(
+            "Deadline for one attempt, in seconds", 0.0, None, now.deadline, 30.0, "%g", f"{key}-deadline"
+        )
+    if price.count(None) == 1:
+        raise EyetoeyeError("Give the price of both input and output tokens, or of neither.")
+    return {"price": None if None in price else price, "concurrency": concurrency, "deadline": deadline}
+
+
 def _pick(key: str) -> None:
     st.session_state[f"{key}-model"] = st.session_state[f"{key}-listed"] or ""
 
@@ -68,12 +94,12 @@ def _pick(key: str) -> None:
 def _key_variable(key: str, provider: _Provider) -> str | None:
     choices = [_NO_KEY, *allowed_keys()]
     chosen = st.selectbox(
-        "Key from",
+        "Key variable",
         choices,
         index=choices.index(provider.key) if provider.key in choices else 0,
         key=f"{key}-key",
         help="An environment variable of the server. The key itself is never stored. "
-        "To offer more, start the app with `eyetoeye serve --offer-key VARIABLE`.",
+        "To offer more, start the app with `--offer-key VARIABLE`.",
     )
     return chosen if chosen in allowed_keys() else None
 
@@ -82,6 +108,4 @@ def _say_if_key_is_missing(variable: str | None, provider: _Provider) -> None:
     if variable and not os.environ.get(variable):
         st.caption(f"{plain(variable)} is not set. Set it, then start eyetoeye again.")
     elif provider.key and not variable:
-        st.caption(
-            f"Set `{provider.key}`, and start the app with `eyetoeye serve --offer-key {provider.key}`."
-        )
+        st.caption(f"Set `{provider.key}`, and start the app with `--offer-key {provider.key}`.")

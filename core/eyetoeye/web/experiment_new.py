@@ -13,7 +13,7 @@ from eyetoeye.web.ui import errors_shown, go_to, workspace
 KINDS: dict[Kind, str] = {
     "rag": "Questions over documents",
     "tools": "Tool calls",
-    "answers": "Answers to prompts",
+    "answers": "Responses to prompts",
 }
 _COLUMNS = {
     "rag": "Columns: `prompt`, `reference` (the right answer), and `wrong_answer` to plant an error.",
@@ -23,7 +23,8 @@ _COLUMNS = {
 
 
 def show() -> None:
-    st.subheader("Try an example", anchor=False)
+    st.caption("Each experiment is a new study. Once it exists, you choose the models here and generate.")
+    st.subheader("Try an example study", anchor=False)
     offer_examples(EXPERIMENTS)
     st.subheader("Use your own files", anchor=False)
     _own_files()
@@ -36,9 +37,7 @@ def _own_files() -> None:
         questions = st.file_uploader("Questions", TABLE_ENDINGS)
         st.caption(_COLUMNS[kind])
         options = {"rag": _rag_options, "tools": _tool_options, "answers": _answer_options}[kind]()
-        examples = st.file_uploader(
-            "Examples for few-shot strategies, with the same columns (optional)", TABLE_ENDINGS
-        )
+        examples = st.file_uploader("Few-shot examples, with the same columns (optional)", TABLE_ENDINGS)
         instructions = st.text_area("Instructions for the models (optional)", height=68)
         pairs = st.toggle("Set models against each other in pairs")
         if st.button("Create the experiment", type="primary"):
@@ -84,7 +83,7 @@ def _answer_options() -> dict[str, Any]:
     checker = left.selectbox(
         "Checker",
         [*BUILT_IN_CHECKERS, None],
-        format_func=lambda name: BUILT_IN_CHECKERS.get(name, "None: people and judges rate the answers"),
+        format_func=lambda name: BUILT_IN_CHECKERS.get(name, "None: people and judges label the responses"),
         help="To check with a Python function of your own, use `eyetoeye experiment` or the Python API.",
     )
     tolerance = right.number_input("Tolerance", 0.0, format="%g") if checker == "number" else None

@@ -1,11 +1,13 @@
 """Looking through an experiment's attempts, one page at a time."""
 
+import math
+
 import streamlit as st
 
 from eyetoeye.api import generating
 from eyetoeye.api.study import Study
 from eyetoeye.experiment import Experiment, Outcome, Shown
-from eyetoeye.item import Content, call_texts, message_text
+from eyetoeye.web.texts import show_text, side_by_side
 from eyetoeye.web.ui import plain
 
 _PAGE = 10
@@ -14,23 +16,33 @@ _JOBS = {"write": "written questions", "plant": "planted error"}
 
 def show(study: Study, found: Experiment) -> None:
     key = f"outcomes-{study.name}"
-    left, middle, right = st.columns([3, 2, 1])
+    left, right = st.columns([3, 2])
     arm = left.selectbox(
         "Responses of", [arm.name for arm in found.arms], None, placeholder="All models", key=f"{key}-arm"
     )
     choices: list[Shown] = ["all", "correct", "incorrect"] if found.setup.scores else ["all"]
     choices += ["unreadable", "failed"] if found.setup.checker else ["failed"]
-    shown = middle.selectbox("Show", choices, format_func=str.capitalize, key=f"{key}-shown")
-    page = right.number_input("Page", 1, key=f"{key}-{arm}-{shown}")
-    total, outcomes = generating.browse(study, arm, shown, (page - 1) * _PAGE, _PAGE)
+    shown = right.selectbox("Show", choices, format_func=_list_title, key=f"{key}-shown")
+    key = f"{key}-{arm}-{shown}"
+    first = (st.session_state.get(key, 1) - 1) * _PAGE
+    total, outcomes = generating.browse(study, arm, shown, first, _PAGE)
+    if first and not outcomes:
+        # The list has shrunk, as when failed calls are tried again.
+        first, st.session_state[key] = 0, 1
+        total, outcomes = generating.browse(study, arm, shown, first, _PAGE)
     if not outcomes:
-        st.info("There is no such page." if page > 1 else "There are none.")
+        st.info("There are none. Choose another list or model above.")
         return
-    first = (page - 1) * _PAGE + 1
-    st.caption(f"{first:,} to {first + len(outcomes) - 1:,} of {total:,}")
+    st.caption(f"{first + 1:,} to {first + len(outcomes):,} of {total:,}")
+    if total > _PAGE:
+        st.pagination(math.ceil(total / _PAGE), key=key)
     for place, outcome in enumerate(outcomes):
         with st.expander(_title(outcome), expanded=not place):
             _detail(outcome)
+
+
+def _list_title(shown: Shown) -> str:
+    return "Failed calls" if shown == "failed" else shown.capitalize()
 
 
 def _title(outcome: Outcome) -> str:
@@ -50,28 +62,10 @@ def _detail(outcome: Outcome) -> None:
     if finding := outcome.error or (check and check.note):
         st.text(finding)
     if outcome.before:
-        _side_by_side({"Before": outcome.before, "After": check.after if check else None})
+        side_by_side(("Before", outcome.before), ("After", check.after if check else None))
     if question:
-        _side_by_side({"Prompt": question.prompt})
+        show_text("Prompt", question.prompt)
     title = "Response, cut off at the limit of tokens" if outcome.cut_off else "Response"
-    _side_by_side({title: outcome.response, "Reference": question.reference if question else None})
-    if question:
-        _side_by_side({"Context": question.context})
-
-
-def _side_by_side(contents: dict[str, Content | None]) -> None:
-    if present := {title: content for title, content in contents.items() if content}:
-        for column, (title, content) in zip(st.columns(len(present)), present.items(), strict=True):
-            column.caption(title)
-            column.code(_as_text(content), language=None, wrap_lines=True)
-
-
-def _as_text(content: Content) -> str:
-    if isinstance(content, str):
-        return content
-    lines = []
-    for message in content:
-        if text := message_text(message):
-            lines.append(f"{message.get('role')}: {text}")
-        lines += call_texts(message)
-    return "\n".join(lines)
+    side_by_side((title, outcome.response), ("Reference", question.reference if question else None))
+    if question and question.context:
+        show_text("Context", question.context)

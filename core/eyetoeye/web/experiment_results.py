@@ -5,15 +5,15 @@ import streamlit as st
 from eyetoeye.api.experiment_results import ExperimentResults, Table, tables
 from eyetoeye.api.study import Study
 from eyetoeye.experiment import Experiment
+from eyetoeye.web.figures import draw, table
 from eyetoeye.web.live import latest
-from eyetoeye.web.results import draw, table
-from eyetoeye.web.ui import link, plain
+from eyetoeye.web.ui import links, plain
 
 
 def show(study: Study, found: Experiment) -> None:
     results = latest(study, Study.experiment_results)
     if not found.setup.scores and not results.figures and any(tally.responses for tally in results.tallies):
-        st.info("Nobody has rated the responses yet. The results appear here as people and judges do.")
+        st.info("Nobody has labelled the responses yet. The results appear here as people and judges do.")
     if any(figure.metric == "accuracy" for figure in results.figures):
         _chart(study, results, found.setup.scores)
     for each in tables(results):
@@ -22,10 +22,7 @@ def show(study: Study, found: Experiment) -> None:
         st.caption(plain(note))
     if any(figure.low is not None for figure in results.figures):
         st.caption("Brackets hold 95% intervals.")
-    with st.container(horizontal=True):
-        link("label", "Label the responses", ":material/keyboard:")
-        link("judges", "Add a judge", ":material/gavel:")
-        link("agreement", "See who agrees", ":material/handshake:")
+    links(study, "label", "judges", "agreement")
 
 
 def _chart(study: Study, results: ExperimentResults, scores: tuple[str, ...]) -> None:

@@ -10,9 +10,10 @@ from eyetoeye.endpoint import Endpoint
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.experiment import OWN_CHECKER, Experiment, Run
 from eyetoeye.figure import counted
+from eyetoeye.judge import Limits
 from eyetoeye.strategy import STRATEGIES
-from eyetoeye.web.endpoint_form import allowed_keys, endpoint_form
-from eyetoeye.web.ui import errors_shown, plain
+from eyetoeye.web.endpoint_form import allowed_keys, call_fields, endpoint_form
+from eyetoeye.web.ui import command, errors_shown, plain
 
 
 @st.fragment(run_every=1)
@@ -60,14 +61,13 @@ def _start(study: Study, run: Run) -> None:
 def show_form(study: Study, found: Experiment) -> None:
     if found.setup.checker == OWN_CHECKER:
         st.info("This experiment has a Python checker of your own, which the browser cannot run.")
-        st.code(
-            "eyetoeye generate STUDY --model MODEL --checker FILE.py:NAME", language=None, wrap_lines=True
-        )
+        line = command("generate", study.name, "--model", "MODEL", "--checker", "FILE.py:NAME")
+        st.code(line, language=None, wrap_lines=True)
         return
     key = f"generate-{study.name}"
     endpoint = endpoint_form(key)
     left, right = st.columns(2)
-    others = left.text_input("More models at this address, separated by commas", key=f"{key}-models")
+    others = left.text_input("More models at this endpoint, separated by commas", key=f"{key}-models")
     models = [endpoint.model, *filter(None, map(str.strip, others.split(",")))] if endpoint else []
     strategies = right.multiselect(
         "Few-shot strategies",
@@ -79,20 +79,27 @@ def show_form(study: Study, found: Experiment) -> None:
     games = bool(found.games) and st.toggle(
         f"Play the {counted(found.games, 'whole game')}", key=f"{key}-games"
     )
-    with st.expander("More settings"):
-        limits = _limits(key)
-        calling = _calling(key)
-        helpers = _helpers(key, found, endpoint)
-    ready = endpoint and helpers["helper"] and strategies and not found.progress
-    if st.button("Generate", type="primary", disabled=not ready, key=f"{key}-go") and endpoint:
-        with errors_shown():
-            helper = helpers["helper"]
-            priced = {"endpoint": endpoint.model_copy(update=calling)}
+    with errors_shown():
+        with st.expander("More settings"):
+            limits = _limits(key)
+            helpers = _helpers(key, found, endpoint)
+            calling = call_fields(key, Limits())
+        helper = helpers["helper"]
+        obstacles = {
+            "Wait for the run under way, or stop it.": found.progress,
+            "Give a base URL and a model first.": not endpoint,
+            "Give the helper a base URL and a model, under More settings.": not helper,
+            "Choose a few-shot strategy first.": not strategies,
+        }
+        obstacle = next((advice for advice, applies in obstacles.items() if applies), None)
+        clicked = st.button("Generate", type="primary", disabled=bool(obstacle), key=f"{key}-go")
+        if clicked and endpoint and not obstacle:
+            priced = {"endpoint": dict(endpoint) | calling}
             if helper.url == endpoint.url:
-                priced["helper"] = helper.model_copy(update=calling)
+                priced["helper"] = dict(helper) | calling
             grid = {"models": models, "strategies": strategies, "games": games}
             _start(study, Run.checked(grid | limits | helpers | priced, "The run"))
-    st.caption("Responses that are there already are kept, and failures are tried again.")
+        st.caption(obstacle or "Responses that are there already are kept, and failed calls are tried again.")
 
 
 def _limits(key: str) -> dict[str, Any]:
@@ -103,23 +110,8 @@ def _limits(key: str) -> dict[str, Any]:
         ),
         "max_tokens": second.number_input("Longest reply, in tokens", 1, value=None, key=f"{key}-tokens"),
         "temperature": third.number_input("Temperature", 0.0, value=None, step=0.1, key=f"{key}-heat"),
-        "k": first.number_input("Examples, k", 1, value=3, key=f"{key}-k"),
-        "budget": second.number_input("Budget for the experiment, $", 0.01, value=None, key=f"{key}-budget"),
-    }
-
-
-def _calling(key: str) -> dict[str, Any]:
-    first, second, third = st.columns(3)
-    price = tuple(
-        column.number_input(
-            f"$ per million {side} tokens", 0.0, value=None, placeholder="As listed", key=f"{key}-{side}"
-        )
-        for column, side in ((first, "input"), (second, "output"))
-    )
-    return {
-        "price": None if None in price else price,
-        "deadline": first.number_input("Seconds to wait for a call", 1, value=180, key=f"{key}-deadline"),
-        "concurrency": third.number_input("Calls at once", 1, 512, 8, key=f"{key}-at-once"),
+        "k": first.number_input("Few-shot examples, k", 1, value=3, key=f"{key}-k"),
+        "budget": second.number_input("Budget, in US dollars", 0.01, value=None, key=f"{key}-budget"),
     }
 
 
@@ -128,9 +120,7 @@ def _helpers(key: str, found: Experiment, endpoint: Endpoint | None) -> dict[str
     embedding = left.text_input("Embedding model", placeholder="None: use TF-IDF", key=f"{key}-embedding")
     extraction = ""
     if found.setup.checker:
-        extraction = right.text_input(
-            "Extraction model, for replies that cannot be read", key=f"{key}-extraction"
-        )
+        extraction = right.text_input("Extraction model, for unreadable replies", key=f"{key}-extraction")
     apart = st.toggle(
         "Use another helper model or endpoint",
         key=f"{key}-apart",

@@ -1,7 +1,6 @@
 """The choices on the Export page."""
 
 import re
-import shlex
 
 import streamlit as st
 
@@ -11,6 +10,7 @@ from eyetoeye.files.training import usable_criteria
 from eyetoeye.label import HUMANS
 from eyetoeye.task import Criterion
 from eyetoeye.transfer import GOLD, TRAINING, Format, Selection
+from eyetoeye.web.ui import command
 
 _FORMATS: dict[Format, str] = {
     "labels": "Labels, one to a row",
@@ -58,9 +58,9 @@ def choose_options(study: Study, form: Format) -> dict[str, object]:
                 options["labels_from"] = _sources(study, key)
             if form not in ("items", "flags"):
                 options |= _criterion(study, form, key)
-    with st.expander("Options" if form == "study" else "Filters and options"):
+    with st.expander("Options" if form == "study" else "Slice and options"):
         if form != "study":
-            options |= _filters(study, key)
+            options |= _slice(study, key)
         return options | _switches(form, key)
 
 
@@ -101,21 +101,21 @@ def _good(criterion: Criterion, key: str) -> str | float | None:
     return st.selectbox("Good is", criterion.classes, key=key, width=_WIDTH)
 
 
-def _filters(study: Study, key: str) -> dict[str, object]:
+def _slice(study: Study, key: str) -> dict[str, object]:
     explained = "Compares the people, and the judge if its label may count. An item needs two raters."
     with st.container(horizontal=True):
         only = st.selectbox(
             "Items", list(_ONLY), 0, _ONLY.__getitem__, f"{key}:only", explained, width=_WIDTH
         )
-        votes = st.number_input("Least votes by people", 0, 1000, key=f"{key}:votes", width=_WIDTH)
+        votes = st.number_input("Least labels by people", 0, 1000, key=f"{key}:votes", width=_WIDTH)
         field = st.selectbox(
-            "Metadata", filter_choices(study), None, placeholder="Any", key=f"{key}:field", width=_WIDTH
+            "Metadata field", filter_choices(study), None, placeholder="Any", key=f"{key}:field", width=_WIDTH
         )
         value = None
         if field is not None:
             values = filter_choices(study, field)
             value = st.selectbox(
-                "Is", values, None, key=f"{key}:is:{field}", accept_new_options=True, width=_WIDTH
+                "Value", values, None, key=f"{key}:is:{field}", accept_new_options=True, width=_WIDTH
             )
     return {"only": only or None, "min_votes": votes, "where": {} if value is None else {field: value}}
 
@@ -137,11 +137,11 @@ def _switches(form: Format, key: str) -> dict[str, object]:
 
 
 def command_line(study: Study, form: Format, selection: Selection, name: str) -> str:
-    words = ["eyetoeye", "export", study.name, "--format", form, "-o", name]
+    words = ["export", study.name, "--format", form, "-o", name]
     for option, value in selection.model_dump(exclude_defaults=True).items():
         flag = f"--{option.replace('_', '-')}"
         if isinstance(value, dict):
             value = tuple(f"{field}={wanted}" for field, wanted in value.items())
         for part in value if isinstance(value, tuple) else [value]:
             words += [flag] if part is True else [flag, str(part)]
-    return shlex.join(words)
+    return command(*words)

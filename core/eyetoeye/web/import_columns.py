@@ -97,9 +97,11 @@ def _long_options(preview: Preview, task: Task, columns: list[str], key: str) ->
     options: Options = {"columns": found}
     with st.container(horizontal=True):
         if not found["rater"]:
-            options["rater"] = st.text_input("Whose labels", "owner", key=f"{key}:whose", width=_WIDTH)
+            # No default, since these would replace that rater's own labels.
+            whose = st.text_input("Whose labels", key=f"{key}:whose", placeholder="A name", width=_WIDTH)
+            options["rater"] = whose.strip() or None
         if not found["kind"]:
-            raters = " ".join(preview.seen(found["rater"]) or [options.get("rater", "")])
+            raters = " ".join(preview.seen(found["rater"]) or [options.get("rater") or ""])
             options["kind"] = _kind_box("Each rater is", raters, f"{key}:kinds:{usual_kind(raters)}")
     values = {found[f]: None if f == "value" else f for f in ("value", *criteria) if found.get(f)}
     return options | {"values": _codes(preview, task, values, key)}
@@ -125,7 +127,7 @@ def _codes(preview: Preview, task: Task, columns: Mapping[str, str | None], key:
 def _tool_options(preview: Preview, task: Task, columns: Mapping[str, str], key: str) -> Options:
     options: Options = {}
     if preview.tool and not preview.tool.pairs:
-        st.caption("Which of the file's questions answers each criterion:")
+        st.caption("Which of the file's questions stands for each criterion:")
         # In Label Studio's JSON-MIN, a choice looks like any other column.
         questions = list(
             dict.fromkeys([*preview.questions, *(c for c in preview.columns if c not in columns.values())])

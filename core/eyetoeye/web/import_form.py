@@ -1,8 +1,7 @@
 """The parts of the Import page around the columns: the preview, the buttons, and what came of it."""
 
-import re
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 
 import streamlit as st
@@ -14,10 +13,8 @@ from eyetoeye.figure import counted
 from eyetoeye.files.preview import Preview
 from eyetoeye.transfer import BadRowsError, ImportResult
 from eyetoeye.web.samples import show_sample
-from eyetoeye.web.ui import plain
+from eyetoeye.web.ui import errors_shown, page_words, plain, show_problem
 
-# Messages name the command's option in brackets. Here a widget does its job.
-_OPTION = re.compile(r" \((--|eyetoeye )[^)]*\)")
 _ENCODINGS = {
     "utf-8": "UTF-8",
     "cp1252": "Western (Windows)",
@@ -35,14 +32,6 @@ _ENCODINGS = {
 }
 
 
-@contextmanager
-def problems_shown() -> Iterator[None]:
-    try:
-        yield
-    except EyetoeyeError as error:
-        st.error(plain(_OPTION.sub("", str(error))), icon=":material/error:")
-
-
 def previewed(upload: UploadedFile) -> tuple[Preview | None, dict[str, str | None]]:
     """Shows the first rows. Also gives the sheet and encoding, which are asked only where in doubt."""
     key = f"import:{upload.file_id}"
@@ -58,7 +47,7 @@ def previewed(upload: UploadedFile) -> tuple[Preview | None, dict[str, str | Non
         )
     preview = _preview(upload, options["sheet"], options["encoding"])
     if isinstance(preview, str):
-        st.error(plain(_OPTION.sub("", preview)), icon=":material/error:")
+        show_problem(preview)
         return None, options
     if not preview.study:
         show_sample(preview.columns, preview.head[:5])
@@ -102,7 +91,7 @@ def run_buttons(action: str, job: Job, run: Callable[[Job], ImportResult]) -> Im
         if done < 1:
             bar.progress(done, "Reading…" if done < READING_SHARE else "Comparing and storing…")
 
-    with problems_shown():
+    with errors_shown():
         try:
             result = run(replace(job, dry_run=check, skip_bad=skip, progress=progress))
         except BadRowsError as error:
@@ -118,7 +107,7 @@ def run_buttons(action: str, job: Job, run: Callable[[Job], ImportResult]) -> Im
 
 def _offer_to_skip(result: ImportResult) -> None:
     rows = counted(result.skipped, "bad row")
-    st.error(f"The file has {rows}, so nothing was imported.", icon=":material/error:")
+    show_problem(f"The file has {rows}, so nothing was imported.")
     _show_bad_rows(result)
     if result.items or result.labels:
         rest = ImportResult(items=result.items, labels=result.labels, dry_run=True)
@@ -126,7 +115,7 @@ def _offer_to_skip(result: ImportResult) -> None:
 
 
 def _show_bad_rows(result: ImportResult) -> None:
-    rows = [{"Row": bad.row, "Cause": _OPTION.sub("", bad.cause)} for bad in result.bad_rows]
+    rows = [{"Row": bad.row, "Cause": page_words(bad.cause)} for bad in result.bad_rows]
     st.dataframe(rows, hide_index=True, width="content")
     if result.skipped > len(rows):
         st.caption(f"These are the first {len(rows):,}.")
@@ -135,7 +124,7 @@ def _show_bad_rows(result: ImportResult) -> None:
 def show_result(result: ImportResult) -> None:
     (st.info if result.dry_run else st.success)(str(result), icon=":material/check:")
     for line in result.details():
-        st.caption(plain(_OPTION.sub("", line)))
+        st.caption(plain(page_words(line)))
     if result.bad_rows:
         with st.expander("The rows that were left out"):
             _show_bad_rows(result)

@@ -7,29 +7,19 @@ import streamlit as st
 
 from eyetoeye.api import judge_views as views
 from eyetoeye.api.study import Study
-from eyetoeye.item import Message
 from eyetoeye.judge import Judge
 from eyetoeye.web.judge_limits import limits_form
+from eyetoeye.web.texts import show_text
 from eyetoeye.web.ui import errors_shown, plain
 
 _LATEST = 25
 
 
-def show_text(caption: str, text: str) -> None:
-    st.caption(caption)
-    st.code(text, language=None, wrap_lines=True, height=400 if len(text) > 2000 else "content")
-
-
-def show_messages(messages: Sequence[Message]) -> None:
-    for message in messages:
-        show_text(str(message["role"]).capitalize(), message["content"])
-
-
 def choose(study: Study, judges: Sequence[Judge], key: str) -> Judge | None:
     """One of the judges that ask a model."""
-    named = {judge.name: judge for judge in judges if judge.settings.kind in ("endpoint", "local")}
+    named = {judge.name: judge for judge in judges if judge.settings.asks_a_model}
     if not named:
-        st.info("This is for judges that ask a model. Add one in the first tab.")
+        st.info("This is for judges that ask a model. Add one under “Add a judge”.")
         return None
     return named[st.selectbox("Judge", list(named), key=f"{key}-{study.name}")]
 
@@ -49,12 +39,12 @@ def show(study: Study, judges: Sequence[Judge]) -> None:
     with st.expander("Settings, which never change"):
         settings = judge.settings.model_dump(exclude={"task", "template", "examples"}, exclude_defaults=True)
         show_text("Settings", json.dumps(settings, indent=2, ensure_ascii=False))
-        show_text("Template", judge.settings.template)
+        show_text("Judge's prompt", judge.settings.template)
     _calls(study, judge)
 
 
 def _calls(study: Study, judge: Judge) -> None:
-    failed_only = st.toggle("Only calls without a verdict", key=f"failed-only-{judge.id}")
+    failed_only = st.toggle("Only failed calls", key=f"failed-only-{judge.id}")
     # Held still while they are read, though the judge goes on.
     held = st.session_state.get("latest-calls", (None, []))
     if st.button("Refresh", icon=":material/refresh:") or held[0] != (judge.id, failed_only) or not held[1]:
@@ -64,7 +54,11 @@ def _calls(study: Study, judge: Judge) -> None:
         )
         st.session_state["latest-calls"] = held
     if not (latest := held[1]):
-        st.caption("There are no such calls.")
+        st.caption(
+            "No call has failed."
+            if failed_only
+            else "It has made no call yet. Its card above says how it stands."
+        )
         return
 
     def title(place: int) -> str:
@@ -78,4 +72,5 @@ def _calls(study: Study, judge: Judge) -> None:
         st.warning(plain(call["error"]), icon=":material/warning:")
     if call["reply"] is not None:
         show_text("Reply", call["reply"])
-    show_messages(json.loads(call["prompt"] or "[]"))
+    if call["prompt"]:
+        show_text("What was sent", json.loads(call["prompt"]))

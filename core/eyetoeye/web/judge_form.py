@@ -9,14 +9,30 @@ from eyetoeye.api import judge_views as views
 from eyetoeye.api import judging
 from eyetoeye.api.study import Study
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judge import DEFAULT_LOCAL_MODEL, LOCAL, PANEL, RULES, Call, Design, Judge, Kind, Limits
+from eyetoeye.judge import (
+    DEFAULT_LOCAL_MODEL,
+    LOCAL,
+    MODEL_KINDS,
+    PANEL,
+    RULES,
+    Call,
+    Design,
+    Judge,
+    Kind,
+    Limits,
+)
 from eyetoeye.strategy import STRATEGIES
 from eyetoeye.web.endpoint_form import endpoint_form
-from eyetoeye.web.judge_details import show_messages, show_text
 from eyetoeye.web.judge_limits import limits_form
+from eyetoeye.web.texts import show_text
 from eyetoeye.web.ui import errors_shown, plain
 
 _KINDS: dict[Kind, str] = {"endpoint": "Endpoint", "local": "Local model", "rule": "Rule", "panel": "Panel"}
+_MISSING: dict[Kind, str] = {
+    "endpoint": "Give a base URL and a model first.",
+    "local": "Name a model first.",
+    "panel": "Choose two or more of this study's judges first.",
+}
 Fields = dict[str, Any]
 
 
@@ -28,11 +44,15 @@ def show(study: Study, *, visible: bool) -> None:
     with errors_shown():
         fields = _model(study, kind, key)
         limits = Limits()
-        if kind in ("endpoint", "local"):
+        if kind in MODEL_KINDS:
             fields |= _prompt(study, kind, key) | _examples(kind, key)
             with st.expander("Limits and budget"):
                 limits = limits_form(key, kind, limits)
-        if not fields.get("model") or not visible:
+        if not visible:
+            return
+        if not fields.get("model"):
+            st.button("Add judge", type="primary", disabled=True, key=f"{key}-add")
+            st.caption(_MISSING[kind])
             return
         design = Design.checked(fields, "The judge")
         views.check_from_browser(design.model, kind)
@@ -63,7 +83,7 @@ def _prompt(study: Study, kind: Kind, key: str) -> Fields:
     task = study.task
     presets = views.prompt_presets(task, kind)
     fields: Fields = {}
-    with st.expander("Prompt"):
+    with st.expander("Judge's prompt"):
         preset = st.selectbox("Start from", list(presets), key=f"{key}-preset")
         fields["template"] = st.text_area(
             "Template",
@@ -84,7 +104,7 @@ def _prompt(study: Study, kind: Kind, key: str) -> Fields:
             )
         if kind == "endpoint":
             left, right = st.columns(2)
-            extractor = left.text_input("A second model, to read unreadable replies", key=f"{key}-extractor")
+            extractor = left.text_input("Extraction model, for unreadable replies", key=f"{key}-extractor")
             parameters = right.text_input(
                 "Parameters, as JSON", placeholder='{"temperature": 0}', key=f"{key}-parameters"
             )
@@ -100,29 +120,29 @@ def _parameters(text: str) -> object:
 
 
 def _examples(kind: Kind, key: str) -> Fields:
-    with st.expander("Examples from people's labels"):
-        st.caption("They come from the development set alone, and this judge's figures leave them out.")
+    with st.expander("Few-shot examples"):
+        st.caption("They are people's labels from the development set. This judge's figures leave them out.")
         strategy = st.selectbox(
-            "Give it", list(STRATEGIES), format_func=STRATEGIES.__getitem__, key=f"{key}-strategy"
+            "Few-shot strategy", list(STRATEGIES), format_func=STRATEGIES.__getitem__, key=f"{key}-strategy"
         )
         fields: Fields = {"strategy": strategy}
         if strategy in ("fixed", "nearest"):
-            fields["k"] = st.number_input("k", 1, 50, 3, key=f"{key}-k")
+            fields["k"] = st.number_input("Few-shot examples, k", 1, 50, 3, key=f"{key}-k")
         if strategy == "nearest" and kind == "endpoint":
-            model = st.text_input("Embeddings model", placeholder="None: TF-IDF", key=f"{key}-embeddings")
+            model = st.text_input("Embedding model", placeholder="None: use TF-IDF", key=f"{key}-embeddings")
             fields["embeddings"] = model.strip() or None
     return fields
 
 
 def _finish(study: Study, draft: Judge, key: str) -> None:
-    asks = draft.settings.kind in ("endpoint", "local")
+    asks = draft.settings.asks_a_model
     if asks:
         with st.expander("Preview of what is sent"), errors_shown():
             if draft.settings.embeddings:
                 st.caption(
                     "The preview sends nothing, so TF-IDF picks its examples. A trial uses embeddings."
                 )
-            show_messages(views.preview(study, draft))
+            show_text(None, views.preview(study, draft))
         st.write(plain(views.estimate_text(views.estimate(study, draft))))
     with st.container(horizontal=True, vertical_alignment="center"):
         add = st.button("Add judge", type="primary", key=f"{key}-add")
@@ -155,4 +175,4 @@ def _show_trial(call: Call) -> None:
         show_text("Its reply", call.reply)
     if call.prompt:
         with st.expander("What was sent"):
-            show_messages(json.loads(call.prompt))
+            show_text(None, json.loads(call.prompt))

@@ -6,7 +6,7 @@ from eyetoeye.api import judge_views as views
 from eyetoeye.api.study import Study
 from eyetoeye.judge import RULES, Judge, JudgeStatus
 from eyetoeye.web.live import newest
-from eyetoeye.web.ui import errors_shown, link, plain
+from eyetoeye.web.ui import errors_shown, link, plain, show_problem
 
 _BADGES = {"running": "blue", "queued": "gray", "done": "green", "paused": "orange", "stopped": "red"}
 
@@ -26,7 +26,7 @@ def show(study: Study) -> None:
         if not statuses and not imported:
             st.info("This study has no judge yet. Add one below; a rule needs no key and no download.")
         elif imported or any(status.done for status in statuses):
-            link("agreement", "See how they agree with people", ":material/handshake:")
+            link("agreement")
 
 
 def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
@@ -39,7 +39,7 @@ def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
         st.progress(status.activity_share or 0.0, plain(status.activity))
     elif status.state != "done":
         st.progress(status.done / status.total if status.total else 0.0)
-    unit = "calls" if judge.settings.kind in ("endpoint", "local") else "items"
+    unit = "calls" if judge.settings.asks_a_model else "items"
     facts = [_what(judge), f"{status.done:,} of {status.total:,} {unit}", views.pace_text(status)]
     lines = [
         " · ".join(filter(None, facts)),
@@ -48,7 +48,7 @@ def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
     ]
     st.caption(plain("\n".join(filter(None, lines))))
     if status.problem:
-        st.error(plain(status.problem), icon=":material/error:")
+        show_problem(status.problem)
     if pressed:
         with errors_shown():
             _act(study, judge, pressed)
@@ -58,7 +58,7 @@ def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
 def _what(judge: Judge) -> str:
     settings = judge.settings
     if settings.members:
-        return f"The vote of {', '.join(settings.members)}"
+        return f"A panel of {', '.join(settings.members)}"
     if settings.kind == "endpoint":
         return f"{settings.model} at {judge.endpoint().host}"
     return "A rule" if settings.model in RULES else settings.model
@@ -68,8 +68,8 @@ def _buttons(judge: Judge, status: JudgeStatus) -> str | None:
     offered = {
         "Pause": status.state in ("running", "queued"),
         "Resume": status.state in ("paused", "stopped"),
-        "Retry failures": bool(status.failures) and judge.settings.kind in ("endpoint", "local"),
-        "Add it with the new rubric": status.rubric_changed and judge.settings.kind in ("endpoint", "local"),
+        "Retry failed calls": bool(status.failures) and judge.settings.asks_a_model,
+        "Add it with the new rubric": status.rubric_changed and judge.settings.asks_a_model,
         "Remove": status.state != "running" and status.done == sum(status.failures.values()),
     }
     pressed = [
@@ -86,4 +86,4 @@ def _act(study: Study, judge: Judge, action: str) -> None:
     elif action == "Add it with the new rubric":
         views.renew(study, judge)
     else:
-        study.resume_judge(judge.name, retry=action == "Retry failures")
+        study.resume_judge(judge.name, retry=action == "Retry failed calls")

@@ -14,8 +14,9 @@ from eyetoeye.api.study import Study
 from eyetoeye.figure import counted
 from eyetoeye.judge import Judge
 from eyetoeye.strategy import STRATEGIES
-from eyetoeye.web.judge_details import choose, show_text
-from eyetoeye.web.ui import errors_shown, link, plain
+from eyetoeye.web.judge_details import choose
+from eyetoeye.web.texts import show_text
+from eyetoeye.web.ui import empty_state, errors_shown, link, plain
 
 
 @dataclass
@@ -60,8 +61,7 @@ def show(study: Study, judges: Sequence[Judge]) -> None:
     if tuning and not tuning.result.done():
         _follow(tuning)
     elif min(split.development, split.test) < FEWEST_ITEMS:
-        st.info(f"Tuning needs {FEWEST_ITEMS} items on each side.")
-        link("label", "Label some more", ":material/keyboard:")
+        empty_state(study, f"Tuning needs {FEWEST_ITEMS} labelled items in each of the two sets.", "label")
     elif judge := choose(study, judges, "tuned"):
         left, right = st.columns(2, border=True)
         with left:
@@ -81,37 +81,55 @@ def _improve_form(study: Study, judge: Judge, split: Split) -> None:
     st.write(
         "A model rewrites the guidance from disagreements and notes. The best rewrite becomes a new judge."
     )
+    if judge.settings.kind == "local":
+        st.info("Improve needs a judge at an endpoint, where a model can write the guidance.")
+        return
     candidates = st.number_input("Rewrites to try", 1, 10, 3)
     writer = st.text_input("Model that writes them", placeholder=judge.settings.model).strip() or None
     st.caption(plain(views.trial_text(study, judge, split, candidates + 1, 2)))
-    if st.button("Improve this judge", type="primary", disabled=judge.settings.kind == "local"):
+    if st.button("Improve this judge", type="primary"):
         _start(study, partial(study.improve_judge, judge.name, candidates=candidates, writer=writer))
 
 
 def _compare_form(study: Study, judge: Judge, split: Split) -> None:
-    st.write("Try this judge with other models at its endpoint, and with examples from people's labels.")
+    st.write(
+        "Try this judge with other models at its endpoint, and with few-shot examples from people's labels."
+    )
     own = judge.settings.model
     models = st.multiselect("Models", [own], [own], accept_new_options=True, key=f"models-{judge.id}")
-    strategies = st.multiselect("Strategies", list(STRATEGIES), list(STRATEGIES))
+    strategies = st.multiselect(
+        "Few-shot strategies", list(STRATEGIES), list(STRATEGIES), STRATEGIES.__getitem__
+    )
     for model in set(models) - {own}:
         views.check_from_browser(model, judge.settings.kind)
+    if not models or not strategies:
+        st.caption("To compare, choose at least one model and one strategy.")
+        return
     size = views.trial_text(study, judge, split, 0, len(models) * len(strategies))
-    st.caption(plain(f"{size} Examples and other models change that."))
-    if st.button("Compare", disabled=not models or not strategies):
+    st.caption(plain(f"{size} Few-shot examples and other models change that."))
+    if st.button("Compare"):
         _start(study, partial(study.compare_strategies, judge.name, models=models, strategies=strategies))
 
 
 def _show_look(look: Improvement | Comparison, *, expanded: bool) -> None:
     from eyetoeye.charts.estimates import bars
-    from eyetoeye.web.results import draw
+    from eyetoeye.web.figures import draw
 
-    doing = "improving" if isinstance(look, Improvement) else "strategies for"
+    doing = "improving" if isinstance(look, Improvement) else "comparing strategies for"
     with st.expander(plain(f"Look {look.looks}: {doing} {look.judge}"), expanded=expanded):
         if isinstance(look, Improvement):
             st.write(plain(look))
             show_text("Its guidance", look.guidance or "")
+            if look.new_judge:
+                st.caption(
+                    "The new judge is in the list above. Once it has run, its verdict is on Agreement."
+                )
+                link("agreement", judge=look.new_judge)
             return
         st.caption(f"Each bar is the {look.measure} on the test set, with its 95% interval.")
-        draw(bars([(score.model, score.strategy, score.match) for score in look.scores], "match with people"))
-        for score in (score for score in look.scores if score.match.note):
-            st.caption(plain(f"{score.model}, {score.strategy}: {score.match.note}"))
+        scores = [(score.model, STRATEGIES[score.strategy], score.match) for score in look.scores]
+        draw(bars(scores, "match with people"))
+        for model, strategy, match in scores:
+            if match.note:
+                st.caption(plain(f"{model}, {strategy}: {match.note}"))
+        st.caption("To use one, add a judge with that model and few-shot strategy under “Add a judge”.")

@@ -5,10 +5,12 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from eyetoeye.api.steps import has_texts, source_page
 from eyetoeye.api.study import Study
 from eyetoeye.assignment import Seat
 from eyetoeye.person import Person
 from eyetoeye.web.site import base_path, site
+from eyetoeye.web.ui import DESTINATIONS
 
 WIDGET = Path(__file__).parent / "widget"
 
@@ -17,6 +19,7 @@ def labelling_widget(study: Study, *, adjudicating: bool = False) -> None:
     person: Person = st.session_state["person"]
     seat = Seat(study_id=study._id, person=person.name, adjudicating=adjudicating)
     scope = seat.scope(site().id)
+    empty = not has_texts(study)
     st.html(WIDGET / "page.css")
     mount = st.components.v2.component(
         "labelling",
@@ -29,6 +32,12 @@ def labelling_widget(study: Study, *, adjudicating: bool = False) -> None:
             "base": base_path(),
             "call": {"study": seat.study_id, "scope": scope, "adjudicating": adjudicating},
             "title": study.name,
-            "results": person.admin and f"{base_path()}/agreement?{urlencode({'study': study.name})}",
+            "empty": empty,
+            "onward": person.admin and _link(study, source_page(study) if empty else "agreement"),
         },
     )
+
+
+def _link(study: Study, page: str) -> dict[str, str]:
+    href = f"{base_path()}/{page}?{urlencode({'study': study.name})}"
+    return {"action": DESTINATIONS[page].action, "href": href}

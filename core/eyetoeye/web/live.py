@@ -110,11 +110,13 @@ class _View(Generic[T]):
         with _computing:
             _use_one_core()
             # DuckDB's threads do part of the work, but in a crowd the process's time is mostly others'.
-            processor_time = time.thread_time if saves.crowded else time.process_time
+            processor_time = time.process_time
             if saves.crowded:
+                processor_time = time.thread_time
                 sys.setprofile(_give_way)
-            seen, clock, processor = revision(self.study), time.monotonic(), processor_time()
+            seen, clock, processor = "", time.monotonic(), processor_time()
             try:
+                seen = revision(self.study)
                 outcome = _Outcome(seen, self.compute())
             except Exception as error:
                 outcome = _Outcome(seen, error=error)
@@ -165,7 +167,10 @@ def newest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: 
 def _view(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> _View[T]:
     key = (study._store.path, study._id, compute, arguments)
     with _bookkeeping:
-        view = _views.setdefault(key, _View(study, partial(compute, study, *arguments)))
+        view = _views.get(key)
+        # An error may have passed, so it is kept only for those who are watching it.
+        if view is None or (view.outcome and view.outcome.error):
+            view = _views[key] = _View(study, partial(compute, study, *arguments))
         _views.move_to_end(key)
         if len(_views) > _MOST_KEPT:
             _views.popitem(last=False)

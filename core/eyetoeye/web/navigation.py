@@ -1,6 +1,7 @@
 """The frame around every page: who is here, which study is chosen, and which pages they may open."""
 
 from collections.abc import Callable
+from itertools import groupby
 
 import streamlit as st
 from streamlit.navigation.page import StreamlitPage
@@ -11,7 +12,7 @@ from eyetoeye.resources import PAGES
 from eyetoeye.web.labelling import labelling_widget
 from eyetoeye.web.sign_in import sign_in_page, sign_out_button
 from eyetoeye.web.site import site
-from eyetoeye.web.ui import current_study, link, plain, workspace
+from eyetoeye.web.ui import DESTINATIONS, current_study, link, show_problem, workspace
 
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="none" stroke-width="4">'
@@ -19,18 +20,6 @@ _ICON = (
 )
 
 _SIDEBAR_WIDTH = 230
-# Files under pages/, with their icons. A file's name is its page's title and address.
-_SECTIONS = {
-    "": {"home": "home"},
-    "Collect": {"label": "keyboard", "judges": "gavel", "team": "group", "adjudicate": "rule"},
-    "Results": {
-        "agreement": "handshake",
-        "bias": "balance",
-        "leaderboard": "leaderboard",
-        "review": "find_in_page",
-    },
-    "Data": {"import": "upload", "experiments": "science", "export": "download", "settings": "settings"},
-}
 
 
 def main() -> None:
@@ -60,12 +49,15 @@ def main() -> None:
 
 def _page(only: Callable[[], None] | None) -> StreamlitPage:
     """The page at this address. With `only`, every address shows that, and no page's file can run."""
-    pages = [
-        st.Page(only or PAGES / f"{name}.py", title=name.capitalize(), url_path=name, default=name == "home")
-        for section in _SECTIONS.values()
-        for name in section
-    ]
-    return st.navigation(pages, position="hidden")
+    pages = {
+        name: st.Page(
+            only or PAGES / f"{name}.py", title=name.capitalize(), url_path=name, default=name == "home"
+        )
+        for name in DESTINATIONS
+    }
+    # For `show_error`: a link by file, as `link` makes, would not find an annotator's pages.
+    st.session_state["home"] = pages["home"]
+    return st.navigation(list(pages.values()), position="hidden")
 
 
 def _annotators_page() -> None:
@@ -79,12 +71,12 @@ def _annotators_page() -> None:
 def _draw_links() -> None:
     """Our own links, since Streamlit's drop the study from the address and would sit above its choice."""
     with st.sidebar:
-        for section, icons in _SECTIONS.items():
+        for section, names in groupby(DESTINATIONS, lambda name: DESTINATIONS[name].section):
             with st.container(gap="xsmall"):
                 if section:
                     st.markdown(f"**{section}**")
-                for name, icon in icons.items():
-                    link(name, name.capitalize(), f":material/{icon}:")
+                for name in names:
+                    link(name, name.capitalize())
 
 
 def _choose_study(names: list[str], asked: str | None) -> None:
@@ -105,8 +97,9 @@ def _switch_study() -> None:
 
 def show_error(error: Exception) -> bool:
     """Pages never show a traceback. Streamlit has already written it to the server's log."""
-    if isinstance(error, EyetoeyeError):
-        st.error(plain(error), icon=":material/error:")
-    else:
-        st.error(f"Something went wrong, and the server's log has the details: {plain(repr(error))}")
+    unexpected = f"Something went wrong, and the server's log has the details: {error!r}"
+    show_problem(error if isinstance(error, EyetoeyeError) else unexpected)
+    if home := st.session_state.get("home"):
+        to = DESTINATIONS["home"]
+        st.page_link(home, label=to.action, icon=f":material/{to.icon}:")
     return True

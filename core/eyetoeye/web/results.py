@@ -1,20 +1,13 @@
-"""What the results pages share: the choice of criterion, judge and slice, and how figures are drawn."""
+"""The choice of criterion, judge and slice, which the results pages share."""
 
-import re
 from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING, Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from eyetoeye.api import views
 from eyetoeye.api.sheets import METADATA
 from eyetoeye.api.study import Study
-from eyetoeye.charts.tables import Table
-from eyetoeye.web.ui import link, plain
-
-if TYPE_CHECKING:
-    import altair as alt
+from eyetoeye.web.ui import plain
 
 
 def _remembered(study: Study) -> dict[str, str | None]:
@@ -77,7 +70,7 @@ def _slice(study: Study, cast: views.Cast) -> tuple[tuple[str, str], ...]:
     if menu.open:
         with menu:
             _select(study, "model", "Model", views.models(study), optional=True)
-            _select(study, "annotator", "Annotator", cast.people, optional=True)
+            _select(study, "annotator", "Person", cast.people, optional=True)
             field = _select(study, "field", "Metadata field", views.fields(study), optional=True)
             _select(study, "value", "Value", views.field_values(study, field) if field else [], optional=True)
             st.caption("A slice holds on every results page.")
@@ -87,39 +80,3 @@ def _slice(study: Study, cast: views.Cast) -> tuple[tuple[str, str], ...]:
         f"{METADATA}{memory.get('field')}": memory.get("value"),
     }
     return tuple((key, value) for key, value in where.items() if value is not None)
-
-
-def draw(chart: "alt.LayerChart", **options: Any) -> Any:
-    # Altair's own check of the whole specification takes longer than all the statistics.
-    return st.vega_lite_chart(chart.to_dict(validate=False), width="stretch", **options)
-
-
-def _kept_together(cell: str) -> str:
-    """An interval stays on one line."""
-    return re.sub(r"(?<=[\d%]) to (?=[-+\d])", "\u00a0to\u00a0", cell)
-
-
-def table(rows: Table) -> None:
-    """A short table whose words wrap."""
-    if rows:
-        cells = [{plain(column): plain(_kept_together(cell)) for column, cell in row.items()} for row in rows]
-        st.table(cells, border="horizontal", hide_index=True)
-
-
-def detail(study: Study, title: str) -> DeltaGenerator | None:
-    """A folded section, or None while it is closed, so that what it holds is not computed."""
-    section = st.expander(title, key=f"detail-{study._id}-{title}", on_change="rerun")
-    return section if section.open else None
-
-
-def next_steps(message: str, *pages: str) -> None:
-    """An empty state, with links to some of label, judges and import."""
-    steps = {
-        "label": ("Label some items", ":material/keyboard:"),
-        "judges": ("Add a judge", ":material/gavel:"),
-        "import": ("Import items or labels", ":material/upload:"),
-    }
-    st.info(message)
-    with st.container(horizontal=True):
-        for page in pages:
-            link(page, *steps[page])

@@ -1,17 +1,13 @@
 """One item on the Review page: its texts exactly as written, and everything that was said about it."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from eyetoeye.api.views import Choice, Remark, Reviewed, ShownLabel
-from eyetoeye.item import Content, Item, call_texts, message_text
+from eyetoeye.item import Item
+from eyetoeye.web.texts import WIDE, box, show_text, side_by_side
 from eyetoeye.web.ui import plain
 
-_TEXT_HEIGHT = 320
 _REASON_HEIGHT = 170
-_LINE_HEIGHT = 22
-_WIDE = 110
-"""Roughly the characters in a line across the page."""
 _MOST_LABELS = 12
 _NO_VALUE = {"failed": "the call failed", "unscored": "no verdict in the reply"}
 _COLOURS = {"human": "blue", "judge": "orange", "gold": "gray"}
@@ -55,48 +51,16 @@ def _texts(item: Item) -> None:
     if item.prompt is None:
         st.caption("This item was imported without its texts.")
         return
-    _content("Prompt", item.prompt)
+    show_text("Prompt", item.prompt)
     for title, content in (("Context", item.context), ("Reference", item.reference)):
         if content:
             with st.expander(title, type="compact"):
-                _content(None, content)
+                show_text(None, content)
     titles = ["Response a", "Response b"] if len(item.responses) == 2 else ["Response"]
-    for column, title, response, model in zip(
-        st.columns(len(titles)), titles, item.responses, item.models, strict=False
-    ):
-        with column:
-            _content(f"{title} · {model}" if model else title, response, _WIDE // len(titles))
-
-
-def _content(title: str | None, content: Content, width: int = _WIDE) -> None:
-    if title:
-        st.markdown(f"**{plain(title)}**")
-    turns = (
-        [(None, content)] if isinstance(content, str) else [(m.get("role"), _turn_text(m)) for m in content]
-    )
-    with _box([text for _, text in turns], width, _TEXT_HEIGHT):
-        for role, text in turns:
-            if role:
-                st.caption(plain(role))
-            _exact(text)
-
-
-def _box(texts: list[str], width: int, height: int) -> DeltaGenerator:
-    """Scrolls if the texts would be taller than `height`."""
-    lines = sum(len(line) // width + 1 for text in texts for line in text.split("\n")) + 3 * (len(texts) - 1)
-    return st.container(
-        height=height if lines * _LINE_HEIGHT > height else "content", border=False, gap="xsmall"
-    )
-
-
-def _turn_text(message: dict[str, object]) -> str:
-    calls = [f"→ {call}" for call in call_texts(message)]
-    return "\n".join(filter(None, [message_text(message), *calls]))
-
-
-def _exact(text: str) -> None:
-    # st.code drops one newline at each end, so it is given one to drop.
-    st.code(f"\n{text}\n", language=None, wrap_lines=True)
+    named = [
+        f"{title} · {model}" if model else title for title, model in zip(titles, item.models, strict=False)
+    ]
+    side_by_side(*zip(named, item.responses, strict=False))
 
 
 def _said(label: ShownLabel) -> str:
@@ -111,12 +75,12 @@ def _label(label: ShownLabel) -> None:
         f"{label.kind.replace('human', 'person')} on {label.criterion}",
         label.shown_first and f"saw {label.shown_first} first",
         swapped and "so its reason calls b the first response, or A",
-        label.repeat and f"run {label.repeat + 1}",
-        label.stream == "targeted" and "served out of turn",
+        label.repeat and f"repeat {label.repeat + 1}",
+        label.stream == "targeted" and "a targeted item",
         label.excluded and "excluded",
     ]
     with st.container(gap="xxsmall"):
         st.markdown(f"{_said(label)} :gray[{plain(', '.join(str(each) for each in asides if each))}]")
         if label.rationale:
-            with _box([label.rationale], _WIDE, _REASON_HEIGHT):
+            with box([label.rationale], WIDE, _REASON_HEIGHT):
                 st.text(label.rationale)

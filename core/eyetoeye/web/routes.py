@@ -17,6 +17,7 @@ from eyetoeye.api import labelling
 from eyetoeye.assignment import Answer, Seat, Visit
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.record import Record
+from eyetoeye.web.gate import refusal
 from eyetoeye.web.labelling import WIDGET
 from eyetoeye.web.saving import saves
 from eyetoeye.web.sign_in import join
@@ -57,11 +58,11 @@ class _Format(_Call):
 Call = TypeVar("Call", bound=_Call)
 
 
-async def _sync(seat: Seat, call: _Sync) -> Response:
+async def _sync(seat: Seat, call: _Sync) -> Response | str:
     visit = Visit(seat=seat, answers=call.answers, have=call.have, opening=call.opening, leaving=call.leaving)
     reply = await saves.exchange(visit)
     if isinstance(reply, str):
-        return _error(HTTPStatus.SERVICE_UNAVAILABLE, reply)
+        return reply
     response = JSONResponse(reply)
     # Only the queue's refills use the targets.
     if reply["cards"] or not reply["queue"]:
@@ -78,26 +79,29 @@ async def _format(_seat: Seat, call: _Format) -> Response:
     return JSONResponse({"html": await asyncio.to_thread(lambda: [_MARKDOWN.render(t) for t in call.texts])})
 
 
-def _error(status: HTTPStatus, reason: str) -> Response:
-    return JSONResponse({"error": reason}, status)
+def _route(name: str, shape: type[Call], handle: Callable[[Seat, Call], Awaitable[Response | str]]) -> Route:
+    """`handle` may give a reason to refuse the seat. An error that it raises may pass, and is a 503."""
 
-
-def _route(name: str, shape: type[Call], handle: Callable[[Seat, Call], Awaitable[Response]]) -> Route:
     async def endpoint(request: Request) -> Response:
         try:
             call = shape.checked(await request.json(), "The request")
         except (EyetoeyeError, ValueError) as error:
-            return _error(HTTPStatus.BAD_REQUEST, str(error))
+            return refusal(request, HTTPStatus.BAD_REQUEST, str(error))
         person = request.scope["person"]
         if not person.may_label(call.study) or (call.adjudicating and not person.admin):
-            return _error(HTTPStatus.FORBIDDEN, "You have not been invited to do this.")
+            return refusal(
+                request, HTTPStatus.FORBIDDEN, "You have not been invited to do this. Ask an admin."
+            )
         seat = Seat(study_id=call.study, person=person.name, adjudicating=call.adjudicating)
         if call.scope != seat.scope(site().id):
-            return _error(HTTPStatus.CONFLICT, "This tab was opened for another person or database.")
+            return refusal(
+                request, HTTPStatus.CONFLICT, "This tab was opened for another person or database."
+            )
         try:
-            return await handle(seat, call)
+            reply = await handle(seat, call)
         except EyetoeyeError as error:
-            return _error(HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+            return refusal(request, HTTPStatus.SERVICE_UNAVAILABLE, str(error))
+        return refusal(request, HTTPStatus.CONFLICT, reply) if isinstance(reply, str) else reply
 
     return Route(f"{base_path()}/api/{name}", endpoint, methods=["POST"], max_body_size=_MOST_BYTES)
 

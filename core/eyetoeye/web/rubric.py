@@ -1,4 +1,4 @@
-"""The form in which a task is written or edited."""
+"""The form in which a rubric is written or edited."""
 
 from typing import get_args
 
@@ -65,14 +65,14 @@ def _criterion_fields(criterion: Criterion, pairwise: bool, key: str) -> dict[st
             "Scale",
             scales,
             scales.index(criterion.scale),
-            format_func=_SCALES.__getitem__,
+            format_func=lambda scale: f"{_SCALES[scale]} ({scale})",
             key=f"{key}:scale",
         )
         if scale in ("likert", "continuous"):
             low, high = criterion.bounds if criterion.numeric else (1.0, 5.0)
             fields["min"] = st.number_input("From", value=float(low), step=1.0, format="%g", key=f"{key}:min")
             fields["max"] = st.number_input("To", value=float(high), step=1.0, format="%g", key=f"{key}:max")
-    fields["description"] = st.text_input("Question", criterion.description, key=f"{key}:description")
+    fields["description"] = st.text_input("Description", criterion.description, key=f"{key}:description")
     if pairwise and scale in ("likert", "continuous"):
         fields["comparative"] = st.checkbox(
             "Compares the two: the lowest means that the left is far better, the highest that the right is",

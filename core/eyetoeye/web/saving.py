@@ -8,6 +8,7 @@ from collections import deque
 
 from eyetoeye.api import labelling
 from eyetoeye.assignment import Visit
+from eyetoeye.errors import EyetoeyeError
 from eyetoeye.web.ui import workspace
 
 _LOG = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ class _Saves:
         return len(self._arrivals) == _CROWD_VISITS and time.monotonic() - self._arrivals[0] < _CROWD_SECONDS
 
     async def exchange(self, visit: Visit) -> labelling.Json | str:
+        """The reply, or why this seat is refused. A failure that may pass is raised."""
         reply: asyncio.Future[labelling.Json | str] = asyncio.get_running_loop().create_future()
         self._waiting.append((visit, reply))
         self._arrivals.append(time.monotonic())
@@ -46,9 +48,11 @@ class _Saves:
                 replies = await asyncio.to_thread(labelling.exchange, workspace(), [one for one, _ in batch])
             except Exception as error:
                 _LOG.exception("Labels could not be saved; browsers will send them again.")
-                replies = [str(error)] * len(batch)
-            for (_, waiting), reply in zip(batch, replies, strict=True):
-                waiting.set_result(reply)
+                for _, waiting in batch:
+                    waiting.set_exception(EyetoeyeError(str(error)))
+            else:
+                for (_, waiting), reply in zip(batch, replies, strict=True):
+                    waiting.set_result(reply)
             self.idle.set()
 
 

@@ -10,7 +10,7 @@ from importlib import import_module
 from eyetoeye.api.judging import background_judging
 from eyetoeye.api.people import open_to_team
 from eyetoeye.web.site import site
-from eyetoeye.web.ui import workspace
+from eyetoeye.web.ui import command, workspace
 
 # By then, the first item is on screen.
 _WARM_AFTER_SECONDS = 4
@@ -46,6 +46,5 @@ def _announce() -> None:
     if link := open_to_team(workspace(), site().url):
         print(f"  Everyone must sign in. Your admin link, to be kept private:\n\n  {link}\n", flush=True)
     else:
-        print(
-            "  Everyone must sign in. For a new admin link, run: eyetoeye invite owner --admin\n", flush=True
-        )
+        invite = command("invite", "owner", "--admin")
+        print(f"  Everyone must sign in. For a new admin link, run: {invite}\n", flush=True)

@@ -5,13 +5,13 @@ import streamlit as st
 from eyetoeye.api.people import people, studies_of
 from eyetoeye.api.study import Study
 from eyetoeye.web.site import site
-from eyetoeye.web.ui import errors_shown, plain, workspace
+from eyetoeye.web.ui import command, errors_shown, plain, workspace
 
 
 def show(study: Study) -> None:
     if not site().team:
         st.info("You are working alone, so nobody signs in. To invite people, start the server like this:")
-        st.code("eyetoeye serve --team --host 0.0.0.0", language=None)
+        st.code(command("serve", "--team", "--host", "0.0.0.0"), language=None, wrap_lines=True)
         st.caption("It prints your admin link. The labels that you have given stay yours.")
         return
     _invite(study)

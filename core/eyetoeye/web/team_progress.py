@@ -10,11 +10,11 @@ from eyetoeye.api.study import Study
 from eyetoeye.api.teamwork import work_done
 from eyetoeye.figure import Estimate
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import link
+from eyetoeye.web.ui import empty_state
 
 _QUALITY = {
     "agreement": ("Agrees with others", "The share of pairs with another person's label that are equal."),
-    "gold_accuracy": ("Right on gold", "The share of gold items on which they gave the known answer."),
+    "gold_accuracy": ("Right on gold", "The share of gold items on which they gave the gold label."),
     "first_position_rate": ("Picks the left", "Sides are shuffled, so far from 50% means a side bias."),
 }
 
@@ -22,8 +22,7 @@ _QUALITY = {
 def show(study: Study) -> None:
     work = work_done(study)
     if work.empty:
-        st.info("Nobody has labelled yet. Invite people in the next tab, or begin yourself.")
-        link("label", "Label items", ":material/keyboard:")
+        empty_state(study, "Nobody has labelled yet. People get their links under “Invitations”.", "label")
         return
     criteria = [criterion.name for criterion in study.task.criteria]
     criterion = st.selectbox("Criterion", criteria) if len(criteria) > 1 else criteria[0]
@@ -79,7 +78,7 @@ def _choose_excluded(study: Study, work: pd.DataFrame) -> None:
             (study.include if person in excluded else study.exclude)(person)
 
     st.multiselect(
-        "Leave out of all figures",
+        "Exclude from all figures",
         sorted(work["person"]),
         excluded,
         key=key,

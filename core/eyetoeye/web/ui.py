@@ -1,21 +1,57 @@
 """What every page is built from."""
 
 import re
+import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
 
 import streamlit as st
 
+from eyetoeye.api.steps import useful_pages
 from eyetoeye.api.study import Study
 from eyetoeye.api.workspace import Workspace, connect
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.resources import PAGES
 
+Number = TypeVar("Number", int, float)
+
+_OPTION = re.compile(r" \((--|eyetoeye )[^)]*\)")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _WORD_JOINER = "\u2060"
 # Streamlit rewrites these after Markdown's escapes are gone: emoji codes, links, arrows and dashes.
 _REWRITTEN = re.compile(r"\\:(?=[\w\\])|\\@|www(?=\\\.)|\\[-<>](?=\\[->=])")
+
+
+@dataclass(frozen=True)
+class Destination:
+    section: str
+    icon: str
+    action: str
+    """What a link to the page says, outside the sidebar."""
+    query: dict[str, str] = field(default_factory=dict)
+    """Opens the part of the page where that is done."""
+
+
+# The files under pages/, in the sidebar's order. A file's name is its page's title and address.
+DESTINATIONS = {
+    "home": Destination("", "home", "Go to Home"),
+    "label": Destination("Collect", "keyboard", "Label items"),
+    "judges": Destination("Collect", "gavel", "Add a judge"),
+    "team": Destination("Collect", "group", "Invite people", {"tab": "Invitations"}),
+    "adjudicate": Destination("Collect", "rule", "Adjudicate"),
+    "agreement": Destination("Results", "handshake", "See the agreement"),
+    "bias": Destination("Results", "balance", "Check for bias"),
+    "leaderboard": Destination("Results", "leaderboard", "See the leaderboard"),
+    "review": Destination("Results", "find_in_page", "Review the disagreements"),
+    "import": Destination("Data", "upload", "Import items or labels"),
+    "experiments": Destination("Data", "science", "Generate responses"),
+    "export": Destination("Data", "download", "Export the labels"),
+    "settings": Destination("Data", "settings", "Edit the rubric"),
+}
 
 
 @cache
@@ -26,7 +62,7 @@ def workspace() -> Workspace:
 def plain(text: object) -> str:
     """Users' text, such as a name, made safe wherever Streamlit reads Markdown: labels, alerts, captions.
 
-    Show prompts and responses with `st.text` or `st.code(language=None)`, which need no escaping.
+    Show prompts and responses with `texts.show_text`, which needs no escaping.
     """
     escaped = _PUNCTUATION.sub(r"\\\g<0>", str(text))
     return _REWRITTEN.sub(rf"\g<0>{_WORD_JOINER}", escaped).replace("\n", "  \n")
@@ -38,13 +74,38 @@ def heading(title: str, purpose: str) -> None:
     st.markdown(purpose)
 
 
+def page_words(message: object) -> str:
+    """Messages name a command's option in brackets. On a page, a widget does its job."""
+    return _OPTION.sub("", str(message))
+
+
+def show_problem(problem: object) -> None:
+    st.error(plain(page_words(problem)), icon=":material/error:")
+
+
 @contextmanager
 def errors_shown() -> Iterator[None]:
     """Show an error that the user can put right in place, and carry on with the page."""
     try:
         yield
     except EyetoeyeError as error:
-        st.error(plain(error), icon=":material/error:")
+        show_problem(error)
+
+
+def optional_number(
+    label: str, value: Number | None, least: Number, key: str, **options: Any
+) -> Number | None:
+    # A field can be emptied only if it is declared empty, so its value goes in through the session.
+    st.session_state.setdefault(key, value)
+    number: Number | None = st.number_input(label, least, value=None, key=key, **options)
+    return number
+
+
+def command(*words: str) -> str:
+    """A command line that reaches this server's database from the folder that it was started in."""
+    path = workspace().path
+    file = () if path == Path("eyetoeye.duckdb").resolve() else ("--db", str(path))
+    return shlex.join(["eyetoeye", *file, *words])
 
 
 def current_study() -> Study:
@@ -52,15 +113,34 @@ def current_study() -> Study:
     name = st.session_state.get("study")
     if not name:
         st.info("There is no study yet.")
-        link("home", "Start one", ":material/add:")
+        link("home", "Start one")
         st.stop()
     return workspace().study(name)
 
 
-def link(page: str, label: str, icon: str | None = None, **query: str) -> None:
-    """A link to pages/PAGE.py that keeps the current study."""
+def link(page: str, label: str | None = None, **query: str) -> None:
+    """A link to pages/PAGE.py that keeps the current study. Without `label`, it offers the page's action."""
+    to = DESTINATIONS[page]
     study = {"study": name} if (name := st.session_state.get("study")) else {}
-    st.page_link(PAGES / f"{page}.py", label=label, icon=icon, query_params=study | query)
+    st.page_link(
+        PAGES / f"{page}.py",
+        label=label or to.action,
+        icon=f":material/{to.icon}:",
+        query_params=study | ({} if label else to.query) | query,
+    )
+
+
+def links(study: Study, *pages: str, **query: str) -> None:
+    """A row of links. `query` is for the results pages among them."""
+    with st.container(horizontal=True):
+        for page in useful_pages(study, *pages):
+            link(page, None, **(query if DESTINATIONS[page].section == "Results" else {}))
+
+
+def empty_state(study: Study, message: str, *pages: str) -> None:
+    """What is missing, and where to get it."""
+    st.info(message)
+    links(study, *pages)
 
 
 def go_to(page: str, study: str, **query: str) -> None:

@@ -19,7 +19,7 @@ export class Dialogs {
     const pairs = rubric?.criteria.some((criterion) => criterion.scale === "preference");
     const rows = [
       ...(pairs ? [["1 2 3", "Left, right or tie"]] : []),
-      ["0 to 9", "Choose on a scale. In a number field, finish with Enter"],
+      ["0 to 9", "Choose on a scale; from 1 to 10, press 0 or type 10. In a number field, finish with Enter"],
       ...COMMANDS.map(({ shown, help }) => [shown, help]),
     ];
     this.#open(
@@ -29,7 +29,7 @@ export class Dialogs {
       el(
         "p.quiet",
         {},
-        "An item is saved as soon as every criterion has an answer. If the server is away, your labels " +
+        "An item is saved as soon as every criterion has a label. If the server is away, your labels " +
           "wait in this browser and are sent when it is back. A key in the first quarter second of an " +
           "item is ignored, and so is a held key.",
       ),
@@ -43,7 +43,7 @@ export class Dialogs {
     if (deck.hasOlder) await loadOlder();
     const rows = deck.trail.filter((card) => card.done).map((card) => this.#row(card));
     this.#open(
-      "Your labels",
+      "History",
       rows.length ? el("ol.history", {}, rows.reverse()) : el("p", {}, "You have not labelled anything yet."),
       deck.hasOlder && rows.length >= 20 && button("Show older ones", null, () => this.history()),
     );

@@ -36,7 +36,7 @@ export const COMMANDS = [
     },
   },
   { shown: "m", keys: ["m"], help: "Show Markdown formatted, or as written", run: (view) => view.format() },
-  { shown: "h", keys: ["h"], help: "List your earlier labels", run: (view) => view.dialogs.history() },
+  { shown: "h", keys: ["h"], help: "Show the History of your labels", run: (view) => view.dialogs.history() },
   { shown: "?", keys: ["?"], help: "Show this help", run: (view) => view.dialogs.help() },
 ];
 

@@ -7,9 +7,11 @@ const WAITING_HEARTBEAT_MS = 3000;
 // After this, a forgotten tab stops renewing its lease, and its items can go to other people.
 const IDLE_MS = 5 * 60_000;
 const MOST_ANSWERS = 200;
+// Signed out, not invited, or a study, person or database that is no longer this tab's.
+const LASTING = [401, 403, 409];
 
 export class Link {
-  /** Why the last request failed, or null. */
+  /** The last request's error, or null. One that is `lasting` will not pass by waiting. */
   problem = null;
   #config;
   #session;
@@ -35,7 +37,8 @@ export class Link {
     }).catch(() => null);
     const body = await response?.json().catch(() => null);
     if (response?.ok && body) return body;
-    throw new Error(body?.error ?? "The server cannot be reached.");
+    const error = new Error(body?.error ?? "The server cannot be reached.");
+    throw Object.assign(error, { lasting: LASTING.includes(response?.status) });
   }
 
   arrive() {
@@ -75,7 +78,8 @@ export class Link {
     const pause = this.#session.card ? HEARTBEAT_MS : WAITING_HEARTBEAT_MS;
     const unsent = this.#session.outbox.waiting().length > 0;
     if (unsent || (this.#present && !this.#idle)) {
-      this.#timer = setTimeout(() => this.sync(), this.problem || unsent ? RETRY_MS : pause);
+      const soon = (this.problem || unsent) && !this.problem?.lasting;
+      this.#timer = setTimeout(() => this.sync(), soon ? RETRY_MS : pause);
     }
   }
 
@@ -94,7 +98,7 @@ export class Link {
       this.problem = null;
       session.receive(reply, answers, opening);
     } catch (error) {
-      this.problem = error.message;
+      this.problem = error;
       session.changed();
     }
   }

@@ -12,6 +12,7 @@ export function mount(config, parent) {
   if (!views.has(scope)) views.set(scope, new View(new Session(config), config));
   const view = views.get(scope);
   const { session } = view;
+  view.config = config;
 
   detachPrevious();
   const listening = new AbortController();

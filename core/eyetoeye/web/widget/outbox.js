@@ -1,12 +1,20 @@
 // Answers that the server has not acknowledged. Each has its own entry in localStorage, so they
 // outlive the tab, and two tabs cannot overwrite each other's.
 
+import { recall, remember } from "./storage.js";
+
+const ANY_ANSWER = /^eyetoeye:\w+:answer:/;
+// By then, a tab that is open on the other study would have sent it.
+const STRANDED_MS = 20_000;
+
 export class Outbox {
   #prefix;
+  #source;
   #onlyInMemory = new Map();
 
-  constructor(scope) {
+  constructor(scope, title) {
     this.#prefix = `eyetoeye:${scope}:answer:`;
+    this.#source = { title, href: location.href };
   }
 
   /** True when the browser's storage is full, so that closing the tab would lose something. */
@@ -18,7 +26,7 @@ export class Outbox {
     // randomUUID needs https, which a team on a local network may not have.
     const id = [...crypto.getRandomValues(new Uint32Array(4))].map((n) => n.toString(36)).join("-");
     const order = Math.max(Date.now(), (this.#entries().at(-1)?.order ?? 0) + 1);
-    this.#put({ order, answer: { id, ...fields } });
+    this.#put({ order, source: this.#source, answer: { id, ...fields } });
     return id;
   }
 
@@ -28,6 +36,18 @@ export class Outbox {
 
   refused() {
     return this.#entries().filter((entry) => entry.refusal);
+  }
+
+  /** Those of another study, person or database, which only their own page can send. */
+  stranded() {
+    return Object.keys(localStorage)
+      .filter((key) => ANY_ANSWER.test(key) && !key.startsWith(this.#prefix))
+      .map((key) => ({ key, ...recall(key) }))
+      .filter(({ order }) => Date.now() - order > STRANDED_MS);
+  }
+
+  discard(stranded) {
+    for (const { key } of stranded) localStorage.removeItem(key);
   }
 
   refuse(id, refusal) {
@@ -50,17 +70,4 @@ export class Outbox {
     const entries = [...stored.map(recall), ...this.#onlyInMemory.values()];
     return entries.filter(Boolean).sort((a, b) => a.order - b.order);
   }
-}
-
-export function remember(key, value) {
-  try {
-    localStorage.setItem(key, JSON.stringify(value));
-    return true;
-  } catch {
-    return false;
-  }
-}
-
-export function recall(key) {
-  return JSON.parse(localStorage.getItem(key));
 }

@@ -2,7 +2,8 @@
 
 import { Deck } from "./deck.js";
 import { Link } from "./link.js";
-import { Outbox, recall, remember } from "./outbox.js";
+import { Outbox } from "./outbox.js";
+import { recall, remember } from "./storage.js";
 
 // Nobody reads an item this fast: an earlier key was meant for the one before.
 const UNSEEN_MS = 250;
@@ -26,7 +27,7 @@ export class Session {
   #newLabels = new Set();
 
   constructor(config) {
-    this.outbox = new Outbox(config.call.scope);
+    this.outbox = new Outbox(config.call.scope, config.title);
     this.link = new Link(config, this);
     this.#draftKey = `eyetoeye:${config.call.scope}:draft`;
   }
@@ -140,7 +141,7 @@ export class Session {
     try {
       await load();
     } catch (error) {
-      this.link.problem = error.message;
+      this.link.problem = error;
     }
     this.changed();
   }

@@ -8,35 +8,63 @@ export function saveState({ outbox, link, noteUnsent, progress }) {
   if (outbox.refused().length) return ["unsaved", `${outbox.refused().length} unsaved`];
   if (waiting) return ["saving", "Saving…"];
   if (noteUnsent) return ["saving", "Note unsaved"];
-  if (link.problem) return ["offline", "Offline, all saved"];
+  if (link.problem) return ["offline", `${link.problem.lasting ? "Stopped" : "Offline"}, all saved`];
   return progress ? ["saved", "Saved"] : ["saving", "Loading…"];
 }
 
 export function warnings(session) {
-  const { outbox, link } = session;
-  const refused = outbox.refused();
-  const kept = outbox.atRisk
-    ? "This browser's storage is full, so keep this tab open."
-    : "Your labels are kept in this browser, and will be sent by themselves.";
-  const dismiss = () => {
-    for (const { answer } of refused) outbox.remove(answer.id);
-    session.changed();
-  };
-  return [
-    link.problem && el("p", {}, `${link.problem} ${outbox.waiting().length ? kept : "Trying again…"}`),
-    refused.length &&
-      el(
-        "p",
-        {},
-        `${counted(refused.length, "answer")} could not be saved. ${refused.at(-1).refusal} `,
-        el("a", { download: "unsaved.json", href: dataUrl(refused) }, "Download"),
-        button("Dismiss", null, dismiss),
-      ),
-  ].filter(Boolean);
+  return [problem, refusals, strays].map((warning) => warning(session)).filter(Boolean);
 }
 
-function dataUrl(entries) {
-  return `data:application/json,${encodeURIComponent(JSON.stringify(entries))}`;
+function problem({ link, outbox }) {
+  if (!link.problem) return null;
+  const { message, lasting } = link.problem;
+  const waiting = outbox.waiting();
+  const unsent = waiting.length > 0;
+  const kept = outbox.atRisk
+    ? "This browser's storage is full, so keep this tab open."
+    : `Your labels are kept in this browser, ${lasting ? "but cannot be sent as things are" : "and will be sent by themselves"}.`;
+  if (!lasting) return el("p", {}, `${message} ${unsent ? kept : "Trying again…"}`);
+  const reload = button("Reload", null, () => location.reload());
+  return el("p", {}, `${message} `, unsent && [`${kept} `, download(waiting)], reload);
+}
+
+function refusals(session) {
+  const refused = session.outbox.refused();
+  if (!refused.length) return null;
+  const dismiss = () => {
+    for (const { answer } of refused) session.outbox.remove(answer.id);
+    session.changed();
+  };
+  const why = `${counted(refused.length, "label")} could not be saved. ${refused.at(-1).refusal} `;
+  return el("p", {}, why, download(refused), button("Dismiss", null, dismiss));
+}
+
+/** One study at a time, so that Discard takes no more than was named. */
+function strays(session) {
+  const all = session.outbox.stranded();
+  if (!all.length) return null;
+  const [{ key, source }] = all;
+  const scope = key.slice(0, key.lastIndexOf(":"));
+  const stranded = all.filter((entry) => entry.key.startsWith(scope));
+  const discard = () => {
+    if (confirm("These labels will be lost for good.")) session.outbox.discard(stranded);
+    session.changed();
+  };
+  return el(
+    "p",
+    {},
+    `This browser holds ${counted(stranded.length, "unsent label")} from `,
+    source ? el("a", { href: source.href }, source.title) : "another study",
+    ". To send them, open that study as the person who gave them. ",
+    download(stranded),
+    button("Discard", null, discard),
+  );
+}
+
+function download(entries) {
+  const href = `data:application/json,${encodeURIComponent(JSON.stringify(entries))}`;
+  return el("a", { download: "unsaved.json", href }, "Download");
 }
 
 /** A line on the card that is showing, or else on the one before it. */
@@ -48,29 +76,41 @@ export function remark({ card, rubric, reveal }) {
   return ["Last item: you chose ", ...choicesInWords(rubric.criteria, reveal.card.choices), ".", ...judges];
 }
 
-export function ending(session, { call, results }) {
-  const { progress, labelled, outbox } = session;
+/** `onward` is a link for an admin. An annotator has no other page. */
+export function ending(session, config) {
+  const { progress, labelled, outbox, link } = session;
+  const { call, onward } = config;
   if (!progress || progress.left || outbox.waiting().length) {
-    const waiting = session.link.problem ? "Waiting for the server…" : "Loading…";
+    const waiting = link.problem?.lasting ? "Labelling has stopped." : link.problem ? "Waiting for the server…" : "Loading…";
     return el("div.ending", {}, el("p.quiet", {}, waiting));
   }
-  const done = `You ${call.adjudicating ? "settled" : "labelled"} ${counted(labelled, "item")}, and everything is saved.`;
-  const [title, more] = progress.with_others
-    ? ["Nothing for you just now", "Other people hold the remaining items. Any that come free will show here."]
-    : call.adjudicating
-      ? ["Nothing to settle", "Items come here when people disagree on them, or flag them."]
-      : [labelled ? "All done. Thank you!" : "Nothing to label", progress.quota_reached && "That was your share."];
+  const done = `You ${call.adjudicating ? "adjudicated" : "labelled"} ${counted(labelled, "item")}, and everything is saved.`;
+  const [title, why] = reason(session, config);
+  const closing = !onward && (progress.quota_reached || !progress.with_others) && "You can close this tab.";
   return el(
     "div.ending",
     {},
     el("h2", {}, title),
     labelled && el("p", {}, done),
-    el("p.quiet", {}, more),
+    el("p.quiet", {}, [why, closing].filter(Boolean).join(" ")),
     el(
       "div.choices",
       {},
       progress.skipped && button(`Return to ${progress.skipped} skipped`, null, () => session.revisitSkipped()),
-      results && labelled && el("a.action", { href: results }, "See the agreement"),
+      onward && el("a.action", { href: onward.href }, onward.action),
     ),
   );
+}
+
+function reason({ progress, labelled }, { call, empty }) {
+  const nothing = call.adjudicating ? "Nothing to adjudicate" : "Nothing to label";
+  if (empty && !labelled) return [nothing, "This study has no items with text yet."];
+  if (progress.with_others && !progress.quota_reached) {
+    return ["Nothing for you just now", "Other people hold the remaining items. Any that come free will show here."];
+  }
+  if (call.adjudicating) return [nothing, "Items come here when people disagree on them, or flag them."];
+  if (labelled) return ["All done. Thank you!", progress.quota_reached && "That was your share."];
+  if (progress.quota_reached) return [nothing, "The study's plan gives you a quota of 0 items."];
+  if (progress.skipped) return [nothing, "You skipped the items that were left."];
+  return [nothing, "Every item has as many labels as the study's plan asks for."];
 }

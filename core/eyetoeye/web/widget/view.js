@@ -3,7 +3,7 @@
 import { cardTexts, cardView } from "./card.js";
 import { Dialogs } from "./dialogs.js";
 import { button, el, place } from "./dom.js";
-import { recall, remember } from "./outbox.js";
+import { recall, remember } from "./storage.js";
 import { scaleControl } from "./scales.js";
 import { ending, remark, saveState, warnings } from "./status.js";
 
@@ -12,7 +12,6 @@ const TEN_MS = 800;
 const HINT_MS = 1200;
 
 export class View {
-  #config;
   #rubric;
   #scales = [];
   #formatted = Boolean(recall(FORMATTED));
@@ -41,7 +40,7 @@ export class View {
 
   constructor(session, config) {
     this.session = session;
-    this.#config = config;
+    this.config = config;
     this.dialogs = new Dialogs(session);
     const title = config.call.adjudicating ? `Adjudicate: ${config.title}` : config.title;
     this.root = el(
@@ -202,7 +201,7 @@ export class View {
     [this.#state.dataset.state, this.#state.textContent] = saveState(session);
     redraw(this.#warnings, warnings(session));
     if (!this.#hintTimer) redraw(this.#remark, remark(session));
-    if (!card) redraw(this.#stage, [ending(session, this.#config)]);
+    if (!card) redraw(this.#stage, [ending(session, this.config)]);
 
     this.#criteria.hidden = this.#instructions.hidden = !card;
     this.#scales.forEach((scale, index) => {

@@ -1,0 +1,52 @@
+"""Prompts, responses and replies, exactly as written."""
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from eyetoeye.item import Content, Message, call_texts, message_text
+from eyetoeye.web.ui import plain
+
+WIDE = 110
+"""Roughly the characters in a line across the page."""
+_TEXT_HEIGHT = 320
+_LINE_HEIGHT = 22
+
+
+def _exact(text: str) -> None:
+    # st.code drops one newline at each end, so it is given one to drop.
+    st.code(f"\n{text}\n", language=None, wrap_lines=True)
+
+
+def box(texts: list[str], width: int, height: int) -> DeltaGenerator:
+    """Scrolls if the texts would be taller than `height`."""
+    lines = sum(len(line) // width + 1 for text in texts for line in text.split("\n")) + 3 * (len(texts) - 1)
+    return st.container(
+        height=height if lines * _LINE_HEIGHT > height else "content", border=False, gap="xsmall"
+    )
+
+
+def show_text(title: str | None, content: Content, width: int = WIDE) -> None:
+    """A text, or a conversation turn by turn."""
+    if title:
+        st.markdown(f"**{plain(title)}**")
+    turns = (
+        [(None, content)] if isinstance(content, str) else [(m.get("role"), _turn_text(m)) for m in content]
+    )
+    with box([text for _, text in turns], width, _TEXT_HEIGHT):
+        for role, text in turns:
+            if role:
+                st.caption(plain(role))
+            _exact(text)
+
+
+def side_by_side(*texts: tuple[str, Content | None]) -> None:
+    """Each under its title. One that is None is left out."""
+    if present := [(title, content) for title, content in texts if content is not None]:
+        for column, (title, content) in zip(st.columns(len(present)), present, strict=True):
+            with column:
+                show_text(title, content, WIDE // len(present))
+
+
+def _turn_text(message: Message) -> str:
+    calls = [f"→ {call}" for call in call_texts(message)]
+    return "\n".join(filter(None, [message_text(message), *calls]))
