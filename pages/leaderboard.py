@@ -3,8 +3,7 @@ from dataclasses import replace
 import streamlit as st
 
 from eyetoeye.api import views
-from eyetoeye.api.base import counts
-from eyetoeye.api.steps import source_page
+from eyetoeye.api.steps import has_texts, source_page
 from eyetoeye.charts import comparisons, matrices, tables
 from eyetoeye.web import figures, results
 from eyetoeye.web.live import latest
@@ -19,18 +18,16 @@ study = current_study()
 cast = views.cast(study)
 choice = results.choose(study, cast)
 board = latest(study, views.leaderboard, replace(choice, judge=None))
-if board is None and not counts(study).items:
-    empty_state(study, "This study has no items yet.", source_page(study))
-    st.stop()
 if board is None:
-    st.info(
+    needs = (
         "A leaderboard needs items that name their models (in `model`, or `model_a` and `model_b`), "
-        "and a preference between two responses or a score or a yes for one. "
-        "Items that are already here cannot be given models, so import them as a new study."
+        "and a preference between two responses or a score or a yes for one."
     )
-    with st.container(horizontal=True):
+    if has_texts(study):
+        st.info(f"{needs} A stored item cannot be given models, so import them as a new study.")
         link("import", new="1")
-        link("experiments")
+    else:
+        empty_state(study, needs, source_page(study))
     st.stop()
 if not any(mean.n for table in board.means.values() for mean in table.values()):
     empty_state(study, "Nobody has labelled these models' responses yet.", "label", "judges")

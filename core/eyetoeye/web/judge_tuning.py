@@ -127,9 +127,9 @@ def _show_look(look: Improvement | Comparison, *, expanded: bool) -> None:
                 link("agreement", judge=look.new_judge)
             return
         st.caption(f"Each bar is the {look.measure} on the test set, with its 95% interval.")
-        scores = [(score.model, STRATEGIES[score.strategy], score.match) for score in look.scores]
+        scores = [(STRATEGIES[score.strategy], score.model, score.match) for score in look.scores]
         draw(bars(scores, "match with people"))
-        for model, strategy, match in scores:
+        for strategy, model, match in scores:
             if match.note:
                 st.caption(plain(f"{model}, {strategy}: {match.note}"))
         st.caption("To use one, add a judge with that model and few-shot strategy under “Add a judge”.")

@@ -33,11 +33,19 @@ def labelling_widget(study: Study, *, adjudicating: bool = False) -> None:
             "call": {"study": seat.study_id, "scope": scope, "adjudicating": adjudicating},
             "title": study.name,
             "empty": empty,
-            "onward": person.admin and _link(study, source_page(study) if empty else "agreement"),
+            "links": person.admin and _links(study, empty=empty),
         },
     )
 
 
-def _link(study: Study, page: str) -> dict[str, str]:
-    href = f"{base_path()}/{page}?{urlencode({'study': study.name})}"
-    return {"action": DESTINATIONS[page].action, "href": href}
+def _links(study: Study, *, empty: bool) -> dict[str, dict[str, str]]:
+    """Where an admin can go when no item is left."""
+
+    def to(page: str, action: str | None = None, **query: str) -> dict[str, str]:
+        href = f"{base_path()}/{page}?{urlencode({'study': study.name} | query)}"
+        return {"action": action or DESTINATIONS[page].action, "href": href}
+
+    return {
+        "onward": to(source_page(study) if empty else "agreement"),
+        "plan": to("team", "Change the plan", tab="Plan"),
+    }

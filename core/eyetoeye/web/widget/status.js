@@ -76,16 +76,17 @@ export function remark({ card, rubric, reveal }) {
   return ["Last item: you chose ", ...choicesInWords(rubric.criteria, reveal.card.choices), ".", ...judges];
 }
 
-/** `onward` is a link for an admin. An annotator has no other page. */
+/** `links` are for an admin. An annotator has no other page. */
 export function ending(session, config) {
   const { progress, labelled, outbox, link } = session;
-  const { call, onward } = config;
+  const { call, links } = config;
   if (!progress || progress.left || outbox.waiting().length) {
     const waiting = link.problem?.lasting ? "Labelling has stopped." : link.problem ? "Waiting for the server…" : "Loading…";
     return el("div.ending", {}, el("p.quiet", {}, waiting));
   }
   const done = `You ${call.adjudicating ? "adjudicated" : "labelled"} ${counted(labelled, "item")}, and everything is saved.`;
   const [title, why] = reason(session, config);
+  const onward = links && (progress.quota_reached && !labelled && !config.empty ? links.plan : links.onward);
   const closing = !onward && (progress.quota_reached || !progress.with_others) && "You can close this tab.";
   return el(
     "div.ending",
