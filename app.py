@@ -3,7 +3,8 @@
 import streamlit as st
 from starlette.middleware import Middleware
 
-from eyetoeye.web import gate, navigation, routes, server
+from eyetoeye.web import navigation
+from eyetoeye.web.serving import gate, routes, server
 
 app = st.App(
     navigation.main,

@@ -3,8 +3,8 @@ from functools import partial
 import streamlit as st
 
 from eyetoeye.api import views
-from eyetoeye.web import agreement, results
 from eyetoeye.web.live import latest
+from eyetoeye.web.results import agreement, choosing
 from eyetoeye.web.ui import current_study, empty_state, heading
 
 heading(
@@ -14,7 +14,7 @@ heading(
 )
 study = current_study()
 cast = views.cast(study)
-choice = results.choose(study, cast, partial(agreement.report_button, study))
+choice = choosing.choose(study, cast, partial(agreement.report_button, study))
 view = latest(study, views.agreement, choice, agreement.epsilon(study))
 summary = view.criteria[choice.criterion]
 has_gold = "gold_accuracy" in summary.humans

@@ -4,8 +4,9 @@ import streamlit as st
 
 from eyetoeye.api import views
 from eyetoeye.charts import comparisons, curves, tables
-from eyetoeye.web import figures, results
+from eyetoeye.web import figures
 from eyetoeye.web.live import latest
+from eyetoeye.web.results import choosing
 from eyetoeye.web.ui import current_study, empty_state, heading, plain
 
 heading(
@@ -15,7 +16,7 @@ heading(
 )
 study = current_study()
 cast = views.cast(study)
-choice = results.choose(study, cast)
+choice = choosing.choose(study, cast)
 biases = latest(study, views.biases, replace(choice, judge=None))
 if not biases:
     empty_state(study, "No judge has labelled these items yet.", "judges", "import")

@@ -8,8 +8,14 @@ from eyetoeye.api.exporting import as_bytes, checked, obstacle, prepare
 from eyetoeye.api.steps import source_page
 from eyetoeye.figure import counted
 from eyetoeye.web.downloads import download_button
-from eyetoeye.web.export_form import choose_format, choose_options, choose_type, command_line, file_name
-from eyetoeye.web.samples import show_sample
+from eyetoeye.web.transfer.export_form import (
+    choose_format,
+    choose_options,
+    choose_type,
+    command_line,
+    file_name,
+)
+from eyetoeye.web.transfer.samples import show_sample
 from eyetoeye.web.ui import current_study, empty_state, errors_shown, heading, plain
 
 PREVIEW_ROWS = 5

@@ -12,9 +12,9 @@ from eyetoeye.files.preview import Preview
 from eyetoeye.files.table import ENDINGS
 from eyetoeye.task import Task
 from eyetoeye.transfer import ImportResult, Reading
-from eyetoeye.web.import_columns import Options, item_options, label_options
-from eyetoeye.web.import_form import previewed, run_buttons, show_result
 from eyetoeye.web.rubric import rubric_editor
+from eyetoeye.web.transfer.import_columns import Options, item_options, label_options
+from eyetoeye.web.transfer.import_form import previewed, run_buttons, show_result
 from eyetoeye.web.ui import current_study, errors_shown, heading, link, plain, workspace
 
 NEW, CURRENT = "Start a new study", "Add to this study"

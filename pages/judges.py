@@ -1,7 +1,7 @@
 import streamlit as st
 
 from eyetoeye.api import judge_views, steps
-from eyetoeye.web import judge_details, judge_form, judge_list, judge_tuning
+from eyetoeye.web.judges import cards, details, form, tuning
 from eyetoeye.web.ui import current_study, empty_state, heading
 
 heading("Judges", "A judge is a model or a rule that labels the same items as people do, in the background.")
@@ -10,15 +10,15 @@ if not steps.has_texts(study):
     empty_state(
         study, "No item has text yet, so a judge would have nothing to read.", steps.source_page(study)
     )
-judge_list.show(study)
+cards.show(study)
 
 judges = judge_views.runnable(study)
 add, inspect, tune = st.tabs(["Add a judge", "Calls and limits", "Tuning"], on_change="rerun", key="judges")
 with add:
-    judge_form.show(study, visible=bool(add.open))
+    form.show(study, visible=bool(add.open))
 if inspect.open:
     with inspect:
-        judge_details.show(study, judges)
+        details.show(study, judges)
 if tune.open:
     with tune:
-        judge_tuning.show(study, judges)
+        tuning.show(study, judges)

@@ -5,8 +5,9 @@ import streamlit as st
 from eyetoeye.api import views
 from eyetoeye.api.steps import has_texts, source_page
 from eyetoeye.charts import comparisons, matrices, tables
-from eyetoeye.web import figures, results
+from eyetoeye.web import figures
 from eyetoeye.web.live import latest
+from eyetoeye.web.results import choosing
 from eyetoeye.web.ui import current_study, empty_state, heading, link, plain
 
 heading(
@@ -16,7 +17,7 @@ heading(
 )
 study = current_study()
 cast = views.cast(study)
-choice = results.choose(study, cast)
+choice = choosing.choose(study, cast)
 board = latest(study, views.leaderboard, replace(choice, judge=None))
 if board is None:
     needs = (

@@ -4,8 +4,8 @@ import streamlit as st
 
 from eyetoeye.api import views
 from eyetoeye.figure import counted
-from eyetoeye.web import results, review
 from eyetoeye.web.live import latest
+from eyetoeye.web.results import choosing, review
 from eyetoeye.web.ui import current_study, empty_state, heading, plain
 
 PAGE_SIZE = 5
@@ -26,7 +26,7 @@ heading(
     "Review", "Read the items behind the figures, starting where the judge and the people are furthest apart."
 )
 study = current_study()
-choice = results.choose(study, views.cast(study))
+choice = choosing.choose(study, views.cast(study))
 person_said, judge_said = st.query_params.get("person_said"), st.query_params.get("judge_said")
 cell = (person_said, judge_said) if person_said and judge_said else None
 showing: views.Showing = "disagreements"

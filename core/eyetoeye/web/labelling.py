@@ -9,7 +9,7 @@ from eyetoeye.api.steps import has_texts, source_page
 from eyetoeye.api.study import Study
 from eyetoeye.assignment import Seat
 from eyetoeye.person import Person
-from eyetoeye.web.site import base_path, site
+from eyetoeye.web.serving.site import base_path, site
 from eyetoeye.web.ui import DESTINATIONS
 
 WIDGET = Path(__file__).parent / "widget"

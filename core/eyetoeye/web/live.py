@@ -21,7 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from eyetoeye.api.base import revision
 from eyetoeye.api.study import Study
-from eyetoeye.web.saving import saves
+from eyetoeye.web.serving.saving import saves
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")

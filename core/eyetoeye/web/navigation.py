@@ -10,8 +10,8 @@ from eyetoeye.api.people import studies_of
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.resources import PAGES
 from eyetoeye.web.labelling import labelling_widget
-from eyetoeye.web.sign_in import sign_in_page, sign_out_button
-from eyetoeye.web.site import site
+from eyetoeye.web.serving.sign_in import sign_in_page, sign_out_button
+from eyetoeye.web.serving.site import site
 from eyetoeye.web.ui import DESTINATIONS, current_study, link, show_problem, workspace
 
 _ICON = (

@@ -23,7 +23,7 @@ from eyetoeye.judge import (
 )
 from eyetoeye.strategy import STRATEGIES
 from eyetoeye.web.endpoint_form import endpoint_form
-from eyetoeye.web.judge_limits import limits_form
+from eyetoeye.web.judges.limits import limits_form
 from eyetoeye.web.texts import show_text
 from eyetoeye.web.ui import errors_shown, plain
 

@@ -17,11 +17,11 @@ from eyetoeye.api import labelling
 from eyetoeye.assignment import Answer, Seat, Visit
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.record import Record
-from eyetoeye.web.gate import refusal
 from eyetoeye.web.labelling import WIDGET
-from eyetoeye.web.saving import saves
-from eyetoeye.web.sign_in import join
-from eyetoeye.web.site import base_path, site
+from eyetoeye.web.serving.gate import refusal
+from eyetoeye.web.serving.saving import saves
+from eyetoeye.web.serving.sign_in import join
+from eyetoeye.web.serving.site import base_path, site
 from eyetoeye.web.ui import workspace
 
 _MOST_BYTES = 20_000_000

@@ -4,7 +4,7 @@ import streamlit as st
 
 from eyetoeye.api.people import people, studies_of
 from eyetoeye.api.study import Study
-from eyetoeye.web.site import site
+from eyetoeye.web.serving.site import site
 from eyetoeye.web.ui import command, errors_shown, plain, workspace
 
 

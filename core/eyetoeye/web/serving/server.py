@@ -9,7 +9,7 @@ from importlib import import_module
 
 from eyetoeye.api.judging import background_judging
 from eyetoeye.api.people import open_to_team
-from eyetoeye.web.site import site
+from eyetoeye.web.serving.site import site
 from eyetoeye.web.ui import command, workspace
 
 # By then, the first item is on screen.

@@ -9,8 +9,8 @@ from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from eyetoeye.api import people
-from eyetoeye.web.gate import SIGN_IN, refusal
-from eyetoeye.web.site import base_path, site
+from eyetoeye.web.serving.gate import SIGN_IN, refusal
+from eyetoeye.web.serving.site import base_path, site
 from eyetoeye.web.ui import plain, workspace
 
 _COOKIE_SECONDS = 365 * 24 * 3600

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from eyetoeye.person import Person
-from eyetoeye.web.site import base_path, is_loopback, site
+from eyetoeye.web.serving.site import base_path, is_loopback, site
 
 SIGN_IN = "Please sign in: open the personal link that you were sent, or ask an admin for a new one."
 

@@ -8,7 +8,7 @@ import streamlit as st
 from eyetoeye.api import judge_views as views
 from eyetoeye.api.study import Study
 from eyetoeye.judge import Judge
-from eyetoeye.web.judge_limits import limits_form
+from eyetoeye.web.judges.limits import limits_form
 from eyetoeye.web.texts import show_text
 from eyetoeye.web.ui import errors_shown, plain
 

@@ -12,7 +12,7 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.figure import counted
 from eyetoeye.files.preview import Preview
 from eyetoeye.transfer import BadRowsError, ImportResult
-from eyetoeye.web.samples import show_sample
+from eyetoeye.web.transfer.samples import show_sample
 from eyetoeye.web.ui import errors_shown, page_words, plain, show_problem
 
 _ENCODINGS = {

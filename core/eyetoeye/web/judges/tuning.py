@@ -14,7 +14,7 @@ from eyetoeye.api.study import Study
 from eyetoeye.figure import counted
 from eyetoeye.judge import Judge
 from eyetoeye.strategy import STRATEGIES
-from eyetoeye.web.judge_details import choose
+from eyetoeye.web.judges.details import choose
 from eyetoeye.web.texts import show_text
 from eyetoeye.web.ui import empty_state, errors_shown, link, plain
 

@@ -1,0 +1,1 @@
+"""The parts of Agreement, Bias, Leaderboard and Review."""
