@@ -75,6 +75,7 @@ def show_form(study: Study, found: Experiment) -> None:
         ["none"],
         format_func=STRATEGIES.__getitem__,
         key=f"{key}-strategies",
+        wrap=True,
     )
     games = bool(found.games) and st.toggle(
         f"Play the {counted(found.games, 'whole game')}", key=f"{key}-games"

@@ -98,7 +98,7 @@ def _compare_form(study: Study, judge: Judge, split: Split) -> None:
     own = judge.settings.model
     models = st.multiselect("Models", [own], [own], accept_new_options=True, key=f"models-{judge.id}")
     strategies = st.multiselect(
-        "Few-shot strategies", list(STRATEGIES), list(STRATEGIES), STRATEGIES.__getitem__
+        "Few-shot strategies", list(STRATEGIES), list(STRATEGIES), STRATEGIES.__getitem__, wrap=True
     )
     for model in set(models) - {own}:
         views.check_from_browser(model, judge.settings.kind)
