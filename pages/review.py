@@ -4,9 +4,9 @@ import streamlit as st
 
 from eyetoeye.api import views
 from eyetoeye.figure import counted
-from eyetoeye.web import results, review
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import current_study, heading, plain
+from eyetoeye.web.results import choosing, review
+from eyetoeye.web.ui import current_study, empty_state, heading, plain
 
 PAGE_SIZE = 5
 LISTS: dict[views.Showing, str] = {
@@ -26,7 +26,7 @@ heading(
     "Review", "Read the items behind the figures, starting where the judge and the people are furthest apart."
 )
 study = current_study()
-choice = results.choose(study, views.cast(study))
+choice = choosing.choose(study, views.cast(study))
 person_said, judge_said = st.query_params.get("person_said"), st.query_params.get("judge_said")
 cell = (person_said, judge_said) if person_said and judge_said else None
 showing: views.Showing = "disagreements"
@@ -49,10 +49,13 @@ else:
 
 found = latest(study, views.review, choice, showing, cell)
 if not len(found.keys):
-    if cell or showing != "disagreements":
-        st.info("There is no such item.")
+    if cell:
+        st.info("No item is in that cell now. “Show every item” leads back to the whole list.")
+    elif showing != "disagreements" or choice.where:
+        within = " in this slice" if choice.where else ""
+        empty_state(study, f"No item{within} belongs under “{LISTS[showing]}”.", "agreement")
     else:
-        results.next_steps("There are no labels to review yet.", "label", "judges", "import")
+        empty_state(study, "There are no labels to review yet.", "label", "judges", "import")
     st.stop()
 
 st.markdown(f"{counted(len(found.keys), 'item')}, {found.disagreements:,} with a disagreement.")

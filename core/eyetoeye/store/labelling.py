@@ -109,6 +109,8 @@ class _Batch:
                 verdicts.append((assignment, shown))
                 desk.saw_judge = True
             self._keep(visit.seat, assignment, answer, choices, saw_judge=saw_judge, judge_shown=bool(shown))
+            if answer.revising and not choices:
+                self._change_note(visit.seat.study_id, assignment, answer)
             if choices or answer.skipped:
                 queue.settle(desk, assignment, labelled=bool(choices))
         queue.renew(desk, leaving=visit.leaving)
@@ -171,6 +173,18 @@ class _Batch:
             )
             self.rows["labels"] += label_rows(seat.study_id, [label])
 
+    def _change_note(self, study_id: int, assignment: Assignment, answer: Answer) -> None:
+        """A label carries its note, so the latest is stored again, otherwise as it stands."""
+        whose = {"study_id": study_id, "item_key": assignment.item_key, "rater_id": assignment.rater_id}
+        self._cursor.execute(
+            f"""SELECT study_id, {", ".join(Label.model_fields)} FROM current_labels
+            WHERE study_id = $study_id AND item_key = $item_key AND rater_id = $rater_id""",
+            whose,
+        )
+        held_back = [row for row in self.rows.get("labels", []) if whose.items() <= row.items()]
+        for row in {row["criterion"]: row for row in records(self._cursor) + held_back}.values():
+            self.rows["labels"].append(row | {"rationale": answer.note or None, "source": answer.id})
+
 
 def _quoted(tokens: Collection[str]) -> str:
     """Literals let DuckDB use its index. `Token` admits no character that would need escaping."""
@@ -180,7 +194,9 @@ def _quoted(tokens: Collection[str]) -> str:
 def _check_undecided(desk: Desk, assignment: Assignment, answer: Answer) -> None:
     """Adjudicators share one queue, and none may overrule a decision without having seen it."""
     if assignment.item_key in desk.labelled and not answer.revising:
-        raise EyetoeyeError("Someone else settled this item first. To change that, reload and open History.")
+        raise EyetoeyeError(
+            "Someone else adjudicated this item first. To change that, reload and open History."
+        )
 
 
 def _stored_choices(task: Task, assignment: Assignment, answer: Answer) -> dict[str, str]:
@@ -243,3 +259,11 @@ def history(db: Database, seat: Seat, before: int | None, skipped_only: bool) ->
             for row, item in [(row, items[row["item_key"]]) for row in rows]
         ]
         return task, _with_others(cursor, seat, handouts)
+
+
+@operation
+def has_texts(db: Database, study_id: int) -> bool:
+    """Whether any item can be labelled here. Far quicker than counting them."""
+    with db.read() as cursor:
+        cursor.execute("SELECT 1 FROM items WHERE study_id = ? AND length_a IS NOT NULL LIMIT 1", [study_id])
+        return bool(cursor.fetchall())

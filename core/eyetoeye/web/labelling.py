@@ -5,10 +5,12 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
+from eyetoeye.api.steps import has_texts, source_page
 from eyetoeye.api.study import Study
 from eyetoeye.assignment import Seat
 from eyetoeye.person import Person
-from eyetoeye.web.site import base_path, site
+from eyetoeye.web.serving.site import base_path, site
+from eyetoeye.web.ui import DESTINATIONS
 
 WIDGET = Path(__file__).parent / "widget"
 
@@ -17,6 +19,7 @@ def labelling_widget(study: Study, *, adjudicating: bool = False) -> None:
     person: Person = st.session_state["person"]
     seat = Seat(study_id=study._id, person=person.name, adjudicating=adjudicating)
     scope = seat.scope(site().id)
+    empty = not has_texts(study)
     st.html(WIDGET / "page.css")
     mount = st.components.v2.component(
         "labelling",
@@ -29,6 +32,20 @@ def labelling_widget(study: Study, *, adjudicating: bool = False) -> None:
             "base": base_path(),
             "call": {"study": seat.study_id, "scope": scope, "adjudicating": adjudicating},
             "title": study.name,
-            "results": person.admin and f"{base_path()}/agreement?{urlencode({'study': study.name})}",
+            "empty": empty,
+            "links": person.admin and _links(study, empty=empty),
         },
     )
+
+
+def _links(study: Study, *, empty: bool) -> dict[str, dict[str, str]]:
+    """Where an admin can go when no item is left."""
+
+    def to(page: str, action: str | None = None, **query: str) -> dict[str, str]:
+        href = f"{base_path()}/{page}?{urlencode({'study': study.name} | query)}"
+        return {"action": action or DESTINATIONS[page].action, "href": href}
+
+    return {
+        "onward": to(source_page(study) if empty else "agreement"),
+        "plan": to("team", "Change the plan", tab="Plan"),
+    }

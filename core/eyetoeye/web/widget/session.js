@@ -2,7 +2,8 @@
 
 import { Deck } from "./deck.js";
 import { Link } from "./link.js";
-import { Outbox, recall, remember } from "./outbox.js";
+import { Outbox } from "./outbox.js";
+import { recall, remember } from "./storage.js";
 
 // Nobody reads an item this fast: an earlier key was meant for the one before.
 const UNSEEN_MS = 250;
@@ -26,7 +27,7 @@ export class Session {
   #newLabels = new Set();
 
   constructor(config) {
-    this.outbox = new Outbox(config.call.scope);
+    this.outbox = new Outbox(config.call.scope, config.title);
     this.link = new Link(config, this);
     this.#draftKey = `eyetoeye:${config.call.scope}:draft`;
   }
@@ -86,6 +87,7 @@ export class Session {
   }
 
   toggleFlag() {
+    this.sendNote();
     this.card.flagged = !this.card.flagged;
     this.#send(null);
     this.changed();
@@ -104,8 +106,8 @@ export class Session {
 
   sendNote() {
     if (!this.#noteUnsent) return;
-    // A label carries its note, so a labelled card sends both again.
-    this.#send(this.card.done && !this.card.skipped ? this.card.choices : null, true);
+    // Without the choices, which another tab or adjudicator may have changed since.
+    this.#send(null, Boolean(this.card.done && !this.card.skipped));
     this.changed();
   }
 
@@ -139,7 +141,7 @@ export class Session {
     try {
       await load();
     } catch (error) {
-      this.link.problem = error.message;
+      this.link.problem = error;
     }
     this.changed();
   }
