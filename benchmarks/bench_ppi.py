@@ -19,7 +19,7 @@ from eyetoeye.figure import Estimate
 from eyetoeye.stats import intervals
 from eyetoeye.stats.intervals import SHARE, Array
 from eyetoeye.stats.ppi import corrected_mean
-from eyetoeye.stats.tables import Sheet, known
+from eyetoeye.stats.sheet import Sheet, known
 from tests.harness import SHARED
 
 DRAWS = 400

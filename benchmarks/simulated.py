@@ -8,7 +8,7 @@ import numpy as np
 from eyetoeye.label import Rater
 from eyetoeye.stats.counting import assemble
 from eyetoeye.stats.intervals import Array, blocks
-from eyetoeye.stats.tables import Items, Labels, Sheet
+from eyetoeye.stats.sheet import Items, Labels, Sheet
 from eyetoeye.task import Criterion
 
 PREFERENCE = Criterion(name="preference", scale="preference")

@@ -49,6 +49,8 @@ if board.ratings and (section := figures.detail(study, "Bradley-Terry ranking"))
         st.caption(
             "Unlike a win rate, this allows for each model's opponents. 100 points more win 64% of games."
         )
+        if board.ratings_note:
+            st.caption(board.ratings_note)
         figures.draw(comparisons.ratings(board, cast.colours))
         figures.table(tables.ratings(board))
 if board.head_to_head and (section := figures.detail(study, "Head to head")):

@@ -83,6 +83,13 @@ def serve(db):
         yield lambda *flags, **options: servers.enter_context(ForkedServer(db, *flags, **options))
 
 
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    """One server for all of a file's tests."""
+    with ForkedServer(tmp_path_factory.mktemp("served") / "test.duckdb") as running:
+        yield running
+
+
 @pytest.fixture(scope="session")
 def browser():
     require(CHROMIUM, "Chromium is not on PATH, and $CHROMIUM is not set")

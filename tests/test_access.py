@@ -13,6 +13,7 @@ import eyetoeye
 from eyetoeye import EyetoeyeError
 from eyetoeye.api.teamwork import work_done
 from eyetoeye.resources import PAGES, ROOT
+from tests.forked import ForkedServer
 from tests.harness import Server, wait_until
 from tests.identity_provider import identity_provider
 from tests.labelling import RemoteTab, Screen, pair_study, values
@@ -35,7 +36,7 @@ def cookie_from(server, link):
 
 @pytest.fixture(scope="module")
 def team(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("team") / "test.duckdb", "--team") as server:
+    with ForkedServer(tmp_path_factory.mktemp("team") / "test.duckdb", "--team") as server:
         yield server
 
 
@@ -196,7 +197,7 @@ def test_openid_connect_admits_invited_addresses_only(new_page, db):
     workspace = eyetoeye.connect(db)
     study = pair_study(workspace, 2)
     workspace.invite("ann", studies="pairs", email="Ann@Example.org")
-    server = Server(db, "--team")
+    server = ForkedServer(db, "--team")
     with identity_provider(db.parent, server.url) as claims, server:
         for email, verified in [
             ("eve@example.org", True),

@@ -2,12 +2,10 @@
 
 import json
 
-import pytest
 from playwright.sync_api import expect
 
 import eyetoeye
 from tests.filing import rows, votes, written
-from tests.harness import Server
 from tests.widgets import choose, download, pick, press, settled, upload
 
 SHEET = """Answers collected in May
@@ -17,12 +15,6 @@ Task;Output 1;Output 2;Topic;ann;gpt-4
 Capital of Australia?;Sydney;Canberra;places;1;0
 ;no;prompt;none;1;1
 """
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("files") / "pages.duckdb") as running:
-        yield running
 
 
 def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_study(server, page, tmp_path):

@@ -4,6 +4,7 @@ import json
 import re
 import shlex
 
+import pytest
 from playwright.sync_api import expect
 
 import eyetoeye
@@ -13,11 +14,19 @@ from eyetoeye.resources import PAGES
 from eyetoeye.stats.alt_test import FEWEST_ITEMS
 from eyetoeye.web import ui
 from tests.generating import CAPITALS
+from tests.harness import Server
 from tests.judging import picks_good
 from tests.labelling import Screen, pair_study, values
 from tests.spreadsheets import mixed_pairs, simulated_votes, write_csv
 from tests.stub import Stub
 from tests.widgets import choose, download, fill, follow, press, settled, upload
+
+
+@pytest.fixture
+def fresh_server(db):
+    """In a new interpreter, where the order of imports is the one that users get."""
+    with Server(db) as server:
+        yield server
 
 
 def visit_every_page(page, server):
@@ -31,8 +40,8 @@ def visit_every_page(page, server):
     assert "Traceback" not in server.log.read_text()
 
 
-def test_a_newcomer_labels_within_one_click_and_sees_agreement_without_a_key(page, serve):
-    server = serve()
+def test_a_newcomer_labels_within_one_click_and_sees_agreement_without_a_key(page, fresh_server):
+    server = fresh_server
     elsewhere = []
     page.on("request", lambda request: server.url in request.url or elsewhere.append(request.url))
     page.goto(server.url)

@@ -4,7 +4,8 @@ import pytest
 from playwright.sync_api import expect
 
 import eyetoeye
-from tests.harness import Server, wait_until
+from tests.forked import ForkedServer
+from tests.harness import wait_until
 from tests.judging import number, picks_good
 from tests.labelling import pair_study
 from tests.stub import Stub, error
@@ -15,7 +16,7 @@ from tests.widgets import fill, settled
 @pytest.fixture(scope="module")
 def site(tmp_path_factory):
     db = tmp_path_factory.mktemp("judges") / "test.duckdb"
-    with Server(db, env={"OPENAI_API_KEY": "", "SECRET_KEY": "not-for-the-browser"}) as server:
+    with ForkedServer(db, env={"OPENAI_API_KEY": "", "SECRET_KEY": "not-for-the-browser"}) as server:
         yield server.url, eyetoeye.connect(db)
 
 

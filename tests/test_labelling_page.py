@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 import eyetoeye
 from eyetoeye import Criterion, Task
-from tests.harness import Server, wait_until
+from tests.harness import wait_until
 from tests.labelling import Screen, pair_study, values
 
 # Notes, for each key, the item on screen and how long it had been there.
@@ -29,12 +29,6 @@ WATCH_KEYS = """(stage) => {
 STREAMLITS_DIALOG_CAME = """new Promise((came) => new MutationObserver((changes) => {
   if (changes.some(({addedNodes}) => [...addedNodes].some((node) => node.matches?.('.stDialog')))) came();
 }).observe(document.body, {childList: true}))"""
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("labelling") / "test.duckdb") as server:
-        yield server
 
 
 @pytest.fixture

@@ -8,17 +8,11 @@ from playwright.sync_api import expect
 import eyetoeye
 from eyetoeye.api import views
 from eyetoeye.web import live
-from tests.harness import Server, wait_until
+from tests.harness import wait_until
 from tests.labelled import LIKERT, PREFERENCE, labelled, public_study, rows
 from tests.widgets import follow, pick
 
 NAME = "judge *x* $1-$2 :smile: ![i](/fetched.png)"
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("results") / "results.duckdb") as running:
-        yield running
 
 
 @pytest.fixture(scope="module")

@@ -6,7 +6,7 @@ Strategy = Literal["none", "text", "messages", "fixed", "nearest"]
 
 STRATEGIES: dict[Strategy, str] = {
     "none": "No examples",
-    "text": "Examples as text in the instructions",
+    "text": "Examples as text",
     "messages": "Examples as chat messages",
     "fixed": "A fixed k examples",
     "nearest": "The k nearest examples",

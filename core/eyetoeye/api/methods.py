@@ -14,7 +14,7 @@ from eyetoeye.judge import PANEL, RULES
 from eyetoeye.label import Rater
 from eyetoeye.stats.findings import Findings
 from eyetoeye.stats.intervals import RESAMPLES
-from eyetoeye.stats.tables import Judged, Labels, Sheet, distinct, known
+from eyetoeye.stats.sheet import Judged, Labels, Sheet, distinct, known
 from eyetoeye.task import Criterion, number_text
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from eyetoeye.api import sheets
 from eyetoeye.api.base import StudyBase
 from eyetoeye.stats.findings import PERSON_METRICS, by_person
-from eyetoeye.stats.tables import known
+from eyetoeye.stats.sheet import known
 
 
 def people(study: StudyBase) -> pd.DataFrame:

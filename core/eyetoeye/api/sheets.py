@@ -12,7 +12,7 @@ from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.label import Rater
 from eyetoeye.stats.counting import assemble, latest
 from eyetoeye.stats.intervals import Array, blocks
-from eyetoeye.stats.tables import Items, Labels, Sheet
+from eyetoeye.stats.sheet import Items, Labels, Sheet
 from eyetoeye.store import facts, labels
 from eyetoeye.task import Criterion, Task
 

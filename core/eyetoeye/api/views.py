@@ -11,7 +11,7 @@ from eyetoeye.figure import Estimate
 from eyetoeye.item import Item
 from eyetoeye.stats import classes, disputes, raters, summaries
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.tables import Judged, Sheet, known
+from eyetoeye.stats.sheet import Judged, Sheet, known
 from eyetoeye.store import facts, items, labels
 
 Remark = facts.Remark

@@ -92,7 +92,7 @@ def add(
     paused: Annotated[bool, typer.Option("--paused", help="A running server leaves it alone.")] = False,
 ) -> None:
     """Add a judge, and estimate its cost. A running server starts on it at once."""
-    from eyetoeye.api.judge_views import estimate_text
+    from eyetoeye.api.judge_words import estimate_text
 
     opened = open_study(context, study)
     opened.add_judge(
@@ -149,7 +149,7 @@ def run(
     estimate: Annotated[bool, typer.Option("--estimate", help="Only say what it would cost.")] = False,
 ) -> None:
     """Run judges until they are done. After Ctrl-C, the same command goes on where it stopped."""
-    from eyetoeye.api.judge_views import estimate_text
+    from eyetoeye.api.judge_words import estimate_text
     from eyetoeye.cli.progress import judges_shown
 
     opened = open_study(context, study)

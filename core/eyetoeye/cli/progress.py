@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, ProgressColumn, TaskID, TextColumn, TimeRemainingColumn
 
 from eyetoeye.api import judge_views as views
+from eyetoeye.api import judge_words as words
 from eyetoeye.api.judging import find
 from eyetoeye.api.study import Study
 from eyetoeye.judge import Judge, JudgeStatus
@@ -63,7 +64,7 @@ def judges_shown(study: Study) -> Iterator[Callable[[list[JudgeStatus]], None]]:
                 bar(status.name, share, 1, _joined(f"{share:.0%}", status.activity))
             elif status.state != "paused":
                 done = f"{status.done:,} of {status.total:,}"
-                detail = _joined(done, views.pace_text(status), views.failures_text(status))
+                detail = _joined(done, words.pace_text(status), words.failures_text(status))
                 bar(status.name, status.done, status.total, detail)
 
     try:
@@ -76,9 +77,9 @@ def judges_shown(study: Study) -> Iterator[Callable[[list[JudgeStatus]], None]]:
 def print_summary(study: Study, statuses: list[JudgeStatus], *, problems: bool) -> None:
     for status in statuses:
         judge = find(study, status.name)
-        unit = "items" if judge.settings.kind in ("rule", "panel") else "calls"
+        unit = "calls" if judge.settings.asks_a_model else "items"
         head = f"{status.name} ({status.model}): {status.state}, {status.done:,} of {status.total:,} {unit}"
-        print(_joined(head, views.pace_text(status)))
+        print(_joined(head, words.pace_text(status)))
         for line in _remarks(study, judge, status):
             print(f"  {line}")
         if problems and status.problem:
@@ -91,7 +92,7 @@ def _joined(*parts: str) -> str:
 
 def _remarks(study: Study, judge: Judge, status: JudgeStatus) -> Iterator[str]:
     if status.failures:
-        yield f"{views.failures_text(status)} --retry asks again."
+        yield f"{words.failures_text(status)} --retry asks again."
         yield from (
             f"The latest: {call['error']}"
             for call in views.latest_calls(study, judge, failed_only=True, limit=1)
@@ -99,4 +100,4 @@ def _remarks(study: Study, judge: Judge, status: JudgeStatus) -> Iterator[str]:
         )
     if status.state == "paused":
         yield "Name it after `judge run`, or resume it, to go on."
-    yield from views.remarks(judge, status, lambda: views.self_agreement(study, judge.name))
+    yield from words.remarks(judge, status, lambda: views.self_agreement(study, judge.name))

@@ -1,13 +1,10 @@
 """The command that starts the app."""
 
 import os
-from contextlib import suppress
 from typing import Annotated
 from urllib.parse import urlsplit
 
 import typer
-
-from eyetoeye.errors import EyetoeyeError
 
 commands = typer.Typer()
 
@@ -33,13 +30,13 @@ def serve(
     ] = None,
 ) -> None:
     """Start the app."""
-    public_host = public_url and _host_of(public_url)
-
     from streamlit.web.cli import main as streamlit
 
     from eyetoeye.api.workspace import connect
     from eyetoeye.resources import ROOT
+    from eyetoeye.web.serving.site import public_host
 
+    shown = public_host(public_url or "") or ("127.0.0.1" if host in ("0.0.0.0", "::") else host)
     # app.py takes its settings from the environment, so that `streamlit run` can start it too.
     workspace = connect(context.obj)
     os.environ["EYETOEYE_DB"] = str(workspace.path)
@@ -47,7 +44,6 @@ def serve(
         os.environ["EYETOEYE_TEAM"] = "1"
     if offer_key:
         os.environ["EYETOEYE_KEYS"] = ",".join([os.environ.get("EYETOEYE_KEYS", ""), *offer_key])
-    shown = public_host or ("127.0.0.1" if host in ("0.0.0.0", "::") else host)
     flags = [f"--server.address={host}", f"--browser.serverAddress={shown}"]
     if public_url:
         os.environ["EYETOEYE_PUBLIC_URL"] = public_url
@@ -59,12 +55,3 @@ def serve(
     # Taken here, so that a busy or newer file gives one line and not the web server's traceback.
     with workspace._store.owned():
         streamlit(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
-
-
-def _host_of(url: str) -> str:
-    with suppress(ValueError):
-        parts = urlsplit(url)
-        bare = not (parts.query or parts.fragment or "@" in parts.netloc or " " in url)
-        if bare and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
-            return parts.hostname
-    raise EyetoeyeError(f"--public-url takes an address such as https://labels.example.org/x, not {url!r}.")

@@ -11,7 +11,7 @@ from eyetoeye.label import HUMANS
 from eyetoeye.stats import intervals
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.leaderboard import entries
-from eyetoeye.stats.tables import Sheet, known
+from eyetoeye.stats.sheet import Sheet, known
 
 _PASS_MARK = 0.5
 

@@ -14,7 +14,7 @@ from eyetoeye.files.output import Columns
 from eyetoeye.label import HUMANS
 from eyetoeye.stats.classes import majority
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.tables import Sheet, divide, known
+from eyetoeye.stats.sheet import Sheet, divide, known
 from eyetoeye.transfer import GOLD
 
 

@@ -10,7 +10,7 @@ from eyetoeye.files.outcomes import Outcome, Sieve
 from eyetoeye.files.output import Columns, ColumnType
 from eyetoeye.item import Content, Item, Message
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.tables import TIE, B, known
+from eyetoeye.stats.sheet import TIE, B, known
 from eyetoeye.task import Criterion, Task
 from eyetoeye.transfer import Format, Selection
 

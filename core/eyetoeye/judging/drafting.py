@@ -23,7 +23,7 @@ _MOST_SHOWN, _MOST_TO_CHOOSE_FROM = 12, 200
 
 def draft(store: Store, study_id: int, name: str, design: Design, limits: Limits) -> Judge:
     task = studies.get_study(store, study_id).task
-    if design.kind in ("rule", "panel"):
+    if not design.asks_a_model:
         settings = _without_a_model(design, task)
     else:
         settings = _with_a_model(design, task)

@@ -35,7 +35,7 @@ def requests(store: Store, judge: Judge, due: list[Job]) -> list[tuple[Item, lis
 
 def estimate(store: Store, judge: Judge, *, batch: bool = False) -> CostEstimate:
     count, sample = jobs.remaining(store, judge, _SAMPLE)
-    if not sample or judge.settings.kind in ("rule", "panel"):
+    if not sample or not judge.settings.asks_a_model:
         return CostEstimate(calls=count, input_tokens=0, output_tokens=0, cost=0)
     read = sum(rough_tokens(messages) for _, messages in requests(store, judge, sample)) / len(sample)
     written = reply_tokens(store, judge)

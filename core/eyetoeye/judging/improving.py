@@ -40,7 +40,7 @@ _GUIDANCE_SCHEMA = object_schema(reasoning={"type": "string"}, guidance={"type":
 
 
 def _sets(store: Store, judge: Judge) -> tuple[list[Labelled], list[Labelled]]:
-    if judge.settings.kind in ("rule", "panel"):
+    if not judge.settings.asks_a_model:
         raise EyetoeyeError(f"{judge.name!r} has no prompt to tune.")
     asked = judge.settings.task
     if surviving(asked, studies.get_study(store, judge.study_id).task) != list(asked.criteria):

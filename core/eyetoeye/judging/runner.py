@@ -132,7 +132,7 @@ async def live(run: Run) -> None:
     store, judge = run.store, run.judge
     if judge.state != "active":
         return
-    if judge.settings.kind in ("rule", "panel"):
+    if not judge.settings.asks_a_model:
         while not run.over and (due := await asyncio.to_thread(jobs.due, store, judge, _RULE_PAGE)):
             for start in range(0, len(due), _RULE_WRITE):
                 if not run.over:

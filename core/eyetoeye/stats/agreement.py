@@ -7,7 +7,7 @@ import numpy as np
 from eyetoeye.figure import Estimate
 from eyetoeye.stats import intervals
 from eyetoeye.stats.intervals import SIGNED, Array, of_totals, totals
-from eyetoeye.stats.tables import TIE, Judged, Labels, Sheet, divide, equal_others, known
+from eyetoeye.stats.sheet import TIE, Judged, Labels, Sheet, divide, equal_others, known
 
 NO_OVERLAP = "No item has labels from two people yet."
 NOT_SHARED = "No item has both a person's label and this judge's verdict yet."

@@ -9,7 +9,7 @@ from eyetoeye.figure import Estimate
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import pooled_gap
 from eyetoeye.stats.intervals import SHARE, Array, totals
-from eyetoeye.stats.tables import Judged, Labels, Sheet, divide, known
+from eyetoeye.stats.sheet import Judged, Labels, Sheet, divide, known
 
 FEWEST_ITEMS = 30
 PASS_MARK = 0.5

@@ -11,7 +11,7 @@ from eyetoeye.record import Record
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.intervals import SHARE, SIGNED, Array, totals
-from eyetoeye.stats.tables import TIE, A, B, Judged, Labels, Sheet, known
+from eyetoeye.stats.sheet import TIE, A, B, Judged, Labels, Sheet, known
 from eyetoeye.task import Criterion
 
 _FORMATS = {"list": (1, "lists"), "heading": (2, "headings"), "bold": (4, "bold text")}

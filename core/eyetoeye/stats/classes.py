@@ -9,7 +9,7 @@ from eyetoeye.record import Record
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.intervals import SHARE, Array, totals
-from eyetoeye.stats.tables import Judged, Sheet, equal_others, known
+from eyetoeye.stats.sheet import Judged, Sheet, equal_others, known
 
 _BANDS = 10
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from eyetoeye.label import Rater, RaterKind
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.tables import TIE, Items, Judged, Labels, Sheet, distinct, divide
+from eyetoeye.stats.sheet import TIE, Items, Judged, Labels, Sheet, distinct, divide
 from eyetoeye.task import Criterion
 
 

@@ -5,7 +5,7 @@ import numpy as np
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.classes import bands
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.tables import Judged, Sheet, equal_others, known
+from eyetoeye.stats.sheet import Judged, Sheet, equal_others, known
 
 
 def _apart(sheet: Sheet, first: Array, second: Array) -> Array:

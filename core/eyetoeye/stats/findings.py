@@ -9,8 +9,8 @@ from eyetoeye.figure import Estimate, Figure, counted
 from eyetoeye.label import HUMANS
 from eyetoeye.stats import bias, classes, raters, summaries
 from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.sheet import Labels, Sheet
 from eyetoeye.stats.summaries import Agreement, Bias, Comparison, Leaderboard, Metrics
-from eyetoeye.stats.tables import Labels, Sheet
 
 PERSON_METRICS = ("agreement", "gold_accuracy", "first_position_rate")
 _Row = tuple[str, str, str | None, Estimate]

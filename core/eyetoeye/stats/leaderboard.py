@@ -11,7 +11,7 @@ from eyetoeye.figure import Estimate
 from eyetoeye.stats import intervals, ppi
 from eyetoeye.stats.intervals import UNBOUNDED, Array, totals
 from eyetoeye.stats.raters import MOST_IN_GRID, Grid
-from eyetoeye.stats.tables import Sheet, known
+from eyetoeye.stats.sheet import Sheet, known
 
 MOST_MODELS = 100
 _POINTS = 400 / np.log(10)

@@ -7,7 +7,7 @@ import numpy as np
 from eyetoeye.figure import Estimate, counted
 from eyetoeye.stats import intervals
 from eyetoeye.stats.intervals import Array, Range, totals
-from eyetoeye.stats.tables import known
+from eyetoeye.stats.sheet import known
 
 FEWEST_LABELLED = 5
 UNEVEN = (

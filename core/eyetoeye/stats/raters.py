@@ -7,7 +7,7 @@ from eyetoeye.record import Record
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.intervals import SHARE, Array, Range, totals
-from eyetoeye.stats.tables import Judged, Labels, Sheet, divide, equal_others, known
+from eyetoeye.stats.sheet import Judged, Labels, Sheet, divide, equal_others, known
 
 MOST_IN_GRID = 16
 _STEPS = 24

@@ -6,7 +6,7 @@ from eyetoeye.figure import Estimate
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import NOT_SHARED, mid_ranks
 from eyetoeye.stats.intervals import Array, Z, totals
-from eyetoeye.stats.tables import Judged, Sheet, known
+from eyetoeye.stats.sheet import Judged, Sheet, known
 
 _MOST_LEVELS = 500
 _FEWEST_FOR_INTERVAL = 5

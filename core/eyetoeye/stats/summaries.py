@@ -13,7 +13,7 @@ from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.leaderboard import entries
 from eyetoeye.stats.ppi import Corrected
 from eyetoeye.stats.scores import score_figures
-from eyetoeye.stats.tables import Judged, Sheet, known
+from eyetoeye.stats.sheet import Judged, Sheet, known
 from eyetoeye.task import Criterion
 
 Metrics = dict[str, Estimate]

@@ -9,7 +9,7 @@ from eyetoeye.figure import Estimate, Outcome, Verdict, counted
 from eyetoeye.stats import agreement, alt_test
 from eyetoeye.stats.alt_test import FEWEST_ITEMS, PASS_MARK, AltTest, Contest
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.tables import TIE, A, B, Judged, Sheet, distinct, known
+from eyetoeye.stats.sheet import TIE, A, B, Judged, Sheet, distinct, known
 from eyetoeye.task import number_text
 
 LEAST_ALPHA = 0.3

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from eyetoeye.api import judge_views as views
+from eyetoeye.api import judge_words as words
 from eyetoeye.api.study import Study
 from eyetoeye.judge import RULES, Judge, JudgeStatus
 from eyetoeye.web.live import newest
@@ -40,11 +41,11 @@ def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
     elif status.state != "done":
         st.progress(status.done / status.total if status.total else 0.0)
     unit = "calls" if judge.settings.asks_a_model else "items"
-    facts = [_what(judge), f"{status.done:,} of {status.total:,} {unit}", views.pace_text(status)]
+    facts = [_what(judge), f"{status.done:,} of {status.total:,} {unit}", words.pace_text(status)]
     lines = [
         " · ".join(filter(None, facts)),
-        views.failures_text(status),
-        *views.remarks(judge, status, lambda: newest(study, views.self_agreement, judge.name)),
+        words.failures_text(status),
+        *words.remarks(judge, status, lambda: newest(study, views.self_agreement, judge.name)),
     ]
     st.caption(plain("\n".join(filter(None, lines))))
     if status.problem:

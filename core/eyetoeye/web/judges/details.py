@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import streamlit as st
 
 from eyetoeye.api import judge_views as views
+from eyetoeye.api import judge_words as words
 from eyetoeye.api.study import Study
 from eyetoeye.judge import Judge
 from eyetoeye.web.judges.limits import limits_form
@@ -31,7 +32,7 @@ def show(study: Study, judges: Sequence[Judge]) -> None:
     with st.expander("Limits and budget", expanded=judge.cause == "budget"), errors_shown():
         limits = limits_form(f"limits-{judge.id}", judge.settings.kind, judge.limits)
         st.write(
-            plain(views.estimate_text(views.estimate(study, judge.model_copy(update={"limits": limits}))))
+            plain(words.estimate_text(views.estimate(study, judge.model_copy(update={"limits": limits}))))
         )
         if st.button("Save limits", disabled=limits == judge.limits):
             study.limit_judge(judge.name, **dict(limits))

@@ -6,6 +6,7 @@ from typing import Any
 import streamlit as st
 
 from eyetoeye.api import judge_views as views
+from eyetoeye.api import judge_words as words
 from eyetoeye.api import judging
 from eyetoeye.api.study import Study
 from eyetoeye.errors import EyetoeyeError
@@ -143,7 +144,7 @@ def _finish(study: Study, draft: Judge, key: str) -> None:
                     "The preview sends nothing, so TF-IDF picks its examples. A trial uses embeddings."
                 )
             show_text(None, views.preview(study, draft))
-        st.write(plain(views.estimate_text(views.estimate(study, draft))))
+        st.write(plain(words.estimate_text(views.estimate(study, draft))))
     with st.container(horizontal=True, vertical_alignment="center"):
         add = st.button("Add judge", type="primary", key=f"{key}-add")
         trial = asks and st.button("Try it on one item", key=f"{key}-try")

@@ -10,6 +10,7 @@ import streamlit as st
 
 from eyetoeye.alignment import FEWEST_ITEMS, Comparison, Improvement, Split
 from eyetoeye.api import judge_views as views
+from eyetoeye.api import judge_words as words
 from eyetoeye.api.study import Study
 from eyetoeye.figure import counted
 from eyetoeye.judge import Judge
@@ -86,7 +87,7 @@ def _improve_form(study: Study, judge: Judge, split: Split) -> None:
         return
     candidates = st.number_input("Rewrites to try", 1, 10, 3)
     writer = st.text_input("Model that writes them", placeholder=judge.settings.model).strip() or None
-    st.caption(plain(views.trial_text(study, judge, split, candidates + 1, 2)))
+    st.caption(plain(words.trial_text(study, judge, split, candidates + 1, 2)))
     if st.button("Improve this judge", type="primary"):
         _start(study, partial(study.improve_judge, judge.name, candidates=candidates, writer=writer))
 
@@ -105,7 +106,7 @@ def _compare_form(study: Study, judge: Judge, split: Split) -> None:
     if not models or not strategies:
         st.caption("To compare, choose at least one model and one strategy.")
         return
-    size = views.trial_text(study, judge, split, 0, len(models) * len(strategies))
+    size = words.trial_text(study, judge, split, 0, len(models) * len(strategies))
     st.caption(plain(f"{size} Few-shot examples and other models change that."))
     if st.button("Compare"):
         _start(study, partial(study.compare_strategies, judge.name, models=models, strategies=strategies))

@@ -1,6 +1,5 @@
 """What runs for as long as the server does."""
 
-import gc
 import sys
 import threading
 from collections.abc import AsyncIterator
@@ -9,6 +8,7 @@ from importlib import import_module
 
 from eyetoeye.api.judging import background_judging
 from eyetoeye.api.people import open_to_team
+from eyetoeye.garbage import collect_seldom
 from eyetoeye.web.serving.site import site
 from eyetoeye.web.ui import command, workspace
 
@@ -25,9 +25,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         warming = threading.Timer(_WARM_AFTER_SECONDS, _warm_up)
         warming.daemon = True
         warming.start()
-        # Spares every later collection the walk over the libraries' objects, and makes them rarer.
-        gc.freeze()
-        gc.set_threshold(20_000, 20, 20)
+        collect_seldom()
         # A save takes the interpreter's lock back many times, and should not wait 5 ms for each.
         sys.setswitchinterval(0.0005)
         yield
@@ -37,7 +35,7 @@ def _warm_up() -> None:
     """Load the chart and statistics libraries before the first results page has to wait for them."""
     for name in ("api.views", "charts.comparisons"):
         import_module(f"eyetoeye.{name}")
-    gc.freeze()
+    collect_seldom()
 
 
 def _announce() -> None:

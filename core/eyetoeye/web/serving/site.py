@@ -3,6 +3,7 @@
 import os
 import socket
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from ipaddress import ip_address
@@ -11,6 +12,7 @@ from urllib.parse import urlsplit
 import streamlit as st
 
 from eyetoeye.api import people
+from eyetoeye.errors import EyetoeyeError
 from eyetoeye.person import OWNER, Person
 from eyetoeye.web.ui import workspace
 
@@ -44,6 +46,20 @@ def base_path() -> str:
     return f"/{st.get_option('server.baseUrlPath').strip('/')}".rstrip("/")
 
 
+def public_host(url: str) -> str | None:
+    """None where no public URL is given."""
+    if not url:
+        return None
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        bare = not (parts.query or parts.fragment or "@" in parts.netloc or " " in url)
+        if bare and parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return parts.hostname
+    raise EyetoeyeError(
+        f"--public-url or $EYETOEYE_PUBLIC_URL must be like https://labels.example.org/x, not {url!r}."
+    )
+
+
 def _is_address(host: str) -> bool:
     try:
         ip_address(host)
@@ -60,19 +76,13 @@ def is_loopback(host: str) -> bool:
 def site() -> Site:
     address = st.get_option("server.address") or "0.0.0.0"
     public_url = os.environ.get("EYETOEYE_PUBLIC_URL", "").rstrip("/")
-    host = (
-        socket.gethostname()
-        if address in ("0.0.0.0", "::")
-        else f"[{address}]"
-        if ":" in address
-        else address
-    )
+    proxied = public_host(public_url) is not None
+    host = socket.gethostname() if address in ("0.0.0.0", "::") else address
+    host = f"[{host}]" if ":" in host else host
     scheme = "https" if st.get_option("server.sslCertFile") else "http"
     return Site(
         id=people.site_id(workspace()),
         url=public_url or f"{scheme}://{host}:{st.get_option('server.port')}{base_path()}",
-        team=os.environ.get("EYETOEYE_TEAM", "0") not in ("", "0")
-        or bool(public_url)
-        or not is_loopback(address),
+        team=proxied or os.environ.get("EYETOEYE_TEAM", "0") not in ("", "0") or not is_loopback(address),
         oidc=st.secrets.load_if_toml_exists() and "auth" in st.secrets,
     )
