@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from typing import Any, Self, TypeVar
 
 import aiohttp
@@ -36,6 +37,8 @@ _MOST_FAILURES_IN_A_ROW = 10
 _NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 # Even at a token for each byte, these keep a text under 8,192 tokens and a request under 300,000.
 _EMBEDDED_BYTES, _REQUEST_BYTES, _REQUEST_TEXTS = 8_000, 290_000, 2_048
+# Reading them takes a tenth of a second, and a run opens several clients.
+_certificates = cache(httpx2.create_ssl_context)
 
 
 class Client:
@@ -61,7 +64,7 @@ class Client:
             max_retries=0,
             timeout=httpx2.Timeout(endpoint.deadline + 1, connect=10),
             # The default transport takes more time for each call, the more calls there are at once.
-            http_client=openai.DefaultAioHttpClient(),
+            http_client=openai.DefaultAioHttpClient(verify=_certificates()),
         )
 
     async def __aenter__(self) -> Self:

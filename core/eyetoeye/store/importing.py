@@ -110,18 +110,22 @@ def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:
 
 
 def _result(cursor: Cursor, found: ImportResult) -> ImportResult:
-    def count(rows: str) -> int:
-        return int(cursor.execute(f"SELECT count(*) FROM {rows}").fetchall()[0][0])
-
+    [(staged, not_new, known, bare, labels, good_labels, bad)] = cursor.execute(
+        """FROM (SELECT count(*) FROM staged_items),
+            (SELECT count(*) FILTER (fate <> 'fill'), count(*) FILTER (fate = 'known') FROM item_fates),
+            (SELECT count(*) FROM bare_items), (SELECT count(*) FROM new_labels),
+            (SELECT count(*) FROM staged_labels ANTI JOIN bad_rows USING (row)),
+            (SELECT count(*) FROM bad_rows)"""
+    ).fetchall()
     listed = cursor.execute(f"SELECT row, cause FROM bad_rows ORDER BY row LIMIT {MOST_LISTED}").fetchall()
     bad_rows = [*found.bad_rows, *(BadRow(row=row, cause=cause) for row, cause in listed)]
     findings = {
-        "items": count("staged_items") - count("item_fates WHERE fate <> 'fill'") + count("bare_items"),
-        "labels": count("new_labels"),
-        "known_items": count("item_fates WHERE fate = 'known'"),
-        "known_labels": count("staged_labels ANTI JOIN bad_rows USING (row)") - count("new_labels"),
-        "skipped": found.skipped + count("bad_rows"),
-        "bad_rows": tuple(sorted(bad_rows, key=lambda bad: bad.row)[:MOST_LISTED]),
+        "items": staged - not_new + bare,
+        "labels": labels,
+        "known_items": known,
+        "known_labels": good_labels - labels,
+        "skipped": found.skipped + bad,
+        "bad_rows": tuple(sorted(bad_rows, key=lambda each: each.row)[:MOST_LISTED]),
     }
     return found.model_copy(update=findings)
 
@@ -132,13 +136,20 @@ def _reserve(cursor: Cursor, sequence: str, table: str) -> int:
     return int(cursor.fetchall()[0][0] or 0)
 
 
+def _with_spoken_texts() -> str:
+    """The staged items with what each response says: `lines_*` keeps a conversation's turns apart."""
+    texts = (
+        f"if(response_{x}_is_chat, array_to_string(spoken_{x}, {gap}), response_{x}) AS {name}_{x}"
+        for x in "ab"
+        for name, gap in (("lines", "chr(10)"), ("words", "''"))
+    )
+    return f"(SELECT *, {', '.join(texts)} FROM staged_items)"
+
+
 def _derived() -> dict[str, str]:
     columns = {"cluster": "md5_number_lower(coalesce(new.prompt, new.id))"}
     for side in "ab":
-        text, words = (
-            f"if(new.response_{side}_is_chat, array_to_string(new.spoken_{side}, {gap}), new.response_{side})"
-            for gap in ("chr(10)", "''")
-        )
+        text, words = f"new.lines_{side}", f"new.words_{side}"
         marks = (
             f"{bit} * if({quick.format(text)}, regexp_matches({text}, '{pattern}')::INT, 0 * strlen({text}))"
             for bit, quick, pattern in _FORMATTING
@@ -154,7 +165,7 @@ def _add_items(cursor: Cursor, study_id: int, seed: int) -> None:
         cursor.execute(
             f"""INSERT INTO items BY NAME SELECT {first} + n AS key, {placed},
                 {", ".join(f"{value} AS {name}" for name, value in columns.items())}
-            FROM staged_items new WHERE n NOT IN (SELECT n FROM item_fates)"""
+            FROM {_with_spoken_texts()} new WHERE n NOT IN (SELECT n FROM item_fates)"""
         )
     if first := _reserve(cursor, "item_keys", "bare_items"):
         cursor.execute(
@@ -164,7 +175,7 @@ def _add_items(cursor: Cursor, study_id: int, seed: int) -> None:
     if not screening.is_empty(cursor, "item_fates WHERE fate = 'fill'"):
         cursor.execute(
             f"""UPDATE items SET {", ".join(f"{name} = {value}" for name, value in columns.items())}
-            FROM staged_items new JOIN item_fates USING (n)
+            FROM {_with_spoken_texts()} new JOIN item_fates USING (n)
             WHERE fate = 'fill' AND items.key = item_fates.key"""
         )
 
