@@ -22,7 +22,8 @@ def _rate(study: eyetoeye.Study) -> Figure:
         ours = _CALLS / seconds(lambda: study.generate("m", base_url=url, concurrency=_AT_ONCE))
         bare = bare_rate(url, [{"role": "user", "content": "1?"}], _CALLS, _AT_ONCE)
     what = f"generating, checking and storing, 200 ms stub, {_AT_ONCE} at once"
-    return Figure(what, f"{ours:.0f} calls/s", f"{bare:.0f} in a bare loop", "90% of it", ours >= 0.9 * bare)
+    measured = f"{ours:.1f} calls/s ({ours / bare:.1%})"
+    return Figure(what, measured, f"{bare:.1f} in a bare loop", "at least 90%", ours >= 0.9 * bare)
 
 
 def _page_data(study: eyetoeye.Study) -> float:
