@@ -18,8 +18,11 @@ def colour(colours: Mapping[str, str], shown: Iterable[str]) -> alt.Color:
     present = set(shown)
     names = [name for name in colours if name in present]
     scale = alt.Scale(domain=names, range=[colours[name] for name in names])
+    # Vega cuts off a row that is wider than the plot, as on a phone. This is a rough width in pixels.
+    row = sum(sorted(min(8 * len(name), 160) + 30 for name in names)[-3:])
+    columns = alt.ExprRef(f"width < {row} ? 1 : 3")
     legend = alt.Legend(
-        title=None, orient="top", columns=3, symbolOpacity=1, symbolType="circle", labelExpr=_PEOPLE
+        title=None, orient="top", columns=columns, symbolOpacity=1, symbolType="circle", labelExpr=_PEOPLE
     )
     return alt.Color("series:N", scale=scale, legend=legend)
 
