@@ -1,6 +1,5 @@
 import os
 import shutil
-import subprocess
 from contextlib import ExitStack
 
 import pytest
@@ -8,11 +7,11 @@ from playwright.sync_api import expect, sync_playwright
 
 import eyetoeye
 from eyetoeye.garbage import collect_seldom
-from tests.forked import ForkedServer
+from tests.forked import ForkedServer, run_forked
 from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, command, require
 
-# Idle BLAS threads spin, in each of the many processes that the tests start.
-os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+# Idle threads of BLAS and PyTorch spin, in each of the many processes that the tests start.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 expect.set_options(timeout=30_000)
 # A test's page is gone before animations, optimised code or a tidy heap could pay for themselves.
 _SHORT_LIVED = [
@@ -65,10 +64,8 @@ def shared():
 def cli(db):
     """Runs a command on `db` in a process of its own, and checks whether it succeeded."""
 
-    def run(*arguments, ok=True, stdin="", env=None):
-        done = subprocess.run(
-            command(db, *arguments), capture_output=True, text=True, input=stdin, env=os.environ | (env or {})
-        )
+    def run(*arguments, ok=True, stdin=""):
+        done = run_forked(command(db, *arguments), stdin)
         assert (done.returncode == 0) == ok, done.stdout + done.stderr
         assert "Traceback" not in done.stderr, done.stderr
         return done

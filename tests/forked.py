@@ -1,36 +1,40 @@
-"""The same `eyetoeye serve`, forked from a process that has loaded the libraries, which saves seconds.
+"""The same `eyetoeye` commands, forked from a process that has loaded the libraries, which saves seconds.
 
-Only others' code is loaded beforehand. The newcomer's journey and the benchmarks start a fresh interpreter.
+The newcomer's journey, the commands that get a signal, and the benchmarks start a fresh interpreter.
 """
 
 import multiprocessing
 import os
 import runpy
 import sys
+from pathlib import Path
+from subprocess import CompletedProcess
+from tempfile import TemporaryDirectory
 
 from tests.harness import Server
 
-_LIBRARIES = """aiohttp altair duckdb jinja2 markdown_it openai.resources pandas pyarrow.parquet pytest
-    scipy.special starlette.applications streamlit.web.cli typer uvicorn websockets.server"""
 _FORKING = multiprocessing.get_context("forkserver")
-_FORKING.set_forkserver_preload(_LIBRARIES.split())
+_FORKING.set_forkserver_preload(["tests.preloaded"])
 
 
 class _Command(_FORKING.Process):
-    """As much of `subprocess.Popen` as a `Server` needs."""
+    """As much of `subprocess.Popen` as the tests need. `files` stand for stdin, stdout and stderr."""
 
-    def __init__(self, arguments, folder, env, log):
+    def __init__(self, arguments, folder, env, files):
         super().__init__()
-        self.arguments, self.folder, self.env, self.log = arguments, folder, env, log
+        self.arguments, self.folder, self.env, self.files = arguments, folder, env, files
+        self.start()
 
     def run(self):
         os.chdir(self.folder)
         os.environ.clear()
         os.environ.update(self.env)
-        with self.log.open("a") as log:
-            for stream in (sys.stdout, sys.stderr):
-                os.dup2(log.fileno(), stream.fileno())
-                stream.reconfigure(line_buffering=True)
+        typed, *printed = self.files
+        sys.stdin = typed.open()
+        for stream, file in zip((sys.stdout, sys.stderr), printed, strict=True):
+            with file.open("a") as opened:
+                os.dup2(opened.fileno(), stream.fileno())
+            stream.reconfigure(line_buffering=True)
         _python, _m, *sys.argv = self.arguments
         runpy.run_module(sys.argv[0], run_name="__main__")
 
@@ -41,9 +45,17 @@ class _Command(_FORKING.Process):
         self.join()
 
 
+def run_forked(arguments, stdin):
+    with TemporaryDirectory() as folder:
+        typed, *printed = files = [Path(folder, name) for name in ("stdin", "stdout", "stderr")]
+        typed.write_text(stdin)
+        process = _Command(arguments, folder, dict(os.environ), files)
+        process.wait()
+        return CompletedProcess(arguments, process.exitcode, *(file.read_text() for file in printed))
+
+
 class ForkedServer(Server):
     def launch(self):
         self.log.touch()
-        process = _Command(self.command(), self.db.parent, os.environ | self.env, self.log)
-        process.start()
-        return process
+        files = [Path(os.devnull), self.log, self.log]
+        return _Command(self.command(), self.db.parent, os.environ | self.env, files)
