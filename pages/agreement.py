@@ -1,11 +1,9 @@
 from functools import partial
 
-import streamlit as st
-
 from eyetoeye.api import views
 from eyetoeye.web.live import latest
 from eyetoeye.web.results import agreement, choosing
-from eyetoeye.web.ui import current_study, empty_state, heading
+from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading
 
 heading(
     "Agreement",
@@ -28,7 +26,7 @@ if not (summary.labels or summary.out_of_turn or has_gold):
         *missing,
         "import",
     )
-    st.stop()
+    raise EndOfPage
 if not summary.judges:
     empty_state(study, "There is no judge to compare with the people yet.", "judges")
 elif len(view.criteria) > 1:

@@ -7,7 +7,7 @@ from eyetoeye.charts import comparisons, curves, tables
 from eyetoeye.web import figures
 from eyetoeye.web.live import latest
 from eyetoeye.web.results import choosing
-from eyetoeye.web.ui import current_study, empty_state, heading, plain
+from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading, plain
 
 heading(
     "Bias",
@@ -20,7 +20,7 @@ choice = choosing.choose(study, cast)
 biases = latest(study, views.biases, replace(choice, judge=None))
 if not biases:
     empty_state(study, "No judge has labelled these items yet.", "judges", "import")
-    st.stop()
+    raise EndOfPage
 
 bias = biases.get(choice.judge or "") or next(iter(biases.values()))
 for each in sorted(biases.values(), key=lambda each: each is not bias):

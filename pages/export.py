@@ -16,7 +16,7 @@ from eyetoeye.web.transfer.export_form import (
     file_name,
 )
 from eyetoeye.web.transfer.samples import show_sample
-from eyetoeye.web.ui import current_study, empty_state, errors_shown, heading, plain
+from eyetoeye.web.ui import EndOfPage, current_study, empty_state, errors_shown, heading, plain
 
 PREVIEW_ROWS = 5
 
@@ -25,7 +25,7 @@ study = current_study()
 size = counts(study)
 if not size.items:
     empty_state(study, "This study has no items yet, so there is nothing to export.", source_page(study))
-    st.stop()
+    raise EndOfPage
 
 with st.container(horizontal=True):
     form = choose_format(study)
@@ -46,7 +46,7 @@ with errors_shown():
         else:
             lack = "No item has what this export needs yet." if size.labels else "There are no labels yet."
             empty_state(study, lack, "label")
-        st.stop()
+        raise EndOfPage
     if problem := obstacle(study, form, ending, result):
         st.warning(problem, icon=":material/warning:")
     else:

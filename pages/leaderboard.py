@@ -8,7 +8,7 @@ from eyetoeye.charts import comparisons, matrices, tables
 from eyetoeye.web import figures
 from eyetoeye.web.live import latest
 from eyetoeye.web.results import choosing
-from eyetoeye.web.ui import current_study, empty_state, heading, link, plain
+from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading, link, plain
 
 heading(
     "Leaderboard",
@@ -29,10 +29,10 @@ if board is None:
         link("import", new="1")
     else:
         empty_state(study, needs, source_page(study))
-    st.stop()
+    raise EndOfPage
 if not any(mean.n for table in board.means.values() for mean in table.values()):
     empty_state(study, "Nobody has labelled these models' responses yet.", "label", "judges")
-    st.stop()
+    raise EndOfPage
 
 judge = choice.judge if choice.judge in board.corrected else None
 with st.container(border=True):

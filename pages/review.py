@@ -6,7 +6,7 @@ from eyetoeye.api import views
 from eyetoeye.figure import counted
 from eyetoeye.web.live import latest
 from eyetoeye.web.results import choosing, review
-from eyetoeye.web.ui import current_study, empty_state, heading, plain
+from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading, plain
 
 PAGE_SIZE = 5
 LISTS: dict[views.Showing, str] = {
@@ -56,7 +56,7 @@ if not len(found.keys):
         empty_state(study, f"No item{within} belongs under “{LISTS[showing]}”.", "agreement")
     else:
         empty_state(study, "There are no labels to review yet.", "label", "judges", "import")
-    st.stop()
+    raise EndOfPage
 
 st.markdown(f"{counted(len(found.keys), 'item')}, {found.disagreements:,} with a disagreement.")
 pages = math.ceil(len(found.keys) / PAGE_SIZE)

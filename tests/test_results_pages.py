@@ -13,6 +13,13 @@ from tests.labelled import LIKERT, PREFERENCE, labelled, public_study, rows
 from tests.widgets import follow, pick
 
 NAME = "judge *x* $1-$2 :smile: ![i](/fetched.png)"
+# Longer than the time between two of a live page's polls, so that some are always on their way.
+SLOW_NETWORK = """() => {
+  const send = WebSocket.prototype.send;
+  WebSocket.prototype.send = function (data) {
+    setTimeout(send.bind(this, data.slice()), 1200);
+  };
+}"""
 
 
 @pytest.fixture(scope="module")
@@ -62,13 +69,35 @@ def test_a_cell_of_the_matrix_leads_to_its_items_and_the_report_downloads(served
     page.wait_for_timeout(2000)
     assert page.request.get(download.value.url).ok
 
+    page.evaluate(SLOW_NETWORK)
     # The cell's number lies on top, and takes the click.
     main.locator('path[aria-label*="a person said a, and the judge b"]').click(force=True)
     expect(main).to_contain_text("A person said a, and gpt-4 said b")
     expect(main).to_contain_text("1 item, 1 with a disagreement")
     expect(main).to_contain_text("saw b first")
+    page.go_back()
+    expect(main).to_contain_text("Has it settled?")
+    expect(main.get_by_role("link", name="Read these items")).to_have_count(0)
     follow(page, "Bias")
     expect(main).to_contain_text("chatgpt favours the response shown first")
+
+
+@pytest.mark.parametrize("words", ["No person has labelled", "There is no study named"])
+def test_polls_on_their_way_do_not_blank_a_page_that_has_ended_early(served, visit, page, words):
+    judged = labelled(served, PREFERENCE, {"judge": "a"})
+    study = labelled(served, PREFERENCE, {"ann": "ab" * 15, "bo": "ab" * 15, "judge": "a"})
+    main = visit("agreement", study)
+    expect(main.get_by_role("link", name="Check the judges")).to_be_visible()
+    main.get_by_text("Rater by rater").click()
+    expect(main).to_contain_text("How often two raters agree")
+    page.evaluate(SLOW_NETWORK)
+    if "no study" in words:
+        served.delete_study(study.name)
+    else:
+        pick(page.get_by_role("combobox", name="Study"), judged.name)
+    expect(main).to_contain_text(words)
+    page.wait_for_timeout(2000)
+    expect(main).to_contain_text(words)
 
 
 def test_a_slice_and_a_family_chosen_in_the_browser_change_the_figures(served, visit, page):

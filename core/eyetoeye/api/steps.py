@@ -8,6 +8,7 @@ from eyetoeye.store.studies import Counts
 
 ENOUGH_ITEMS = 30
 """What a verdict takes. The statistics hold it too, but take too long to load for the first screen."""
+CHECK_JUDGES = "Check the judges"
 _NEED_TEXTS = ("label", "judges", "team")
 
 
@@ -49,7 +50,7 @@ def next_steps(study: StudyBase, size: Counts) -> list[Step]:
         (has_both, Step("agreement", "Find out whether a judge can stand in for people.")),
         (
             can_label and size.judges and not size.items_by_judges,
-            Step("judges", "No judge has given a verdict yet.", "Check the judges"),
+            Step("judges", "No judge has given a verdict yet.", CHECK_JUDGES),
         ),
         (can_label and size.people < 2, Step("team", "Others show how well people agree.")),
         (can_label and not few_labels, label),

@@ -12,7 +12,7 @@ from eyetoeye.resources import PAGES
 from eyetoeye.web.labelling import labelling_widget
 from eyetoeye.web.serving.sign_in import sign_in_page, sign_out_button
 from eyetoeye.web.serving.site import site
-from eyetoeye.web.ui import DESTINATIONS, current_study, link, show_problem, workspace
+from eyetoeye.web.ui import DESTINATIONS, EndOfPage, current_study, link, show_problem, workspace
 
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="none" stroke-width="4">'
@@ -23,6 +23,16 @@ _SIDEBAR_WIDTH = 230
 
 
 def main() -> None:
+    """A run ends normally where it can, for the reason that `EndOfPage` gives."""
+    try:
+        _draw()
+    except EndOfPage:
+        pass
+    except EyetoeyeError as error:
+        show_error(error)
+
+
+def _draw() -> None:
     # A named icon would be fetched from Google.
     st.set_page_config(page_icon=_ICON, layout="wide")
     st.logo(_ICON, size="large")
@@ -96,7 +106,7 @@ def _switch_study() -> None:
 
 
 def show_error(error: Exception) -> bool:
-    """Pages never show a traceback. Streamlit has already written it to the server's log."""
+    """Pages never show a traceback. Streamlit has already logged that of an unexpected error."""
     unexpected = f"Something went wrong, and the server's log has the details: {error!r}"
     show_problem(error if isinstance(error, EyetoeyeError) else unexpected)
     if home := st.session_state.get("home"):

@@ -26,6 +26,13 @@ _WORD_JOINER = "\u2060"
 _REWRITTEN = re.compile(r"\\:(?=[\w\\])|\\@|www(?=\\\.)|\\[-<>](?=\\[->=])")
 
 
+class EndOfPage(Exception):
+    """Raised in place of `st.stop`, after which Streamlit keeps the last run's fragments.
+
+    A poll that is on its way would then draw one in a place that is gone, which blanks the whole tab.
+    """
+
+
 @dataclass(frozen=True)
 class Destination:
     section: str
@@ -114,7 +121,7 @@ def current_study() -> Study:
     if not name:
         st.info("There is no study yet.")
         link("home", "Start one")
-        st.stop()
+        raise EndOfPage
     return workspace().study(name)
 
 
@@ -144,4 +151,15 @@ def empty_state(study: Study, message: str, *pages: str) -> None:
 
 
 def go_to(page: str, study: str, **query: str) -> None:
+    """Not for leaving a page that polls: a poll on its way names the old page, and blanks the new one."""
     st.switch_page(PAGES / f"{page}.py", query_params={"study": study, **query})
+
+
+def follow_link(page: str, label: str, **query: str) -> None:
+    """Leaves a page that polls. The browser clicks the link, and so knows to stop polling first."""
+    with st.container(key="followed"):
+        link(page, label, **query)
+        st.html(
+            '<script>document.querySelector(".st-key-followed a").click()</script>',
+            unsafe_allow_javascript=True,
+        )

@@ -5,6 +5,7 @@ from dataclasses import replace
 import streamlit as st
 
 from eyetoeye.api import views
+from eyetoeye.api.steps import CHECK_JUDGES
 from eyetoeye.api.study import Study
 from eyetoeye.charts import tables
 from eyetoeye.figure import EPSILON, Outcome, Verdict, counted
@@ -12,7 +13,7 @@ from eyetoeye.stats.summaries import Agreement, Metrics
 from eyetoeye.web import figures
 from eyetoeye.web.downloads import download_button
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import empty_state, go_to, links, plain
+from eyetoeye.web.ui import empty_state, follow_link, link, links, plain
 
 _BADGES: dict[Outcome, str] = {
     "can stand in": ":green-badge[:material/check: Can stand in]",
@@ -53,18 +54,21 @@ def judge_cards(study: Study, summary: Agreement, first: str | None) -> None:
         with st.container(border=True):
             _judge_card(summary, verdict, None if verdict.advice in advised else verdict.advice)
             if (pages := _onward(verdict)) not in led:
-                links(study, *pages, criterion=verdict.criterion, judge=verdict.judge)
+                if pages:
+                    links(study, *pages, criterion=verdict.criterion, judge=verdict.judge)
+                else:
+                    link("judges", CHECK_JUDGES)
         advised.add(verdict.advice)
         led.add(pages)
 
 
 def _onward(verdict: Verdict) -> tuple[str, ...]:
+    """Empty for an open verdict that asks for no labels, which is waiting for the judge."""
     if verdict.outcome == "can stand in":
         return ("bias", "export")
     if verdict.outcome == "cannot stand in":
         return ("review", "judges")
-    # An open verdict that asks for no labels is waiting for the judge.
-    return ("label", "team") if verdict.more_labels else ("judges",)
+    return ("label", "team") if verdict.more_labels else ()
 
 
 def _judge_card(summary: Agreement, verdict: Verdict, advice: str | None) -> None:
@@ -114,7 +118,7 @@ def charts(study: Study, choice: views.Choice, view: views.AgreementView, colour
         clicked = figures.draw(matrix, on_select="rerun", key=f"confusion-{study._id}")
         for cell in clicked.selection.get(matrices.CELL) or ():
             said = {"person_said": cell["row"], "judge_said": cell["column"]}
-            go_to("review", study.name, criterion=choice.criterion, judge=judge, **said)
+            follow_link("review", "Read these items", criterion=choice.criterion, judge=judge, **said)
     with right:
         st.subheader("Has it settled?")
         st.caption("The figure as labels arrived. The band is its 95% interval.")
