@@ -5,7 +5,16 @@ from eyetoeye.api.study import Study
 from eyetoeye.figure import counted
 from eyetoeye.resources import PAGES
 from eyetoeye.web.rubric import rubric_editor
-from eyetoeye.web.ui import command, current_study, errors_shown, heading, plain, show_problem, workspace
+from eyetoeye.web.ui import (
+    command,
+    current_study,
+    errors_shown,
+    heading,
+    plain,
+    rerun_saying,
+    show_problem,
+    workspace,
+)
 
 
 @st.dialog("Delete this study?")
@@ -37,8 +46,7 @@ edited = rubric_editor(task, f"rubric:{study.name}:{hash(task.model_dump_json())
 if st.button("Save the rubric", type="primary", disabled=edited is None) and edited:
     with errors_shown():
         study.change_task(edited)
-        st.toast("The rubric is saved. People see it from their next item.")
-        st.rerun()
+        rerun_saying("The rubric is saved. People see it from their next item.")
 
 st.subheader("Database", anchor=False)
 st.write("All studies live in this file:")

@@ -65,6 +65,7 @@ def test_a_newcomer_labels_within_one_click_and_sees_agreement_without_a_key(pag
     follow(page, "Settings")
     fill(page, "Description", "Which would you send?")
     press(page, "Save the rubric")
+    expect(page.get_by_text("The rubric is saved")).to_be_visible()
     follow(page, "Label")
     expect(page.locator(".question")).to_have_text("Which would you send?")
     follow(page, "Settings")

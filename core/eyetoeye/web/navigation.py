@@ -12,7 +12,7 @@ from eyetoeye.resources import PAGES
 from eyetoeye.web.labelling import labelling_widget
 from eyetoeye.web.serving.sign_in import sign_in_page, sign_out_button
 from eyetoeye.web.serving.site import site
-from eyetoeye.web.ui import DESTINATIONS, EndOfPage, current_study, link, show_problem, workspace
+from eyetoeye.web.ui import DESTINATIONS, EndOfPage, current_study, link, show_news, show_problem, workspace
 
 _ICON = (
     '<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 32 32" fill="none" stroke-width="4">'
@@ -54,6 +54,7 @@ def _draw() -> None:
         sign_out_button(person.name)
     if asked and asked not in names:
         raise unknown("study", asked, names)
+    show_news()
     page.run()
 
 

@@ -99,6 +99,17 @@ def errors_shown() -> Iterator[None]:
         show_problem(error)
 
 
+def rerun_saying(news: str) -> None:
+    """The next run shows the toast: one made just before a rerun does not always appear."""
+    st.session_state["news"] = news
+    st.rerun()
+
+
+def show_news() -> None:
+    if news := st.session_state.pop("news", None):
+        st.toast(news)
+
+
 def optional_number(
     label: str, value: Number | None, least: Number, key: str, **options: Any
 ) -> Number | None:

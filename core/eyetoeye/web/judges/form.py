@@ -26,7 +26,7 @@ from eyetoeye.strategy import STRATEGIES
 from eyetoeye.web.endpoint_form import endpoint_form
 from eyetoeye.web.judges.limits import limits_form
 from eyetoeye.web.texts import show_text
-from eyetoeye.web.ui import errors_shown, plain
+from eyetoeye.web.ui import errors_shown, plain, rerun_saying
 
 _KINDS: dict[Kind, str] = {"endpoint": "Endpoint", "local": "Local model", "rule": "Rule", "panel": "Panel"}
 _MISSING: dict[Kind, str] = {
@@ -151,8 +151,7 @@ def _finish(study: Study, draft: Judge, key: str) -> None:
         paused = asks and st.checkbox("Add it paused", key=f"{key}-paused")
     if add:
         judging.keep(study, draft, paused=paused)
-        st.toast(f"Added {plain(draft.name)}.")
-        st.rerun()
+        rerun_saying(f"Added {plain(draft.name)}.")
     if trial:
         _show_trial(_try(study, draft))
 
