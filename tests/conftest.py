@@ -13,9 +13,11 @@ from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, command, require
 # Idle threads of BLAS and PyTorch spin, in each of the many processes that the tests start.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 expect.set_options(timeout=30_000)
+_SCALE = 0.5  # The same layout, with fewer pixels to paint.
 # A test's page is gone before animations, optimised code or a tidy heap could pay for themselves.
 _SHORT_LIVED = [
     "--force-prefers-reduced-motion",
+    f"--force-device-scale-factor={_SCALE}",
     "--js-flags=--no-opt --single-threaded --no-flush-bytecode --min-semi-space-size=64"
     " --initial-old-space-size=512",
     "--v8-cache-options=none",
@@ -101,7 +103,7 @@ def new_page(browser):
 
         def open_page(**options):
             options.setdefault("viewport", {"width": 1366, "height": 900})
-            options.setdefault("device_scale_factor", 0.5)  # The same layout, with fewer pixels to paint.
+            options.setdefault("device_scale_factor", _SCALE)
             return contexts.enter_context(browser.new_context(**options)).new_page()
 
         yield open_page
