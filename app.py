@@ -4,12 +4,12 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from eyetoeye.web import navigation
-from eyetoeye.web.serving import gate, routes, server
+from eyetoeye.web.serving import gate, polls, routes, server
 
 app = st.App(
     navigation.main,
     lifespan=server.lifespan,
     routes=routes.routes(),
-    middleware=[Middleware(gate.Gate)],
+    middleware=[Middleware(gate.Gate), Middleware(polls.DropEarlyPolls)],
     on_script_error=navigation.show_error,
 )

@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 import eyetoeye
 from eyetoeye.api import views
 from eyetoeye.web import live
+from tests.forked import ForkedServer
 from tests.harness import wait_until
 from tests.labelled import LIKERT, PREFERENCE, labelled, public_study, rows
 from tests.widgets import follow, pick
@@ -98,6 +99,19 @@ def test_polls_on_their_way_do_not_blank_a_page_that_has_ended_early(served, vis
     expect(main).to_contain_text(words)
     page.wait_for_timeout(2000)
     expect(main).to_contain_text(words)
+
+
+class StallingServer(ForkedServer):
+    def command(self):
+        python, option, _module, *arguments = super().command()
+        return [python, option, "tests.stalling", *arguments]
+
+
+def test_a_poll_that_comes_as_a_page_ends_does_not_cut_it_short(db, page):
+    study = labelled(eyetoeye.connect(db), LIKERT, {"ann": [2, 3] * 20, "judge": [4, 5] * 20})
+    with StallingServer(db) as server:
+        page.goto(f"{server.url}/bias?study={study.name}")
+        expect(page.get_by_text("Which models are the judge's own family?")).to_be_visible()
 
 
 def test_a_slice_and_a_family_chosen_in_the_browser_change_the_figures(served, visit, page):
