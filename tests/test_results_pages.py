@@ -21,6 +21,8 @@ SLOW_NETWORK = """() => {
     setTimeout(send.bind(this, data.slice()), 1200);
   };
 }"""
+# A poll then goes out between a widget's change and the request that reports it.
+BUSY_BROWSER = "() => { setTimeout = ((wait) => (act, ms) => wait(act, ms || 520))(setTimeout); }"
 
 
 @pytest.fixture(scope="module")
@@ -95,6 +97,7 @@ def test_polls_on_their_way_do_not_blank_a_page_that_has_ended_early(served, vis
     if "no study" in words:
         served.delete_study(study.name)
     else:
+        page.evaluate(BUSY_BROWSER)
         pick(page.get_by_role("combobox", name="Study"), judged.name)
     expect(main).to_contain_text(words)
     page.wait_for_timeout(2000)

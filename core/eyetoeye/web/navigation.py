@@ -46,6 +46,7 @@ def _draw() -> None:
     st.set_page_config(
         initial_sidebar_state=_SIDEBAR_WIDTH if person.admin or len(names) > 1 else "collapsed"
     )
+    _follow_study_box(names)
     asked = st.query_params.get("study")
     _choose_study(names, asked)
     if person.admin:
@@ -96,14 +97,16 @@ def _choose_study(names: list[str], asked: str | None) -> None:
     chosen = asked or (last if last in names else names[-1] if names else None)
     st.session_state["study"] = st.session_state["study_box"] = chosen if chosen in names else None
     if names:
-        st.sidebar.selectbox("Study", names, key="study_box", on_change=_switch_study)
+        st.sidebar.selectbox("Study", names, key="study_box")
     if chosen and not asked:
         st.query_params["study"] = chosen
 
 
-def _switch_study() -> None:
-    if name := st.session_state["study_box"]:
-        st.query_params.from_dict({"study": name})
+def _follow_study_box(names: list[str]) -> None:
+    """Not a callback, which a poll that carries the new value would use up without drawing the page."""
+    picked = st.session_state.get("study_box")
+    if picked in names and picked != st.session_state.get("study"):
+        st.query_params.from_dict({"study": picked})
 
 
 def show_error(error: Exception) -> bool:
