@@ -3,25 +3,20 @@ import shutil
 from contextlib import ExitStack
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import eyetoeye
 from eyetoeye.garbage import collect_seldom
+from tests.browsing import launched
 from tests.forked import ForkedServer, run_forked
-from tests.harness import CHROMIUM, CHROMIUM_FLAGS, SHARED, command, require
+from tests.forms import app_on
+from tests.harness import SHARED, command
 
 # Idle threads of BLAS and PyTorch spin, in each of the many processes that the tests start.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
+# DuckDB's planner lives on small allocations. The workers and commands inherit this.
+os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.tcache_count=5000:glibc.malloc.hugetlb=1")
 expect.set_options(timeout=30_000)
-_SCALE = 0.5  # The same layout, with fewer pixels to paint.
-# A test's page is gone before animations, optimised code or a tidy heap could pay for themselves.
-_SHORT_LIVED = [
-    "--force-prefers-reduced-motion",
-    f"--force-device-scale-factor={_SCALE}",
-    "--js-flags=--no-opt --single-threaded --no-flush-bytecode --min-semi-space-size=64"
-    " --initial-old-space-size=512",
-    "--v8-cache-options=none",
-]
 
 
 def pytest_collection_modifyitems(items):
@@ -76,6 +71,12 @@ def cli(db):
 
 
 @pytest.fixture
+def form(workspace):
+    with app_on(workspace) as session:
+        yield session
+
+
+@pytest.fixture
 def serve(db):
     """Starts a server on `db`."""
     with ExitStack() as servers:
@@ -91,22 +92,15 @@ def server(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def browser():
-    require(CHROMIUM, "Chromium is not on PATH, and $CHROMIUM is not set")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS + _SHORT_LIVED)
+    with launched() as running:
+        yield running
 
 
 @pytest.fixture
 def new_page(browser):
     """Opens a tab in a browser profile of its own."""
-    with ExitStack() as contexts:
-
-        def open_page(**options):
-            options.setdefault("viewport", {"width": 1366, "height": 900})
-            options.setdefault("device_scale_factor", _SCALE)
-            return contexts.enter_context(browser.new_context(**options)).new_page()
-
-        yield open_page
+    with ExitStack() as tabs:
+        yield lambda: tabs.enter_context(browser.tab())
 
 
 @pytest.fixture

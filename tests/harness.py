@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,18 @@ def free_port():
         return probe.getsockname()[1]
 
 
+def _usual_port():
+    """The same one where it is free, so that a browser's caches hold from one server to the next.
+
+    It lies below those that the system hands out, so none takes it while a killed server is down.
+    """
+    port = 20_000 + os.getpid() % 1000 * 10
+    while True:
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
+        port += 1
+
+
 def wait_until(condition, seconds=30):
     """The first true result of `condition`. A costly one is asked less often, to leave the work a core."""
     deadline = time.monotonic() + seconds
@@ -51,7 +64,7 @@ class Server:
 
     def __init__(self, db, *flags, env=None, base=""):
         self.db, self.flags, self.env = Path(db), flags, env or {}
-        self.port = free_port()
+        self.port = _usual_port()
         self.url = f"http://127.0.0.1:{self.port}{base}"
         self.log = self.db.with_name(f"server-{self.port}.log")
 

@@ -14,10 +14,9 @@ from eyetoeye import EyetoeyeError
 from eyetoeye.api.teamwork import work_done
 from eyetoeye.resources import PAGES, ROOT
 from tests.forked import ForkedServer
-from tests.harness import Server, wait_until
+from tests.harness import Server
 from tests.identity_provider import identity_provider
-from tests.labelling import RemoteTab, Screen, pair_study, values
-from tests.widgets import fill, pick
+from tests.labelling import RemoteTab, Screen, Tab, pair_study, values
 
 
 def ask(server, path, body=None, **headers):
@@ -177,20 +176,23 @@ def test_an_admin_invites_two_annotators_settles_their_dispute_and_revokes_one(n
     assert values(study, "adjudication") == {disputed: "a"}
     assert values(study, "ann") == {disputed: "b"}
 
-    admin.get_by_role("link", name="Team").click()
-    pick(admin.get_by_role("combobox", name="Exclude from all figures"), "ann")
-    wait_until(lambda: work_done(study).set_index("person").loc["ann", "excluded"])
-
-    admin.get_by_role("tab", name="Plan").click()
-    for typed, quota in [("5", 5), ("0", 0), ("", None)]:
-        fill(admin, "Quota: most items per person", typed)
-        wait_until(lambda quota=quota: study.plan.quota == quota)
-
     workspace.revoke("bo")
     Screen(bo).pick()
     expect(bo.locator(".warnings")).to_contain_text("cannot be sent as things are")
     bo.reload()
     expect(bo.get_by_text("Please sign in")).to_be_visible()
+
+
+def test_the_team_page_excludes_a_person_and_sets_and_lifts_a_quota(workspace, form):
+    study = pair_study(workspace, 1)
+    Tab(workspace, study, "ann").label()
+    form.open("team", study="pairs")
+    form.set("Exclude from all figures", ["ann"])
+    assert work_done(study).set_index("person").loc["ann", "excluded"]
+    for quota in (5, 0, None):
+        form.widget("Quota: most items per person").set_value(quota)
+        form.press("Save the plan")
+        assert study.plan.quota == quota
 
 
 def test_openid_connect_admits_invited_addresses_only(new_page, db):

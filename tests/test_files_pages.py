@@ -1,12 +1,8 @@
-"""The Import and Export pages, in a real browser."""
+"""The forms of the Import and Export pages. The researcher's journey takes both through a browser."""
 
 import json
 
-from playwright.sync_api import expect
-
-import eyetoeye
 from tests.filing import rows, votes, written
-from tests.widgets import choose, download, pick, press, settled, upload
 
 SHEET = """Answers collected in May
 
@@ -17,30 +13,25 @@ Capital of Australia?;Sydney;Canberra;places;1;0
 """
 
 
-def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_study(server, page, tmp_path):
-    workspace = eyetoeye.connect(server.db)
-    page.goto(f"{server.url}/import?new=1")
-    upload(page, written(tmp_path, "may.csv", SHEET))
-    press(page, "Create the study")
-    expect(page.get_by_text("needs a column for prompt. Name one. The columns are")).to_be_visible()
-    choose(page, "Prompt", "Task")
-    response = page.get_by_test_id("stSelectbox").filter(has_text="Response B")
-    response.get_by_role("button", name="Clear").click()
-    expect(page.get_by_text("unless they hold labels: Output 2, Topic")).to_be_visible()
-    choose(page, "Response B", "Output 2")
-    page.get_by_text("A column for each rater").click()
-    for column in ("ann", "gpt-4"):
-        settled(page)
-        pick(page.get_by_test_id("stMultiSelect").get_by_role("combobox"), column)
-        page.keyboard.press("Escape")
-    choose(page, "gpt-4", "A judge")
-    choose(page, "“0” means", "a")
-    choose(page, "“1” means", "b")
-    press(page, "Create the study")
-    expect(page.get_by_text("The file has 1 bad row")).to_be_visible()
+def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_study(workspace, form, tmp_path):
+    form.open("import", new="1")
+    form.upload("File", written(tmp_path, "may.csv", SHEET))
+    form.press("Create the study")
+    assert "needs a column for prompt. Name one. The columns are" in form.text
+    form.set("Prompt", "Task")
+    form.set("Response B", None)
+    assert "unless they hold labels: Output 2, Topic" in form.text
+    form.set("Response B", "Output 2")
+    form.set("Labels in this file", "A column for each rater")
+    form.set("Raters' columns", ["ann", "gpt-4"])
+    form.set("gpt-4", "judge")
+    form.set("“0” means", "a")
+    form.set("“1” means", "b")
+    form.press("Create the study")
+    assert "The file has 1 bad row" in form.text
     assert "may" not in workspace.studies()
-    press(page, "Import without the 1 bad row")
-    expect(page.get_by_text("Added 2 items and 4 labels.")).to_be_visible()
+    form.press("Import without the 1 bad row")
+    assert "Added 2 items and 4 labels." in form.text
     study = workspace.study("may")
     assert rows(study.items(), "prompt", "topic") == [
         ("12 x 12?", "maths"),
@@ -53,39 +44,38 @@ def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_stu
         ("judge", "a"),
     ]
 
-    page.goto(f"{server.url}/export?study=may")
-    choose(page, "What", "DPO: prompt, chosen, rejected")
-    choose(page, "Whose label counts", "The judge gpt-4")
-    expect(page.get_by_text("2 rows. Labels from: gpt-4 (2).")).to_be_visible()
-    lines = download(page, tmp_path).read_text().splitlines()
+    form.open("export", study="may")
+    form.set("What", "dpo")
+    form.set("Whose label counts", "The judge gpt-4")
+    assert "2 rows. Labels from: gpt-4 (2)." in form.text
+    lines = form.download(tmp_path).read_text().splitlines()
     assert [json.loads(line)["chosen"] for line in lines] == ["144", "Sydney"]
 
-    choose(page, "What", "The whole study, to import elsewhere")
-    whole = download(page, tmp_path)
-    page.goto(f"{server.url}/import?study=may")
-    upload(page, whole)
-    page.get_by_label("Name of the study").fill("copy")
-    page.keyboard.press("Enter")
-    press(page, "Create the study")
-    expect(page.get_by_text("Added 2 items and 4 labels.")).to_be_visible()
+    form.set("What", "study")
+    whole = form.download(tmp_path)
+    form.open("import", study="may")
+    form.upload("File", whole)
+    form.set("Name of the study", "copy")
+    form.press("Create the study")
+    assert "Added 2 items and 4 labels." in form.text
     assert votes(workspace.study("copy")) == votes(study)
 
 
-def test_label_studio_pairs_are_added_once_the_page_is_told_the_left_field(server, page, shared, tmp_path):
-    study = eyetoeye.connect(server.db).create_study("studio", preset="pairwise")
-    page.goto(f"{server.url}/export?study=studio")
-    expect(page.get_by_text("nothing to export")).to_be_visible()
-    page.goto(f"{server.url}/import?study=studio")
-    upload(page, shared / "label-studio" / "pairwise.json")
-    choose(page, "Which field was on the left?", "answer2")
-    press(page, "Check first")
-    expect(page.get_by_text("Would add 4 items and 5 labels.")).to_be_visible()
+def test_label_studio_pairs_are_added_once_the_page_is_told_the_left_field(workspace, form, shared, tmp_path):
+    study = workspace.create_study("studio", preset="pairwise")
+    form.open("export", study="studio")
+    assert "nothing to export" in form.text
+    form.open("import", study="studio")
+    form.upload("File", shared / "label-studio" / "pairwise.json")
+    form.set("Which field was on the left?", "answer2")
+    form.press("Check first")
+    assert "Would add 4 items and 5 labels." in form.text
     assert study.items().empty
-    page.get_by_role("button", name="Import", exact=True).click()
-    expect(page.get_by_text("Added 4 items and 5 labels.")).to_be_visible()
+    form.press("Import")
+    assert "Added 4 items and 5 labels." in form.text
     assert ("1", "annotator-1", "b") in votes(study)
 
-    upload(page, written(tmp_path, "nameless.csv", "item_id,value\n1,tie\n"))
-    expect(page.get_by_label("Whose labels")).to_be_empty()
-    page.get_by_role("button", name="Import", exact=True).click()
-    expect(page.get_by_text("The file does not say whose labels these are")).to_be_visible()
+    form.upload("File", written(tmp_path, "nameless.csv", "item_id,value\n1,tie\n"))
+    assert form.widget("Whose labels").value == ""
+    form.press("Import")
+    assert "The file does not say whose labels these are" in form.text

@@ -40,13 +40,18 @@ def visit_every_page(page, server):
     assert "Traceback" not in server.log.read_text()
 
 
+def test_before_the_first_study_every_page_says_how_to_start(form):
+    for name in ui.DESTINATIONS:
+        form.open(name)
+        assert not form.app.error
+        assert form.app.main.page_link or form.app.main.button or form.app.main.file_uploader, name
+
+
 def test_a_newcomer_labels_within_one_click_and_sees_agreement_without_a_key(page, fresh_server):
     server = fresh_server
     elsewhere = []
     page.on("request", lambda request: server.url in request.url or elsewhere.append(request.url))
     page.goto(server.url)
-    visit_every_page(page, server)
-    follow(page, "Home")
     page.get_by_role("button", name="Start labelling").first.click()
     screen = Screen(page)
     for key in "12312":

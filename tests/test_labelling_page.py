@@ -319,10 +319,9 @@ def test_models_ids_metadata_and_other_labels_never_reach_the_browser(page, serv
     assert "secret" not in received
 
 
-def test_controls_stay_in_view_beside_long_texts_and_responses_stack_on_a_phone(new_page, server, live):
+def test_controls_stay_in_view_beside_long_texts_and_responses_stack_on_a_phone(page, server, live):
     study = live.create_study("long", preset="pairwise")
     study.import_items([{"prompt": "why " * 3000, "response_a": "line\n" * 900, "response_b": "x" * 9000}])
-    page = new_page()
     screen = Screen(page, server, "long")
     screen.press("j")
     assert page.locator(".response .body").first.evaluate("(body) => body.scrollTop") > 0
@@ -335,10 +334,11 @@ def test_controls_stay_in_view_beside_long_texts_and_responses_stack_on_a_phone(
 
 
 @pytest.mark.parametrize(("theme", "preset"), [("light", "pairwise"), ("dark", "correctness-groundedness")])
-def test_axe_finds_nothing_serious(new_page, server, live, theme, preset):
+def test_axe_finds_nothing_serious(page, server, live, theme, preset):
     texts = {"response_a": "long\n" * 99, "response_b": "b"} if preset == "pairwise" else {"response": "a"}
     live.create_study(theme, preset=preset).import_items([{"prompt": "why", "context": "so"} | texts])
-    screen = Screen(new_page(color_scheme=theme), server, theme)
+    page.emulate_media(color_scheme=theme)
+    screen = Screen(page, server, theme)
     for keys in (["f", "n", "x", "Enter"], ["?"], ["Escape", "s"]):
         screen.press(*keys)
         found = Axe().run(screen.page).response

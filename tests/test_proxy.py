@@ -39,7 +39,7 @@ def test_people_sign_in_and_label_through_nginx_with_tls(new_page, db, serve, tm
     with subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as proxy:
         try:
             wait_until((tmp_path / "nginx.pid").exists)
-            page = new_page(ignore_https_errors=True)
+            page = new_page()
             assert page.goto(f"https://localhost:{port}{base}/label").status == 401
             page.goto(workspace.invite("ann", studies="pairs"))
             screen = Screen(page)

@@ -1,6 +1,7 @@
-"""Agreement, Bias, Leaderboard and Review, in a real browser on one server."""
+"""Agreement, Bias, Leaderboard and Review, mostly in a real browser on one server."""
 
 import json
+import re
 
 import pytest
 from playwright.sync_api import expect
@@ -117,25 +118,26 @@ def test_a_poll_that_comes_as_a_page_ends_does_not_cut_it_short(db, page):
         expect(page.get_by_text("Which models are the judge's own family?")).to_be_visible()
 
 
-def test_a_slice_and_a_family_chosen_in_the_browser_change_the_figures(served, visit, page):
+def test_a_chosen_slice_and_family_change_the_figures(workspace, form):
     raters = {"ann": [2, 2, 3, 3] * 10, "judge": [2, 4, 3, 5] * 10}
-    main = visit("bias", labelled(served, LIKERT, raters, lambda n: {"model": f"m{n % 2}", "half": n // 20}))
-    expect(main).to_contain_text("is more lenient")
-    main.get_by_text("Which models are the judge's own family?").click()
-    pick(main.get_by_role("combobox"), "m1")
-    expect(main).to_contain_text("favours its own family more")
+    study = labelled(workspace, LIKERT, raters, lambda n: {"model": f"m{n % 2}", "half": n // 20})
+    form.open("bias", study=study.name)
+    assert "is more lenient" in form.text
+    form.unfold(f"detail-{study._id}-Which models are the judge's own family?")
+    form.set("Models related to judge", ["m1"])
+    form.wait_for("favours its own family more")
 
-    follow(page, "Leaderboard")
-    expect(main).to_contain_text("assumed to be a random sample")
-    expect(main.get_by_role("row", name="m1")).to_contain_text("4.50")
-    main.get_by_role("button", name="Slice").click()
-    pick(page.get_by_role("combobox", name="Model"), "m0")
-    expect(main.get_by_role("row", name="m1")).to_have_count(0)
-    follow(page, "Agreement")
-    expect(main).to_contain_text("Only where model is m0")
-    expect(main.get_by_test_id("stMetricValue").first).to_have_text("100%")
-    main.get_by_role("button", name="Show all").click()
-    expect(main.get_by_test_id("stMetricValue").first).to_have_text("50%")
+    form.open("leaderboard", study=study.name)
+    assert "assumed to be a random sample" in form.text
+    assert re.search(r"m1 .*4\.50", form.text)
+    form.unfold(f"slice-{study._id}")
+    form.set("Model", "m0")
+    assert "4.50" not in form.text
+    form.open("agreement", study=study.name)
+    assert "Only where model is m0" in form.text
+    assert form.app.metric[0].value == "100%"
+    form.press("Show all")
+    assert form.app.metric[0].value == "50%"
 
 
 def test_review_shows_disagreements_first_and_every_text_as_written(served, visit, shared):
