@@ -9,7 +9,6 @@ import eyetoeye
 from eyetoeye.garbage import collect_seldom
 from tests.browsing import launched
 from tests.forked import ForkedServer, run_forked
-from tests.forms import app_on
 from tests.harness import SHARED, command
 
 # Idle threads of BLAS and PyTorch spin, in each of the many processes that the tests start.
@@ -46,8 +45,10 @@ def workspace(db, empty_database):
     """Copied and held open, which is quicker. Use `eyetoeye.connect(db)` beside a server."""
     shutil.copy(empty_database, db)
     workspace = eyetoeye.connect(db)
-    with workspace._store.held(share=True):
+    with workspace._store.held(share=True) as held:
         yield workspace
+        with held.read() as sql:
+            sql.execute("PRAGMA disable_checkpoint_on_shutdown")
 
 
 @pytest.fixture(scope="session")
@@ -72,6 +73,8 @@ def cli(db):
 
 @pytest.fixture
 def form(workspace):
+    from tests.forms import app_on
+
     with app_on(workspace) as session:
         yield session
 

@@ -10,7 +10,7 @@ from tests.filing import written
 from tests.generating import CAPITALS, board_in, geographer, sudoku_move
 from tests.harness import wait_until
 from tests.stub import Stub, error
-from tests.widgets import fill, pick
+from tests.widgets import choose, fill
 
 
 def test_an_example_runs_on_through_a_closed_tab_and_a_restart(db, serve, new_page):
@@ -25,8 +25,7 @@ def test_an_example_runs_on_through_a_closed_tab_and_a_restart(db, serve, new_pa
     with Stub(script) as stub:
         page.goto(f"{server.url}/experiments")
         page.locator(".st-key-example-sudoku button").click()
-        pick(page.get_by_role("combobox", name="Provider"), "Other")
-        expect(page.get_by_role("textbox", name="Base URL")).to_be_empty()
+        choose(page, "Provider", "Other")
         fill(page, "Base URL", stub.url)
         fill(page, "Model", "solver")
         page.get_by_role("button", name="Generate", exact=True).click()

@@ -19,6 +19,7 @@ def follow(page, name):
 
 def fill(page, label, text):
     field = page.get_by_label(label, exact=True)
+    expect(field).to_have_count(1)  # For a moment, the last run's field may still be there.
     field.fill(text)
     field.press("Enter")
     settled(page)

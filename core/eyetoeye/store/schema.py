@@ -29,13 +29,13 @@ def migrate(cursor: Cursor, path: Path) -> None:
 
 
 def _format_version(cursor: Cursor, path: Path) -> int:
-    if not cursor.execute("SELECT 1 FROM duckdb_tables() WHERE NOT internal").fetchall():
-        return 0
     try:
         [(applied, release)] = cursor.execute(
             "SELECT version, release FROM migrations ORDER BY version DESC LIMIT 1"
         ).fetchall()
     except (duckdb.CatalogException, duckdb.BinderException):
+        if not cursor.execute("SELECT 1 FROM duckdb_tables() WHERE NOT internal").fetchall():
+            return 0
         raise EyetoeyeError(f"{path} is a DuckDB file, but not one of eyetoeye's.") from None
     if applied > len(MIGRATIONS):
         raise EyetoeyeError(
