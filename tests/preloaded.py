@@ -1,5 +1,6 @@
 """What every forked command starts with."""
 
+import inspect
 from functools import cache
 from importlib import import_module
 from pkgutil import walk_packages
@@ -23,4 +24,6 @@ for name in _LIBRARIES.split() + _OURS:
 # Streamlit reads every installed package's metadata at each start, which is nearly half of what is left.
 manifest_scanner.scan_component_manifests = cache(manifest_scanner.scan_component_manifests)
 manifest_scanner.scan_component_manifests()
+# Its first page looks at the stack, for which `inspect` lists every loaded module once.
+inspect.stack()
 collect_seldom()

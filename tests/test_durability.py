@@ -95,6 +95,21 @@ def test_commands_python_and_backups_work_beside_a_server_and_after_its_death(db
     assert values(copy) == dict.fromkeys(range(4), "a")
 
 
+def test_a_script_beside_a_server_can_fork_and_then_open_another_file(db, serve, tmp_path):
+    pair_study(eyetoeye.connect(db), 1)
+    serve()
+    script = f"""
+import os, eyetoeye
+assert eyetoeye.connect({str(db)!r}).studies() == ["pairs"]
+if os.fork():
+    assert os.wait()[1] == 0
+other = eyetoeye.connect(f"{{os.getpid()}}.duckdb")
+other.create_study("own", preset="pairwise")
+assert other.studies() == ["own"]
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=30)
+
+
 def test_a_migration_backs_up_first_and_a_newer_file_is_refused_by_name(db, tmp_path, monkeypatch):
     workspace = eyetoeye.connect(db)
     Tab(workspace, pair_study(workspace, 1), "owner").label()

@@ -1,5 +1,6 @@
 """How a database file is opened, and how a copy of it is written."""
 
+import os
 import secrets
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -13,6 +14,11 @@ MEMORY_LIMIT = "1GB"
 """DuckDB would otherwise keep most of a large file in memory."""
 # With row groups this small, an import writes them on every core as it goes, and commits in an instant.
 _OPTIONS = "TYPE duckdb, ROW_GROUP_SIZE 16384"
+_unused: list[Cursor] = []
+"""Engines that found a file busy. Beside a server every call does, and a new one is slow to start."""
+if hasattr(os, "register_at_fork"):
+    # A child would get an engine without its threads, and crash on closing it.
+    os.register_at_fork(before=_unused.clear)
 
 
 class FileBusyError(EyetoeyeError):
@@ -25,27 +31,35 @@ def literal(text: str) -> str:
 
 
 def connect(path: Path) -> Cursor:
-    connection = duckdb.connect(
+    try:
+        connection = _unused.pop()
+    except IndexError:
+        connection = _engine()
+    try:
+        # Only ATTACH takes these options. Without `memory`, the file is every new cursor's default.
+        connection.execute(
+            f"SET temp_directory = {literal(f'{path}.tmp')};"
+            f"ATTACH {literal(str(path))} AS eyetoeye ({_OPTIONS}); USE eyetoeye; DETACH memory"
+        )
+    except duckdb.Error as error:
+        # The second wording is Windows'.
+        if "Could not set lock" in str(error) or "already open in" in str(error):
+            _unused.append(connection)
+            raise FileBusyError(f"{path} is in use by another program: {error}") from None
+        connection.close()
+        raise EyetoeyeError(f"Cannot open {path}: {error}") from None
+    return connection
+
+
+def _engine() -> Cursor:
+    return duckdb.connect(
         config={
             # Without this, researchers' DuckDB 1.x cannot read the file.
             "storage_compatibility_version": "v1.4.0",
             "autoinstall_known_extensions": False,
             "memory_limit": MEMORY_LIMIT,
-            "temp_directory": f"{path}.tmp",
         }
     )
-    try:
-        # Only ATTACH takes these options. Without `memory`, the file is every new cursor's default.
-        connection.execute(
-            f"ATTACH {literal(str(path))} AS eyetoeye ({_OPTIONS}); USE eyetoeye; DETACH memory"
-        )
-    except duckdb.Error as error:
-        connection.close()
-        # The second wording is Windows'.
-        if "Could not set lock" in str(error) or "already open in" in str(error):
-            raise FileBusyError(f"{path} is in use by another program: {error}") from None
-        raise EyetoeyeError(f"Cannot open {path}: {error}") from None
-    return connection
 
 
 def copy_database(cursor: Cursor, target: Path) -> None:
