@@ -13,8 +13,6 @@ from tests.harness import SHARED, command
 
 # Idle threads of BLAS and PyTorch spin, in each of the many processes that the tests start.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
-# DuckDB's planner lives on small allocations. The workers and commands inherit this.
-os.environ.setdefault("GLIBC_TUNABLES", "glibc.malloc.tcache_count=5000:glibc.malloc.hugetlb=1")
 expect.set_options(timeout=30_000)
 
 

@@ -24,6 +24,7 @@ from tests.harness import wait_until
 @contextmanager
 def app_on(workspace):
     with (
+        workspace._store.held(share=True),
         patch.dict("os.environ", EYETOEYE_DB=str(workspace.path)),
         patch_config_options({"server.address": "127.0.0.1"}),
         # It reads every installed package's metadata, and we use no packaged component.

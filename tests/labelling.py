@@ -53,9 +53,9 @@ class Screen:
         self.look()
 
     def look(self):
-        expect(self.page.locator(".card")).to_be_visible()
-        self.page.evaluate("new Promise(requestAnimationFrame)")
-        self.page.wait_for_timeout(SEEN_MS)
+        # Not `expect`, which describes the whole page each time that it looks in vain.
+        self.page.locator(".card").wait_for()
+        self.press()
 
     def text(self, selector):
         return self.page.locator(selector).first.text_content()
@@ -70,8 +70,7 @@ class Screen:
     def press(self, *keys):
         for key in keys:
             self.page.keyboard.press(key)
-        self.page.evaluate("new Promise(requestAnimationFrame)")
-        self.page.wait_for_timeout(SEEN_MS)
+        self.page.evaluate(f"new Promise((seen) => requestAnimationFrame(() => setTimeout(seen, {SEEN_MS})))")
 
     def click(self, name):
         self.page.locator(".labelling").get_by_role("button", name=name).first.click()
@@ -79,7 +78,6 @@ class Screen:
 
     def pick(self, word="good"):
         """Choose the response that starts with `word`. Gives the item's number."""
-        expect(self.page.locator(".card")).to_be_visible()
         number = self.number
         self.press(self.key_for(word))
         return number

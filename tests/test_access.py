@@ -195,7 +195,7 @@ def test_the_team_page_excludes_a_person_and_sets_and_lifts_a_quota(workspace, f
         assert study.plan.quota == quota
 
 
-def test_openid_connect_admits_invited_addresses_only(new_page, db):
+def test_openid_connect_admits_invited_addresses_only(page, db):
     workspace = eyetoeye.connect(db)
     study = pair_study(workspace, 2)
     workspace.invite("ann", studies="pairs", email="Ann@Example.org")
@@ -207,7 +207,7 @@ def test_openid_connect_admits_invited_addresses_only(new_page, db):
             ("ann@example.org", True),
         ]:
             claims.update(email=email, email_verified=verified)
-            page = new_page()
+            page.context.clear_cookies()
             page.goto(f"{server.url}/agreement")
             page.get_by_role("button", name="Sign in with your organisation").click()
             if not verified or email.startswith("eve"):

@@ -1,4 +1,5 @@
 import json
+import re
 import threading
 
 import pytest
@@ -7,13 +8,14 @@ from playwright.sync_api import expect
 import eyetoeye
 from eyetoeye.api import generating
 from tests.filing import written
+from tests.forms import app_on
 from tests.generating import CAPITALS, board_in, geographer, sudoku_move
 from tests.harness import wait_until
 from tests.stub import Stub, error
 from tests.widgets import choose, fill
 
 
-def test_an_example_runs_on_through_a_closed_tab_and_a_restart(db, serve, new_page):
+def test_an_example_runs_on_through_a_closed_tab_and_a_restart(db, serve, page):
     release = threading.Event()
 
     def script(request):
@@ -21,7 +23,7 @@ def test_an_example_runs_on_through_a_closed_tab_and_a_restart(db, serve, new_pa
             release.wait(60)
         return sudoku_move(board_in(request))
 
-    server, page = serve(), new_page()
+    server, workspace = serve(), eyetoeye.connect(db)
     with Stub(script) as stub:
         page.goto(f"{server.url}/experiments")
         page.locator(".st-key-example-sudoku button").click()
@@ -42,15 +44,17 @@ def test_an_example_runs_on_through_a_closed_tab_and_a_restart(db, serve, new_pa
         expect(page.get_by_text("Generating: ")).to_be_visible()
         page.goto("about:blank")
         release.set()
-        sudoku = eyetoeye.connect(db).study("sudoku")
+        sudoku = workspace.study("sudoku")
         wait_until(lambda: not generating.experiment(sudoku).progress, 90)
         assert len(sudoku.items()) == 100
         assert len(stub.requests) <= 100 + 8
 
-        page.goto(f"{server.url}/experiments?study=sudoku")
-        expect(page.get_by_role("cell", name="n = 100")).to_contain_text("100% (")
-        page.get_by_role("tab", name="Outcomes").click()
-        expect(page.get_by_text("After", exact=True).first).to_be_visible()
+    server.kill()
+    with app_on(workspace) as form:
+        form.open("experiments", study="sudoku")
+        assert re.search(r"100% \(.*n = 100", form.text)
+        form.unfold("tabs-sudoku", "Outcomes")
+        assert "**After**" in form.text
 
 
 def test_uploaded_questions_are_answered_at_the_price_given(workspace, form, tmp_path):

@@ -10,7 +10,7 @@ from tests.harness import wait_until
 
 def settled(page):
     page.wait_for_timeout(300)
-    expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+    page.locator("[data-test-script-state=notRunning]").wait_for()
 
 
 def follow(page, name):

@@ -25,14 +25,19 @@ def is_empty(cursor: Cursor, rows: str) -> bool:
 def screen_items(cursor: Cursor, study_id: int) -> None:
     """`item_fates` lists the staged items that are not new: known, bad, or to `fill` one without text."""
     cursor.execute(
+        """CREATE TEMP TABLE item_fates (n BIGINT, row BIGINT, key BIGINT, fate VARCHAR, cause VARCHAR);
+        CREATE TEMP TABLE bad_rows (row BIGINT, cause VARCHAR)"""
+    )
+    if is_empty(cursor, "staged_items"):
+        return
+    cursor.execute(
         f"""CREATE TEMP TABLE contested AS
         SELECT id FROM staged_items GROUP BY id HAVING count(*) > 1
-        UNION SELECT id FROM staged_items WHERE id IN (SELECT id FROM items WHERE study_id = {study_id});
-        CREATE TEMP TABLE item_fates (n BIGINT, row BIGINT, key BIGINT, fate VARCHAR, cause VARCHAR)"""
+        UNION SELECT id FROM staged_items WHERE id IN (SELECT id FROM items WHERE study_id = {study_id})"""
     )
     if not is_empty(cursor, "contested"):
         _compare_contested(cursor, study_id)
-    cursor.execute("CREATE TEMP TABLE bad_rows AS SELECT row, cause FROM item_fates WHERE fate = 'bad'")
+        cursor.execute("INSERT INTO bad_rows SELECT row, cause FROM item_fates WHERE fate = 'bad'")
 
 
 def _compare_contested(cursor: Cursor, study_id: int) -> None:
