@@ -26,6 +26,7 @@ def test_a_judge_is_previewed_tried_added_followed_and_mended(workspace, form, m
 
         form.press("Try it on one item")
         assert "It works. Its verdict is preference" in form.text
+        form.unfold(f"detail-{study._id}-Preview of what is sent")
         [preview] = [section for section in form.app.expander if section.label == "Preview of what is sent"]
         sent = [message["content"] for message in stub.requests[0]["messages"]]
         assert [code.value for code in preview.code] == sent

@@ -33,11 +33,13 @@ def served(server):
 
 @pytest.fixture
 def visit(server, page):
-    def go(path, study):
-        page.goto(f"{server.url}/{path}?study={study.name}")
+    def go(path, study, query=""):
+        page.goto(f"{server.url}/{path}?study={study.name}{query}")
         return page.get_by_test_id("stMain")
 
     yield go
+    errors = page.get_by_test_id("stAlertContentError").filter(has_not_text="no study named")
+    assert errors.all_inner_texts() == []
     assert "Traceback" not in server.log.read_text()
 
 
@@ -103,6 +105,17 @@ def test_polls_on_their_way_do_not_blank_a_page_that_has_ended_early(served, vis
     expect(main).to_contain_text(words)
     page.wait_for_timeout(2000)
     expect(main).to_contain_text(words)
+
+
+def test_a_poll_does_not_bring_back_the_judge_that_a_link_named(served, visit, page):
+    study = labelled(served, PREFERENCE, {"ann": "ab", "judge-1": "ab", "judge-2": "ba"})
+    main = visit("review", study, "&judge=judge-2")
+    expect(main).to_contain_text("2 with a disagreement")
+    page.evaluate(SLOW_NETWORK)
+    page.evaluate(BUSY_BROWSER)
+    pick(page.get_by_role("combobox", name="Judge"), "judge-1")
+    expect(main).to_contain_text("0 with a disagreement")
+    expect(page).not_to_have_url(re.compile("judge="))
 
 
 class StallingServer(ForkedServer):
@@ -181,3 +194,12 @@ def test_a_passing_error_is_not_kept(workspace):
     with pytest.raises(MemoryError):
         live.latest(study, compute)
     assert live.latest(study, compute) == "figures"
+
+
+def test_the_leaderboard_names_the_models_that_the_leader_has_not_left_behind(workspace, form):
+    scores = {"best": [4, 5] * 10, "near": [4, 5] * 9 + [4, 4], "far": [1, 2] * 10}
+    raters = {"ann": [score for own in scores.values() for score in own]}
+    study = labelled(workspace, LIKERT, raters, lambda n: {"model": list(scores)[n // 20]})
+    form.open("leaderboard", study=study.name)
+    assert "By people alone, best is highest, with 4.50" in form.text
+    assert "Its interval overlaps with near, so the lead is not certain." in form.text

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from eyetoeye.figure import Estimate
 from eyetoeye.label import HUMANS
 from eyetoeye.stats.classes import ClassScore
+from eyetoeye.stats.leaderboard import leaders
 from eyetoeye.stats.summaries import Agreement, Bias, Comparison, Leaderboard
 from eyetoeye.task import Criterion
 
@@ -150,13 +151,11 @@ def board_headline(board: Leaderboard, judge: str | None) -> str:
         tables = {"After correction": corrected} | tables
     tables |= {f"By {rater} alone": board.means[rater] for rater in (*board.gold, judge) if rater}
     basis = max(tables, key=lambda name: sum(each.value is not None for each in tables[name].values()))
-    ranked = [(each.value, model) for model, each in tables[basis].items() if each.value is not None]
-    if not ranked:
+    if not (leading := leaders(tables[basis])):
         return "These models' responses have no labels yet."
-    best, *rest = (model for _, model in sorted(ranked, reverse=True))
+    best, *close = leading
     top = tables[basis][best]
     text = f"{basis}, {best} is highest, with {top.text('.2f' if board.criterion.numeric else '.0%')}."
-    close = [model for model in rest if top.low is None or not tables[basis][model].below(top.low)]
     others = ", ".join(close) if len(close) <= 3 else f"{len(close)} other models"
     return f"{text} Its interval overlaps with {others}, so the lead is not certain." if close else text
 

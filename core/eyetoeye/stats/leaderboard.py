@@ -187,3 +187,11 @@ def _connected(games: Array) -> bool:
     for _ in games:
         reached = reached | (games[reached] > 0).any(axis=0)
     return bool(reached.all())
+
+
+def leaders(means: Mapping[str, Estimate]) -> list[str]:
+    """The highest model, and then each that its interval does not leave behind."""
+    rated = [(each.value, model) for model, each in means.items() if each.value is not None]
+    ranked = [model for _, model in sorted(rated, reverse=True)]
+    bar = means[ranked[0]].low if ranked else None
+    return ranked[:1] + [model for model in ranked[1:] if bar is None or not means[model].below(bar)]

@@ -24,6 +24,7 @@ from eyetoeye.judge import (
 )
 from eyetoeye.strategy import STRATEGIES
 from eyetoeye.web.endpoint_form import endpoint_form
+from eyetoeye.web.figures import detail
 from eyetoeye.web.judges.limits import limits_form
 from eyetoeye.web.texts import show_text
 from eyetoeye.web.ui import errors_shown, plain, rerun_saying
@@ -138,12 +139,13 @@ def _examples(kind: Kind, key: str) -> Fields:
 def _finish(study: Study, draft: Judge, key: str) -> None:
     asks = draft.settings.asks_a_model
     if asks:
-        with st.expander("Preview of what is sent"), errors_shown():
-            if draft.settings.embeddings:
-                st.caption(
-                    "The preview sends nothing, so TF-IDF picks its examples. A trial uses embeddings."
-                )
-            show_text(None, views.preview(study, draft))
+        if preview := detail(study, "Preview of what is sent"):
+            with preview, errors_shown():
+                if draft.settings.embeddings:
+                    st.caption(
+                        "The preview sends nothing, so TF-IDF picks its examples. A trial uses embeddings."
+                    )
+                show_text(None, views.preview(study, draft))
         st.write(plain(words.estimate_text(views.estimate(study, draft))))
     with st.container(horizontal=True, vertical_alignment="center"):
         add = st.button("Add judge", type="primary", key=f"{key}-add")

@@ -20,6 +20,11 @@ _BADGES: dict[Outcome, str] = {
     "cannot stand in": ":red-badge[:material/close: Cannot stand in]",
     "not enough evidence yet": ":gray-badge[:material/hourglass: Not enough evidence yet]",
 }
+_ONWARD: dict[Outcome, tuple[str, str]] = {
+    "can stand in": ("bias", "export"),
+    "cannot stand in": ("review", "judges"),
+    "not enough evidence yet": ("label", "team"),
+}
 _RATERS = {EPSILON: "Experts", 0.15: "Skilled people", 0.1: "A crowd"}
 
 
@@ -53,22 +58,14 @@ def judge_cards(study: Study, summary: Agreement, first: str | None) -> None:
     for verdict in sorted(summary.verdicts, key=lambda verdict: verdict.judge != first):
         with st.container(border=True):
             _judge_card(summary, verdict, None if verdict.advice in advised else verdict.advice)
-            if (pages := _onward(verdict)) not in led:
-                if pages:
-                    links(study, *pages, criterion=verdict.criterion, judge=verdict.judge)
-                else:
+            waits_for_judge = verdict.outcome == "not enough evidence yet" and not verdict.more_labels
+            if (standing := (verdict.outcome, waits_for_judge)) not in led:
+                if waits_for_judge:
                     link("judges", CHECK_JUDGES)
+                else:
+                    links(study, *_ONWARD[verdict.outcome], criterion=verdict.criterion, judge=verdict.judge)
         advised.add(verdict.advice)
-        led.add(pages)
-
-
-def _onward(verdict: Verdict) -> tuple[str, ...]:
-    """Empty for an open verdict that asks for no labels, which is waiting for the judge."""
-    if verdict.outcome == "can stand in":
-        return ("bias", "export")
-    if verdict.outcome == "cannot stand in":
-        return ("review", "judges")
-    return ("label", "team") if verdict.more_labels else ()
+        led.add(standing)
 
 
 def _judge_card(summary: Agreement, verdict: Verdict, advice: str | None) -> None:

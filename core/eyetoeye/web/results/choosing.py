@@ -23,7 +23,7 @@ def _select(
 
     def remember() -> None:
         memory[name] = st.session_state[key]
-        st.query_params.pop(name, None)
+        st.session_state[f"picked-{name}"] = True
 
     if memory.get(name) not in options:
         memory[name] = None if optional or not options else options[0]
@@ -47,7 +47,10 @@ def choose(
     """The row of controls at the top of a page. `extra` adds the page's own."""
     memory = _remembered(study)
     for name in ("criterion", "judge"):
-        if name in st.query_params:
+        # Not in the callback: a poll may run that, and the request after it still has the old address.
+        if st.session_state.pop(f"picked-{name}", False):
+            st.query_params.pop(name, None)
+        elif name in st.query_params:
             memory[name] = st.query_params[name]
     with st.container(horizontal=True, vertical_alignment="bottom"):
         criterion = _select(study, "criterion", "Criterion", [each.name for each in study.task.criteria])
