@@ -17,9 +17,9 @@ expect.set_options(timeout=30_000)
 
 
 def pytest_collection_modifyitems(items):
-    """Files that start a server or a browser go first, so that none is left to run alone at the end."""
+    """Files with a server or a browser go first and short ones last, so that none runs alone at the end."""
     slow = {item.path for item in items if {"serve", "browser"} & set(item.fixturenames)}
-    items.sort(key=lambda item: item.path not in slow)
+    items.sort(key=lambda item: (item.path not in slow, -item.path.stat().st_size, item.path))
 
 
 def pytest_collection_finish():

@@ -1,4 +1,4 @@
-"""The same `eyetoeye` commands, forked from a process that has loaded the libraries, which saves seconds.
+"""The same `eyetoeye` commands, forked from a process that has loaded the code, which saves seconds.
 
 The newcomer's journey, the commands that get a signal, and the benchmarks start a fresh interpreter.
 """
