@@ -9,7 +9,7 @@ import eyetoeye
 from eyetoeye.garbage import collect_seldom
 from tests.browsing import launched
 from tests.forked import ForkedServer, run_forked
-from tests.harness import SHARED, command
+from tests.harness import SHARED, Server, command
 
 # Idle threads of BLAS and PyTorch spin, in each of the many processes that the tests start.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -79,9 +79,13 @@ def form(workspace):
 
 @pytest.fixture
 def serve(db):
-    """Starts a server on `db`."""
+    """Starts a server on `db`. A `fresh` one is not forked, and imports in the order that users get."""
     with ExitStack() as servers:
-        yield lambda *flags, **options: servers.enter_context(ForkedServer(db, *flags, **options))
+
+        def start(*flags, fresh=False, **options):
+            return servers.enter_context((Server if fresh else ForkedServer)(db, *flags, **options))
+
+        yield start
 
 
 @pytest.fixture(scope="module")

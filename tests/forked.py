@@ -1,6 +1,6 @@
 """The same `eyetoeye` commands, forked from a process that has loaded the code, which saves seconds.
 
-The newcomer's journey, the commands that get a signal, and the benchmarks start a fresh interpreter.
+`serve(fresh=True)`, the commands that get a signal, and the benchmarks start a fresh interpreter.
 """
 
 import multiprocessing

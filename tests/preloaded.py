@@ -12,8 +12,7 @@ from eyetoeye.garbage import collect_seldom
 
 _LIBRARIES = """aiohttp anyio._backends._asyncio openai.resources pyarrow.parquet pytest rich.progress
     streamlit.runtime.agent.interaction streamlit.web.cli streamlit.web.server.starlette.starlette_server
-    uvicorn.protocols.http.auto
-    uvicorn.protocols.websockets.auto websockets.server"""
+    uvicorn.protocols.http.auto uvicorn.protocols.websockets.auto websockets.server"""
 _OURS = [module.name for module in walk_packages(eyetoeye.__path__, "eyetoeye.")]
 
 collect_seldom()

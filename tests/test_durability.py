@@ -74,7 +74,7 @@ def test_every_acknowledged_label_is_there_once_after_twenty_kills(db, serve):
 
 def test_commands_python_and_backups_work_beside_a_server_and_after_its_death(db, serve, cli, tmp_path):
     workspace = eyetoeye.connect(db)
-    server = serve()
+    server = serve(fresh=True)
     assert stat.S_IMODE(db.with_name("test.duckdb.server").stat().st_mode) == 0o600
     study = pair_study(workspace, 2)
     tab = RemoteTab(server, workspace, study, "owner")

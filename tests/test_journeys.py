@@ -4,7 +4,6 @@ import json
 import re
 import shlex
 
-import pytest
 from playwright.sync_api import expect
 
 import eyetoeye
@@ -14,19 +13,11 @@ from eyetoeye.resources import PAGES
 from eyetoeye.stats.alt_test import FEWEST_ITEMS
 from eyetoeye.web import ui
 from tests.generating import CAPITALS
-from tests.harness import Server
 from tests.judging import picks_good
 from tests.labelling import Screen, pair_study, values
 from tests.spreadsheets import mixed_pairs, simulated_votes, write_csv
 from tests.stub import Stub
 from tests.widgets import choose, download, fill, follow, press, settled, upload
-
-
-@pytest.fixture
-def fresh_server(db):
-    """In a new interpreter, where the order of imports is the one that users get."""
-    with Server(db) as server:
-        yield server
 
 
 def visit_every_page(page, server):
@@ -47,8 +38,8 @@ def test_before_the_first_study_every_page_says_how_to_start(form):
         assert form.app.main.page_link or form.app.main.button or form.app.main.file_uploader, name
 
 
-def test_a_newcomer_labels_within_one_click_and_sees_agreement_without_a_key(page, fresh_server):
-    server = fresh_server
+def test_a_newcomer_labels_within_one_click_and_sees_agreement_without_a_key(page, serve):
+    server = serve(fresh=True)
     elsewhere = []
     page.on("request", lambda request: server.url in request.url or elsewhere.append(request.url))
     page.goto(server.url)

@@ -19,6 +19,10 @@ def test_a_judge_is_previewed_tried_added_followed_and_mended(workspace, form, m
         form.set("Model", "local:/etc")
         assert "is not the name of a model at an endpoint" in form.text
         form.set("Model", "gpt-4o")
+        template = form.widget("Template").value
+        form.set("Template", "{{ material }} {{ misspelt }}")
+        assert "misspelt" in form.app.error[0].value
+        form.set("Template", template)
         assert form.widget("Name").placeholder == "gpt-4o"
         assert "10 calls to make" in form.text
         assert "Estimated cost: $0.0" in form.text
