@@ -71,7 +71,7 @@ def cli(db):
 
 @pytest.fixture
 def form(workspace):
-    from tests.forms import app_on
+    from tests.forms import app_on  # Here, so that xdist's controller need not load Streamlit.
 
     with app_on(workspace) as session:
         yield session

@@ -28,6 +28,7 @@ def test_an_example_runs_on_through_a_closed_tab_and_a_restart(db, serve, page):
         page.goto(f"{server.url}/experiments")
         page.locator(".st-key-example-sudoku button").click()
         choose(page, "Provider", "Other")
+        expect(page.get_by_role("textbox", name="Base URL")).to_be_empty()
         fill(page, "Base URL", stub.url)
         fill(page, "Model", "solver")
         page.get_by_role("button", name="Generate", exact=True).click()
@@ -73,12 +74,14 @@ def test_uploaded_questions_are_answered_at_the_price_given(workspace, form, tmp
         form.set("Model", "poor")
         form.press("Generate")
         form.wait_for("n = 4")
-    assert "25% (" in form.text
+    assert re.search(r"25% \([^)]*\)[^%\n]*n = 4", form.text)
     assert generating.experiment(workspace.study("*capitals*")).run.endpoint.price == (2, 4)
 
 
 def test_uploaded_documents_need_questions_or_a_model_to_write_them(workspace, form, tmp_path):
-    form.open("experiments")
+    workspace.create_experiment("earlier", "answers", questions=CAPITALS)
+    form.open("experiments", study="earlier")
+    assert "Start another experiment" in form.text
     form.set("Name of the study", "notes")
     files = {"owls.md": "Owls hunt at night.", "more.csv": "id,text\nbees,Bees make honey.\nants,Ants dig."}
     form.upload("Documents", *(written(tmp_path, *file) for file in files.items()))

@@ -178,7 +178,7 @@ def test_a_damaged_row_of_any_tool_is_a_message_and_never_a_crash(shared, tmp_pa
     chance = random.Random(1)
     for task, sample in samples:
         refused = 0
-        for _ in range(60):
+        for _ in range(150):
             row = damaged(copy.deepcopy(sample), chance)
             source = [sample, row] if chance.random() < 0.7 else [row]
             with suppress(EyetoeyeError), open_table(source) as table, Stage(tmp_path) as stage:

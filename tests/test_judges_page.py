@@ -46,8 +46,8 @@ def test_a_judge_is_previewed_tried_added_followed_and_mended(workspace, form, m
         form.press("Retry failed calls")
         wait_until(lambda: study.labels()["value"].count() == 10)
         form.run()
-        assert "10 of 10 calls" in form.text
-        assert "2 unreadable" not in form.text
+        [card] = [caption.value for caption in form.app.caption if "10 of 10 calls" in caption.value]
+        assert "unreadable" not in card
 
         study.change_task(study.task.model_copy(update={"instructions": "Prefer kindness."}))
         form.run()

@@ -13,7 +13,7 @@ from tests.labelling import Screen, pair_study, values
 
 
 @pytest.mark.parametrize("base", ["", "/eyetoeye"])
-def test_people_sign_in_and_label_through_nginx_with_tls(new_page, db, serve, tmp_path, base):
+def test_people_sign_in_and_label_through_nginx_with_tls(page, db, serve, tmp_path, base):
     nginx = require(shutil.which("nginx") or shutil.which("/usr/sbin/nginx"), "nginx is not installed")
     workspace = eyetoeye.connect(db)
     study = pair_study(workspace, 3)
@@ -39,7 +39,6 @@ def test_people_sign_in_and_label_through_nginx_with_tls(new_page, db, serve, tm
     with subprocess.Popen([nginx, "-p", tmp_path, "-c", "nginx.conf", "-e", "stderr"]) as proxy:
         try:
             wait_until((tmp_path / "nginx.pid").exists)
-            page = new_page()
             assert page.goto(f"https://localhost:{port}{base}/label").status == 401
             page.goto(workspace.invite("ann", studies="pairs"))
             screen = Screen(page)

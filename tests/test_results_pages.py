@@ -145,7 +145,8 @@ def test_a_chosen_slice_and_family_change_the_figures(workspace, form):
     assert re.search(r"m1 .*4\.50", form.text)
     form.unfold(f"slice-{study._id}")
     form.set("Model", "m0")
-    assert "4.50" not in form.text
+    [board] = [table.value.to_csv() for table in form.app.table if "m0" in table.value.to_csv()]
+    assert "m1" not in board
     form.open("agreement", study=study.name)
     assert "Only where model is m0" in form.text
     assert form.app.metric[0].value == "100%"
