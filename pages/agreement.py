@@ -2,7 +2,7 @@ from functools import partial
 
 from eyetoeye.api import views
 from eyetoeye.web.live import latest
-from eyetoeye.web.results import agreement, choosing
+from eyetoeye.web.results import agreement, choosing, confusion
 from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading
 
 heading(
@@ -34,5 +34,5 @@ elif len(view.criteria) > 1:
 
 agreement.judge_cards(study, summary, choice.judge)
 agreement.people_card(summary)
-agreement.charts(study, choice, view, cast.colours)
+confusion.charts(study, choice, view, cast.colours)
 agreement.details(study, choice, summary)

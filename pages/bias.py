@@ -3,7 +3,8 @@ from dataclasses import replace
 import streamlit as st
 
 from eyetoeye.api import views
-from eyetoeye.charts import comparisons, curves, tables
+from eyetoeye.charts import biases as bias_charts
+from eyetoeye.charts import curves
 from eyetoeye.web import figures
 from eyetoeye.web.live import latest
 from eyetoeye.web.results import choosing
@@ -31,7 +32,7 @@ for each in sorted(biases.values(), key=lambda each: each is not bias):
             st.markdown(f"{flag} **{plain(each.judge)}** {leaning.finding}.")
             st.caption(plain(leaning.sentence))
         if not flagged:
-            st.markdown(plain(tables.bias_headline(each)))
+            st.markdown(plain(bias_charts.bias_headline(each)))
         if each.caveat:
             st.caption(each.caveat)
 if not bias.shared:
@@ -57,14 +58,14 @@ if bias.leanings:
     with left:
         st.subheader("What sways them?")
         st.caption("Each check, for people and for the judge.")
-        figures.draw(comparisons.leanings(bias, cast.colours))
+        figures.draw(bias_charts.leanings(bias, cast.colours))
     if any(leaning.excess.n for leaning in bias.leanings):
         with right:
             st.subheader("By how much more?")
             st.caption("An interval that crosses the dashed line shows no bias.")
-            figures.draw(comparisons.excesses(bias, cast.colours))
+            figures.draw(bias_charts.excesses(bias, cast.colours))
     with st.expander("Every check, in words"):
-        figures.table(tables.leanings(bias))
+        figures.table(bias_charts.leanings_table(bias))
 
 if section := figures.detail(study, "Which models are the judge's own family?"):
     with section:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from eyetoeye.api import views
 from eyetoeye.api.steps import has_texts, source_page
-from eyetoeye.charts import comparisons, matrices, tables
+from eyetoeye.charts import matrices, standings, tables
 from eyetoeye.web import figures
 from eyetoeye.web.live import latest
 from eyetoeye.web.results import choosing
@@ -36,11 +36,11 @@ if not any(mean.n for table in board.means.values() for mean in table.values()):
 
 judge = choice.judge if choice.judge in board.corrected else None
 with st.container(border=True):
-    st.markdown(plain(tables.board_headline(board, judge)))
-    for note in tables.board_notes(board, judge):
+    st.markdown(plain(standings.board_headline(board, judge)))
+    for note in standings.board_notes(board, judge):
         st.caption(plain(note))
-figures.draw(comparisons.standings(board, judge, cast.colours))
-figures.table(tables.standings(board, judge))
+figures.draw(standings.standings_chart(board, judge, cast.colours))
+figures.table(standings.standings_table(board, judge))
 if judge:
     st.caption("“Judge was worth” is how many more items people alone would label to be as precise.")
 
@@ -51,8 +51,8 @@ if board.ratings and (section := figures.detail(study, "Bradley-Terry ranking"))
         )
         if board.ratings_note:
             st.caption(board.ratings_note)
-        figures.draw(comparisons.ratings(board, cast.colours))
-        figures.table(tables.ratings(board))
+        figures.draw(standings.ratings_chart(board, cast.colours))
+        figures.table(standings.ratings_table(board))
 if board.head_to_head and (section := figures.detail(study, "Head to head")):
     with section:
         rater = st.selectbox(

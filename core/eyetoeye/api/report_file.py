@@ -8,7 +8,8 @@ import altair as alt
 import jinja2
 
 from eyetoeye.api.results import Results, cost_texts
-from eyetoeye.charts import comparisons, curves, matrices, tables
+from eyetoeye.charts import biases as bias_charts
+from eyetoeye.charts import curves, matrices, standings, tables
 from eyetoeye.figure import Verdict
 from eyetoeye.label import HUMANS
 from eyetoeye.stats.findings import Findings
@@ -73,9 +74,9 @@ def _agreement(found: Findings, results: Results) -> Iterator[Part]:
 def _bias(found: Findings, results: Results) -> Iterator[Part]:
     for bias in found.biases:
         compared = any(leaning.excess.n for leaning in bias.leanings)
-        chart = comparisons.excesses(bias, results.colours) if compared else None
-        texts = [text for text in (tables.bias_headline(bias), bias.caveat) if text]
-        yield Part(f"Bias of {bias.judge}", texts, chart, tables.leanings(bias))
+        chart = bias_charts.excesses(bias, results.colours) if compared else None
+        texts = [text for text in (bias_charts.bias_headline(bias), bias.caveat) if text]
+        yield Part(f"Bias of {bias.judge}", texts, chart, bias_charts.leanings_table(bias))
         if bias.shared:
             yield Part(
                 f"Labels of {bias.judge} and of people", chart=curves.distributions(bias, results.colours)
@@ -93,16 +94,16 @@ def _leaderboard(found: Findings, results: Results) -> Iterator[Part]:
     for judge in judges or [None]:
         yield Part(
             f"Leaderboard, with {judge}" if judge else "Leaderboard",
-            [tables.board_headline(board, judge), *tables.board_notes(board, judge)],
-            comparisons.standings(board, judge, results.colours),
-            tables.standings(board, judge),
+            [standings.board_headline(board, judge), *standings.board_notes(board, judge)],
+            standings.standings_chart(board, judge, results.colours),
+            standings.standings_table(board, judge),
         )
     if board.ratings:
         yield Part(
             "Bradley-Terry ranking",
             [board.ratings_note] if board.ratings_note else [],
-            comparisons.ratings(board, results.colours),
-            tables.ratings(board),
+            standings.ratings_chart(board, results.colours),
+            standings.ratings_table(board),
         )
     if HUMANS in board.head_to_head:
         text = "The row's win rate against the column, by people."

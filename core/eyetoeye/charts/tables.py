@@ -6,8 +6,7 @@ from typing import NamedTuple
 from eyetoeye.figure import Estimate
 from eyetoeye.label import HUMANS
 from eyetoeye.stats.classes import ClassScore
-from eyetoeye.stats.leaderboard import leaders
-from eyetoeye.stats.summaries import Agreement, Bias, Comparison, Leaderboard
+from eyetoeye.stats.summaries import Agreement, Comparison
 from eyetoeye.task import Criterion
 
 Table = list[dict[str, str]]
@@ -57,7 +56,7 @@ def rater_name(rater: str) -> str:
     return "people" if rater == HUMANS else rater
 
 
-def _cell(estimate: Estimate, form: str) -> str:
+def cell(estimate: Estimate, form: str) -> str:
     return estimate.text(form) if estimate.value is not None else estimate.note or ""
 
 
@@ -101,84 +100,8 @@ def comparison(pair: Comparison, criterion: Criterion) -> str:
 def class_scores(scores: Mapping[str, list[ClassScore]]) -> Table:
     return [
         {"Judge": judge, "Label": score.name}
-        | {"Precision": _cell(score.precision, ".0%"), "Said by the judge": f"{score.precision.n:,}"}
-        | {"Recall": _cell(score.recall, ".0%"), "Said by the majority": f"{score.recall.n:,}"}
+        | {"Precision": cell(score.precision, ".0%"), "Said by the judge": f"{score.precision.n:,}"}
+        | {"Recall": cell(score.recall, ".0%"), "Said by the majority": f"{score.recall.n:,}"}
         for judge, each in scores.items()
         for score in each
-    ]
-
-
-def bias_headline(bias: Bias) -> str:
-    flags = [leaning.finding for leaning in bias.leanings if leaning.flagged]
-    if flags:
-        return f"{bias.judge} " + "; ".join(flags) + "."
-    if not bias.shared:
-        return f"No item has both a person's label and a verdict of {bias.judge} yet."
-    return f"The labels so far show no bias in {bias.judge}. Few labels can hide even a large one."
-
-
-def leanings(bias: Bias) -> Table:
-    return [
-        {"Check": each.title, "Flagged": "yes" if each.flagged else "no", "What was measured": each.sentence}
-        | {"n": f"{each.judge.n:,}"}
-        for each in bias.leanings
-    ]
-
-
-def standings(board: Leaderboard, judge: str | None) -> Table:
-    form, rows = ".2f" if board.criterion.numeric else ".1%", []
-    for model in board.models:
-        people = board.means[HUMANS][model]
-        row = {"Model": model, "People alone": people.text(form), "Items labelled": f"{people.n:,}"}
-        if judge:
-            alone, corrected = board.means[judge][model], board.corrected[judge][model]
-            row |= {"Judge alone": alone.text(form), "Items judged": f"{alone.n:,}"}
-            row["Corrected"] = corrected.estimate.text(form)
-            row["Judge was worth"] = (
-                "" if corrected.worth is None else f"{corrected.worth - people.n:+,.0f} items"
-            )
-        for gold in board.gold:
-            row[f"Gold: {gold}"] = board.means[gold][model].text(form)
-        rows.append(row)
-    return rows
-
-
-def board_headline(board: Leaderboard, judge: str | None) -> str:
-    """Who leads, by the most trustworthy figures that cover the most models."""
-    tables = {"By people alone": board.means[HUMANS]}
-    if judge:
-        corrected = {model: each.estimate for model, each in board.corrected[judge].items()}
-        tables = {"After correction": corrected} | tables
-    tables |= {f"By {rater} alone": board.means[rater] for rater in (*board.gold, judge) if rater}
-    basis = max(tables, key=lambda name: sum(each.value is not None for each in tables[name].values()))
-    if not (leading := leaders(tables[basis])):
-        return "These models' responses have no labels yet."
-    best, *close = leading
-    top = tables[basis][best]
-    text = f"{basis}, {best} is highest, with {top.text('.2f' if board.criterion.numeric else '.0%')}."
-    others = ", ".join(close) if len(close) <= 3 else f"{len(close)} other models"
-    return f"{text} Its interval overlaps with {others}, so the lead is not certain." if close else text
-
-
-def board_notes(board: Leaderboard, judge: str | None) -> list[str]:
-    """What the corrected figures assume, and why some are missing."""
-    corrected = board.corrected[judge].values() if judge else ()
-    notes = list(dict.fromkeys(each.estimate.note for each in corrected if each.estimate.note))
-    if judge and board.caveats[judge]:
-        notes.append(f"{judge} did not rate everything. {board.caveats[judge]}")
-    if board.imported:
-        notes.append(
-            f"The people's imported labels ({board.imported:,}) are assumed to be a random sample. "
-            "If their items were chosen by hand, the people's and the corrected figures are biased."
-        )
-    if board.hidden:
-        notes.append(f"Only the most frequent models are shown; {board.hidden:,} more are left out.")
-    return notes
-
-
-def ratings(board: Leaderboard) -> Table:
-    return [
-        {"Model": model}
-        | {f"By {rater_name(rater)}": _cell(table[model], ".0f") for rater, table in board.ratings.items()}
-        for model in board.models
     ]

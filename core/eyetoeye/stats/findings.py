@@ -7,10 +7,12 @@ import numpy as np
 
 from eyetoeye.figure import Estimate, Figure, counted
 from eyetoeye.label import HUMANS
-from eyetoeye.stats import bias, classes, raters, summaries
+from eyetoeye.stats import bias, bias_summary, classes, raters, standings, summaries
+from eyetoeye.stats.bias_summary import Bias
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.sheet import Labels, Sheet
-from eyetoeye.stats.summaries import Agreement, Bias, Comparison, Leaderboard, Metrics
+from eyetoeye.stats.standings import Leaderboard
+from eyetoeye.stats.summaries import Agreement, Comparison, Metrics
 
 PERSON_METRICS = ("agreement", "gold_accuracy", "first_position_rate")
 _Row = tuple[str, str, str | None, Estimate]
@@ -37,8 +39,8 @@ def findings(sheet: Sheet, epsilon: float) -> Findings:
         class_scores=summaries.class_scores(sheet),
         comparisons=summaries.compare_judges(sheet),
         grid=raters.grid(sheet),
-        biases=[summaries.summarise_bias(sheet, judge) for judge in sheet.judges],
-        leaderboard=summaries.summarise_models(sheet),
+        biases=[bias_summary.summarise_bias(sheet, judge) for judge in sheet.judges],
+        leaderboard=standings.summarise_models(sheet),
         habits=_habits(sheet),
     )
 

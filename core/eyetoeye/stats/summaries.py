@@ -6,12 +6,9 @@ from itertools import combinations
 import numpy as np
 
 from eyetoeye.figure import Estimate, Verdict
-from eyetoeye.label import HUMANS
 from eyetoeye.record import Record
-from eyetoeye.stats import agreement, bias, classes, intervals, raters, verdict
+from eyetoeye.stats import agreement, classes, intervals, raters, verdict
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.leaderboard import entries
-from eyetoeye.stats.ppi import Corrected
 from eyetoeye.stats.scores import score_figures
 from eyetoeye.stats.sheet import Judged, Sheet, known
 from eyetoeye.task import Criterion
@@ -42,41 +39,6 @@ class Comparison(Record):
     measure: str
     lead: Estimate
     p: float | None
-
-
-@dataclass(frozen=True)
-class Bias:
-    """One judge beside the people. `shared` is false while there is no item that both have labelled."""
-
-    criterion: Criterion
-    judge: str
-    shared: bool
-    family: tuple[str, ...]
-    leanings: list[bias.Leaning]
-    distributions: dict[str, dict[str, Estimate]]
-    calibration: list[classes.CalibrationPoint]
-    caveat: str | None
-
-
-@dataclass(frozen=True)
-class Leaderboard:
-    """The tables are by rater, then by model. `models` are best first."""
-
-    criterion: Criterion
-    metric: str
-    models: list[str]
-    hidden: int
-    imported: int
-    means: dict[str, dict[str, Estimate]]
-    corrected: dict[str, dict[str, Corrected]]
-    ratings: dict[str, dict[str, Estimate]]
-    ratings_note: str | None
-    head_to_head: dict[str, raters.Grid]
-    caveats: dict[str, str | None]
-
-    @property
-    def gold(self) -> list[str]:
-        return [rater for rater in self.means if rater != HUMANS and rater not in self.corrected]
 
 
 def summarise_agreement(sheet: Sheet, epsilon: float) -> Agreement:
@@ -174,60 +136,3 @@ def class_scores(sheet: Sheet) -> dict[str, list[classes.ClassScore]]:
         return {}
     truths = classes.majority(sheet)
     return {judge.name: classes.class_scores(sheet, judge, truths) for judge in sheet.judges}
-
-
-def summarise_bias(sheet: Sheet, judge: Judged) -> Bias:
-    both = known(judge.verdicts) & (sheet.votes > 0)
-    shared = bool(both.any())
-    people = agreement.shared(sheet, judge) if shared else sheet.people
-    judged = np.flatnonzero(both if shared else known(judge.verdicts))
-    sides = {HUMANS: (people.value, people.item), judge.name: (judge.verdicts[judged], judged)}
-    return Bias(
-        criterion=sheet.criterion,
-        judge=judge.name,
-        shared=shared,
-        family=bias.family(judge.rater, sheet.items.models),
-        leanings=bias.leanings(sheet, judge),
-        distributions={
-            name: classes.distribution(sheet, *side) for name, side in sides.items() if len(side[0])
-        },
-        calibration=classes.calibration(sheet, judge),
-        caveat=judge.caveat,
-    )
-
-
-def summarise_models(sheet: Sheet) -> Leaderboard | None:
-    if not (models := entries(sheet)):
-        return None
-    judges = {judge.name: sheet.score(judge.verdicts) for judge in sheet.judges}
-    scores = {HUMANS: sheet.human_scores} | judges
-    # Adjudicated gold covers disputed items alone, so it says nothing of how good a model is.
-    gold = sheet.gold[~sheet.gold.picked]
-    for place in np.unique(gold.rater):
-        own = gold[gold.rater == place]
-        scores[sheet.raters[place].name] = sheet.item_means(own, sheet.score(own.value))
-    means = {rater: models.means(values) for rater, values in scores.items()}
-    order = _best_first(means)
-    paired = {
-        rater: values for rater, values in scores.items() if sheet.items.pairwise and known(values).any()
-    }
-    ratings, ratings_note = models.ratings(paired)
-    return Leaderboard(
-        criterion=sheet.criterion,
-        metric=models.metric,
-        models=order,
-        hidden=models.hidden,
-        imported=int(np.count_nonzero(~sheet.people.drawn & ~sheet.people.picked)),
-        means=means,
-        corrected={name: models.corrected(values) for name, values in judges.items()},
-        ratings=ratings,
-        ratings_note=ratings_note,
-        head_to_head={rater: models.head_to_head(values, order) for rater, values in paired.items()},
-        caveats={judge.name: judge.caveat for judge in sheet.judges},
-    )
-
-
-def _best_first(means: dict[str, dict[str, Estimate]]) -> list[str]:
-    """By the people if they have seen every model, else by the first rater who has seen the most."""
-    leader = max(means.values(), key=lambda table: sum(mean.n > 0 for mean in table.values()))
-    return sorted(leader, key=lambda model: (not leader[model].n, -(leader[model].value or 0)))

@@ -13,7 +13,7 @@ from eyetoeye.stats.summaries import Agreement, Metrics
 from eyetoeye.web import figures
 from eyetoeye.web.downloads import download_button
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import empty_state, follow_link, link, links, plain
+from eyetoeye.web.ui import empty_state, link, links, plain
 
 _BADGES: dict[Outcome, str] = {
     "can stand in": ":green-badge[:material/check: Can stand in]",
@@ -99,28 +99,6 @@ def _headlines(summary: Agreement, found: Metrics, caveat: str | None) -> None:
     notes = dict.fromkeys(note for note in (*(each.note for each in shown.values()), caveat) if note)
     if notes:
         st.caption(plain(" ".join(notes)))
-
-
-def charts(study: Study, choice: views.Choice, view: views.AgreementView, colours: dict[str, str]) -> None:
-    from eyetoeye.charts import curves, matrices
-
-    judge = choice.judge
-    if not (judge and view.confusion and view.curve):
-        return
-    left, right = st.columns(2, gap="large")
-    with left:
-        st.subheader("Where do they differ?")
-        st.caption("Pairs of a person's label and the judge's verdict. Click a cell to read its items.")
-        matrix = matrices.confusion(view.confusion, judge, colours[judge])
-        clicked = figures.draw(matrix, on_select="rerun", key=f"confusion-{study._id}")
-        for cell in clicked.selection.get(matrices.CELL) or ():
-            said = {"person_said": cell["row"], "judge_said": cell["column"]}
-            follow_link("review", "Read these items", criterion=choice.criterion, judge=judge, **said)
-    with right:
-        st.subheader("Has it settled?")
-        st.caption("The figure as labels arrived. The band is its 95% interval.")
-        numeric = view.criteria[choice.criterion].criterion.numeric
-        figures.draw(curves.accumulating(view.curve, judge, colours, distances=numeric))
 
 
 def details(study: Study, choice: views.Choice, summary: Agreement) -> None:
