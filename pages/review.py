@@ -4,11 +4,13 @@ import streamlit as st
 
 from eyetoeye.api import views
 from eyetoeye.figure import counted
+from eyetoeye.web import address
 from eyetoeye.web.live import latest
 from eyetoeye.web.results import choosing, review
 from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading, plain
 
 PAGE_SIZE = 5
+CELL = ("person_said", "judge_said")
 LISTS: dict[views.Showing, str] = {
     "disagreements": "Disagreements first",
     "split": "People differ",
@@ -17,17 +19,12 @@ LISTS: dict[views.Showing, str] = {
 }
 
 
-def forget_cell() -> None:
-    st.query_params.pop("person_said", None)
-    st.query_params.pop("judge_said", None)
-
-
 heading(
     "Review", "Read the items behind the figures, starting where the judge and the people are furthest apart."
 )
 study = current_study()
 choice = choosing.choose(study, views.cast(study))
-person_said, judge_said = st.query_params.get("person_said"), st.query_params.get("judge_said")
+person_said, judge_said = map(st.query_params.get, CELL)
 cell = (person_said, judge_said) if person_said and judge_said else None
 showing: views.Showing = "disagreements"
 if cell:
@@ -35,7 +32,7 @@ if cell:
         st.badge(
             plain(f"A person said {cell[0]}, and {choice.judge} said {cell[1]}"), icon=":material/grid_on:"
         )
-        st.button("Show every item", type="tertiary", on_click=forget_cell)
+        st.button("Show every item", type="tertiary", on_click=address.change, kwargs=dict.fromkeys(CELL))
 else:
     showing = st.segmented_control(
         "Show",

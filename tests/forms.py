@@ -3,10 +3,12 @@
 Whatever needs JavaScript, polling, cookies or the server itself is tested in Chromium.
 """
 
+import html
 import re
 import sys
 from contextlib import contextmanager
 from unittest.mock import patch
+from urllib.parse import parse_qsl
 
 from streamlit.components.v2.component_manager import BidiComponentManager
 from streamlit.runtime.media_file_manager import MediaFileManager
@@ -68,6 +70,13 @@ class Form:
         self.app.switch_page(PAGES / f"{page}.py")
         self.run()
 
+    def follow(self, page):
+        """By the sidebar's link."""
+        [link] = [
+            each.proto for each in self.app.sidebar.get("page_link") if each.proto.label == page.capitalize()
+        ]
+        self.open(page, **dict(parse_qsl(link.query_string)))
+
     def unfold(self, key, value=True):
         """For a tab, section or menu that is drawn only while it is open."""
         self.app.session_state[key] = value
@@ -99,12 +108,28 @@ class Form:
     def text(self):
         return _as_read("\n".join(map(_words, self.app)))
 
+    @property
+    def tables(self):
+        """Each sortable table, as a list of rows by column."""
+        found = filter(None, map(_cells, self.app))
+        return [[dict(zip(head, row, strict=True)) for row in rows] for head, *rows in found]
+
     def wait_for(self, words):
         """Runs the page as its polls would."""
         wait_until(lambda: words in self.text or self.run(), 90)
 
 
+def _cells(node):
+    rows = re.findall("<tr>(.*?)</tr>", node.proto.body) if node.type == "html" else []
+    cells = [re.findall("<t[hd].*?>(.*?)</t[hd]>", row) for row in rows]
+    return [
+        [html.unescape(re.sub("<.*?>", "", cell)).replace("\u00a0", " ") for cell in row] for row in cells
+    ]
+
+
 def _words(node):
+    if rows := _cells(node):
+        return "\n".join(map(" ".join, rows))
     if node.type == "table":
         return node.value.to_csv(sep=" ", index=False)
     proto = node.proto if isinstance(node, Element) or node.type == "expander" else None

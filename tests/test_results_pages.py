@@ -12,7 +12,7 @@ from eyetoeye.web import live
 from tests.forked import ForkedServer
 from tests.harness import wait_until
 from tests.labelled import LIKERT, PREFERENCE, labelled, public_study, rows
-from tests.widgets import follow, pick
+from tests.widgets import choose, follow, pick, press
 
 NAME = "judge *x* $1-$2 :smile: ![i](/fetched.png)"
 # Longer than the time between two of a live page's polls, so that some are always on their way.
@@ -115,7 +115,49 @@ def test_a_poll_does_not_bring_back_the_judge_that_a_link_named(served, visit, p
     page.evaluate(BUSY_BROWSER)
     pick(page.get_by_role("combobox", name="Judge"), "judge-1")
     expect(main).to_contain_text("0 with a disagreement")
-    expect(page).not_to_have_url(re.compile("judge="))
+    expect(page).to_have_url(re.compile("judge=judge-1"))
+
+
+def test_a_view_can_be_reloaded_and_carries_to_other_results_pages(served, visit, page):
+    raters = {"ann": "abab", "judge-1": "abab", NAME: "baba"}
+    main = visit("review", labelled(served, PREFERENCE, raters, lambda n: {"topic": f"a&b={n // 3}"}))
+    choose(page, "Judge", NAME)
+    press(page, "Slice")
+    choose(page, "Metadata field", "topic")
+    choose(page, "Value", "a&b=0")
+    expect(main).to_contain_text("3 items, 3 with a disagreement")
+    page.reload()
+    expect(main).to_contain_text("3 items, 3 with a disagreement")
+    follow(page, "Team")
+    expect(main).to_contain_text("Who labels this study")
+    follow(page, "Bias")
+    expect(main).to_contain_text("Which labels do they give?")
+    page.reload()
+    expect(main).to_contain_text("Only where topic is a&b=0")
+    expect(main.get_by_role("combobox", name="Judge")).to_have_value(NAME)
+    press(page, "Show all")
+    expect(page).not_to_have_url(re.compile("field="))
+    page.go_back()
+    expect(main).to_contain_text("Only where topic is a&b=0")
+
+
+def test_a_table_sorts_by_its_figures_and_keeps_its_order_as_labels_arrive(served, visit, page):
+    models = ["<img src=x> *m*"] * 9 + ["m10"] * 100 + ["m9"] * 20
+    study = labelled(
+        served, LIKERT, {"ann": [5] * 9 + [3] * 100 + [1] * 19 + [None]}, lambda n: {"model": models[n]}
+    )
+    table = visit("leaderboard", study).get_by_role("table").first
+    names, header = (
+        table.get_by_role("cell", name=re.compile(r"^m\d|img")),
+        table.get_by_role("button", name="Items labelled"),
+    )
+    header.press("Enter")
+    expect(names).to_have_text([models[0], "m9", "m10"])
+    header.press("Enter")
+    study.import_labels(rows(LIKERT, "ann", [None] * 128 + [1]))
+    expect(table.get_by_role("cell", name="20", exact=True)).to_be_visible()
+    expect(names).to_have_text(["m10", "m9", models[0]])
+    expect(table.locator("img")).to_have_count(0)
 
 
 class StallingServer(ForkedServer):
@@ -145,9 +187,8 @@ def test_a_chosen_slice_and_family_change_the_figures(workspace, form):
     assert re.search(r"m1 .*4\.50", form.text)
     form.unfold(f"slice-{study._id}")
     form.set("Model", "m0")
-    [board] = [table.value.to_csv() for table in form.app.table if "m0" in table.value.to_csv()]
-    assert "m1" not in board
-    form.open("agreement", study=study.name)
+    assert [row["Model"] for row in form.tables[0]] == ["m0"]
+    form.follow("agreement")
     assert "Only where model is m0" in form.text
     assert form.app.metric[0].value == "100%"
     form.press("Show all")

@@ -1,6 +1,5 @@
 """Charts, short tables and folded sections, for any page that shows figures."""
 
-import re
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
@@ -8,7 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from eyetoeye.api.study import Study
 from eyetoeye.charts.tables import Table
-from eyetoeye.web.ui import plain
+from eyetoeye.web.table import as_html
 
 if TYPE_CHECKING:
     import altair as alt
@@ -19,16 +18,10 @@ def draw(chart: "alt.LayerChart", **options: Any) -> Any:
     return st.vega_lite_chart(chart.to_dict(validate=False), width="stretch", **options)
 
 
-def _kept_together(cell: str) -> str:
-    """An interval stays on one line."""
-    return re.sub(r"(?<=[\d%]) to (?=[-+\d])", "\u00a0to\u00a0", cell)
-
-
 def table(rows: Table) -> None:
-    """A short table whose words wrap."""
+    """A short table of plain text, which sorts by any column: by number where cells start with a figure."""
     if rows:
-        cells = [{plain(column): plain(_kept_together(cell)) for column, cell in row.items()} for row in rows]
-        st.table(cells, border="horizontal", hide_index=True)
+        st.html(as_html(rows), unsafe_allow_javascript=True)
 
 
 def detail(study: Study, title: str) -> DeltaGenerator | None:

@@ -9,6 +9,7 @@ from streamlit.navigation.page import StreamlitPage
 from eyetoeye.api.people import studies_of
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.resources import PAGES
+from eyetoeye.web import address
 from eyetoeye.web.labelling import labelling_widget
 from eyetoeye.web.serving.sign_in import sign_in_page, sign_out_button
 from eyetoeye.web.serving.site import site
@@ -49,6 +50,8 @@ def _draw() -> None:
     _follow_study_box(names)
     asked = st.query_params.get("study")
     _choose_study(names, asked)
+    section = DESTINATIONS[page.url_path or "home"].section
+    address.settle(st.session_state["study"], results=section == "Results")
     if person.admin:
         _draw_links()
     if site().team:

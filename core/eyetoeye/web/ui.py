@@ -16,6 +16,7 @@ from eyetoeye.api.study import Study
 from eyetoeye.api.workspace import Workspace, connect
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.resources import PAGES
+from eyetoeye.web import address
 
 Number = TypeVar("Number", int, float)
 
@@ -137,14 +138,18 @@ def current_study() -> Study:
 
 
 def link(page: str, label: str | None = None, **query: str) -> None:
-    """A link to pages/PAGE.py that keeps the current study. Without `label`, it offers the page's action."""
+    """A link to pages/PAGE.py that keeps the study, and for a results page the viewer's choices.
+
+    Without `label`, it offers the page's action.
+    """
     to = DESTINATIONS[page]
     study = {"study": name} if (name := st.session_state.get("study")) else {}
+    choices = address.carried(name) if to.section == "Results" else {}
     st.page_link(
         PAGES / f"{page}.py",
         label=label or to.action,
         icon=f":material/{to.icon}:",
-        query_params=study | ({} if label else to.query) | query,
+        query_params=study | choices | ({} if label else to.query) | query,
     )
 
 

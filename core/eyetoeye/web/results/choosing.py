@@ -5,81 +5,93 @@ from collections.abc import Callable, Sequence
 import streamlit as st
 
 from eyetoeye.api import views
-from eyetoeye.api.sheets import METADATA
+from eyetoeye.api.sheets import METADATA, SLICES
 from eyetoeye.api.study import Study
+from eyetoeye.web import address
 from eyetoeye.web.ui import plain
 
-
-def _remembered(study: Study) -> dict[str, str | None]:
-    """Choices outlive their widgets, so that they hold from one results page to the next."""
-    memory: dict[str, str | None] = st.session_state.setdefault(f"results-{study._id}", {})
-    return memory
+_SLICE = ("model", "person", "field", "value")
 
 
-def _select(
-    study: Study, name: str, label: str, options: Sequence[str], *, optional: bool = False
+def select(
+    name: str, label: str, options: Sequence[str], *, blank: str | None = None, clears: Sequence[str] = ()
 ) -> str | None:
-    memory, key = _remembered(study), f"results-{study._id}-{name}"
+    """A box whose choice is kept in the address as `name`. Gives that choice, by default the first option.
 
-    def remember() -> None:
-        memory[name] = st.session_state[key]
-        st.session_state[f"picked-{name}"] = True
-
-    if memory.get(name) not in options:
-        memory[name] = None if optional or not options else options[0]
-    if len(options) > (0 if optional else 1):
-        st.session_state[key] = memory[name]
+    With `blank`, the box starts empty and shows those words. A new choice removes those named in `clears`.
+    """
+    key = f"choice-{st.session_state['study']}-{name}"
+    chosen = _asked(name, label, options)
+    if chosen is None and options and not blank:
+        chosen = options[0]
+    if len(options) > (0 if blank else 1):
+        st.session_state[key] = chosen
         st.selectbox(
             label,
             options,
-            index=None if optional else 0,
+            index=None if blank else 0,
             key=key,
-            placeholder="All",
+            placeholder=blank,
             width=220,
-            on_change=remember,
+            on_change=lambda: address.change(**dict.fromkeys(clears), **{name: st.session_state[key]}),
         )
-    return memory[name]
+    return chosen
+
+
+def _asked(name: str, label: str, options: Sequence[str]) -> str | None:
+    """What the address says. An old link may name what has since been removed or excluded."""
+    asked = st.query_params.get(name)
+    if asked is None or asked in options:
+        return asked
+    st.warning(plain(f"{label}: the link asks for “{asked}”, which cannot be chosen here."))
+    st.button("Dismiss", key=f"dismiss-{name}", type="tertiary", on_click=address.change, kwargs={name: None})
+    return None
 
 
 def choose(
     study: Study, cast: views.Cast, extra: Callable[[views.Choice], object] | None = None
 ) -> views.Choice:
-    """The row of controls at the top of a page. `extra` adds the page's own."""
-    memory = _remembered(study)
-    for name in ("criterion", "judge"):
-        # Not in the callback: a poll may run that, and the request after it still has the old address.
-        if st.session_state.pop(f"picked-{name}", False):
-            st.query_params.pop(name, None)
-        elif name in st.query_params:
-            memory[name] = st.query_params[name]
+    """The row of controls at the top of a page. `extra` adds the page's own, such as a `select`."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        criterion = _select(study, "criterion", "Criterion", [each.name for each in study.task.criteria])
-        judge = _select(study, "judge", "Judge", cast.judges)
-        choice = views.Choice(str(criterion), judge, _slice(study, cast))
+        criterion = select("criterion", "Criterion", [each.name for each in study.task.criteria])
+        judge = select("judge", "Judge", cast.judges)
+        _slice_menu(study, cast)
+        conditions = _conditions(cast)
+        choice = views.Choice(str(criterion), judge, tuple((key, value) for key, _, value in conditions))
         if extra:
             extra(choice)
-    if choice.where:
-        said = " and ".join(f"{key.removeprefix(METADATA)} is {value}" for key, value in choice.where)
+    if conditions:
+        said = " and ".join(f"{words} is {value}" for _, words, value in conditions)
         with st.container(horizontal=True, vertical_alignment="center"):
             st.badge(plain(f"Only where {said}"), icon=":material/filter_alt:")
-            blank = dict.fromkeys(("model", "annotator", "field", "value"))
-            st.button("Show all", type="tertiary", on_click=memory.update, args=[blank])
+            st.button("Show all", type="tertiary", on_click=address.change, kwargs=dict.fromkeys(_SLICE))
     return choice
 
 
-def _slice(study: Study, cast: views.Cast) -> tuple[tuple[str, str], ...]:
-    memory = _remembered(study)
+def _slice_menu(study: Study, cast: views.Cast) -> None:
+    def narrow(name: str, label: str, options: list[str], *clears: str) -> str | None:
+        # The lists of fields and values hold only the commonest, and a link may name another.
+        asked = st.query_params.get(name)
+        rare = [] if asked is None or asked in options else [asked]
+        return select(name, label, options + rare, blank="All", clears=clears)
+
     menu = st.popover("Slice", icon=":material/filter_alt:", key=f"slice-{study._id}", on_change="rerun")
     if menu.open:
         with menu:
-            _select(study, "model", "Model", views.models(study), optional=True)
-            _select(study, "annotator", "Person", cast.people, optional=True)
-            field = _select(study, "field", "Metadata field", views.fields(study), optional=True)
-            _select(study, "value", "Value", views.field_values(study, field) if field else [], optional=True)
+            narrow("model", "Model", views.models(study))
+            narrow("person", "Person", cast.people)
+            if field := narrow("field", "Metadata field", views.fields(study), "value"):
+                narrow("value", "Value", views.field_values(study, field))
             st.caption("A slice holds on every results page.")
-    where = {
-        "model": memory.get("model"),
-        "annotator": memory.get("annotator") if memory.get("annotator") in cast.people else None,
-        f"{METADATA}{memory.get('field')}": memory.get("value"),
-    }
-    return tuple((key, value) for key, value in where.items() if value is not None)
+
+
+def _conditions(cast: views.Cast) -> list[tuple[str, str, str]]:
+    """The slice: each condition's key in a report's `where`, its name on the page, and its value."""
+    found = [
+        ("model", "model", st.query_params.get("model")),
+        ("annotator", "person", _asked("person", "Person", cast.people)),
+    ]
+    if field := st.query_params.get("field"):
+        ambiguous = field in SLICES or field.startswith(METADATA)
+        found.append((METADATA + field if ambiguous else field, field, st.query_params.get("value")))
+    return [(key, words, value) for key, words, value in found if value is not None]
