@@ -33,7 +33,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
 
 def _warm_up() -> None:
     """Load the chart and statistics libraries before the first results page has to wait for them."""
-    for name in ("api.views", "charts.comparisons"):
+    for name in ("api.views", "charts.biases", "charts.standings"):
         import_module(f"eyetoeye.{name}")
     collect_seldom()
 
