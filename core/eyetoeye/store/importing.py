@@ -26,6 +26,7 @@ from eyetoeye.task import Task
 from eyetoeye.transfer import MOST_LISTED, BadRow, ImportResult
 
 _COPIED = (*screening.CONTENT, "metadata")
+_SPARE_CONTEXTS = 5
 # A list, a heading and bold. Each pattern is tried only on texts that pass a much quicker test.
 _FORMATTING = (
     (1, "contains({0}, chr(10)) OR {0} < 'A' OR prefix({0}, '•')", r"(?m)^[ \t]*([-*+•]|\d+[.)])[ \t]+\S"),
@@ -178,6 +179,33 @@ def _add_items(cursor: Cursor, study_id: int, seed: int) -> None:
             FROM {_with_spoken_texts()} new JOIN item_fates USING (n)
             WHERE fate = 'fill' AND items.key = item_fates.key"""
         )
+    if not screening.is_empty(cursor, "staged_items WHERE context IS NOT NULL"):
+        _cluster_by_context(cursor, study_id)
+
+
+def _cluster_by_context(cursor: Cursor, study_id: int) -> None:
+    """Makes each context of an instruction a cluster of its own, among the items with the staged prompts.
+
+    An instruction is a prompt with clearly more contexts than models. Any other is one question, and its
+    answers are alike even if each model retrieved its own context.
+    """
+    cursor.execute(
+        f"""UPDATE items SET cluster = due.cluster FROM (
+            WITH given AS (
+                SELECT key, md5(prompt) AS prompt, md5(context) AS context, model_a, model_b,
+                    md5_number_lower(prompt) AS whole, md5_number_lower(md5(prompt) || context) AS part
+                FROM items WHERE study_id = {study_id} AND context IS NOT NULL
+                    AND md5(prompt) IN (SELECT md5(prompt) FROM staged_items WHERE context IS NOT NULL)
+            ), instructions AS (
+                SELECT prompt
+                FROM (SELECT prompt, context, unnest(ARRAY[model_a, model_b]) AS model FROM given) AS sides
+                GROUP BY prompt HAVING count(DISTINCT context) >= count(DISTINCT model) + {_SPARE_CONTEXTS}
+            )
+            SELECT key,
+                CASE WHEN prompt IN (SELECT prompt FROM instructions) THEN part ELSE whole END AS cluster
+            FROM given
+        ) AS due WHERE items.key = due.key AND items.cluster <> due.cluster"""
+    )
 
 
 def _key_labels(cursor: Cursor, study_id: int) -> set[str]:

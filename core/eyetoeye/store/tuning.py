@@ -9,11 +9,14 @@ from eyetoeye.store.access import operation
 from eyetoeye.store.database import Database, records
 from eyetoeye.store.studies import study_row
 
-# A cluster is the hash of a prompt, so an item keeps its side for good, whatever is labelled later.
+# A cluster is a hash of the item's texts, so its side does not depend on what is labelled. It changes when
+# a prompt turns out to be an instruction, and what a judge was tuned on must not then enter the test set.
 # The test set takes only labels that were drawn at random and given unaided.
 _LABELS = """
     SELECT key, cluster, position, criterion, value, rationale,
-        CASE WHEN cluster % 2 = 0 THEN 'development' ELSE 'test' END AS side
+        CASE WHEN cluster % 2 = 0 OR cluster IN (
+            SELECT cluster FROM items WHERE key IN (SELECT item_key FROM tuning_items WHERE study_id = $study)
+        ) THEN 'development' ELSE 'test' END AS side
     FROM (FROM current_labels WHERE study_id = $study AND kind = 'human') AS given
     JOIN items ON key = item_key
     WHERE NOT excluded AND status = 'ok' AND length_a IS NOT NULL
