@@ -7,13 +7,13 @@ from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading
 
 heading(
     "Agreement",
-    "A judge can stand in for people if it agrees with them about as often as they agree with each other. "
-    "Ranges are 95% intervals, and everything here follows the labels as they arrive.",
+    "Can a judge stand in for the people? Everything here follows the labels as they arrive. "
+    "The verdict holds however often you look; the other figures' ranges are 95% intervals for one look.",
 )
 study = current_study()
 cast = views.cast(study)
 choice = choosing.choose(study, cast, partial(agreement.report_button, study))
-view = latest(study, views.agreement, choice, agreement.epsilon(study))
+view = latest(study, views.agreement, choice)
 summary = view.criteria[choice.criterion]
 has_gold = "gold_accuracy" in summary.humans
 

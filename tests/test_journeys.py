@@ -10,7 +10,6 @@ import eyetoeye
 from eyetoeye.api import steps
 from eyetoeye.api.base import counts
 from eyetoeye.resources import PAGES
-from eyetoeye.stats.alt_test import FEWEST_ITEMS
 from eyetoeye.web import ui
 from tests.generating import CAPITALS
 from tests.judging import picks_good
@@ -120,7 +119,6 @@ def test_a_study_without_texts_leads_to_where_its_items_come_from(workspace):
         assert [step.page for step in steps.next_steps(study, counts(study))] == [source]
         assert steps.useful_pages(study, "label", "judges", "export") == [source, "export"]
     assert steps.useful_pages(pair_study(workspace, 1), "label", "judges") == ["label", "judges"]
-    assert steps.ENOUGH_ITEMS == FEWEST_ITEMS
     assert ui.DESTINATIONS.keys() == {file.stem for file in PAGES.glob("*.py")}
 
 

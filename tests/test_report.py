@@ -224,7 +224,7 @@ def test_the_gate_fails_a_judge_that_is_right_only_where_it_answered(workspace):
     failure = {"rater": "judge", "kind": "judge", "value": None}
     study.import_labels([failure | {"item_id": item} for item in study.items()["id"][2:]])
     assert study.report().figure("agreement", "judge").value == 1
-    with pytest.raises(EyetoeyeError, match="no verdict on 80%"):
+    with pytest.raises(EyetoeyeError, match="no label on 80%"):
         study.report().fail_under({"agreement": 0.9})
 
 

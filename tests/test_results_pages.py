@@ -216,7 +216,7 @@ def test_viewers_share_one_computation_which_is_redone_only_after_a_change(works
     study, calls = labelled(workspace, PREFERENCE, {"ann": "ab", "judge": "aa"}), []
 
     def compute(study):
-        calls.append(views.agreement(study, views.Choice("preference"), 0.2))
+        calls.append(views.agreement(study, views.Choice("preference")))
         return calls[-1].criteria["preference"].labels
 
     assert [live.latest(workspace.study(study.name), compute) for _ in range(3)] == [2, 2, 2]

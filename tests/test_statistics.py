@@ -13,6 +13,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.simulated import World, sheet_of
 from eyetoeye import Criterion
+from eyetoeye.standard import Standard
 from eyetoeye.stats import agreement, classes, findings, intervals, raters, summaries
 from eyetoeye.stats.leaderboard import bradley_terry
 from eyetoeye.stats.ppi import corrected_mean
@@ -54,7 +55,7 @@ def by_name(fields):
 @pytest.mark.parametrize("fields", CLASSED, ids=by_name)
 def test_agreement_kappa_and_f1_are_scikit_learns(seed, fields):
     sheet, votes, _, judge = drawn(seed, fields)
-    found = summaries.summarise_agreement(sheet, 0.2)
+    found = summaries.summarise_agreement(sheet, Standard())
     ours, rounded = found.judges["judge"], np.floor(judge + 0.5)
     scale = np.arange(len(sheet.criterion.classes)) + sheet.criterion.numeric
     pairs = np.array(
@@ -116,7 +117,7 @@ def test_the_alternative_annotator_test_follows_its_paper(seed, fields, epsilon)
             person_won, judge_won = np.array(wins, float).T
             p_values.append(stats.ttest_1samp(person_won - judge_won, epsilon, alternative="less").pvalue)
             advantages.append(judge_won.mean())
-    ours = summaries.summarise_agreement(sheet, epsilon).judges["judge"]
+    ours = summaries.summarise_agreement(sheet, Standard(tolerance=epsilon / 2)).judges["judge"]
     rate = (stats.false_discovery_control(p_values, method="by") <= 0.05).mean()
     assert (ours["alt_test_winning_rate"].value, ours["alt_test_winning_rate"].n) == (rate, len(p_values))
     assert ours["alt_test_advantage"].value == pytest.approx(np.mean(advantages))
@@ -226,7 +227,7 @@ def test_any_small_study_gives_figures_inside_their_intervals_or_a_reason(fields
             np.arange(size) // rng.choice([1, 4, 100]),
             {"first": values[:, 3], "other": values[:, 4]},
         )
-        found = findings.findings(sheet_of(criterion, prompt, values[:, :3], judges), 0.2)
+        found = findings.findings(sheet_of(criterion, prompt, values[:, :3], judges), Standard())
         for figure in findings.figures(found):
             assert figure.note if figure.low is None else figure.low <= figure.value <= figure.high, figure
         for verdict in found.agreement.verdicts:

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from eyetoeye.errors import EyetoeyeError
     from eyetoeye.figure import Figure, Verdict
     from eyetoeye.plan import Plan
+    from eyetoeye.standard import Standard
     from eyetoeye.task import Criterion, Task
     from eyetoeye.transfer import BadRowsError, ExportResult, ImportResult
 
@@ -31,6 +32,7 @@ __all__ = [
     "Plan",
     "Question",
     "Report",
+    "Standard",
     "Study",
     "Task",
     "Verdict",
@@ -52,6 +54,7 @@ _HOMES = {
     "Figure": "figure",
     "Plan": "plan",
     "Report": "api.report",
+    "Standard": "standard",
     "Study": "api.study",
     "Task": "task",
     "Verdict": "figure",

@@ -5,8 +5,7 @@ from typing import Literal, Self
 from eyetoeye.record import Record
 
 Outcome = Literal["can stand in", "cannot stand in", "not enough evidence yet"]
-EPSILON = 0.2
-"""The head start that a judge gets for being cheaper than experts."""
+Need = Literal["labels", "judge", "rubric"]
 
 
 class Estimate(Record):
@@ -51,7 +50,8 @@ class Figure(Estimate):
 class Verdict(Record):
     """Whether a judge can stand in for the people on one criterion, and why.
 
-    `more_labels` by `more_people` is a rough count of what would settle an open verdict.
+    An open verdict `needs` more labels, or work on the judge or the rubric. `more_labels` by `more_people`
+    is a rough count of the labels that would settle it.
     """
 
     criterion: str
@@ -62,6 +62,7 @@ class Verdict(Record):
     advice: str | None = None
     more_labels: int | None = None
     more_people: int | None = None
+    needs: Need | None = None
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

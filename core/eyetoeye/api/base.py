@@ -1,5 +1,6 @@
 """What every part of `Study` builds on."""
 
+from eyetoeye.standard import Standard
 from eyetoeye.store import studies
 from eyetoeye.store.access import Store
 from eyetoeye.task import Task
@@ -16,6 +17,11 @@ class StudyBase:
     def task(self) -> Task:
         """The task as it stands now."""
         return studies.get_study(self._store, self._id).task
+
+    @property
+    def standard(self) -> Standard:
+        """What a judge must reach before it can stand in."""
+        return studies.get_study(self._store, self._id).standard
 
     def __repr__(self) -> str:
         return f"<Study {self.name!r} in {self._store.path.name}>"

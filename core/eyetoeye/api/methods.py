@@ -12,6 +12,7 @@ from eyetoeye.api.sheets import Source
 from eyetoeye.figure import counted
 from eyetoeye.judge import PANEL, RULES
 from eyetoeye.label import Rater
+from eyetoeye.standard import Standard
 from eyetoeye.stats.findings import Findings
 from eyetoeye.stats.intervals import RESAMPLES
 from eyetoeye.stats.sheet import Judged, Labels, Sheet, distinct, known
@@ -21,8 +22,8 @@ from eyetoeye.task import Criterion, number_text
 class Methods:
     """Is shown each sheet in turn, so that no more than one is in memory."""
 
-    def __init__(self, source: Source, where: Mapping[str, str], epsilon: float) -> None:
-        self._source, self._where, self._epsilon = source, where, epsilon
+    def __init__(self, source: Source, where: Mapping[str, str], standard: Standard) -> None:
+        self._source, self._where, self._standard = source, where, standard
         self._counts: Counter[tuple[str, str]] = Counter()
         self._labelled = np.zeros(len(source.items), bool)
         self._people: set[int] = set()
@@ -62,12 +63,11 @@ class Methods:
         if any(map(_second_orders, sheet.judges)):
             yield _merging(sheet.criterion)
         judged = found.agreement.judges.values()
-        if any("lead_over_constant" in metrics for metrics in judged):
-            yield "Judges were compared with trivial baselines."
+        yield from found.agreement.rules
         if any(metrics["alt_test_winning_rate"].value is not None for metrics in judged):
             yield (
-                "Judges were compared with people by the alternative annotator test "
-                f"(Calderon, Reichart and Dror 2025; ε = {self._epsilon:g})."
+                "The alternative annotator test is reported, and decides no verdict "
+                f"(Calderon, Reichart and Dror 2025; ε = {self._standard.epsilon:g})."
             )
         corrected = found.leaderboard.corrected.values() if found.leaderboard else ()
         if any(each.estimate.value is not None for models in corrected for each in models.values()):

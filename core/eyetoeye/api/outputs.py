@@ -180,7 +180,9 @@ class Outputs:
         every_label, keys = self.labels(), self._keys
         row = studies.get_study(self._store, self._id)
         raters = tuple(self._raters.values())
-        header = Header(name=row.name, about=row.about, seed=row.seed, task=row.task, raters=raters)
+        header = Header(
+            name=row.name, about=row.about, seed=row.seed, task=row.task, standard=row.standard, raters=raters
+        )
 
         def rows() -> Iterator[Row]:
             items = self._items_at(keys)

@@ -1,12 +1,11 @@
 """The report on a study, for notebooks, files and CI."""
 
-import math
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
+from eyetoeye.api.gate import shortfalls
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.figure import Figure, Verdict
-from eyetoeye.label import HUMANS
 
 if TYPE_CHECKING:
     import altair as alt
@@ -15,9 +14,6 @@ if TYPE_CHECKING:
     from eyetoeye.api.results import Results
 
 _COLUMNS = ("criterion", "rater", "metric", "subject", "value", "low", "high", "n", "note")
-# Beyond this, a figure speaks of too small and too easy a part of the items.
-_MOST_FAILURES = 0.2
-_LOWER_IS_BETTER = ("mae", "failure_rate")
 
 
 class Report:
@@ -65,6 +61,7 @@ class Report:
         return {
             "study": self.study,
             "where": results.where,
+            "standard": results.standard.model_dump(),
             "figures": [{column: getattr(figure, column) for column in _COLUMNS} for figure in self.figures],
             "verdicts": [verdict.model_dump(mode="json") for verdict in self.verdicts],
             "bias": [
@@ -103,46 +100,15 @@ class Report:
 
         return render(self._results)
 
-    def fail_under(self, minimums: Mapping[str, float]) -> None:
+    def fail_under(self, minimums: Mapping[str, float] | None = None, *, verdict: bool = False) -> None:
         """Raise `EyetoeyeError` unless every judge reaches each minimum, such as `{"kappa": 0.6}`.
 
-        An undefined or absent figure fails, and so does a judge with no verdict on over a fifth of its items.
-        `alpha` is the people's. Narrow the gate with `where`.
+        A key can name a class or model, as in `recall:no`, and the interval's lower end, as in `kappa.low`.
+        With `verdict`, every judge must also be able to stand in. A figure that is missing fails, and so does
+        a judge with no label on over a fifth of its items. `alpha` is the people's. Narrow it with `where`.
         """
-        problems = [text for metric, least in minimums.items() for text in self._shortfalls(metric, least)]
-        if minimums.keys() - {"alpha"}:
-            problems += self._failing_judges()
-        if problems:
+        if problems := shortfalls(self._results, minimums or {}, verdict):
             raise EyetoeyeError("\n".join(["The report did not pass:", *(f"- {text}" for text in problems)]))
-
-    def _failing_judges(self) -> list[str]:
-        return [
-            f"{figure.rater} gave no verdict on {figure.value:.0%} of the items for {figure.criterion}."
-            for figure in self.figures
-            if figure.metric == "failure_rate" and (figure.value or 0) > _MOST_FAILURES
-        ]
-
-    def _shortfalls(self, metric: str, least: float) -> list[str]:
-        if not math.isfinite(least):
-            raise EyetoeyeError(f"The minimum for {metric} must be a number, not {least}.")
-        if metric in _LOWER_IS_BETTER:
-            raise EyetoeyeError(f"A lower {metric} is better, so a minimum would pass the worst judges.")
-        raters = [HUMANS] if metric == "alpha" else list(dict.fromkeys(v.judge for v in self.verdicts))
-        problems = [] if raters else [f"There is no judge to measure {metric} on."]
-        for rater in raters:
-            own = [figure for figure in self.figures if figure.rater == rater]
-            if not any(figure.metric == metric for figure in own):
-                has = ", ".join(dict.fromkeys(figure.metric for figure in own))
-                problems.append(f"{rater} has no {metric}. It has: {has}.")
-            for figure in (figure for figure in own if figure.metric == metric):
-                what = f"{metric} of {rater} on {figure.criterion}" + (
-                    f" for {figure.subject}" if figure.subject else ""
-                )
-                if figure.value is None:
-                    problems.append(f"{what} is undefined. {figure.note}")
-                elif figure.value < least:
-                    problems.append(f"{what} is {figure.value:.6g}, under {least:g}.")
-        return problems
 
     def __repr__(self) -> str:
         lines = [f"{v.judge} on {v.criterion}: {v.outcome}. {v.summary}" for v in self.verdicts]

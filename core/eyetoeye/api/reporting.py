@@ -5,22 +5,38 @@ from collections.abc import Iterable, Mapping
 from eyetoeye.api.base import StudyBase
 from eyetoeye.api.judge_views import judge_names
 from eyetoeye.api.report import Report
-from eyetoeye.errors import unknown
-from eyetoeye.figure import EPSILON
-from eyetoeye.store import facts, labels
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.standard import Standard
+from eyetoeye.store import facts, labels, studies
 
 
 class Reporting(StudyBase):
-    def report(self, *, where: Mapping[str, object] | None = None, epsilon: float = EPSILON) -> Report:
+    def report(self, *, where: Mapping[str, object] | None = None, epsilon: float | None = None) -> Report:
         """Every figure, with a verdict on each judge.
 
         `where` narrows it by `criterion`, `model`, `annotator`, `judge` or any metadata field.
-        `epsilon` is the judge's head start: 0.2 for experts, 0.15 for skilled raters, 0.1 for crowds.
+        `epsilon` is for this report alone: half of it takes the place of the `standard`'s tolerance.
         """
         from eyetoeye.api.results import compute
 
         texts = {key: str(v).lower() if isinstance(v, bool) else str(v) for key, v in (where or {}).items()}
-        return Report(compute(self, texts, epsilon))
+        standard = self.standard
+        if epsilon is not None:
+            if not 0 <= epsilon < 1:
+                raise EyetoeyeError(f"Epsilon must be from 0 to below 1, not {epsilon}.")
+            standard = standard.model_copy(update={"tolerance": epsilon / 2})
+        return Report(compute(self, texts, standard))
+
+    def change_standard(self, **changes: object) -> Standard:
+        """Change the named fields of the `Standard`, such as `tolerance=0.05` or `recalls={"no": 0.9}`."""
+        with self._store.held():
+            before = self.standard
+            standard = Standard.checked(before.model_dump() | changes, "The standard")
+            classes = dict.fromkeys(name for criterion in self.task.criteria for name in criterion.classes)
+            for name in standard.recalls.keys() - before.recalls.keys() - classes.keys():
+                raise unknown("class", name, classes)
+            studies.set_standard(self._store, self._id, standard)
+        return standard
 
     def set_family(self, judge: str, models: Iterable[str]) -> None:
         """Say which of the items' models are the judge's own, for the check on self-preference."""

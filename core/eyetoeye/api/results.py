@@ -9,10 +9,10 @@ from eyetoeye.api import sheets
 from eyetoeye.api.base import StudyBase
 from eyetoeye.api.methods import Methods
 from eyetoeye.charts import palette
-from eyetoeye.errors import EyetoeyeError
 from eyetoeye.figure import Figure
 from eyetoeye.label import HUMANS, Rater
 from eyetoeye.llm.prices import money
+from eyetoeye.standard import Standard
 from eyetoeye.stats import findings
 from eyetoeye.store import judge_totals
 from eyetoeye.store.judge_totals import Spending
@@ -23,6 +23,7 @@ class Results:
     study: str
     about: str
     where: dict[str, str]
+    standard: Standard
     findings: list[findings.Findings]
     figures: list[Figure]
     colours: dict[str, str]
@@ -31,21 +32,20 @@ class Results:
     fingerprint: str
 
 
-def compute(study: StudyBase, where: Mapping[str, str], epsilon: float) -> Results:
-    if not 0 <= epsilon < 1:
-        raise EyetoeyeError(f"Epsilon must be from 0 to below 1, not {epsilon}.")
+def compute(study: StudyBase, where: Mapping[str, str], standard: Standard) -> Results:
     # Our matrices are small: on a busy machine, more threads only wait for each other.
     with study._store.held(share=True), threadpool_limits(1, user_api="blas"):
         source = sheets.load(study, where)
-        methods, found = Methods(source, where, epsilon), []
+        methods, found = Methods(source, where, standard), []
         for sheet in source.sheets():
-            found.append(findings.findings(sheet, epsilon))
+            found.append(findings.findings(sheet, standard))
             methods.add(sheet, found[-1])
         spent = costs(source)
     return Results(
         study=study.name,
         about=study.about,
         where=dict(where),
+        standard=standard,
         findings=found,
         figures=[figure for each in found for figure in findings.figures(each)],
         colours=colours(source.raters),

@@ -3,11 +3,10 @@
 from typing import NamedTuple
 
 from eyetoeye.api.base import StudyBase
+from eyetoeye.standard import FEWEST_ITEMS
 from eyetoeye.store import experiments, labelling
 from eyetoeye.store.studies import Counts
 
-ENOUGH_ITEMS = 30
-"""What a verdict takes. The statistics hold it too, but take too long to load for the first screen."""
 CHECK_JUDGES = "Check the judges"
 _NEED_TEXTS = ("label", "judges", "team")
 
@@ -42,7 +41,7 @@ def next_steps(study: StudyBase, size: Counts) -> list[Step]:
             return [Step("experiments", "No model has written a response for this experiment yet.")]
         return [Step("import", "This study has no items yet.")]
     can_label, has_both = size.items_with_text > 0, size.items_by_people > 0 and size.items_by_judges > 0
-    few_labels = size.items_by_people < min(ENOUGH_ITEMS, size.items)
+    few_labels = size.items_by_people < min(FEWEST_ITEMS, size.items)
     label = Step("label", "People's labels are what a judge is measured against.")
     steps = [
         (can_label and not size.judges, Step("judges", "A judge labels the items in the background.")),

@@ -7,7 +7,7 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files.staging import Stage
 from eyetoeye.files.study_file import read_header, stage_study
 from eyetoeye.files.table import Source, open_table
-from eyetoeye.store import importing
+from eyetoeye.store import importing, studies
 from eyetoeye.transfer import ImportResult
 
 if TYPE_CHECKING:
@@ -37,4 +37,5 @@ def import_study(
         with on_trial(workspace, created) as study:
             if bad_rows := importing.add_staged(store, study._id, staged).bad_rows:
                 raise EyetoeyeError(f"{table.name} is damaged. {bad_rows[0]}")
+            studies.set_standard(store, study._id, header.standard)
             return study

@@ -95,10 +95,10 @@ def _judge(sheet: Sheet, choice: Choice) -> Judged | None:
     return next((judge for judge in sheet.judges if judge.name == choice.judge), None)
 
 
-def agreement(study: StudyBase, choice: Choice, epsilon: float) -> AgreementView:
-    found, confusion, curve = {}, None, []
+def agreement(study: StudyBase, choice: Choice) -> AgreementView:
+    found, confusion, curve, standard = {}, None, [], study.standard
     for sheet in sheets.load(study, dict(choice.where)).sheets():
-        found[sheet.criterion.name] = summaries.summarise_agreement(sheet, epsilon)
+        found[sheet.criterion.name] = summaries.summarise_agreement(sheet, standard)
         if sheet.criterion.name == choice.criterion and (judge := _judge(sheet, choice)):
             confusion = classes.confusion(sheet, judge)
             curve = raters.accumulating(sheet, judge)

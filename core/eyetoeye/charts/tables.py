@@ -23,6 +23,7 @@ METRICS = {
     "agreement_no_ties": Metric("Without ties", ".0%", "The same, where neither label is a tie."),
     "kappa": Metric("Kappa", ".2f", "Agreement beyond chance: 0 is chance, and 1 is perfect."),
     "kappa_quadratic": Metric("Weighted kappa", ".2f", "Kappa that counts a near miss as nearly right."),
+    "concordance": Metric("Concordance", ".2f", "Weighted kappa for continuous scores: 1 is the same score."),
     "alpha": Metric("Alpha", ".2f", "How consistent the people are: 0 is chance, and 1 is perfect."),
     "macro_f1": Metric("Macro F1", ".2f", "How well the judge finds each of the majority's labels."),
     "pearson": Metric("Pearson", ".2f", "How nearly the judge's score follows the people's mean on a line."),
@@ -43,7 +44,7 @@ METRICS = {
 _HEADLINES = {
     "preference": ("agreement", "agreement_no_ties", "kappa", "alpha"),
     "likert": ("agreement", "kappa_quadratic", "spearman", "mae", "alpha"),
-    "continuous": ("pearson", "spearman", "mae", "alpha"),
+    "continuous": ("concordance", "pearson", "spearman", "mae", "alpha"),
 }
 
 

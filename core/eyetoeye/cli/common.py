@@ -11,6 +11,7 @@ from eyetoeye.errors import EyetoeyeError
 if TYPE_CHECKING:
     from eyetoeye.api.study import Study
     from eyetoeye.api.workspace import Workspace
+    from eyetoeye.record import Record
 
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
@@ -102,6 +103,21 @@ def pairs(option: str, values: Iterable[str] | None) -> dict[str, str]:
             raise EyetoeyeError(f"{option} names {key!r} twice.")
         found[key] = value
     return found
+
+
+def settings(command: str, changes: Iterable[str], present: "Record") -> dict[str, object]:
+    """SETTING=VALUE arguments as changes to a record's fields.
+
+    No value gives a field its default. `FIELD.KEY=VALUE` changes one entry of a dict, and no value drops it.
+    """
+    fields: dict[str, Any] = {}
+    for name, value in pairs(command, changes).items():
+        field, dot, key = name.partition(".")
+        if dot and isinstance(entries := fields.get(field, getattr(present, field, None)), dict):
+            fields[field] = {each: kept for each, kept in (entries | {key: value}).items() if kept != ""}
+        else:
+            fields[name] = value or getattr(type(present)(), name, None)
+    return fields
 
 
 def print_table(columns: Iterable[str], rows: Iterable[Iterable[object]]) -> None:

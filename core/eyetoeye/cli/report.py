@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from eyetoeye.cli.common import AsJson, StudyName, open_study, pairs, print_table, suggest_start
+from eyetoeye.cli.common import AsJson, StudyName, open_study, pairs, print_table, settings, suggest_start
 from eyetoeye.errors import EyetoeyeError
 
 if TYPE_CHECKING:
@@ -32,11 +32,18 @@ def report(
     ] = None,
     fail_under: Annotated[
         list[str] | None,
-        typer.Option(metavar="METRIC=VALUE", help="Exit with 1 unless every judge reaches this value."),
+        typer.Option(
+            metavar="METRIC=VALUE",
+            help="Exit with 1 unless every judge reaches it: kappa=0.6, kappa.low=0.5, recall:no=0.9.",
+        ),
     ] = None,
+    require_verdict: Annotated[
+        bool, typer.Option("--require-verdict", help="Exit with 1 unless every judge can stand in.")
+    ] = False,
     epsilon: Annotated[
-        float, typer.Option(help="The judge's head start: 0.2 for experts, 0.15 skilled people, 0.1 crowds.")
-    ] = 0.2,  # Importing `figure.EPSILON` would slow --help down.
+        float | None,
+        typer.Option(help="For this report, twice the tolerance: 0.2 is within 10 points of a person."),
+    ] = None,
 ) -> None:
     """Report agreement, bias and the leaderboard, with a verdict on each judge."""
     from eyetoeye.api.base import counts
@@ -56,7 +63,26 @@ def report(
         suggest_start(context, opened)
     elif not output:
         _print(found)
-    found.fail_under(minimums)
+    found.fail_under(minimums, verdict=require_verdict)
+
+
+@commands.command()
+def standard(
+    context: typer.Context,
+    study: StudyName,
+    changes: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SETTING=VALUE]...",
+            help="Such as tolerance=0.05, kappa=0.7, recall=0.8 or recalls.no=0.9. No value clears one.",
+        ),
+    ] = None,
+) -> None:
+    """Show or change the standard: what a judge must reach before it can stand in."""
+    chosen = open_study(context, study)
+    if changes:
+        chosen.change_standard(**settings("standard", changes, chosen.standard))
+    print_table(["setting", "value"], chosen.standard.model_dump().items())
 
 
 @commands.command()
@@ -105,6 +131,20 @@ def _print(found: "Report") -> None:
             )
     print_table(["criterion", "rater", "metric", "model", "value (95% interval)", "n", "note"], rows)
     print("".join(f"\n[{number}] {note}" for note, number in notes.items()))
+    _print_classes(found)
     for verdict in found.verdicts:
         print(f"\n{verdict.judge} on {verdict.criterion}: {verdict.outcome}.")
         print(f"  {verdict.summary} {verdict.advice or ''}".rstrip())
+
+
+def _print_classes(found: "Report") -> None:
+    from eyetoeye.figure import Estimate
+
+    rows = []
+    for score in found.to_dict()["classes"]:
+        recall, precision = Estimate(**score["recall"]), Estimate(**score["precision"])
+        names = [score[key] for key in ("criterion", "rater", "name")]
+        rows.append([*names, recall.text(".3f"), recall.n, precision.text(".3f"), precision.n])
+    if rows:
+        print()
+        print_table(["criterion", "judge", "class", "recall (95%)", "n", "precision (95%)", "n"], rows)

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from eyetoeye.cli.common import StudyName, open_study, open_workspace, pairs, print_table, suggest
+from eyetoeye.cli.common import StudyName, open_study, open_workspace, print_table, settings, suggest
 
 commands = typer.Typer()
 PersonName = Annotated[str, typer.Argument(metavar="NAME", help="The person's name.")]
@@ -60,17 +60,9 @@ def plan(
     ] = None,
 ) -> None:
     """Show or change the plan: who labels what."""
-    from eyetoeye.plan import Plan
-
     chosen = open_study(context, study)
     if changes:
-        fields, quotas = {}, dict[str, object](chosen.plan.quotas)
-        for name, value in pairs("plan", changes).items():
-            if name.startswith("quotas."):
-                quotas[name.removeprefix("quotas.")] = value
-            else:
-                fields[name] = value or getattr(Plan(), name, None)
-        chosen.change_plan(**{"quotas": {name: most for name, most in quotas.items() if most != ""}} | fields)
+        chosen.change_plan(**settings("plan", changes, chosen.plan))
     print_table(["setting", "value"], chosen.plan.model_dump().items())
 
 

@@ -15,6 +15,7 @@ from eyetoeye.files.staging import ITEMS, Stage
 from eyetoeye.files.table import Table
 from eyetoeye.label import Rater
 from eyetoeye.record import Record
+from eyetoeye.standard import Standard
 from eyetoeye.task import Task
 from eyetoeye.transfer import Reading
 
@@ -28,6 +29,7 @@ class Header(Record):
     about: str
     seed: int = Field(ge=-(2**63), lt=2**63)
     task: Task
+    standard: Standard = Field(default_factory=Standard)
     raters: tuple[Rater, ...]
 
 

@@ -118,6 +118,32 @@ def _imaginary_pairs(size: int) -> tuple[Array, Array, tuple[float, ...]]:
     return left, right, (1 / size,) * size + (0.5 / (size - 1),) * (2 * size - 2)
 
 
+def concordance_columns(first: Array, second: Array) -> list[Array]:
+    """The terms whose totals `concordance_of` takes."""
+    first, second = first - first.mean(), second - first.mean()
+    return [(first - second) ** 2, np.ones(len(first)), first, second, first**2 + second**2]
+
+
+def concordance_of(total: Array) -> Array:
+    """Lin's concordance (1989), which for whole scores is the quadratic kappa."""
+    apart, n, first, second, squares = total
+    return np.asarray(1 - n * apart / (n * squares - 2 * first * second))
+
+
+def concordance(sheet: Sheet, judge: Judged) -> Estimate:
+    """Between the judge's score and a person's, over every such pair on one item."""
+    people = shared(sheet, judge)
+    if not len(people):
+        return Estimate(note=NOT_SHARED)
+    said = judge.verdicts[people.item]
+    if (spread := np.concatenate([people.value, said]).var()) < 1e-18:
+        return Estimate(n=len(people), note=_ONE_CLASS.format("Concordance"))
+    sums = np.hstack([totals(sheet.block(people), each) for each in concordance_columns(people.value, said)])
+    # Two pairs of scores that lie one deviation from the mean: one pair agrees, and one does not.
+    imaginary = np.array([[0, 1, 0, 0, 2 * spread], [4 * spread, 1, 0, 0, 2 * spread]])
+    return of_totals(concordance_of, sums, imaginary, (0.5, 0.5), sums[:, 1], len(people), SIGNED)
+
+
 def alpha(sheet: Sheet) -> Estimate:
     """Krippendorff's alpha among the people: nominal, ordinal for likert, interval for continuous."""
     paired = sheet.votes[sheet.people.item] > 1
@@ -198,9 +224,14 @@ def pooled_gap(sheet: Sheet, top: Array, bottom: Array) -> Estimate:
 
 def lead(sheet: Sheet, first: Array, second: Array) -> Estimate:
     """How much better the `first` answers `fit` than the `second`, on the items that have both."""
+    return pooled_gap(sheet, *gaps(sheet, first, second))
+
+
+def gaps(sheet: Sheet, first: Array, second: Array) -> tuple[Array, Array]:
+    """What `lead` pools: each item's sum of differences, and their count."""
     (one, one_count), (other, other_count) = fit(sheet, first), fit(sheet, second)
     both = np.minimum(one_count, other_count)
-    return pooled_gap(sheet, (one - other) * (both > 0), both)
+    return (one - other) * (both > 0), both
 
 
 def against_gold(sheet: Sheet) -> Sheet:

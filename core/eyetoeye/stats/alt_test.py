@@ -1,23 +1,21 @@
-"""The alternative annotator test (Calderon, Reichart and Dror 2025), and the human ceiling."""
+"""The alternative annotator test (Calderon, Reichart and Dror 2025), and the lead over a person."""
 
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import ndtri, stdtr
+from scipy.special import stdtr
 
 from eyetoeye.figure import Estimate
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import pooled_gap
 from eyetoeye.stats.intervals import SHARE, Array, totals
-from eyetoeye.stats.sheet import Judged, Labels, Sheet, divide, known
+from eyetoeye.stats.sheet import Judged, Labels, Sheet, known
 
-FEWEST_ITEMS = 30
-PASS_MARK = 0.5
+_FEWEST_ITEMS = 30
 _LEVEL = 0.05
-_POWER = 0.8
 _ROUNDING = 1e-9
 _UNTESTED = (
-    f"The test needs a person with {FEWEST_ITEMS} items that the judge and someone else also labelled."
+    f"The test needs a person with {_FEWEST_ITEMS} items that the judge and someone else also labelled."
 )
 
 
@@ -39,16 +37,17 @@ class Contest:
         """1 where only the person won, -1 where only the judge did, and 0 for a draw."""
         return np.asarray((self.person >= self.judge - _ROUNDING).astype(float) - self.judge_won)
 
-    def pooled(self, values: Array) -> tuple[Array, Array]:
-        return self.sheet.per_item(self.labels, values), self.sheet.per_item(self.labels)
+    @property
+    def lead(self) -> tuple[Array, Array]:
+        """Each item's lead of the judge, averaged over who is left out; and 1 where it has one."""
+        leads = self.sheet.item_means(self.labels, self.judge - self.person)
+        return np.nan_to_num(leads), known(leads).astype(float)
 
 
 @dataclass(frozen=True)
 class AltTest:
     winning_rate: Estimate
     advantage: Estimate
-    shortfalls: tuple[int, ...] = ()
-    """For the fewest people whom the judge must yet beat, about how many more items each would take."""
 
 
 def contest(sheet: Sheet, judge: Judged) -> Contest:
@@ -64,18 +63,13 @@ def contest(sheet: Sheet, judge: Judged) -> Contest:
     return Contest(sheet, labels, sheet.alike[usable] / others, with_judge / others)
 
 
-def ceiling_gap(match: Contest) -> Estimate:
+def lead_over_person(match: Contest) -> Estimate:
     """How much better the judge matches the remaining people than the person left out does."""
-    return pooled_gap(match.sheet, *match.pooled(match.judge - match.person))
-
-
-def pooled_deficit(match: Contest) -> Estimate:
-    """What the test compares with epsilon, over all people together."""
-    return intervals.ratio(*match.pooled(match.deficit), match.sheet.items.block, intervals.SIGNED)
+    return pooled_gap(match.sheet, *match.lead)
 
 
 def alt_test(match: Contest, epsilon: float) -> AltTest:
-    enough = np.bincount(match.labels.rater) >= FEWEST_ITEMS
+    enough = np.bincount(match.labels.rater) >= _FEWEST_ITEMS
     if not (tested := int(enough.sum())):
         return AltTest(Estimate(note=_UNTESTED), Estimate(note=_UNTESTED))
     rows = enough[match.labels.rater]
@@ -95,7 +89,6 @@ def alt_test(match: Contest, epsilon: float) -> AltTest:
     return AltTest(
         winning_rate=intervals.interval(beaten[0] / tested, rates, sizes, tested, SHARE),
         advantage=intervals.interval((whole[3] / whole[0]).mean(), advantages, sizes, tested, SHARE),
-        shortfalls=_shortfalls(whole[0][:, 0], whole[1][:, 0], whole[2][:, 0], epsilon),
     )
 
 
@@ -119,12 +112,3 @@ def _rejected(p: Array) -> Array:
     """How many of each column's hypotheses Benjamini and Yekutieli (2001) reject."""
     passes = np.sort(p, axis=0) <= _thresholds(len(p))[:, None]
     return np.asarray((passes * np.arange(1, len(p) + 1)[:, None]).max(axis=0))
-
-
-def _shortfalls(n: Array, first: Array, second: Array, epsilon: float) -> tuple[int, ...]:
-    """Empty if no number of labels would do, should the people go on as they have."""
-    mean, needed = first / n, int(np.ceil(len(n) * PASS_MARK))
-    reach = ndtri(_POWER) - ndtri(_thresholds(len(n))[needed - 1])
-    items = divide(reach**2 * (second / n - mean**2), np.maximum(epsilon - mean, 0) ** 2)
-    more = np.sort(np.maximum(np.ceil(items - n), 0))[:needed]
-    return () if np.isnan(more).any() else tuple(int(count) for count in more if count)

@@ -7,6 +7,7 @@ import numpy as np
 
 from eyetoeye.figure import Estimate, Figure, counted
 from eyetoeye.label import HUMANS
+from eyetoeye.standard import Standard
 from eyetoeye.stats import bias, bias_summary, classes, raters, standings, summaries
 from eyetoeye.stats.bias_summary import Bias
 from eyetoeye.stats.intervals import Array
@@ -32,9 +33,9 @@ class Findings:
     """By rater: the figures that people have too, one by one and together."""
 
 
-def findings(sheet: Sheet, epsilon: float) -> Findings:
+def findings(sheet: Sheet, standard: Standard) -> Findings:
     return Findings(
-        agreement=summaries.summarise_agreement(sheet, epsilon),
+        agreement=summaries.summarise_agreement(sheet, standard),
         confusions={judge.name: classes.confusion(sheet, judge) for judge in sheet.judges},
         class_scores=summaries.class_scores(sheet),
         comparisons=summaries.compare_judges(sheet),

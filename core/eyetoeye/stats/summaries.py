@@ -7,14 +7,15 @@ import numpy as np
 
 from eyetoeye.figure import Estimate, Verdict
 from eyetoeye.record import Record
-from eyetoeye.stats import agreement, classes, intervals, raters, verdict
+from eyetoeye.standard import Standard
+from eyetoeye.stats import agreement, alt_test, classes, conditions, evidence, intervals, raters, verdict
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.scores import score_figures
 from eyetoeye.stats.sheet import Judged, Sheet, known
 from eyetoeye.task import Criterion
 
 Metrics = dict[str, Estimate]
-_NO_VERDICTS = Estimate(note="This judge has no verdicts on these items.")
+_NO_VERDICTS = Estimate(note="This judge has no labels on these items.")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,8 @@ class Agreement:
     humans: Metrics
     judges: dict[str, Metrics]
     verdicts: list[Verdict]
+    rules: list[str]
+    """How the verdicts were reached, in sentences for a paper."""
     caveats: dict[str, str | None]
     failed: dict[str, int]
 
@@ -41,14 +44,15 @@ class Comparison(Record):
     p: float | None
 
 
-def summarise_agreement(sheet: Sheet, epsilon: float) -> Agreement:
+def summarise_agreement(sheet: Sheet, standard: Standard) -> Agreement:
     humans = _human_metrics(sheet)
     truths = classes.majority(sheet) if sheet.criterion.classes and sheet.judges else None
-    judges, verdicts = {}, []
+    judges, verdicts, rules = {}, [], list[str]()
     for judge in sheet.judges:
-        facts = verdict.evidence(sheet, judge, humans["alpha"], epsilon)
+        facts = evidence.gather(sheet, judge, standard)
         verdicts.append(verdict.verdict(facts))
-        judges[judge.name] = _judge_metrics(sheet, judge, truths) | _evidence_metrics(facts)
+        rules += verdict.rule(facts)
+        judges[judge.name] = _judge_metrics(sheet, judge, truths) | _leads(sheet, judge, standard)
     return Agreement(
         criterion=sheet.criterion,
         labels=len(sheet.people),
@@ -56,6 +60,7 @@ def summarise_agreement(sheet: Sheet, epsilon: float) -> Agreement:
         humans=humans,
         judges=judges,
         verdicts=verdicts,
+        rules=rules,
         caveats={judge.name: judge.caveat for judge in sheet.judges},
         failed={judge.name: len(judge.failed) for judge in sheet.judges},
     )
@@ -89,6 +94,8 @@ def _judge_metrics(sheet: Sheet, judge: Judged, truths: Array | None) -> Metrics
         found["macro_f1"] = classes.macro_f1(sheet, judge, truths)
     if sheet.criterion.numeric:
         found |= score_figures(sheet, judge)
+    if scale == "continuous":
+        found["concordance"] = agreement.concordance(sheet, judge)
     if len(sheet.gold):
         found["gold_accuracy"] = raters.gold_accuracy(sheet, judged, judge.verdicts[judged])
     found["order_consistency"] = agreement.order_consistency(sheet, judge)
@@ -99,12 +106,17 @@ def _judge_metrics(sheet: Sheet, judge: Judged, truths: Array | None) -> Metrics
     return {metric: estimate for metric, estimate in found.items() if estimate}
 
 
-def _evidence_metrics(facts: verdict.Evidence) -> Metrics:
+def _leads(sheet: Sheet, judge: Judged, standard: Standard) -> Metrics:
+    match = alt_test.contest(sheet, judge)
+    test, lead = alt_test.alt_test(match, standard.epsilon), alt_test.lead_over_person(match)
     return {
-        "alt_test_winning_rate": facts.test.winning_rate,
-        "alt_test_advantage": facts.test.advantage,
-        "lead_over_person": facts.ceiling if facts.ceiling.n else Estimate(note=agreement.NO_TRIPLE),
-        **{baseline.metric: baseline.lead for baseline in facts.baselines},
+        "alt_test_winning_rate": test.winning_rate,
+        "alt_test_advantage": test.advantage,
+        "lead_over_person": lead if lead.n else Estimate(note=agreement.NO_TRIPLE),
+        **{
+            each.metric: agreement.lead(sheet, judge.verdicts, each.labels)
+            for each in conditions.baselines(sheet, judge)
+        },
     }
 
 

@@ -1,265 +1,258 @@
-"""Can this judge stand in for the people? The answer, its reasons, and what to collect next."""
+"""Can this judge stand in for the people? The answer, its reasons, and what to do next."""
 
 import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from eyetoeye.figure import Estimate, Outcome, Verdict, counted
-from eyetoeye.stats import agreement, alt_test
-from eyetoeye.stats.alt_test import FEWEST_ITEMS, PASS_MARK, AltTest, Contest
-from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.sheet import TIE, A, B, Judged, Sheet, distinct, known
+from eyetoeye.figure import Need, Outcome, Verdict, counted
+from eyetoeye.standard import FEWEST_ITEMS
+from eyetoeye.stats.classes import majority
+from eyetoeye.stats.conditions import Condition
+from eyetoeye.stats.evidence import Evidence
+from eyetoeye.stats.sheet import distinct, known
 from eyetoeye.task import number_text
 
 LEAST_ALPHA = 0.3
 """Below this, people are too inconsistent to measure a judge against."""
-_FEWEST_PEOPLE = 2
-_SMALLEST_LEAD = 0.05
-"""Of the scale: labels are never requested to detect a lead smaller than this."""
+FEWEST_PROMPTS = 5
+_USUAL_ITEMS = 100
+"""What is asked for while there are too few labels to estimate the need from."""
+_MOST_ITEMS = 5000
+"""A verdict that would take more further items than this is too close to call."""
+_MISSES_OF_A_CONSTANT = 10
 _OPEN: Outcome = "not enough evidence yet"
 
 
 @dataclass(frozen=True)
-class Baseline:
-    metric: str
-    name: str
-    lead: Estimate
-    copied: bool
-    """The judge gave this baseline's answers, or another that is as trivial."""
-
-
-@dataclass(frozen=True)
-class Evidence:
-    sheet: Sheet
-    judge: Judged
-    epsilon: float
-    items: int
-    alpha: Estimate
-    baselines: tuple[Baseline, ...]
-    contest: Contest
-    test: AltTest
-    ceiling: Estimate
-    deficit: Estimate
-
-    @property
-    def tolerance(self) -> float:
-        """How far below the human ceiling a judge may be."""
-        return self.epsilon / 2 * self.sheet.span
-
-
-@dataclass(frozen=True)
-class _Finding:
+class _Ruling:
     outcome: Outcome
     summary: str
     advice: str | None = None
+    needs: Need | None = None
     more_labels: int | None = None
     more_people: int | None = None
 
 
-def evidence(sheet: Sheet, judge: Judged, alpha: Estimate, epsilon: float) -> Evidence:
-    match = alt_test.contest(sheet, judge)
-    both = known(judge.verdicts) & (sheet.votes > 0)
-    return Evidence(
-        sheet=sheet,
-        judge=judge,
-        epsilon=epsilon,
-        items=int(both.sum()),
-        alpha=alpha,
-        baselines=_baselines(sheet, judge, both) if both.any() else (),
-        contest=match,
-        test=alt_test.alt_test(match, epsilon),
-        ceiling=alt_test.ceiling_gap(match),
-        deficit=alt_test.pooled_deficit(match),
-    )
-
-
-def _baselines(sheet: Sheet, judge: Judged, both: Array) -> tuple[Baseline, ...]:
-    constant, text = _best_constant(sheet, both)
-    lead = agreement.lead(sheet, judge.verdicts, np.full(len(both), constant))
-    found = [
-        Baseline("lead_over_constant", f"always answering {text}", lead, np.ptp(judge.verdicts[both]) == 0)
-    ]
-    a, b = sheet.items.length.T
-    if sheet.criterion.scale == "preference" and (both := both & (a >= 0)).any():
-        longer = np.select([a < 0, a > b, a < b], [np.nan, A, B], TIE)
-        lead = agreement.lead(sheet, judge.verdicts, longer)
-        copied = both.sum() >= FEWEST_ITEMS and (longer == judge.verdicts)[both].all()
-        found.append(Baseline("lead_over_longer", "always picking the longer response", lead, copied))
-    return tuple(found)
-
-
-def _best_constant(sheet: Sheet, both: Array) -> tuple[float, str]:
-    """The one answer that fits these people best, chosen in hindsight."""
-    if not sheet.criterion.numeric:
-        place = np.bincount(sheet.classed(sheet.people.value[both[sheet.people.item]])).argmax()
-        return float(place), f"“{sheet.criterion.classes[place]}”"
-    human = sheet.human_scores[both]
-    best = float(np.median(human))
-    if sheet.criterion.scale == "likert":
-        best = min(math.floor(best), math.ceil(best), key=lambda point: np.abs(human - point).mean())
-    return best, number_text(round(best, 2))
-
-
 def verdict(facts: Evidence) -> Verdict:
-    finding = _too_few(facts) or _trivial(facts) or _noisy_people(facts) or _beaten(facts) or _open(facts)
-    finding = finding or _endorsed(facts.judge)
-    name, reasons = facts.sheet.criterion.name, _reasons(facts)
-    return Verdict(criterion=name, judge=facts.judge.name, reasons=reasons, **vars(finding))
+    """The first ruling that applies, with every condition's figures as its reasons."""
+    ruling = _too_few(facts) or _trivial(facts) or _noisy_people(facts) or _failed(facts) or _open(facts)
+    ruling = ruling or _endorsed(facts)
+    name = facts.sheet.criterion.name
+    return Verdict(criterion=name, judge=facts.judge.name, reasons=_reasons(facts), **vars(ruling))
 
 
-def _endorsed(judge: Judged) -> _Finding:
-    summary = "It matches the people about as well as they match each other, and beats the trivial baselines."
+def _too_few(facts: Evidence) -> _Ruling | None:
+    sheet, judge = facts.sheet, facts.judge
+    prompts = distinct(sheet.items.cluster[facts.shared.item])
+    if facts.items >= FEWEST_ITEMS:
+        if prompts >= FEWEST_PROMPTS:
+            return None
+        summary = f"Its items come from {counted(prompts, 'prompt')}, which says little about new prompts."
+        return _request(facts, summary, _USUAL_ITEMS)
+    summary = (
+        f"It shares {counted(facts.items, 'item')} with {facts.whom}, and a verdict takes {FEWEST_ITEMS}."
+    )
+    if judge.tuned_on:
+        summary += f" It was tuned on {counted(judge.tuned_on, 'item')}, which cannot test it."
+    elif np.count_nonzero(sheet.votes) >= FEWEST_ITEMS:
+        return _Ruling(
+            _OPEN, summary, "Have the judge label the items that the people have labelled.", "judge"
+        )
+    return _request(facts, summary, _USUAL_ITEMS - facts.items)
+
+
+def _trivial(facts: Evidence) -> _Ruling | None:
+    sheet, said = facts.sheet, facts.judge.verdicts
+    if not facts.varied:
+        return _needs_variety(facts, f"Every label of {facts.whom} is the same, which tests nothing.")
+    if np.nanmin(said) == np.nanmax(said):
+        # Where a class is rare, a good judge too may give one label for a while.
+        truths = sheet.human_scores if sheet.criterion.numeric else majority(sheet)
+        if np.count_nonzero(np.abs(truths - said) > sheet.slack) >= _MISSES_OF_A_CONSTANT:
+            return _Ruling("cannot stand in", "It gives every item the same label.")
+    for longer in facts.baselines[1:]:
+        both = known(said) & known(longer.labels)
+        if both.sum() >= FEWEST_ITEMS and (said == longer.labels)[both].all():
+            return _Ruling("cannot stand in", "It does no more than pick the longer response.")
+    return None
+
+
+def _needs_variety(facts: Evidence, summary: str) -> _Ruling:
+    advice = f"Add items that deserve other labels, and label about {FEWEST_ITEMS} of them."
+    people = _people_per_item(facts)
+    return _Ruling(_OPEN, summary, advice, "labels", FEWEST_ITEMS * people, people)
+
+
+def _noisy_people(facts: Evidence) -> _Ruling | None:
+    if not facts.against_people:
+        return None
+    alpha = facts.alpha
+    if alpha.value is None:
+        return _needs_variety(facts, "The items that people share all have one label, which tests nothing.")
+    if alpha.value >= LEAST_ALPHA:
+        return None
+    sure = alpha.below(LEAST_ALPHA)
+    summary = (
+        f"The people {'are' if sure else 'seem'} too inconsistent to measure a judge against: "
+        f"their alpha is {alpha.text()}."
+    )
+    advice = (
+        f"{'Further' if sure else 'Unless that is chance, further'} labels like these will not help. "
+        "Read where they differ, and exclude anyone who was careless. Otherwise sharpen the rubric, "
+        "and ask it as a new criterion, since these labels stay in this one."
+    )
+    return _Ruling(_OPEN, summary, advice, "rubric")
+
+
+def _failed(facts: Evidence) -> _Ruling | None:
+    failed = {condition.kind: condition for condition in facts.conditions[::-1] if condition.failed}
+    if baseline := failed.get("baseline"):
+        return _Ruling(
+            "cannot stand in", f"It does no better than {baseline.name.removeprefix('its lead over ')}."
+        )
+    if "person" in failed:
+        return _Ruling(
+            "cannot stand in", f"It is more than {_tolerance(facts)} below a person in matching the others."
+        )
+    if (target := failed.get("target")) and facts.people == 1:
+        summary = f"Against {facts.whom}, {target.name} is under the target of {target.level:{target.form}}."
+        return _Ruling("cannot stand in", summary + _consistency(facts))
+    return None
+
+
+def _open(facts: Evidence) -> _Ruling | None:
+    if unseen := facts.unseen:
+        return _needs_variety(facts, f"No item is labelled “{unseen[0]}”, so its recall cannot be measured.")
+    if not (unmet := [condition for condition in facts.conditions if not condition.met]):
+        return None
+    # One condition that fails settles it, but to pass takes them all.
+    losing = [condition for condition in unmet if condition.measure.value < condition.level]
+    needed = [(_items_to_settle(facts, condition), condition) for condition in losing or unmet]
+    items, condition = (min if losing else max)(needed, key=lambda entry: entry[0])
+    summary = _unsettled(facts, condition)
+    if facts.people > 1 and not facts.against_people and (losing or items > _MOST_ITEMS):
+        return _needs_overlap(facts, summary)
+    if items > _MOST_ITEMS:
+        advice = "It is too close to call with any likely number of labels. Improve the judge."
+        return _Ruling(_OPEN, summary, advice, "judge")
+    return _request(facts, summary, items)
+
+
+def _items_to_settle(facts: Evidence, condition: Condition) -> float:
+    """A recall rests on its own class, so it takes more items in all than its measure does."""
+    items = condition.measure.items_to_clear(condition.level)
+    return items * facts.items / condition.measure.items if condition.kind == "target" else items
+
+
+def _unsettled(facts: Evidence, condition: Condition) -> str:
+    value = format(condition.measure.value, condition.form)
+    if condition.kind == "person":
+        return f"It has not been shown to be within {_tolerance(facts)} of a person: its lead is {value}."
+    if condition.kind == "baseline":
+        return f"It has not been shown to beat {condition.name.removeprefix('its lead over ')}."
+    side = "under" if condition.failed else "not yet shown to be above"
+    target = format(condition.level, condition.form)
+    return f"Against {facts.whom}, {condition.name} is {value}: {side} the target of {target}."
+
+
+def _needs_overlap(facts: Evidence, summary: str) -> _Ruling:
+    items = _rounded_up(max(_USUAL_ITEMS - facts.overlap, FEWEST_ITEMS))
+    second = min(items, facts.items - facts.overlap)
+    new = f", and two people label {counted(items - second, 'new item')}" if second < items else ""
+    advice = f"Have a second person label {second:,} of the items that have one label{new}."
+    summary += " Too few items have two labels to tell whether the people agree any better."
+    return _Ruling(_OPEN, summary, advice, "labels", 2 * items - second, 2)
+
+
+def _people_per_item(facts: Evidence) -> int:
+    """As many as the items have had so far."""
+    if facts.against_people:
+        return round(len(facts.contest.labels) / facts.overlap)
+    return min(facts.people, 2)
+
+
+def _request(facts: Evidence, summary: str, items: float) -> _Ruling:
+    sheet, wanted, people = facts.sheet, _rounded_up(items), _people_per_item(facts)
+    what = (
+        f"about {wanted:,} more items{'' if sheet.items.chosen.all() else ' in this slice'}, on new prompts"
+    )
+    if facts.gold:
+        advice = f"Import gold labels for {what}."
+    elif people == 1:
+        advice = f"Label {what}."
+    else:
+        advice = f"Have {people} people each label the same {what.replace('about ', '', 1)}: about {wanted * people:,} labels."
+    if (left := int(np.count_nonzero(sheet.items.chosen & (sheet.votes == 0)))) < wanted:
+        advice += f" {f'Only {left:,} are' if left > 1 else 'Only 1 is' if left else 'None are'} left unlabelled, so import more."
+    return _Ruling(_OPEN, summary, advice, "labels", wanted * people, people)
+
+
+def _rounded_up(number: float) -> int:
+    """To two digits, and to tens at least."""
+    step = 10 ** max(len(str(math.ceil(number))) - 2, 1)
+    return int(math.ceil(number / step) * step)
+
+
+def _endorsed(facts: Evidence) -> _Ruling:
+    judge = facts.judge
+    if facts.against_people:
+        summary = f"It is within {_tolerance(facts)} of a person, and beats the trivial baselines."
+    else:
+        summary = f"It can stand in for {facts.whom}: {_targets(facts)}, and it beats the trivial baselines."
+        summary += _consistency(facts)
     failed = len(judge.failed) / (len(judge.failed) + known(judge.verdicts).sum())
     advice = f"That holds where it answers: the other {failed:.0%} of the items still need people."
-    return _Finding("can stand in", summary, advice if failed >= 0.01 else None)
+    return _Ruling("can stand in", summary, advice if failed >= 0.01 else None)
 
 
-def _too_few(facts: Evidence) -> _Finding | None:
-    if facts.items >= FEWEST_ITEMS:
-        return None
-    summary = f"It shares {counted(facts.items, 'item')} with the people, and a verdict takes {FEWEST_ITEMS}."
-    if tuned := facts.judge.tuned_on:
-        summary += f" It was tuned on {counted(tuned, 'item')}, which cannot test it."
-        return _request(
-            summary, _FEWEST_PEOPLE * (FEWEST_ITEMS - facts.items), _FEWEST_PEOPLE, "on new prompts"
-        )
-    if np.count_nonzero(facts.sheet.votes) >= FEWEST_ITEMS:
-        return _Finding(_OPEN, summary, "Have the judge label the items that the people have labelled.")
-    return _more_overlap(facts, summary)
+def _tolerance(facts: Evidence) -> str:
+    sheet, tolerance = facts.sheet, facts.standard.tolerance
+    if sheet.criterion.numeric:
+        return f"{number_text(round(tolerance * sheet.span, 6))} on the scale"
+    return f"{tolerance * 100:g} {'point' if tolerance == 0.01 else 'points'}"
 
 
-def _trivial(facts: Evidence) -> _Finding | None:
-    constant, *others = facts.baselines
-    people = agreement.shared(facts.sheet, facts.judge)
-    if constant.copied and (people.value == facts.judge.verdicts[people.item]).all():
-        advice = "Add items that deserve another label, and label about 30 of them."
-        return _Finding(_OPEN, "Everyone gave one and the same label, which tests nothing.", advice, 30, 1)
-    if constant.copied:
-        return _Finding("cannot stand in", "It gives every item the same label.")
-    if any(baseline.copied for baseline in others):
-        return _Finding("cannot stand in", "It does no more than pick the longer response.")
-    return None
-
-
-def _noisy_people(facts: Evidence) -> _Finding | None:
-    alpha = facts.alpha
-    if alpha.value is None or alpha.value >= LEAST_ALPHA or alpha.n < FEWEST_ITEMS:
-        return None
-    summary = f"The people are too inconsistent to measure a judge against: their alpha is {alpha.text()}."
-    advice = (
-        "More of the same labels will not help. Sharpen the rubric or train the people, "
-        f"then have 3 people each label the same {FEWEST_ITEMS} items afresh: {3 * FEWEST_ITEMS} labels."
-    )
-    return _Finding(_OPEN, summary, advice, 3 * FEWEST_ITEMS, 3)
-
-
-def _beaten(facts: Evidence) -> _Finding | None:
-    for baseline in facts.baselines:
-        # A lead of under a hundredth of the scale is no better in practice.
-        if baseline.lead.below(facts.sheet.span / 100) and not baseline.lead.above(0):
-            return _Finding("cannot stand in", f"It does no better than {baseline.name}.")
-    overlap = distinct(facts.contest.labels.item)
-    if overlap >= FEWEST_ITEMS and (
-        facts.ceiling.below(-facts.tolerance) or facts.deficit.above(facts.epsilon)
-    ):
-        return _Finding(
-            "cannot stand in", "It matches the people clearly less well than they match each other."
-        )
-    return None
-
-
-def _open(facts: Evidence) -> _Finding | None:
-    unbeaten = [baseline for baseline in facts.baselines if not baseline.lead.above(0)]
-    so_far = (
-        f"It has not been shown to beat {unbeaten[0].name}" if unbeaten else "It beats the trivial baselines"
-    )
-    rate = facts.test.winning_rate
-    if rate.value is None or rate.n < _FEWEST_PEOPLE:
-        alone = distinct(facts.sheet.people.rater) == 1
-        gap = (
-            "with one person there is no telling"
-            if alone
-            else "too few items have two people's labels to tell"
-        )
-        return _more_overlap(facts, f"{so_far}, {'and' if unbeaten else 'but'} {gap} how well people agree.")
-    if unbeaten:
-        return _more_items(facts, f"{so_far}.", unbeaten[0].lead, 0)
-    if rate.value < PASS_MARK:
-        summary = f"{so_far}, but has not passed the alternative annotator test."
-        if not (more := facts.test.shortfalls):
-            return _more_items(facts, summary, facts.deficit, facts.epsilon, span=1)
-        return _request(summary, sum(more), len(more), "already in the study")
-    if (facts.ceiling.value or 0) < -facts.tolerance:
-        summary = f"{so_far}, but seems to match the people less well than they match each other."
-        return _more_items(facts, summary, facts.ceiling, -facts.tolerance)
-    if facts.alpha.value is None:
-        return _request(
-            "The people's shared items all have one label.", 2 * FEWEST_ITEMS, 2, "on more varied items"
-        )
-    return None
-
-
-def _more_overlap(facts: Evidence, summary: str) -> _Finding:
-    """What it takes for two people to be tested: the busiest, each on 30 items that both have labelled."""
-    size, people = len(facts.sheet.raters) + _FEWEST_PEOPLE, facts.sheet.people
-    has = np.bincount(people.rater, minlength=size)
-    overlapping = np.bincount(people.rater, facts.sheet.votes[people.item] > 1, size)
-    lead, second = np.lexsort((-has, -overlapping))[:_FEWEST_PEOPLE]
-    missing = [int(max(FEWEST_ITEMS - count, 0)) for count in (has[lead], overlapping[second])]
-    if not any(missing):
-        return _Finding(_OPEN, summary, "Have the judge label the items that the people have labelled.")
-    people_needed = sum(count > 0 for count in missing)
-    advice = (
-        f"Collect at least {counted(sum(missing), 'more label')}, by "
-        f"{counted(people_needed, 'person', 'people')}, so that two people have "
-        f"labelled the same {FEWEST_ITEMS} items. Three people on 50 to 100 items usually settle it."
-    )
-    return _Finding(_OPEN, summary, advice, sum(missing), people_needed)
-
-
-def _more_items(facts: Evidence, summary: str, gap: Estimate, level: float, span: float = 0) -> _Finding:
-    """Labels until an interval of this shape would clear `level` four times in five."""
-    if gap.value is None or gap.low is None or gap.high is None:
-        return _request(summary, _FEWEST_PEOPLE * FEWEST_ITEMS, _FEWEST_PEOPLE, "on new prompts")
-    distance = max(abs(gap.value - level), _SMALLEST_LEAD * (span or facts.sheet.span))
-    growth = max(((gap.high - gap.low) / 2 * 2.8 / 1.96 / distance) ** 2 - 1, 0.25)
-    labels = agreement.shared(facts.sheet, facts.judge)
-    return _request(
-        summary, math.ceil(len(labels) * growth), max(facts.test.winning_rate.n, 2), "on new prompts"
-    )
-
-
-def _request(summary: str, labels: int, people: int, where: str) -> _Finding:
-    step = 10 ** max(len(str(labels)) - 2, 1)
-    labels = math.ceil(labels / step) * step
-    advice = (
-        f"Collect about {labels:,} more labels, by {counted(people, 'person', 'people')} {where}. "
-        "Each item needs two people's labels."
-    )
-    return _Finding(_OPEN, summary, advice, labels, people)
+def _consistency(facts: Evidence) -> str:
+    if facts.gold:
+        return " The gold labels are taken to be right."
+    if facts.people == 1:
+        return " This one person's own consistency is unknown."
+    return " Too few items have two labels to know the people's own consistency."
 
 
 def _reasons(facts: Evidence) -> tuple[str, ...]:
-    numeric = facts.sheet.criterion.numeric
-    form, measure = ("+.2f", "closeness to the people's score") if numeric else ("+.1%", "agreement")
-    reasons = [f"Against {each.name}: {each.lead.text(form)} in {measure}." for each in facts.baselines]
-    if facts.sheet.criterion.scale == "preference" and len(facts.baselines) == 1:
-        reasons.append("Against always picking the longer response: unknown, since the items have no text.")
-    if facts.ceiling.n:
+    reasons = [condition.sentence for condition in facts.conditions] if facts.items >= FEWEST_ITEMS else []
+    if reasons and facts.sheet.criterion.scale == "preference" and len(facts.baselines) == 1:
         reasons.append(
-            f"Against a person, on items with two or more: {facts.ceiling.text(form)} in {measure}."
+            "Its lead over always picking the longer response is unknown, since the items have no text."
         )
-    rate = facts.test.winning_rate
-    if rate.value is not None:
-        reasons.append(
-            f"Alternative annotator test (ε = {facts.epsilon:g}): shown to be as good as "
-            f"{round(rate.value * rate.n)} of {counted(rate.n, 'person', 'people')}; half passes."
-        )
-    if facts.alpha.value is not None:
+    if reasons:
+        reasons.append("These bounds hold however often you look, so they are wider than a 95% interval.")
+    if facts.against_people and facts.alpha.value is not None:
         reasons.append(
             f"The people among themselves: alpha {facts.alpha.text()}; {LEAST_ALPHA} is the least."
         )
     if swayed := int(facts.sheet.people.saw_judge.sum()):
-        reasons.append(f"Given after seeing a judge's verdict, which can sway: {counted(swayed, 'label')}.")
+        reasons.append(f"Given after seeing a judge's label, which can sway: {counted(swayed, 'label')}.")
     return tuple(reasons + ([facts.judge.caveat] if facts.judge.caveat else []))
+
+
+def rule(facts: Evidence) -> list[str]:
+    """What decided the verdict, for a methods paragraph. Empty while there was nothing to decide on."""
+    if facts.items < FEWEST_ITEMS or not facts.conditions:
+        return []
+    if facts.against_people:
+        bar = f"its match with the remaining people is within {_tolerance(facts)} of a left-out person's"
+    else:
+        bar = f"{_targets(facts)} against {facts.whom}"
+    return [
+        f"On {facts.sheet.criterion.name}, a judge can stand in if {bar}, and it beats trivial baselines.",
+        "Verdicts rest on one-sided 95% asymptotic confidence sequences over prompts "
+        "(Waudby-Smith et al. 2021), which allow for repeated looks.",
+    ]
+
+
+def _targets(facts: Evidence) -> str:
+    targets = (each for each in facts.conditions if each.kind == "target")
+    return " and ".join(f"{each.name} is above {each.level:{each.form}}" for each in targets)

@@ -8,6 +8,7 @@ from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.record import Record, checked_name
+from eyetoeye.standard import Standard
 from eyetoeye.store.access import operation
 from eyetoeye.store.attaching import copy_database
 from eyetoeye.store.database import Database, records
@@ -20,6 +21,7 @@ class StudyRow(Record):
     task: Task
     about: str
     seed: int
+    standard: Standard
 
 
 class Counts(Record):
@@ -33,8 +35,13 @@ class Counts(Record):
 
 
 def _select(cursor: Cursor, condition: str, value: object) -> list[StudyRow]:
-    cursor.execute(f"SELECT id, name, task, about, seed FROM studies WHERE {condition} = ?", [value])
-    return [StudyRow(**row | {"task": json.loads(row["task"])}) for row in records(cursor)]
+    cursor.execute(
+        f"SELECT id, name, task, about, seed, standard FROM studies WHERE {condition} = ?", [value]
+    )
+    return [
+        StudyRow(**row | {key: json.loads(row[key]) for key in ("task", "standard")})
+        for row in records(cursor)
+    ]
 
 
 def _ids(cursor: Cursor) -> dict[str, int]:
@@ -107,6 +114,13 @@ def change_task(db: Database, study_id: int, task: Task) -> None:
                 )
         cursor.execute("UPDATE studies SET task = ? WHERE id = ?", [task.model_dump_json(), study_id])
         db.mark_queue_stale(study_id)
+
+
+@operation
+def set_standard(db: Database, study_id: int, standard: Standard) -> None:
+    with db.write(study_id) as cursor:
+        study_row(cursor, study_id)
+        cursor.execute("UPDATE studies SET standard = ? WHERE id = ?", [standard.model_dump_json(), study_id])
 
 
 @operation

@@ -8,11 +8,12 @@ from eyetoeye.api import views
 from eyetoeye.api.steps import CHECK_JUDGES
 from eyetoeye.api.study import Study
 from eyetoeye.charts import tables
-from eyetoeye.figure import EPSILON, Outcome, Verdict, counted
+from eyetoeye.figure import Need, Outcome, Verdict, counted
 from eyetoeye.stats.summaries import Agreement, Metrics
 from eyetoeye.web import figures
 from eyetoeye.web.downloads import download_button
 from eyetoeye.web.live import latest
+from eyetoeye.web.results.standard import standard_form
 from eyetoeye.web.ui import empty_state, link, links, plain
 
 _BADGES: dict[Outcome, str] = {
@@ -20,23 +21,18 @@ _BADGES: dict[Outcome, str] = {
     "cannot stand in": ":red-badge[:material/close: Cannot stand in]",
     "not enough evidence yet": ":gray-badge[:material/hourglass: Not enough evidence yet]",
 }
-_ONWARD: dict[Outcome, tuple[str, str]] = {
+_ONWARD: dict[Outcome | Need, tuple[str, ...]] = {
     "can stand in": ("bias", "export"),
     "cannot stand in": ("review", "judges"),
-    "not enough evidence yet": ("label", "team"),
+    "labels": ("label",),
+    "rubric": ("review", "settings"),
 }
-_RATERS = {EPSILON: "Experts", 0.15: "Skilled people", 0.1: "A crowd"}
-
-
-def epsilon(study: Study) -> float:
-    return float(st.session_state.get(f"epsilon-{study._id}", EPSILON))
 
 
 def report_button(study: Study, choice: views.Choice) -> None:
-    margin = epsilon(study)
     download_button(
         "Download the report",
-        lambda: study.report(where=dict(choice.where), epsilon=margin).to_html().encode(),
+        lambda: study.report(where=dict(choice.where)).to_html().encode(),
         f"{study.name}-report.html",
         "text/html",
     )
@@ -58,14 +54,14 @@ def judge_cards(study: Study, summary: Agreement, first: str | None) -> None:
     for verdict in sorted(summary.verdicts, key=lambda verdict: verdict.judge != first):
         with st.container(border=True):
             _judge_card(summary, verdict, None if verdict.advice in advised else verdict.advice)
-            waits_for_judge = verdict.outcome == "not enough evidence yet" and not verdict.more_labels
-            if (standing := (verdict.outcome, waits_for_judge)) not in led:
-                if waits_for_judge:
+            if (step := verdict.needs or verdict.outcome) not in led:
+                if step == "judge":
                     link("judges", CHECK_JUDGES)
                 else:
-                    links(study, *_ONWARD[verdict.outcome], criterion=verdict.criterion, judge=verdict.judge)
+                    team = ("team",) if (verdict.more_people or 0) > 1 else ()
+                    links(study, *_ONWARD[step], *team, criterion=verdict.criterion, judge=verdict.judge)
         advised.add(verdict.advice)
-        led.add(standing)
+        led.add(step)
 
 
 def _judge_card(summary: Agreement, verdict: Verdict, advice: str | None) -> None:
@@ -122,16 +118,9 @@ def details(study: Study, choice: views.Choice, summary: Agreement) -> None:
     if section := figures.detail(study, "All figures"):
         with section:
             figures.table(tables.metrics(summary))
-    with st.expander("How strict is the verdict?"):
-        st.radio(
-            "The people are",
-            _RATERS,
-            format_func=lambda margin: f"{_RATERS[margin]} (ε = {margin})",
-            key=f"epsilon-{study._id}",
-            horizontal=True,
-            persist_state="session",
-        )
-        st.caption("The dearer the people, the larger the head start that a judge gets for being cheap.")
+    if section := figures.detail(study, "How strict is the verdict?"):
+        with section:
+            standard_form(study, summary.criterion)
 
 
 def _grid(study: Study, choice: views.Choice, numeric: bool) -> None:
