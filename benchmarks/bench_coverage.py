@@ -1,4 +1,4 @@
-"""How often the 95% intervals hold the truth, in simulated studies, beside textbook intervals."""
+"""How often the 95% intervals hold the truth in simulated studies, and how wide they are."""
 
 from collections.abc import Callable, Iterator
 
@@ -7,11 +7,11 @@ from sklearn.metrics import cohen_kappa_score
 from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import Figure
-from benchmarks.simulated import LIKERT, PREFERENCE, World, sheet_of
+from benchmarks.simulated import LIKERT, PREFERENCE, CloseJudge, World, sheet_of
 from eyetoeye.figure import Estimate
 from eyetoeye.stats import agreement
-from eyetoeye.stats.intervals import Array, Z
-from eyetoeye.stats.ppi import corrected_mean
+from eyetoeye.stats.intervals import SHARE, Array, Z, blocks
+from eyetoeye.stats.ppi import corrected_mean, plain_mean
 from eyetoeye.task import Criterion
 
 STUDIES = 1000
@@ -24,6 +24,16 @@ WORLDS = {
     "skewed classes": ((0.88, 0.09, 0.03), (0.75, 0.13, 0.06, 0.03, 0.03), 1, 1),
     "clustered and skewed": ((0.88, 0.09, 0.03), (0.75, 0.13, 0.06, 0.03, 0.03), 5, 1),
 }
+CLOSE_JUDGES = {
+    "a close judge": CloseJudge(),
+    "a close judge, narrow scores": CloseJudge((12, 8), noise=0.04),
+    "a close judge, scores near the top": CloseJudge((6, 1), noise=0.04),
+    "a close judge, clustered prompts": CloseJudge(items_per_prompt=5),
+    "a close judge that guesses on 5%": CloseJudge(wild=0.05),
+    "a close judge that misses a gross fault in 3%": CloseJudge(missed=0.03),
+}
+CONTINUOUS_SIZES = (20, 50, 100, 300)
+JUDGED_PER_SCORED = 10
 Trial = Callable[[np.random.Generator, int], list[tuple[Estimate, float]]]
 """One study's estimates, each with the standard error that takes labels to be independent."""
 
@@ -77,6 +87,36 @@ def _cases(name: str) -> Iterator[tuple[dict[str, float], Trial]]:
     yield {"mean_score_corrected": _values(LIKERT, human).mean()}, _corrected_trial(singles, LIKERT)
 
 
+def _width(found: list[Estimate]) -> str:
+    """Beside that of an interval which knew the true standard error."""
+    value, low, high = np.array([(each.value, each.low, each.high) for each in found]).T
+    return f"{np.mean(high - low) / (2 * Z * value.std()):.2f} times as wide as need be"
+
+
+def _continuous(rng: np.random.Generator, name: str, size: int) -> Iterator[Figure]:
+    world, plain, corrected, savings = CLOSE_JUDGES[name], [], [], []
+    truth = world.draw(np.random.default_rng(0), _HUGE)[1].mean()
+    for _ in range(2 * STUDIES):
+        prompt, human, judge = world.draw(rng, size * JUDGED_PER_SCORED)
+        human[rng.permutation(len(human))[size:]] = np.nan
+        mean = corrected_mean(human, judge, blocks(prompt), SHARE)
+        plain.append(plain_mean(human, blocks(prompt), SHARE).estimate)
+        corrected.append(mean.estimate)
+        savings.append((mean.worth or 0) / size)
+    most = 0.98 if size >= 50 else 1
+    for metric, found in (("mean_score", plain), ("mean_score_corrected", corrected)):
+        covered = np.mean([not (each.above(truth) or each.below(truth)) for each in found])
+        goal = "93% to 98%" if most < 1 else "93% or more"
+        what = f"{metric}, {name}, {size} items"
+        yield Figure(what, f"{covered:.1%}", _width(found), goal, bool(0.93 <= covered <= most))
+    if size >= 50 and not (world.wild or world.missed):
+        alone, helped = (np.var([each.value or 0 for each in found]) for found in (plain, corrected))
+        said, real = float(np.median(savings)), f"{alone / helped:.1f} times in truth"
+        yield Figure(
+            f"saving reported, {name}, {size} items", f"{said:.1f} times", real, "2 or more", said >= 2
+        )
+
+
 def _coverage(what: str, size: int, truth: float, found: list[tuple[Estimate, float]]) -> Figure:
     given = [(each, error) for each, error in found if each.low is not None]
     ours = np.mean([not (each.above(truth) or each.below(truth)) for each, _ in given])
@@ -84,7 +124,8 @@ def _coverage(what: str, size: int, truth: float, found: list[tuple[Estimate, fl
     most = 0.98 if size >= 200 else 1
     return Figure(
         f"{what}, {size:,} items",
-        f"{ours:.1%}" + (f" ({len(found) - len(given)} undefined)" if len(given) < len(found) else ""),
+        f"{ours:.1%}, {_width([each for each, _ in given])}"
+        + (f" ({len(found) - len(given)} undefined)" if len(given) < len(found) else ""),
         f"{textbook:.1%} by the normal formula",
         "93% to 98%" if most < 1 else "93% or more",
         bool(0.93 <= ours <= most),
@@ -94,6 +135,9 @@ def _coverage(what: str, size: int, truth: float, found: list[tuple[Estimate, fl
 def run() -> Iterator[Figure]:
     threadpool_limits(1)
     rng = np.random.default_rng(1)
+    for name in CLOSE_JUDGES:
+        for size in CONTINUOUS_SIZES:
+            yield from _continuous(rng, name, size)
     for name in WORLDS:
         for truths, trial in _cases(name):
             for size in SIZES:

@@ -1,6 +1,6 @@
-"""The corrected win rate on MT-Bench with most human votes hidden: its coverage, and the labels it saves.
+"""The corrected win rate on MT-Bench with most human votes hidden: coverage, width and the labels saved.
 
-Also tries a cross-fitted predictor in the verdict's place.
+The app's cross-fitted predictor is set beside plain PPI++, which leans on the judge's label alone.
 """
 
 import tempfile
@@ -8,18 +8,16 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import Ridge
-from sklearn.model_selection import GroupKFold
 from threadpoolctl import threadpool_limits
 
 import eyetoeye
 from benchmarks.figures import Figure
 from eyetoeye.api import sheets
 from eyetoeye.figure import Estimate
-from eyetoeye.stats import intervals
-from eyetoeye.stats.intervals import SHARE, Array
-from eyetoeye.stats.ppi import corrected_mean
-from eyetoeye.stats.sheet import Sheet, known
+from eyetoeye.stats import predictor
+from eyetoeye.stats.intervals import SHARE, Array, Z
+from eyetoeye.stats.ppi import corrected_mean, plain_mean
+from eyetoeye.stats.sheet import Sheet
 from tests.harness import SHARED
 
 DRAWS = 400
@@ -35,32 +33,13 @@ def _mtbench() -> Sheet:
         return next(sheets.load(study, {}).sheets())
 
 
-def _features(sheet: Sheet, verdict: Array) -> Array:
-    """The verdict, the lengths, the longer-response judge, and both models' record on this prompt."""
-    longer = np.log((sheet.items.length[:, 0] + 1) / (sheet.items.length[:, 1] + 1))
-    entry = sheet.items.block[:, None] * len(sheet.items.models) + sheet.items.model
-    won = np.bincount(entry.ravel(), np.column_stack([verdict, 1 - verdict]).ravel())
-    record = won[entry] / np.bincount(entry.ravel())[entry]
-    return np.column_stack([verdict - 0.5, np.tanh(longer), np.sign(longer) / 4, record[:, 0] - record[:, 1]])
-
-
-def _cross_fitted(features: Array, human: Array, prompt: Array) -> Array:
-    """No item's prediction has seen a label on its own prompt."""
-    predicted = np.empty(len(human))
-    for train, test in GroupKFold(5).split(features, groups=prompt):
-        rows = train[known(human[train])]
-        model = Ridge(fit_intercept=False).fit(features[rows], human[rows] - 0.5)
-        predicted[test] = features[test] @ model.coef_ + 0.5
-    return predicted.clip(0, 1)
-
-
 def _win_rates(models: Array, prompt: Array, human: Array, judge: Array | None) -> list[Estimate]:
     found = []
     for model in np.unique(models):
         item, is_b = np.nonzero(models == model)
         own = np.abs(is_b - human[item])
         if judge is None:
-            found.append(intervals.mean(own[known(own)], prompt[item][known(own)]))
+            found.append(plain_mean(own, prompt[item], SHARE).estimate)
         else:
             found.append(corrected_mean(own, np.abs(is_b - judge[item]), prompt[item], SHARE).estimate)
     return found
@@ -70,45 +49,60 @@ def _hidden(rng: np.random.Generator, human: Array, budget: int) -> Array:
     return np.where(rng.permutation(len(human)) < budget, human, np.nan)
 
 
+def _three_ways(models: Array, prompt: Array, human: Array, features: Array) -> list[list[Estimate]]:
+    """By people alone, by plain PPI++, and with the cross-fitted predictor."""
+    guesses = (None, features[:, 0] + 0.5, predictor.cross_fitted(features, human, prompt))
+    return [_win_rates(models, prompt, human, each) for each in guesses]
+
+
+def _numbers(found: list[list[Estimate]]) -> list[list[tuple[float | None, ...]]]:
+    return [[(each.value, each.low, each.high) for each in way] for way in found]
+
+
 def run() -> Iterator[Figure]:
     threadpool_limits(1)
     sheet, rng = _mtbench(), np.random.default_rng(0)
-    verdict, rated = sheet.score(sheet.judges[0].verdicts), sheet.votes > 0
-    features, verdict = _features(sheet, verdict)[rated], verdict[rated]
+    rated = sheet.votes > 0
+    features = predictor.features(sheet.items, sheet.score(sheet.judges[0].verdicts))[rated]
     models, prompt, human = sheet.items.model[rated], sheet.items.block[rated], sheet.human_scores[rated]
-    truths = [float(each.value or 0) for each in _win_rates(models, prompt, human, None)]
+    truths = np.array([each.value for each in _win_rates(models, prompt, human, None)])
     by_prompt = [np.flatnonzero(prompt == each) for each in np.unique(prompt)]
-
-    def covered(found: list[Estimate]) -> list[bool]:
-        return [
-            not (each.above(truth) or each.below(truth)) for each, truth in zip(found, truths, strict=True)
-        ]
-
+    # Where only the judge's label tells anything, fitting can do nothing but harm.
+    useless = np.column_stack([features[:, 0], rng.permutation(features[:, 1:])])
     for budget in BUDGETS:
-        values, ours, judges = [], [], []
+        same, noise, anew = [], [], []
         for _ in range(DRAWS):
             sample = _hidden(rng, human, budget)
-            predictors = (None, verdict, _cross_fitted(features, sample, prompt))
-            values.append(
-                [[e.value for e in _win_rates(models, prompt, sample, each)] for each in predictors]
-            )
+            same.append(_numbers(_three_ways(models, prompt, sample, features)))
+            guess = predictor.cross_fitted(useless, sample, prompt)
+            noise.append([each.value for each in _win_rates(models, prompt, sample, guess)])
             # An interval speaks of new prompts, so coverage is counted on prompts drawn anew.
             drawn = [by_prompt[place] for place in rng.integers(len(by_prompt), size=len(by_prompt))]
-            rows, anew = np.concatenate(drawn), np.repeat(np.arange(len(drawn)), list(map(len, drawn)))
-            ours += covered(_win_rates(models[rows], anew, _hidden(rng, human[rows], budget), verdict[rows]))
-            judges += covered(_win_rates(models[rows], anew, verdict[rows], None))
-        alone, *errors = ((np.array(values) - truths) ** 2).mean(axis=0)
-        plain, fitted = (float((alone / error).mean()) for error in errors)
-        where, coverage = f"{budget} of {len(human):,} pairs labelled", float(np.mean(ours))
-        judge_alone = f"{np.mean(judges):.1%} for the judge alone"
-        yield Figure(f"coverage, {where}", f"{coverage:.1%}", judge_alone, "93% or more", coverage >= 0.93)
-        yield Figure(
-            f"label saving, {where}", f"{plain:.2f} times", "1 for people alone", "above 1", plain > 1
+            rows, block = np.concatenate(drawn), np.repeat(np.arange(len(drawn)), list(map(len, drawn)))
+            sample = _hidden(rng, human[rows], budget)
+            anew.append(_numbers(_three_ways(models[rows], block, sample, features[rows])))
+        alone, *errors = ((np.array(same)[..., 0] - truths) ** 2).mean(axis=0)
+        errors.append(((np.array(noise) - truths) ** 2).mean(axis=0))
+        plain, fitted, misled = (float((alone / error).mean()) for error in errors)
+        value, low, high = np.moveaxis(np.array(anew), -1, 0)
+        covered = ((low <= truths) & (truths <= high)).mean(axis=(0, 2))
+        width = ((high - low).mean(axis=0) / (2 * Z * value.std(axis=0))).mean(axis=1)
+        _, theirs, ours = (
+            f"{c:.1%}, {w:.2f} times as wide as need be" for c, w in zip(covered, width, strict=True)
         )
+        where, baseline = f"{budget} of {len(human):,} pairs labelled", f"{plain:.2f} for plain PPI++"
         yield Figure(
-            f"label saving when cross-fitted, {where}",
-            f"{fitted:.2f} times",
-            f"{plain:.2f} for plain PPI++",
-            "above plain PPI++",
-            fitted > plain,
+            f"coverage, {where}",
+            ours,
+            f"plain PPI++: {theirs}",
+            "93% to 98%",
+            bool(0.93 <= covered[2] <= 0.98),
+        )
+        yield Figure(f"label saving, {where}", f"{fitted:.2f} times", baseline, "more", fitted > plain)
+        yield Figure(
+            f"the same with useless features, {where}",
+            f"{misled:.2f} times",
+            baseline,
+            "within 5%",
+            misled > 0.95 * plain,
         )

@@ -41,6 +41,30 @@ class World:
         return prompt, people, np.where(rng.random(items) < judge_care, right, leaning)
 
 
+@dataclass(frozen=True)
+class CloseJudge:
+    """Scores from 0 to 1, on which the judge is a little lenient and otherwise close to the people."""
+
+    shape: tuple[float, float] = (4, 3)
+    """Of the beta distribution of the items' quality."""
+    noise: float = 0.05
+    wild: float = 0
+    """The share of items on which the judge's score is a blind guess."""
+    missed: float = 0
+    """The share of items that people give 0 for a fault that the judge does not see."""
+    items_per_prompt: int = 1
+
+    def draw(self, rng: np.random.Generator, items: int) -> tuple[Array, Array, Array]:
+        """Each item's prompt, a person's score and the judge's."""
+        prompt = np.arange(items) // self.items_per_prompt
+        own, its_prompts = rng.beta(*self.shape, (2, items))
+        quality = np.where(rng.random(items) < 0.6, its_prompts[prompt], own)
+        human, judge = quality + rng.normal([[0.0], [0.05]], self.noise, (2, items))
+        human = np.where(rng.random(items) < self.missed, 0, human)
+        judge = np.where(rng.random(items) < self.wild, rng.random(items), judge)
+        return prompt, human.clip(0, 1), judge.clip(0, 1)
+
+
 def sheet_of(criterion: Criterion, prompt: Array, people: Array, judges: Mapping[str, Array]) -> Sheet:
     """`people` has a column for each person. NaN is a missing label."""
     size, pairwise = len(prompt), criterion.scale == "preference"

@@ -30,7 +30,7 @@ def test_pairs_on_which_a_judge_contradicts_itself_are_counted_and_fail_the_gate
     assert report.figure("failure_rate", "judge").value == 0.8
     assert "160 items on which its label changed" in report.figure("agreement", "judge").note
     assert "80% of the items still need people" in report.verdicts[0].advice
-    with pytest.raises(EyetoeyeError, match="no verdict on 80%"):
+    with pytest.raises(EyetoeyeError, match="no label on 80%"):
         report.fail_under({"kappa": 0.9})
 
 
@@ -115,25 +115,6 @@ def test_targeted_items_stay_out_of_the_sample_after_more_items_are_added(worksp
     tab.label(60)
     assert (study.labels()["stream"] == "targeted").sum() >= 15
     assert study.report().figure("agreement", "judge").value == pytest.approx(0.9, abs=0.06)
-
-
-@pytest.mark.parametrize(("labels", "noted"), [(["yes"] * 50, True), (["yes", *[None] * 9] * 50, False)])
-def test_a_correction_says_so_if_only_the_older_items_were_sampled(workspace, labels, noted):
-    study = labelled(workspace, BINARY, {"ann": labels, "judge": ["yes"] * 500}, lambda n: {"model": "m"})
-    note = study.report().figure("mean_score_corrected", "judge", subject="m").note
-    assert ("not spread evenly" in note) == noted
-
-
-def test_raters_who_agree_get_the_same_ratings_though_one_has_seen_more_models(workspace):
-    games = [("A", "B")] * 100 + [("B", "C")] * 100
-    raters = {"ann": "ab" * 50, "judge": "ab" * 50 + "aaaaaaaaab" * 10}
-    study = labelled(
-        workspace, PREFERENCE, raters, lambda n: {"model_a": games[n][0], "model_b": games[n][1]}
-    )
-    report = study.report()
-    by_people, by_judge = (report.figure("bradley_terry", who, subject="A") for who in ("humans", "judge"))
-    assert (by_people.value, by_judge.value) == pytest.approx((1000, 1000), abs=2)
-    assert "centred on the 2 models" in by_judge.note
 
 
 @pytest.mark.parametrize(

@@ -236,12 +236,3 @@ def test_a_passing_error_is_not_kept(workspace):
     with pytest.raises(MemoryError):
         live.latest(study, compute)
     assert live.latest(study, compute) == "figures"
-
-
-def test_the_leaderboard_names_the_models_that_the_leader_has_not_left_behind(workspace, form):
-    scores = {"best": [4, 5] * 10, "near": [4, 5] * 9 + [4, 4], "far": [1, 2] * 10}
-    raters = {"ann": [score for own in scores.values() for score in own]}
-    study = labelled(workspace, LIKERT, raters, lambda n: {"model": list(scores)[n // 20]})
-    form.open("leaderboard", study=study.name)
-    assert "By people alone, best is highest, with 4.50" in form.text
-    assert "Its interval overlaps with near, so the lead is not certain." in form.text

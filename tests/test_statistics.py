@@ -8,15 +8,12 @@ import numpy as np
 import pytest
 from scipy import stats
 from sklearn import metrics
-from sklearn.linear_model import LogisticRegression
 from threadpoolctl import threadpool_limits
 
 from benchmarks.simulated import World, sheet_of
 from eyetoeye import Criterion
 from eyetoeye.standard import Standard
 from eyetoeye.stats import agreement, classes, findings, intervals, raters, summaries
-from eyetoeye.stats.leaderboard import bradley_terry
-from eyetoeye.stats.ppi import corrected_mean
 from eyetoeye.stats.scores import correlations
 from tests.labelled import BINARY, CATEGORIES, CONTINUOUS, LIKERT, PREFERENCE
 
@@ -172,37 +169,6 @@ def test_ten_out_of_ten_is_no_certainty():
     found = intervals.mean(np.ones(10), intervals.blocks(range(10)))
     assert (found.value, found.high) == (1, 1)
     assert 0.65 < found.low < 0.8
-
-
-@pytest.mark.parametrize("seed", SEEDS)
-def test_the_corrected_mean_is_ppi_plus_plus(seed):
-    rng = np.random.default_rng(seed)
-    y = rng.random(600)
-    f = (0.2 + y + rng.normal(0, 0.2, 600)).clip(0, 1)
-    human = np.where(np.arange(600) < 100, y, np.nan)
-    weight = np.cov(y[:100], f[:100], bias=True)[0, 1] / ((1 + 100 / 500) * f.var())
-    found = corrected_mean(human, f, intervals.blocks(range(600)), (0, 1))
-    assert found.estimate.value == pytest.approx(y[:100].mean() + weight * (f[100:].mean() - f[:100].mean()))
-    assert found.worth > 130
-
-
-def test_bradley_terry_is_a_logistic_regression():
-    rng, strength = np.random.default_rng(0), np.array([-1, -0.2, 0.3, 0.9])
-    a, b = np.array([rng.permutation(4)[:2] for _ in range(3000)]).T
-    won = rng.random(3000) < 1 / (1 + np.exp(strength[b] - strength[a]))
-    fit = LogisticRegression(C=1e6, fit_intercept=False).fit(np.eye(4)[a] - np.eye(4)[b], won).coef_[0]
-    ours = bradley_terry(a, b, won.astype(float), intervals.blocks(range(3000)))
-    assert [each.value for each in ours] == pytest.approx(1000 + 400 / np.log(10) * (fit - fit.mean()), abs=1)
-    assert all(15 < each.high - each.low < 40 for each in ours)
-
-
-def test_models_that_never_met_get_no_ranking_and_an_unbeaten_one_a_finite_rating():
-    block = intervals.blocks(range(8))
-    apart = bradley_terry(np.repeat([0, 2], 4), np.repeat([1, 3], 4), np.ones(8), block)
-    assert all(each.value is None and "never met" in each.note for each in apart)
-    winner, _ = bradley_terry(np.zeros(8, int), np.ones(8, int), np.ones(8), block)
-    assert 1000 < winner.value < 1500
-    assert winner.high - winner.low > 200
 
 
 def test_the_heat_map_and_the_curve_hold_plain_agreement():

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from eyetoeye.api.sheets import Source
+from eyetoeye.api.sheets import METADATA, Source
 from eyetoeye.figure import counted
 from eyetoeye.judge import PANEL, RULES
 from eyetoeye.label import Rater
@@ -16,6 +16,7 @@ from eyetoeye.standard import Standard
 from eyetoeye.stats.findings import Findings
 from eyetoeye.stats.intervals import RESAMPLES
 from eyetoeye.stats.sheet import Judged, Labels, Sheet, distinct, known
+from eyetoeye.stats.standings import Leaderboard
 from eyetoeye.task import Criterion, number_text
 
 
@@ -32,6 +33,10 @@ class Methods:
         self._digest = hashlib.sha256(json.dumps(items.models).encode())
         for column in (items.position, items.cluster, items.length, items.formatting, items.model):
             self._digest.update(column[items.chosen].tobytes())
+        if items.groups:
+            self._digest.update(
+                json.dumps(items.groups.names).encode() + items.groups.group[items.chosen].tobytes()
+            )
 
     def add(self, sheet: Sheet, found: Findings) -> None:
         self._analyses |= dict.fromkeys(self._analysed(sheet, found))
@@ -69,9 +74,8 @@ class Methods:
                 "The alternative annotator test is reported, and decides no verdict "
                 f"(Calderon, Reichart and Dror 2025; ε = {self._standard.epsilon:g})."
             )
-        corrected = found.leaderboard.corrected.values() if found.leaderboard else ()
-        if any(each.estimate.value is not None for models in corrected for each in models.values()):
-            yield "Corrected estimates use PPI++ (Angelopoulos, Duchi and Zrnic 2023)."
+        if found.leaderboard:
+            yield from _of_leaderboard(found.leaderboard)
 
     def _hash(self, labels: Labels) -> None:
         present = np.bincount(labels.rater) > 0
@@ -107,7 +111,13 @@ class Methods:
         if textless := int(np.count_nonzero(items.length[items.chosen, 0] < 0)):
             yield f"Each item without text ({textless:,}) counts as a prompt of its own."
         if self._where:
-            yield "Only where " + " and ".join(f"{key} = {value}" for key, value in self._where.items()) + "."
+            yield (
+                "Only where "
+                + " and ".join(
+                    f"{key.removeprefix(METADATA)} = {value}" for key, value in self._where.items()
+                )
+                + "."
+            )
 
     def _humans(self) -> Iterator[str]:
         count = {key: number for (rater, key), number in self._counts.items() if not rater}
@@ -148,6 +158,24 @@ class Methods:
             "widened for small samples."
         )
         yield f"Computed with eyetoeye {version('eyetoeye')}; data fingerprint {self.fingerprint}."
+
+
+def _of_leaderboard(board: Leaderboard) -> Iterator[str]:
+    if board.by:
+        yield f"Items were grouped by {board.by}."
+    corrected = (mean for column in board.columns if column.corrected for mean in column.every_mean)
+    if any(mean.estimate.value is not None for mean in corrected):
+        yield "Corrected estimates use PPI++ (Angelopoulos, Duchi and Zrnic 2023)."
+    if board.fitted:
+        yield (
+            "For win rates, its predictor is a cross-fitted ridge regression on the judge's label, the "
+            "responses' lengths and the models' record with the judge on the same prompt."
+        )
+    if any(each.p is not None for column in board.columns for each in column.differences):
+        yield (
+            "Differences have t intervals with standard errors clustered by prompt, which pairs them on "
+            "shared prompts; their p-values are adjusted by Holm's method for each criterion, rater and metric."
+        )
 
 
 def _second_orders(judge: Judged) -> int:

@@ -33,7 +33,10 @@ class Report:
     def figure(
         self, metric: str, rater: str, *, criterion: str | None = None, subject: str | None = None
     ) -> Figure:
-        """One figure. `rater` may be "humans", and `criterion` is needed only if there are several."""
+        """One figure. `rater` may be "humans", and `criterion` is needed only if there are several.
+
+        `subject` is a model or a group. Without one, a mean is the overall one.
+        """
         found = [
             figure
             for figure in self.figures
@@ -78,6 +81,15 @@ class Report:
                 for score in scores
             ],
             "comparisons": [pair.model_dump() for found in results.findings for pair in found.comparisons],
+            "differences": [
+                {"criterion": board.criterion.name, "rater": column.rater, "metric": board.metric_of(column)}
+                | {"first": each.first, "second": each.second}
+                | each.estimate.model_dump(include={"value", "low", "high"})
+                | {"p": each.p, "p_adjusted": each.p_adjusted, "n": each.estimate.n}
+                for board in results.leaderboards
+                for column in board.columns
+                for each in column.differences
+            ],
             "costs": {judge: spent.model_dump() for judge, spent in results.costs.items()},
             "methods": self.methods,
             "fingerprint": results.fingerprint,

@@ -9,7 +9,7 @@ import jinja2
 
 from eyetoeye.api.results import Results, cost_texts
 from eyetoeye.charts import biases as bias_charts
-from eyetoeye.charts import curves, matrices, standings, tables
+from eyetoeye.charts import curves, leads, matrices, rankings, standings, tables
 from eyetoeye.figure import Verdict
 from eyetoeye.label import HUMANS
 from eyetoeye.stats.findings import Findings
@@ -90,20 +90,23 @@ def _bias(found: Findings, results: Results) -> Iterator[Part]:
 def _leaderboard(found: Findings, results: Results) -> Iterator[Part]:
     if not (board := found.leaderboard):
         return
-    judges: list[str | None] = [*board.corrected]
-    for judge in judges or [None]:
+    title = "Leaderboard" if board.subjects else "Overall"
+    for judge in board.viewpoints:
         yield Part(
-            f"Leaderboard, with {judge}" if judge else "Leaderboard",
-            [standings.board_headline(board, judge), *standings.board_notes(board, judge)],
+            f"{title}, with {judge}" if judge else title,
+            [leads.board_headline(board, judge), *leads.board_notes(board, judge)],
             standings.standings_chart(board, judge, results.colours),
-            standings.standings_table(board, judge),
+            rankings.standings_table(board, judge),
         )
-    if board.ratings:
+        if table := rankings.differences_table(board, basis := board.basis(judge)):
+            texts = [leads.according_to(basis) + ".", leads.PAIRED, leads.FORECAST]
+            yield Part(f"Differences, with {judge}" if judge else "Differences", texts, table=table)
+    if board.ratings and not board.one_sided:
         yield Part(
             "Bradley-Terry ranking",
             [board.ratings_note] if board.ratings_note else [],
             standings.ratings_chart(board, results.colours),
-            standings.ratings_table(board),
+            rankings.ratings_table(board),
         )
     if HUMANS in board.head_to_head:
         text = "The row's win rate against the column, by people."

@@ -11,10 +11,17 @@ from eyetoeye.store import facts, labels, studies
 
 
 class Reporting(StudyBase):
-    def report(self, *, where: Mapping[str, object] | None = None, epsilon: float | None = None) -> Report:
+    def report(
+        self,
+        *,
+        where: Mapping[str, object] | None = None,
+        by: str | None = None,
+        epsilon: float | None = None,
+    ) -> Report:
         """Every figure, with a verdict on each judge.
 
         `where` narrows it by `criterion`, `model`, `annotator`, `judge` or any metadata field.
+        `by` is a metadata field, whose values are then compared in the models' place.
         `epsilon` is for this report alone: half of it takes the place of the `standard`'s tolerance.
         """
         from eyetoeye.api.results import compute
@@ -25,7 +32,7 @@ class Reporting(StudyBase):
             if not 0 <= epsilon < 1:
                 raise EyetoeyeError(f"Epsilon must be from 0 to below 1, not {epsilon}.")
             standard = standard.model_copy(update={"tolerance": epsilon / 2})
-        return Report(compute(self, texts, standard))
+        return Report(compute(self, texts, standard, by))
 
     def change_standard(self, **changes: object) -> Standard:
         """Change the named fields of the `Standard`, such as `tolerance=0.05` or `recalls={"no": 0.9}`."""

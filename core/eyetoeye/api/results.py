@@ -14,6 +14,7 @@ from eyetoeye.label import HUMANS, Rater
 from eyetoeye.llm.prices import money
 from eyetoeye.standard import Standard
 from eyetoeye.stats import findings
+from eyetoeye.stats.standings import Leaderboard
 from eyetoeye.store import judge_totals
 from eyetoeye.store.judge_totals import Spending
 
@@ -31,11 +32,15 @@ class Results:
     methods: str
     fingerprint: str
 
+    @property
+    def leaderboards(self) -> list[Leaderboard]:
+        return [each.leaderboard for each in self.findings if each.leaderboard]
 
-def compute(study: StudyBase, where: Mapping[str, str], standard: Standard) -> Results:
+
+def compute(study: StudyBase, where: Mapping[str, str], standard: Standard, by: str | None = None) -> Results:
     # Our matrices are small: on a busy machine, more threads only wait for each other.
     with study._store.held(share=True), threadpool_limits(1, user_api="blas"):
-        source = sheets.load(study, where)
+        source = sheets.load(study, where, by)
         methods, found = Methods(source, where, standard), []
         for sheet in source.sheets():
             found.append(findings.findings(sheet, standard))

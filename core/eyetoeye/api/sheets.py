@@ -12,7 +12,7 @@ from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.label import Rater
 from eyetoeye.stats.counting import assemble, latest
 from eyetoeye.stats.intervals import Array, blocks
-from eyetoeye.stats.sheet import Items, Labels, Sheet
+from eyetoeye.stats.sheet import Groups, Items, Labels, Sheet
 from eyetoeye.store import facts, labels
 from eyetoeye.task import Criterion, Task
 
@@ -72,12 +72,15 @@ def _numbers(column: pa.ChunkedArray) -> Array:
     return np.from_dlpack(column.combine_chunks())
 
 
-def load(study: StudyBase, where: Mapping[str, str]) -> Source:
-    """A slice that names something unknown is an error, never an empty report."""
+def load(study: StudyBase, where: Mapping[str, str], by: str | None = None) -> Source:
+    """`by` is the metadata field to group by. Naming something unknown is an error, never an empty report."""
     task, store = study.task, study._store
     metadata = {key.removeprefix(METADATA): value for key, value in where.items() if key not in SLICES}
-    table = facts.item_facts(store, study._id, metadata)
-    items = _items(table, task, where.get("model"))
+    field = None if by in (None, "model") else str(by).removeprefix(METADATA)
+    table = facts.item_facts(store, study._id, metadata, field)
+    items = _items(table, task, where.get("model"), field)
+    if items.groups and not items.groups.names:
+        raise unknown("field", items.groups.field, ["model", *facts.metadata_fields(store, study._id)])
     if (metadata or "model" in where) and not items.chosen.any():
         raise _no_match(study, metadata)
     raters = tuple(sorted(labels.raters(store, study._id), key=lambda rater: rater.name))
@@ -103,16 +106,21 @@ def _with_same_prompts(items: Items, places: Array) -> Array:
     return np.flatnonzero(np.isin(items.cluster, items.cluster[places[places >= 0]]))
 
 
-def _items(table: pa.Table, task: Task, model: str | None) -> Items:
+def _coded(texts: pa.ChunkedArray) -> tuple[tuple[str, ...], Array]:
+    """The different texts in order, and each one's place among them, or -1 for a missing one."""
+    distinct = pc.unique(texts).sort()
+    names, codes = tuple(distinct.drop_null().to_pylist()), _numbers(pc.index_in(texts, distinct))
+    # A missing text sorts last.
+    return names, np.where(codes < len(names), codes, -1)
+
+
+def _items(table: pa.Table, task: Task, model: str | None, field: str | None) -> Items:
     def both(column: str) -> Array:
         return np.column_stack([_numbers(table[f"{column}_{side}"]) for side in "ab"])
 
     named = pa.chunked_array([*table["model_a"].chunks, *table["model_b"].chunks], pa.string())
-    names = pc.unique(named).sort()
-    models, chosen = tuple(names.drop_null().to_pylist()), _numbers(table["chosen"])
-    codes = _numbers(pc.index_in(named, names)).reshape(2, -1).T
-    # No name sorts last.
-    codes = np.where(codes < len(models), codes, -1)
+    models, codes = _coded(named)
+    codes, chosen = codes.reshape(2, -1).T, _numbers(table["chosen"])
     if model is not None:
         if model not in models:
             raise unknown("model", model, models[:50])
@@ -129,6 +137,8 @@ def _items(table: pa.Table, task: Task, model: str | None) -> Items:
         models=models,
         chosen=chosen,
         pairwise=task.kind == "pairwise",
+        sliced_model=model,
+        groups=None if field is None else Groups(field, *_coded(table["grouped"])),
     )
 
 

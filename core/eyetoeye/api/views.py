@@ -9,7 +9,7 @@ from eyetoeye.api import results, sheets
 from eyetoeye.api.base import StudyBase
 from eyetoeye.figure import Estimate
 from eyetoeye.item import Item
-from eyetoeye.stats import bias_summary, classes, disputes, raters, standings, summaries
+from eyetoeye.stats import bias_summary, classes, disputes, raters, summaries
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.sheet import Judged, Sheet, known
 from eyetoeye.store import facts, items, labels
@@ -124,10 +124,6 @@ def biases(study: StudyBase, choice: Choice) -> dict[str, bias_summary.Bias]:
     return {
         judge.name: bias_summary.summarise_bias(sheet, judge) for judge in sheet.judges if len(judge.calls)
     }
-
-
-def leaderboard(study: StudyBase, choice: Choice) -> standings.Leaderboard | None:
-    return standings.summarise_models(_sheet(study, choice))
 
 
 def review(study: StudyBase, choice: Choice, showing: Showing, cell: tuple[str, str] | None) -> ReviewList:

@@ -27,6 +27,10 @@ def report(
             metavar="KEY=VALUE", help="A slice, by criterion, model, annotator, judge or a metadata field."
         ),
     ] = None,
+    by: Annotated[
+        str | None,
+        typer.Option(metavar="FIELD", help="Compare the values of this metadata field, not the models."),
+    ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write a .html or .json file.")
     ] = None,
@@ -52,7 +56,7 @@ def report(
     if output and output.suffix.lower() not in (".html", ".json"):
         raise EyetoeyeError(f"A report is written as .html or .json, not as {output.name}.")
     opened = open_study(context, study)
-    found = opened.report(where=pairs("--where", where), epsilon=epsilon)
+    found = opened.report(where=pairs("--where", where), by=by, epsilon=epsilon)
     if output:
         _write(output, found.to_html() if output.suffix.lower() == ".html" else _json(found))
         print(f"Wrote {output}.", file=sys.stderr if as_json else sys.stdout)
@@ -62,7 +66,7 @@ def report(
         print(f"The study {study!r} has no labels yet, so there is nothing to report.")
         suggest_start(context, opened)
     elif not output:
-        _print(found)
+        _print(found, "group" if by else "model")
     found.fail_under(minimums, verdict=require_verdict)
 
 
@@ -115,7 +119,7 @@ def _write(file: Path, text: str) -> None:
         raise EyetoeyeError(f"Cannot write {file}: {error.strerror}.") from None
 
 
-def _print(found: "Report") -> None:
+def _print(found: "Report", subjects: str) -> None:
     """The verdicts come last, where a terminal leaves them in view. Single people are in the JSON."""
     from eyetoeye.label import HUMANS
 
@@ -129,9 +133,10 @@ def _print(found: "Report") -> None:
             rows.append(
                 [figure.criterion, figure.rater, figure.metric, figure.subject, value, figure.n, note]
             )
-    print_table(["criterion", "rater", "metric", "model", "value (95% interval)", "n", "note"], rows)
+    print_table(["criterion", "rater", "metric", subjects, "value (95% interval)", "n", "note"], rows)
     print("".join(f"\n[{number}] {note}" for note, number in notes.items()))
     _print_classes(found)
+    _print_leads(found)
     for verdict in found.verdicts:
         print(f"\n{verdict.judge} on {verdict.criterion}: {verdict.outcome}.")
         print(f"  {verdict.summary} {verdict.advice or ''}".rstrip())
@@ -148,3 +153,16 @@ def _print_classes(found: "Report") -> None:
     if rows:
         print()
         print_table(["criterion", "judge", "class", "recall (95%)", "n", "precision (95%)", "n"], rows)
+
+
+def _print_leads(found: "Report") -> None:
+    """Who leads, and the differences behind that. Every rater's are in the JSON."""
+    from eyetoeye.charts import leads, rankings
+
+    for board in found._results.leaderboards:
+        for judge in board.viewpoints if board.labelled else ():
+            print(f"\n{board.criterion.name}{f', with {judge}' if judge else ''}:")
+            print(f"  {leads.board_headline(board, judge)}")
+            if table := rankings.differences_table(board, board.basis(judge)):
+                print()
+                print_table([column.lower() for column in table[0]], [row.values() for row in table])

@@ -57,10 +57,9 @@ def rating_figures(sheet: Sheet) -> Iterator[Figure]:
     }
     for rater, values in scores.items():
         for model, mean in models.means(values).items():
-            if mean.n:
-                yield _figure(
-                    mean.noting(_caveat(sheet, rater)), sheet.criterion.name, rater, models.metric, model
-                )
+            if mean.labelled:
+                estimate = mean.estimate.noting(_caveat(sheet, rater))
+                yield _figure(estimate, sheet.criterion.name, rater, models.metric, model)
 
 
 def planted_figures(sheet: Sheet) -> Iterator[Figure]:
@@ -74,7 +73,7 @@ def planted_figures(sheet: Sheet) -> Iterator[Figure]:
         gold, block = sheet.gold_values[item[kept]], sheet.items.block[item[kept]]
         for metric, (values, rows) in _measures(value[kept], gold, pairs=sheet.items.pairwise).items():
             if rows.any():
-                mean = intervals.mean(values[rows].astype(float), block[rows])
+                mean = intervals.mean_score(values[rows].astype(float), block[rows], intervals.SHARE)
                 yield _figure(mean.noting(_caveat(sheet, rater)), sheet.criterion.name, rater, metric)
 
 

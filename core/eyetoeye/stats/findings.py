@@ -118,10 +118,25 @@ def _rows(found: Findings) -> Iterator[_Row]:
     for rater, metrics in tables:
         yield from ((rater, metric, None, estimate) for metric, estimate in metrics.items())
     if board := found.leaderboard:
-        by_metric = ((board.metric, board.means, None), ("bradley_terry", board.ratings, board.ratings_note))
-        for metric, table, note in by_metric:
-            for rater, by_model in table.items():
-                yield from ((rater, metric, model, by_model[model].noting(note)) for model in board.models)
-        for judge, corrected in board.corrected.items():
-            for model in board.models:
-                yield judge, f"{board.metric}_corrected", model, corrected[model].described
+        yield from _board_rows(board)
+
+
+def _board_rows(board: Leaderboard) -> Iterator[_Row]:
+    for column in board.columns:
+        means = [(None, column.overall), *((subject, column.means[subject]) for subject in board.subjects)]
+        for subject, mean in means:
+            if mean:
+                yield (
+                    column.rater,
+                    board.metric_of(column),
+                    subject,
+                    mean.described.noting(board.caveat(subject)),
+                )
+    for rater, ratings in board.ratings.items():
+        for model in board.subjects:
+            yield (
+                rater,
+                "bradley_terry",
+                model,
+                ratings[model].noting(board.ratings_note, board.caveat(model)),
+            )

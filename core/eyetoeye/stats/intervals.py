@@ -27,7 +27,9 @@ SIGNED = (-1.0, 1.0)
 UNBOUNDED = (-np.inf, np.inf)
 Z = 1.959964
 NOTHING = "There are no labels to compute this from yet."
-_TOO_FEW = f"An interval needs {FEWEST_PROMPTS} or more different prompts."
+TOO_FEW = f"An interval needs {FEWEST_PROMPTS} or more different prompts."
+_LEAST_REACH = 1.3
+"""Over the root of the count of scores. Less covers too seldom with rare gross errors, and more too often."""
 _TAIL = RESAMPLES // 40
 
 
@@ -65,9 +67,14 @@ def imaginary_size(items: Array) -> Array:
     return np.asarray(1 + np.maximum(items.sum(axis=0) / prompts - 1, 0) * np.minimum(1, 3 / prompts))
 
 
+def effective_prompts(sizes: Array) -> float:
+    """How many prompts of equal size would tell as much as blocks of these `sizes`."""
+    return float(max(sizes.sum() ** 2 / (sizes**2).sum(), FEWEST_PROMPTS))
+
+
 def widening(sizes: Array) -> float:
     """Makes up for few or unequal prompts (Hesterberg 2014), by their effective count."""
-    prompts = max(sizes.sum() ** 2 / (sizes**2).sum(), FEWEST_PROMPTS)
+    prompts = effective_prompts(sizes)
     return float(stdtrit(prompts - 1, 0.975) / Z * np.sqrt((prompts + 1) / (prompts - 1)))
 
 
@@ -75,7 +82,7 @@ def interval(value: float, draws: Array, sizes: Array, n: float, limits: Range) 
     """`draws` are the statistic's resampled values, and `sizes` the amount of data in each block."""
     value = float(np.clip(value, *limits))
     if np.count_nonzero(sizes) < FEWEST_PROMPTS:
-        return Estimate(value=value, n=round(n), note=_TOO_FEW)
+        return Estimate(value=value, n=round(n), note=TOO_FEW)
     low, middle, high = np.sort(draws)[[_TAIL, RESAMPLES // 2, -_TAIL - 1]]
     factor = widening(sizes)
     low, high = np.clip([middle - (middle - low) * factor, middle + (high - middle) * factor], *limits)
@@ -136,6 +143,31 @@ def mean(values: Array, block: Array, ends: Range = SHARE, limits: Range | None 
     """A mean or a share. For a paired difference, pass each item's difference and `SIGNED`."""
     counts = totals(block)
     return ratios(totals(block, values), counts, counts, ends, limits)[0]
+
+
+def reach(scores: Array, span: float) -> float:
+    """How far off a score that the sample has missed may lie, as a share of the scale's `span`.
+
+    Yes or no, or a run of equal scores, may hide the other end of the scale. Scores that all differ show
+    their own spread, and more surely the more there are.
+    """
+    ordered = np.sort(scores)
+    gaps = np.diff(ordered)
+    steps = np.flatnonzero(gaps > span * 1e-9)
+    if not len(steps):
+        return 1.0
+    shares = np.diff(steps, prepend=-1, append=len(scores) - 1) / len(scores)
+    smallest_step, chance_of_equal = gaps[steps].min() / span, shares @ shares
+    return float(min(1, max(smallest_step, chance_of_equal, _LEAST_REACH / np.sqrt(len(scores)))))
+
+
+def mean_score(scores: Array, block: Array, ends: Range) -> Estimate:
+    """The mean of scores on a scale with these `ends`, which they need not come near."""
+    if not len(scores):
+        return Estimate(note=NOTHING)
+    centre = scores.mean()
+    low, high = centre + reach(scores, ends[1] - ends[0]) * (np.array(ends) - centre)
+    return mean(scores, block, (min(low, scores.min()), max(high, scores.max())), ends)
 
 
 def likely_ends(differences: Array, span: float) -> Range:

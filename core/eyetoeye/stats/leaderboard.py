@@ -1,4 +1,4 @@
-"""Model by model: win rates or mean scores, their corrections, Bradley-Terry ratings, head to head."""
+"""By model or group: win rates or mean scores, their corrections, Bradley-Terry ratings, head to head."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -9,6 +9,7 @@ from scipy.special import expit
 
 from eyetoeye.figure import Estimate
 from eyetoeye.stats import intervals, ppi
+from eyetoeye.stats.differences import MOST_COMPARED, Difference, differences
 from eyetoeye.stats.intervals import UNBOUNDED, Array, totals
 from eyetoeye.stats.raters import MOST_IN_GRID, Grid
 from eyetoeye.stats.sheet import Sheet, known
@@ -21,53 +22,80 @@ _NEWTON_STEPS = 50
 
 @dataclass(frozen=True)
 class Entries:
-    """Every response of a named model. Methods take one score per item, which for a pair is a's."""
+    """Every response of a model, or in a group. Methods take one score per item, which for a pair is a's."""
 
     sheet: Sheet
     names: tuple[str, ...]
     hidden: int
-    """Models beyond the most frequent, which are left out."""
+    """Subjects beyond the most frequent, which are left out."""
+    outside: int
+    """Items of the slice that have no subject."""
     models: Array
-    """Each item's two places among `names`, or -1."""
+    """For each item's responses a and b, the place among `names` of the subject that it counts for, or -1."""
 
     @property
     def metric(self) -> str:
-        return "win_rate" if self.sheet.items.pairwise else "mean_score"
+        return "win_rate" if self.sheet.criterion.scale == "preference" else "mean_score"
 
     @cached_property
-    def _rows(self) -> list[tuple[Array, Array]]:
-        """For each model, its items and whether it is their response b."""
+    def _rows(self) -> dict[str, tuple[Array, Array]]:
+        """For each subject, its items and whether it is their response b."""
         flat = self.models.ravel()
         order = np.argsort(flat, kind="stable")
         stops = np.searchsorted(flat[order], np.arange(len(self.names) + 1))
-        return [(places // 2, places % 2 == 1) for places in np.split(order, stops)[1:-1]]
+        parts = zip(self.names, np.split(order, stops)[1:-1], strict=True)
+        return {name: (places // 2, places % 2 == 1) for name, places in parts}
 
-    def _own(self, scores: Array) -> list[tuple[Array, Array]]:
-        block = self.sheet.items.block
-        return [(np.where(is_b, 1 - scores[item], scores[item]), block[item]) for item, is_b in self._rows]
+    def _own(self, name: str, scores: Array) -> Array:
+        item, is_b = self._rows[name]
+        own = scores[item]
+        return np.where(is_b, 1 - own, own)
 
-    def means(self, scores: Array) -> dict[str, Estimate]:
-        found = (
-            intervals.mean(own[known(own)], block[known(own)], self.sheet.ends)
-            for own, block in self._own(scores)
-        )
-        return dict(zip(self.names, found, strict=True))
+    def averages(self, scores: Array) -> dict[str, float]:
+        """Of the subjects that have a score."""
+        own = {name: self._own(name, scores) for name in self.names}
+        return {name: float(np.nanmean(each)) for name, each in own.items() if known(each).any()}
 
-    def corrected(self, scores: Array) -> dict[str, ppi.Corrected]:
-        found = {}
-        sides = zip(
-            self.names, self._rows, self._own(self.sheet.human_scores), self._own(scores), strict=True
-        )
-        for name, (item, _), (human, block), (judge, _) in sides:
-            mean, covered = (
-                ppi.corrected_mean(human, judge, block, self.sheet.ends),
-                known(human) | known(judge),
-            )
-            by_age = np.argsort(self.sheet.items.key[item[covered]])
-            if mean.estimate.value is not None and ppi.is_uneven(known(human)[covered][by_age]):
-                mean = replace(mean, estimate=mean.estimate.noting(ppi.UNEVEN))
-            found[name] = mean
-        return found
+    def means(self, scores: Array, corrected: bool = False) -> dict[str, ppi.Mean]:
+        """Each subject's mean of `scores`, or the people's mean that leans on them."""
+        mean = self._corrected if corrected else self._plain
+        return {name: mean(name, scores) for name in self.names}
+
+    def _plain(self, name: str, scores: Array) -> ppi.Mean:
+        block = self.sheet.items.block[self._rows[name][0]]
+        return ppi.plain_mean(self._own(name, scores), block, self.sheet.ends)
+
+    def _corrected(self, name: str, scores: Array) -> ppi.Mean:
+        items, item = self.sheet.items, self._rows[name][0]
+        human, judge = self._own(name, self.sheet.human_scores), self._own(name, scores)
+        mean = ppi.corrected_mean(human, judge, items.block[item], self.sheet.ends)
+        covered = known(human) | known(judge)
+        by_age = np.argsort(items.key[item[covered]])
+        if mean.estimate.value is not None and ppi.is_uneven(known(human)[covered][by_age]):
+            return replace(mean, estimate=mean.estimate.noting(ppi.UNEVEN))
+        return mean
+
+    def differences(
+        self, means: Mapping[str, ppi.Mean], order: list[str], scores: Array, corrected: bool
+    ) -> list[Difference]:
+        """Every two of the most frequent subjects in `order`. `means` came from the last two arguments."""
+        frequent = sorted(self.names, key=lambda name: -len(self._rows[name][0]))[:MOST_COMPARED]
+        labelled = known(self.sheet.human_scores if corrected else scores)
+        behind, with_labels = self._either(labelled | known(scores)), self._either(labelled)
+
+        def count(first: str, second: str) -> tuple[int, int]:
+            pair = self.names.index(first), self.names.index(second)
+            return int(behind[pair]), int(with_labels[pair])
+
+        return differences({name: means[name] for name in order if name in frequent}, self.sheet.span, count)
+
+    def _either(self, marked: Array) -> Array:
+        """For every two subjects, the `marked` items that count for one or both."""
+        size = len(self.names) + 1
+        a, b = self.models[marked].T.astype(np.intp) + 1
+        met = np.bincount(a * size + b, minlength=size**2).reshape(size, size)
+        met = (met + met.T)[1:]
+        return np.asarray(np.add.outer(met.sum(axis=1), met.sum(axis=1)) - met[:, 1:])
 
     def _games(self, scores: Array) -> tuple[Array, Array, Array, Array]:
         played = known(scores) & (self.models >= 0).all(axis=1)
@@ -117,21 +145,46 @@ class Entries:
 
 
 def entries(sheet: Sheet) -> Entries | None:
-    """None without models' names, or if the criterion does not say how good one model's response is."""
-    items = sheet.items
-    if not sheet.scored or items.pairwise != (sheet.criterion.scale == "preference"):
+    """By group, or else by model. None without either, or if the criterion does not say which is better."""
+    items, preference = sheet.items, sheet.criterion.scale == "preference"
+    if not sheet.scored:
         return None
     # A model neither wins nor loses against itself.
-    counts = items.chosen & (items.model[:, 0] != items.model[:, 1])
-    models = np.where(counts[:, None], items.model, -1)
-    seen = np.bincount(models[models >= 0], minlength=len(items.models))
+    playing = items.chosen & (items.model[:, 0] != items.model[:, 1])
+    if items.groups is None:
+        suits = items.pairwise == preference
+        return _entries(sheet, items.models, items.model, playing) if suits else None
+    if preference and items.sliced_model:
+        sides, counts = items.model == items.models.index(items.sliced_model), playing
+    else:
+        sides, counts = np.array([True, False]), items.chosen & ~planted(sheet)
+    return _entries(sheet, items.groups.names, np.where(sides, items.groups.group[:, None], -1), counts)
+
+
+def everything(sheet: Sheet) -> Entries | None:
+    """All items as one subject with an empty name. A preference has no overall mean: one side must win."""
+    if not sheet.scored or sheet.criterion.scale == "preference":
+        return None
+    return _entries(sheet, ("",), np.array([[0, -1]]), sheet.items.chosen & ~planted(sheet))
+
+
+def planted(sheet: Sheet) -> Array:
+    """Marks the items that only test raters: among models' responses, those with gold and no model."""
+    unnamed = (sheet.items.model < 0).all(axis=1)
+    return np.asarray(unnamed & known(sheet.gold_values) & bool(sheet.items.models))
+
+
+def _entries(sheet: Sheet, names: tuple[str, ...], subjects: Array, counts: Array) -> Entries | None:
+    subjects = np.where(counts[:, None], subjects, -1)
+    seen = np.bincount(subjects[subjects >= 0], minlength=len(names))
     kept = np.sort(np.argsort(-seen, kind="stable")[: min(np.count_nonzero(seen), MOST_MODELS)])
     if not len(kept):
         return None
-    place = np.full(len(items.models) + 1, -1, np.int8)
+    place = np.full(len(names) + 1, -1, np.int8)
     place[kept] = np.arange(len(kept))
-    names = tuple(items.models[model] for model in kept)
-    return Entries(sheet, names, int(np.count_nonzero(seen)) - len(kept), place[models])
+    hidden = int(np.count_nonzero(seen)) - len(kept)
+    outside = np.count_nonzero(sheet.items.chosen & (subjects[:, 0] < 0) & (subjects[:, 1] < 0))
+    return Entries(sheet, tuple(names[each] for each in kept), hidden, int(outside), place[subjects])
 
 
 def bradley_terry(
@@ -187,11 +240,3 @@ def _connected(games: Array) -> bool:
     for _ in games:
         reached = reached | (games[reached] > 0).any(axis=0)
     return bool(reached.all())
-
-
-def leaders(means: Mapping[str, Estimate]) -> list[str]:
-    """The highest model, and then each that its interval does not leave behind."""
-    rated = [(each.value, model) for model, each in means.items() if each.value is not None]
-    ranked = [model for _, model in sorted(rated, reverse=True)]
-    bar = means[ranked[0]].low if ranked else None
-    return ranked[:1] + [model for model in ranked[1:] if bar is None or not means[model].below(bar)]

@@ -1,6 +1,6 @@
-"""Prediction-powered means (PPI++: Angelopoulos, Duchi and Zrnic 2023)."""
+"""Mean scores: plain, and prediction-powered (PPI++: Angelopoulos, Duchi and Zrnic 2023)."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -18,11 +18,21 @@ _KOLMOGOROV_ONE_IN_1000 = 1.95
 
 
 @dataclass(frozen=True)
-class Corrected:
+class Mean:
+    """An estimate, with what it takes to set it against another on the same prompts."""
+
     estimate: Estimate
-    labelled: int
+    sizes: Array = field(default_factory=lambda: np.zeros(intervals.BLOCKS))
+    """The labelled items in each block."""
+    pulls: Array = field(default_factory=lambda: np.zeros(intervals.BLOCKS))
+    """How far each block moves the value."""
+    reach: float = 1
     worth: float | None = None
-    """How many items people alone would have to label for an estimate as precise."""
+    """If it is corrected: how many items people alone would have to label for an estimate as precise."""
+
+    @property
+    def labelled(self) -> int:
+        return int(self.sizes.sum())
 
     @property
     def described(self) -> Estimate:
@@ -32,7 +42,17 @@ class Corrected:
         return self.estimate.noting(f"Rests on {labelled} with human labels, and is worth {self.worth:,.0f}.")
 
 
-def corrected_mean(human: Array, judge: Array, block: Array, ends: Range) -> Corrected:
+def plain_mean(scores: Array, block: Array, ends: Range) -> Mean:
+    """One rater's mean. NaN marks a missing score."""
+    scores, block = scores[known(scores)], block[known(scores)]
+    estimate = intervals.mean_score(scores, block, ends)
+    if not len(scores):
+        return Mean(estimate)
+    pulls = totals(block, scores - scores.mean())[:, 0] / len(scores)
+    return Mean(estimate, totals(block)[:, 0], pulls, intervals.reach(scores, ends[1] - ends[0]))
+
+
+def corrected_mean(human: Array, judge: Array, block: Array, ends: Range) -> Mean:
     """The people's mean over all items, from the judge's scores and a random sample of theirs.
 
     NaN marks a missing score. A labelled item stays in without the judge's, since failures are not random.
@@ -40,27 +60,31 @@ def corrected_mean(human: Array, judge: Array, block: Array, ends: Range) -> Cor
     labelled, judged = known(human), known(judge)
     n, items = int(labelled.sum()), int((labelled | judged).sum())
     if np.count_nonzero(labelled & judged) < FEWEST_LABELLED:
-        note = (
-            f"The correction needs {FEWEST_LABELLED} items with the judge's verdict and a random human label."
-        )
-        return Corrected(Estimate(n=items, note=note), n)
+        note = f"The correction needs {FEWEST_LABELLED} items with the judge's label and a random human one."
+        return Mean(Estimate(n=items, note=note))
     if n == items:
-        return Corrected(intervals.mean(human[labelled], block[labelled], ends), n, n)
-    centre = judge[judged].mean()
+        return replace(plain_mean(human, block, ends), worth=n)
+    centre, span, share = judge[judged].mean(), ends[1] - ends[0], (items - n) / items
     y, f = np.nan_to_num(human), np.nan_to_num(judge - centre)
     sums = np.hstack([totals(block, column) for column in _columns(y, f, labelled, labelled | judged)])
-    sizes = sums[:, 0]
-    share = (items - n) / items
+    sizes, total = sums[:, 0], sums.sum(axis=0)
+    slope, average = _slope(total, share), total[1] / n
+    errors = y[labelled] - average - slope * (f[labelled] - total[2] / n)
+    unseen = intervals.reach(y[labelled], span)
 
-    # Each imaginary item pairs an end of the people's scale with an end of the judge's. The two that
-    # disagree weigh more, since a small sample that missed the judge's errors looks too sure.
-    corners, both = np.array([(one, other - centre) for one in ends for other in ends]), np.ones(4)
-    imaginary = np.array(_columns(corners[:, 0], corners[:, 1], both, both)) * intervals.imaginary_size(sizes)
-    draws = intervals.resampled(sums) + imaginary @ intervals.imaginary_weights((0.25, 0.5, 0.5, 0.25))
-    value, values = _estimate(sums.sum(axis=0)[:, None], share)[0], _estimate(draws, share)
-    estimate = intervals.interval(value, values, sizes, items, ends)
+    # Each imaginary item lies toward an end of the people's scale and an end of the judge's, as far out as
+    # the judge is seen or feared to err. The two that disagree weigh more, since a small sample that missed
+    # the judge's errors looks too sure.
+    reach = min(1, max(unseen, np.abs(errors).max() / span))
+    corners = reach * np.array([(one - average, other - centre) for one in ends for other in ends])
+    imaginary = np.array(_columns(average + corners[:, 0], corners[:, 1], np.ones(4), np.ones(4)))
+    extra = imaginary * intervals.imaginary_size(sizes) @ intervals.imaginary_weights((0.25, 0.5, 0.5, 0.25))
+    draws = intervals.resampled(sums) + extra
+    values = _estimate(draws, share)
+    estimate = intervals.interval(float(_estimate(total, share)), values, sizes, items, ends)
     worth = None if estimate.low is None else float(n * (draws[1] / draws[0]).var() / values.var())
-    return Corrected(estimate, n, worth)
+    pulls = totals(block[labelled], errors)[:, 0] / n + slope * sums[:, 5] / items
+    return Mean(estimate, sizes, pulls, unseen, worth)
 
 
 def is_uneven(labelled: Array) -> bool:
@@ -76,12 +100,16 @@ def _columns(y: Array, f: Array, labelled: Array, present: Array) -> list[Array]
     return [labelled, y, f * labelled, y * f, present, f, f**2]
 
 
-def _estimate(total: Array, unlabelled_share: float) -> Array:
-    """The people's mean, moved by as much of the judge's gap between all items and the sample as helps."""
+def _slope(total: Array, unlabelled_share: float) -> Array:
     n, y, f, product, items, all_f, all_squares = total
     covariance = product / n - y * f / n**2
     variance = all_squares / items - (all_f / items) ** 2
     slope = np.maximum(covariance, 0) / np.maximum(variance, 1e-12)
     # PPI++'s lambda is this slope times the unlabelled share, and is kept between 0 and 1.
-    slope = np.minimum(slope, 1 / unlabelled_share)
-    return np.asarray(y / n + slope * (all_f / items - f / n))
+    return np.asarray(np.minimum(slope, 1 / unlabelled_share))
+
+
+def _estimate(total: Array, unlabelled_share: float) -> Array:
+    """The people's mean, moved by as much of the judge's gap between all items and the sample as helps."""
+    n, y, f, _, items, all_f, _ = total
+    return np.asarray(y / n + _slope(total, unlabelled_share) * (all_f / items - f / n))

@@ -17,6 +17,16 @@ YES = 0
 
 
 @dataclass(frozen=True)
+class Groups:
+    """The items by the values of a metadata field."""
+
+    field: str
+    names: tuple[str, ...]
+    group: Array
+    """Each item's place among `names`, or -1."""
+
+
+@dataclass(frozen=True)
 class Items:
     """In the study's seeded order. Two-column arrays hold responses a and b, with -1 for unknown."""
 
@@ -32,6 +42,10 @@ class Items:
     chosen: Array
     """Whether the item is in the slice that was asked for."""
     pairwise: bool
+    sliced_model: str | None = None
+    """The model that the slice keeps the items of."""
+    groups: Groups | None = None
+    """What the leaderboard compares in the models' place."""
 
     def __len__(self) -> int:
         return len(self.key)

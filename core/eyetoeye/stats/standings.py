@@ -1,71 +1,180 @@
-"""The leaderboard of one criterion: every rater's table of the models."""
+"""The leaderboard of one criterion: every rater's means, overall and by model or group, and who leads."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from eyetoeye.figure import Estimate
 from eyetoeye.label import HUMANS
-from eyetoeye.stats import raters
-from eyetoeye.stats.leaderboard import entries
-from eyetoeye.stats.ppi import Corrected
+from eyetoeye.stats import predictor, raters
+from eyetoeye.stats.differences import Difference
+from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.leaderboard import Entries, entries, everything, planted
+from eyetoeye.stats.ppi import Mean
 from eyetoeye.stats.sheet import Sheet, known
 from eyetoeye.task import Criterion
 
 
 @dataclass(frozen=True)
-class Leaderboard:
-    """The tables are by rater, then by model. `models` are best first."""
+class Column:
+    """One rater's means, or one judge's corrected means."""
 
-    criterion: Criterion
-    metric: str
-    models: list[str]
-    hidden: int
-    imported: int
-    means: dict[str, dict[str, Estimate]]
-    corrected: dict[str, dict[str, Corrected]]
-    ratings: dict[str, dict[str, Estimate]]
-    ratings_note: str | None
-    head_to_head: dict[str, raters.Grid]
-    caveats: dict[str, str | None]
+    rater: str
+    corrected: bool
+    overall: Mean | None
+    means: dict[str, Mean]
+    """By subject."""
+    differences: list[Difference]
+
+    def of(self, subject: str | None) -> Mean:
+        """The subject's mean, or for None the overall one."""
+        return self.means[subject] if subject is not None else self.overall or Mean(Estimate())
 
     @property
-    def gold(self) -> list[str]:
-        return [rater for rater in self.means if rater != HUMANS and rater not in self.corrected]
+    def every_mean(self) -> list[Mean]:
+        return [*filter(None, [self.overall]), *self.means.values()]
+
+    @property
+    def estimates(self) -> dict[str, Estimate]:
+        return {subject: mean.estimate for subject, mean in self.means.items()}
+
+
+@dataclass(frozen=True)
+class Leaderboard:
+    """The subjects are models, or the values of the metadata field `by`. They are best first, or none."""
+
+    criterion: Criterion
+    by: str | None
+    model: str | None
+    """The one model that the slice holds the items of."""
+    subjects: list[str]
+    columns: list[Column]
+    hidden: int
+    """Subjects beyond the most frequent."""
+    ungrouped: int
+    """Items that belong to no subject."""
+    planted: int
+    imported: int
+    fitted: list[str]
+    """The judges whose correction leans on the cross-fitted predictor."""
+    caveats: dict[str, str | None]
+    ratings: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    ratings_note: str | None = None
+    head_to_head: dict[str, raters.Grid] = field(default_factory=dict)
+
+    @property
+    def metric(self) -> str:
+        return "win_rate" if self.criterion.scale == "preference" else "mean_score"
+
+    @property
+    def judges(self) -> list[str]:
+        return list(self.caveats)
+
+    @property
+    def viewpoints(self) -> list[str | None]:
+        """A report shows the board once with each judge, or else once with none."""
+        return [*self.judges] or [None]
+
+    @property
+    def labelled(self) -> bool:
+        return any(mean.labelled for each in self.columns for mean in each.every_mean)
+
+    @property
+    def one_sided(self) -> bool:
+        """Whether the other models are seen only in their games against `model`."""
+        return self.metric == "win_rate" and self.model is not None and self.by is None
+
+    def metric_of(self, column: Column) -> str:
+        return f"{self.metric}_corrected" if column.corrected else self.metric
+
+    def shown_with(self, judge: str | None) -> list[Column]:
+        """The people's and gold's columns, and this judge's two."""
+        return [each for each in self.columns if each.rater == judge or each.rater not in self.caveats]
+
+    def basis(self, judge: str | None) -> Column:
+        """The most trustworthy column among those that have the most figures."""
+
+        def merit(column: Column) -> tuple[int, bool, bool, bool]:
+            figures = sum(mean.estimate.value is not None for mean in column.every_mean)
+            return figures, column.corrected, column.rater == HUMANS, column.rater != judge
+
+        return max(self.shown_with(judge), key=merit)
+
+    def caveat(self, subject: str | None) -> str | None:
+        """What a subject's figures, or the overall ones, do not say by themselves."""
+        if subject is None:
+            return f"Left out: planted responses ({self.planted:,})." if self.planted else None
+        if self.one_sided and subject != self.model:
+            return f"From its games against {self.model} alone."
+        if self.by and self.metric == "win_rate":
+            return f"The win rate of {self.model or 'response a'}."
+        return None
 
 
 def summarise_models(sheet: Sheet) -> Leaderboard | None:
-    if not (models := entries(sheet)):
+    """None for a criterion without an order, and for preferences with nothing to tell the sides by."""
+    items, subjects, whole = sheet.items, entries(sheet), everything(sheet)
+    if not (subjects or whole):
         return None
     judges = {judge.name: sheet.score(judge.verdicts) for judge in sheet.judges}
-    scores = {HUMANS: sheet.human_scores} | judges
-    # Adjudicated gold covers disputed items alone, so it says nothing of how good a model is.
-    gold = sheet.gold[~sheet.gold.picked]
-    for place in np.unique(gold.rater):
-        own = gold[gold.rater == place]
-        scores[sheet.raters[place].name] = sheet.item_means(own, sheet.score(own.value))
-    means = {rater: models.means(values) for rater, values in scores.items()}
-    order = _best_first(means)
-    paired = {
-        rater: values for rater, values in scores.items() if sheet.items.pairwise and known(values).any()
-    }
-    ratings, ratings_note = models.ratings(paired)
+    scores = {HUMANS: sheet.human_scores} | judges | _gold_scores(sheet)
+    guesses = _guesses(sheet, judges)
+    games = subjects if sheet.criterion.scale == "preference" and items.groups is None else None
+    order = _best_first(subjects, scores) if subjects else []
+    compared = [] if games and items.sliced_model else order
+
+    def column(rater: str, values: Array, corrected: bool) -> Column:
+        means = subjects.means(values, corrected) if subjects else {}
+        return Column(
+            rater=rater,
+            corrected=corrected,
+            overall=whole.means(values, corrected)[""] if whole else None,
+            means=means,
+            differences=subjects.differences(means, compared, values, corrected) if subjects else [],
+        )
+
+    columns = [column(rater, values, False) for rater, values in scores.items()]
+    columns += [column(judge, values, True) for judge, values in (judges | guesses).items()]
+    paired = {rater: values for rater, values in scores.items() if known(values).any()}
+    ratings, ratings_note = games.ratings(paired) if games else ({}, None)
     return Leaderboard(
         criterion=sheet.criterion,
-        metric=models.metric,
-        models=order,
-        hidden=models.hidden,
+        by=items.groups.field if items.groups else None,
+        model=items.sliced_model,
+        subjects=order,
+        columns=columns,
+        hidden=subjects.hidden if subjects else 0,
+        ungrouped=subjects.outside if subjects else 0,
+        planted=int(np.count_nonzero(planted(sheet))) if whole else 0,
         imported=int(np.count_nonzero(~sheet.people.drawn & ~sheet.people.picked)),
-        means=means,
-        corrected={name: models.corrected(values) for name, values in judges.items()},
+        fitted=list(guesses),
+        caveats={judge.name: judge.caveat for judge in sheet.judges},
         ratings=ratings,
         ratings_note=ratings_note,
-        head_to_head={rater: models.head_to_head(values, order) for rater, values in paired.items()},
-        caveats={judge.name: judge.caveat for judge in sheet.judges},
+        head_to_head={rater: games.head_to_head(own, order) for rater, own in paired.items()}
+        if games
+        else {},
     )
 
 
-def _best_first(means: dict[str, dict[str, Estimate]]) -> list[str]:
-    """By the people if they have seen every model, else by the first rater who has seen the most."""
-    leader = max(means.values(), key=lambda table: sum(mean.n > 0 for mean in table.values()))
-    return sorted(leader, key=lambda model: (not leader[model].n, -(leader[model].value or 0)))
+def _gold_scores(sheet: Sheet) -> dict[str, Array]:
+    # Adjudicated gold covers disputed items alone, so it says nothing of how good a model is.
+    gold = sheet.gold[~sheet.gold.picked]
+    by_rater = {sheet.raters[place].name: gold[gold.rater == place] for place in np.unique(gold.rater)}
+    return {name: sheet.item_means(own, sheet.score(own.value)) for name, own in by_rater.items()}
+
+
+def _guesses(sheet: Sheet, judges: dict[str, Array]) -> dict[str, Array]:
+    """For preferences, each judge's cross-fitted predictor, where there are labels enough to fit one."""
+    human, block = sheet.human_scores, sheet.items.block
+    return {
+        judge: predictor.cross_fitted(predictor.features(sheet.items, scores), human, block)
+        for judge, scores in judges.items()
+        if sheet.criterion.scale == "preference" and predictor.can_fit(scores, human, block)
+    }
+
+
+def _best_first(subjects: Entries, scores: dict[str, Array]) -> list[str]:
+    """By the people if they have seen every subject, else by the first rater who has seen the most."""
+    leader = max(map(subjects.averages, scores.values()), key=len)
+    return sorted(subjects.names, key=lambda name: -leader.get(name, -np.inf))

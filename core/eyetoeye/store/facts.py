@@ -40,14 +40,20 @@ def _pointer(field: str) -> str:
 
 
 @operation
-def item_facts(db: Database, study_id: int, metadata: dict[str, str]) -> pa.Table:
-    """Every item in the seeded order. `chosen` marks those with all the given `metadata`."""
+def item_facts(db: Database, study_id: int, metadata: dict[str, str], by: str | None = None) -> pa.Table:
+    """Every item in the seeded order.
+
+    `chosen` marks those with all the given `metadata`, and `grouped` is the value of the field `by`.
+    """
     chosen = " AND ".join(["coalesce(json_extract_string(metadata, ?) = ?, false)"] * len(metadata))
     wanted = [part for field, value in metadata.items() for part in (_pointer(field), value)]
+    grouped = "NULL" if by is None else "nullif(json_extract_string(metadata, ?), '')"
+    wanted += [] if by is None else [_pointer(by)]
     with db.read() as cursor:
         return cursor.sql(
             f"""
             SELECT key, position, cluster, model_a, model_b, {chosen or "true"} AS chosen,
+                {grouped} AS grouped,
                 coalesce(length_a, -1) AS length_a, coalesce(length_b, -1) AS length_b,
                 coalesce(formatting_a, 0)::UTINYINT AS formatting_a,
                 coalesce(formatting_b, 0)::UTINYINT AS formatting_b

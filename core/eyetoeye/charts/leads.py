@@ -1,0 +1,107 @@
+"""The leaderboard in sentences: who leads, what would settle it, and what the figures assume."""
+
+from eyetoeye.charts.tables import rater_name
+from eyetoeye.figure import counted
+from eyetoeye.stats.differences import MOST_COMPARED, MOST_LABELS, Difference, against, ranks
+from eyetoeye.stats.standings import Column, Leaderboard
+
+_MOST_NAMED = 3
+PAIRED = (
+    "Differences are paired on the prompts that the two share. Each interval stands alone, while the "
+    "p-values are adjusted for all pairs (Holm), so an interval can miss 0 and the question still be open."
+)
+FORECAST = (
+    "A count of more labels is rough. It would tell the two apart four times in five if the gap is as large "
+    "as it looks, and if the study grows as it is, with new prompts and a judge's labels in proportion."
+)
+
+
+def noun(board: Leaderboard) -> str:
+    return "group" if board.by else "model"
+
+
+def measure(board: Leaderboard) -> str:
+    """What the figures are."""
+    if board.metric == "win_rate":
+        return f"win rate of {board.model or 'response a'}" if board.by else "win rate"
+    return "mean score" if board.criterion.numeric else "share of yes"
+
+
+def according_to(column: Column) -> str:
+    return "After correction" if column.corrected else f"By {rater_name(column.rater)} alone"
+
+
+def board_headline(board: Leaderboard, judge: str | None) -> str:
+    """The overall figure and who leads, by the most trustworthy column."""
+    column, form = board.basis(judge), ".2f" if board.criterion.numeric else ".0%"
+    basis = according_to(column)
+    ranked, estimates = list(ranks(column.estimates)), column.estimates
+    if board.one_sided and board.model in ranked:
+        return (
+            f"{basis}, {board.model} has a win rate of {estimates[board.model].text(form)}. This slice holds "
+            "only its games, which cannot rank the others. Show all to see who leads."
+        )
+    overall = ""
+    if column.overall and column.overall.estimate.value is not None:
+        overall = f"the overall {measure(board)} is {column.overall.estimate.text(form)}."
+    if board.one_sided or not ranked or (overall and len(board.subjects) == 1):
+        return f"{basis}, {overall}" if overall else "These items have no labels yet."
+    lead = _lead(board, column, ranked, form)
+    return f"{basis}, {overall} Of the {noun(board)}s, {lead}" if overall else f"{basis}, {lead}"
+
+
+def _lead(board: Leaderboard, column: Column, ranked: list[str], form: str) -> str:
+    best, *rest = ranked
+    top, found = column.estimates[best].text(form), against(best, column.differences)
+    if not rest:
+        return f"only {best} has a {measure(board)}: {top}."
+    top += f" as the {measure(board)}" if board.by and not column.overall else ""
+    close = [other for other in rest if other in found and not found[other].apart]
+    untested = len(board.subjects) + board.hidden - 1 - sum(other in found for other in rest)
+    if not (close or untested):
+        return f"{best} leads, with {top}."
+    tied = column.estimates[best].value == column.estimates[rest[0]].value
+    text = f"{best} is {'joint ' if tied else ''}highest, with {top}."
+    if close:
+        others = ", ".join(close) if len(close) <= _MOST_NAMED else f"{len(close)} other {noun(board)}s"
+        text += f" It is not shown to be ahead of {others}.{_settling(found[close[0]], close[0])}"
+    if untested:
+        text += f" It has not been compared with {counted(untested, f'other {noun(board)}')}."
+    return text
+
+
+def _settling(difference: Difference, other: str) -> str:
+    if difference.p is None:
+        return f" {difference.estimate.note}"
+    if difference.more_labels is None:
+        return f" It is so close to {other} that {MOST_LABELS:,} more labels might not tell them apart."
+    return f" Labels on about {counted(difference.more_labels, 'more item')} would tell it from {other}."
+
+
+def board_notes(board: Leaderboard, judge: str | None) -> list[str]:
+    """What the figures assume and leave out, and why some are missing."""
+    means = [
+        mean
+        for column in board.shown_with(judge)
+        for mean in column.every_mean
+        if column.corrected or mean.labelled
+    ]
+    notes = list(dict.fromkeys(mean.estimate.note for mean in means if mean.estimate.note))
+    if judge and board.caveats[judge]:
+        notes.append(f"{judge} did not rate everything. {board.caveats[judge]}")
+    if board.imported:
+        notes.append(
+            f"The people's imported labels ({board.imported:,}) are assumed to be a random sample. "
+            "If their items were chosen by hand, the people's and the corrected figures are biased."
+        )
+    if planted := board.caveat(None):
+        notes.append(planted)
+    if board.ungrouped:
+        notes.append(f"No {noun(board)} has {board.ungrouped:,} of the items.")
+    if board.hidden:
+        notes.append(f"Only the most frequent {noun(board)}s are shown; {board.hidden:,} more are left out.")
+    if len(board.subjects) > MOST_COMPARED:
+        notes.append(f"Only the {MOST_COMPARED} most frequent {noun(board)}s are compared with each other.")
+    if board.by and board.metric == "win_rate" and not board.model:
+        notes.append("Response a is the first of each stored pair. Slice by a model to see its own win rate.")
+    return notes

@@ -1,0 +1,95 @@
+"""The leaderboard as tables, for the page, the report file and the terminal."""
+
+from eyetoeye.charts.tables import Table, cell, rater_name
+from eyetoeye.figure import Estimate
+from eyetoeye.label import HUMANS
+from eyetoeye.stats.differences import MOST_LABELS, Difference, ranks
+from eyetoeye.stats.standings import Column, Leaderboard
+
+_OVERALL = "All items"
+_MISSING = "\N{EN DASH}"
+
+
+def column_name(column: Column) -> str:
+    return f"{column.rater}, corrected" if column.corrected else column.rater
+
+
+def ranked_rows(board: Leaderboard, judge: str | None) -> list[tuple[str, str, str | None]]:
+    """The rank, the title and the subject of each row. The overall row has no subject."""
+    basis = board.basis(judge)
+    if board.one_sided:
+        return [("", str(board.model), board.model)] if board.model in board.subjects else []
+    ranked = {subject: str(rank) for subject, rank in ranks(basis.estimates).items()}
+    order = [*ranked, *(subject for subject in board.subjects if subject not in ranked)]
+    rows: list[tuple[str, str, str | None]] = [(ranked.get(each, ""), each, each) for each in order]
+    repeats = len(order) == 1 and not board.ungrouped
+    return [*rows, ("", _OVERALL, None)] if basis.overall and not repeats else rows
+
+
+def _text(estimate: Estimate, form: str) -> str:
+    return _MISSING if estimate.value is None else estimate.text(form)
+
+
+def standings_table(board: Leaderboard, judge: str | None) -> Table:
+    """Ranked by the figures that the headline quotes."""
+    form, table = ".2f" if board.criterion.numeric else ".1%", []
+    rows = ranked_rows(board, judge)
+    for rank, title, subject in rows:
+        row = {"Rank": rank} if len(rows) > 1 else {}
+        row["Group" if board.by else "Model" if board.subjects else "Of"] = title
+        for column in board.shown_with(judge):
+            mean = column.of(subject)
+            value, items = _text(mean.estimate, form), f"{mean.estimate.n:,}"
+            if column.corrected:
+                worth = _MISSING if mean.worth is None else f"{round(mean.worth) - mean.labelled:,}"
+                row |= {"Corrected": value, "Labels saved": worth}
+            elif column.rater == HUMANS:
+                row |= {"People alone": value, "Items labelled": items}
+            elif column.rater == judge:
+                row |= {"Judge alone": value, "Items judged": items}
+            else:
+                row[f"Gold: {column.rater}"] = value
+        table.append(row)
+    return table
+
+
+def differences_table(board: Leaderboard, column: Column, subject: str | None = None) -> Table:
+    """Every difference with the higher first, or only those of one `subject`, which then comes first."""
+    form, table = "+.2f" if board.criterion.numeric else "+.1%", []
+    order = list(dict.fromkeys([*filter(None, [subject]), *ranks(column.estimates), *board.subjects]))
+    turned = [
+        each.turned if order.index(each.first) > order.index(each.second) else each
+        for each in column.differences
+    ]
+    for each in sorted(turned, key=lambda each: (order.index(each.first), order.index(each.second))):
+        if subject in (None, each.first) and each.estimate.value is not None:
+            p = each.p_adjusted
+            table.append(
+                {"First": each.first, "Second": each.second, "First minus second": each.estimate.text(form)}
+                | {"Adjusted p": _MISSING if p is None else "< 0.001" if p < 0.001 else f"{p:.3f}"}
+                | {"Items": f"{each.estimate.n:,}", "Finding": _finding(each)}
+            )
+    return table
+
+
+def _finding(difference: Difference) -> str:
+    if difference.apart:
+        return "First is ahead" if difference.estimate.above(0) else "Second is ahead"
+    if difference.p is None:
+        return "Too few prompts to test"
+    more = difference.more_labels
+    return f"Open: needs {f'about {more:,}' if more else f'over {MOST_LABELS:,}'} more labels"
+
+
+def ratings_table(board: Leaderboard) -> Table:
+    return [
+        {"Rank": rank, "Model": model}
+        | {f"By {rater_name(rater)}": cell(table[model], ".0f") for rater, table in board.ratings.items()}
+        for model, rank in rating_ranks(board).items()
+    ]
+
+
+def rating_ranks(board: Leaderboard) -> dict[str, str]:
+    """Each model's rank, by the people if they have rated every model, else by whoever has rated the most."""
+    ranked = max(map(ranks, board.ratings.values()), key=len)
+    return {model: str(ranked.get(model, "")) for model in [*ranked, *board.subjects]}

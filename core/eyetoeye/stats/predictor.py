@@ -1,0 +1,45 @@
+"""A better guess than the judge's label at how people would vote on a pair, for the correction to lean on."""
+
+import numpy as np
+
+from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.sheet import Items, distinct, known
+
+FEWEST_LABELLED = 150
+FEWEST_PROMPTS = 30
+_FOLDS = 5
+
+
+def features(items: Items, judge: Array) -> Array:
+    """The judge's score, the lengths, and both models' record with the judge on this prompt.
+
+    A row for each item, with NaN where the judge has no label. Swapping the sides flips every sign.
+    """
+    longer = np.log((items.length[:, 0] + 2) / (items.length[:, 1] + 2))
+    named = known(judge) & (items.model >= 0).all(axis=1)
+    prompt = np.unique(items.cluster[named], return_inverse=True)[1]
+    entry = np.unique(
+        (prompt[:, None] * len(items.models) + items.model[named]).ravel(), return_inverse=True
+    )[1]
+    won = np.bincount(entry, np.column_stack([judge[named], 1 - judge[named]]).ravel())
+    lead = np.zeros(len(items))
+    lead[named] = (won / np.bincount(entry))[entry].reshape(-1, 2) @ [1, -1]
+    return np.column_stack([judge - 0.5, np.tanh(longer), np.sign(longer) / 4, lead])
+
+
+def can_fit(judge: Array, human: Array, block: Array) -> bool:
+    """Whether there are labels enough for the fit to do more good than harm."""
+    both = known(human) & known(judge)
+    return int(both.sum()) >= FEWEST_LABELLED and distinct(block[both]) >= FEWEST_PROMPTS
+
+
+def cross_fitted(columns: Array, human: Array, block: Array) -> Array:
+    """A ridge regression of the people's scores on `features`. No guess has seen its own prompt's labels."""
+    both = known(human) & known(columns[:, 0])
+    x, y, fold = columns[both], human[both] - 0.5, block[both] % _FOLDS
+    penalty = np.eye(columns.shape[1])
+    weights = [
+        np.linalg.solve(x[rest].T @ x[rest] + penalty, x[rest].T @ y[rest])
+        for rest in (fold != each for each in range(_FOLDS))
+    ]
+    return np.asarray(np.einsum("ij,ij->i", columns, np.array(weights)[block % _FOLDS]) + 0.5).clip(0, 1)

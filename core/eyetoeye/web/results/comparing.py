@@ -1,0 +1,74 @@
+"""The Leaderboard's parts: what to group by, differences, ratings and head to head."""
+
+import streamlit as st
+
+from eyetoeye.api import views
+from eyetoeye.api.sheets import METADATA
+from eyetoeye.api.study import Study
+from eyetoeye.charts import leads, matrices, rankings, standings, tables
+from eyetoeye.stats.differences import against, ranks
+from eyetoeye.stats.standings import Leaderboard
+from eyetoeye.web import figures
+from eyetoeye.web.live import newest
+from eyetoeye.web.results import choosing
+
+
+class Grouping:
+    """The control that groups by a metadata field. `by` is known once it has asked."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self.by: str | None = None
+
+    def ask(self, _: views.Choice) -> None:
+        field = choosing.select("by", "Group by", newest(self._study, views.fields), blank="Model")
+        self.by = None if field is None else METADATA + field
+
+
+def differences(study: Study, board: Leaderboard, judge: str | None) -> None:
+    """One subject against each of the others."""
+    columns = {
+        rankings.column_name(column): column
+        for column in (board.basis(judge), *board.shown_with(judge))
+        if any(each.estimate.value is not None for each in column.differences)
+    }
+    if not columns:
+        return
+    st.subheader("Differences")
+    with st.container(horizontal=True):
+        name = st.selectbox(
+            "According to", columns, format_func=tables.rater_name, key=f"differences-{study._id}", width=220
+        )
+        column = columns[name]
+        compared = [each for each in ranks(column.estimates) if against(each, column.differences)]
+        subject = st.selectbox(
+            "Compare", compared, index=None, placeholder=compared[0], key=f"compare-{study._id}", width=220
+        )
+    figures.table(rankings.differences_table(board, column, subject or compared[0]))
+    st.caption(f"{leads.PAIRED} {leads.FORECAST}")
+
+
+def ratings(study: Study, board: Leaderboard, cast: views.Cast) -> None:
+    if board.ratings and not board.one_sided and (section := figures.detail(study, "Bradley-Terry ranking")):
+        with section:
+            st.caption(
+                "Unlike a win rate, this allows for each model's opponents. 100 points more win 64% of games."
+            )
+            if board.ratings_note:
+                st.caption(board.ratings_note)
+            figures.draw(standings.ratings_chart(board, cast.colours))
+            figures.table(rankings.ratings_table(board))
+
+
+def head_to_head(study: Study, board: Leaderboard) -> None:
+    if board.head_to_head and (section := figures.detail(study, "Head to head")):
+        with section:
+            rater = st.selectbox(
+                "According to",
+                board.head_to_head,
+                format_func=tables.rater_name,
+                key=f"head-to-head-{study._id}",
+                width=220,
+            )
+            st.caption("The row's win rate against the column. Point at a cell for its interval.")
+            figures.draw(matrices.head_to_head(board.head_to_head[rater]))
