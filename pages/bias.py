@@ -13,28 +13,30 @@ from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading, plai
 heading(
     "Bias",
     "People have leanings too, so a judge is set beside them on the same items, "
-    "and a bias is flagged only where its 95% interval supports it.",
+    "and a bias is flagged only if it is large enough to matter and unlikely to be chance.",
 )
 study = current_study()
 cast = views.cast(study)
 choice = choosing.choose(study, cast)
 biases = latest(study, views.biases, replace(choice, judge=None))
-if not biases:
-    empty_state(study, "No judge has labelled these items yet.", "judges", "import")
+bias = biases.get(choice.judge or "")
+if bias is None:
+    missing = f"{plain(choice.judge)} has not" if biases else "No judge has"
+    empty_state(study, f"{missing} labelled these items yet.", "judges", "import")
     raise EndOfPage
 
-bias = biases.get(choice.judge or "") or next(iter(biases.values()))
-for each in sorted(biases.values(), key=lambda each: each is not bias):
-    flagged = [leaning for leaning in each.leanings if leaning.flagged]
-    with st.container(border=True, gap="xsmall"):
-        for leaning in flagged:
-            flag = f":orange-badge[:material/flag: {leaning.title}]"
-            st.markdown(f"{flag} **{plain(each.judge)}** {leaning.finding}.")
-            st.caption(plain(leaning.sentence))
-        if not flagged:
-            st.markdown(plain(bias_charts.bias_headline(each)))
-        if each.caveat:
-            st.caption(each.caveat)
+with st.container(border=True, gap="xsmall"):
+    flagged = [leaning for leaning in bias.leanings if leaning.flagged]
+    for leaning in flagged:
+        flag = f":orange-badge[:material/flag: {leaning.title}]"
+        st.markdown(f"{flag} **{plain(bias.judge)}** {leaning.finding}.")
+        st.caption(plain(leaning.sentence))
+    if words := bias_charts.limits(bias) if flagged else bias_charts.bias_headline(bias):
+        st.markdown(plain(words))
+    if bias.caveat:
+        st.caption(bias.caveat)
+if others := [words for each in biases.values() if each is not bias and (words := bias_charts.flagged(each))]:
+    st.caption(plain(f"Flags of other judges: {' '.join(others)}"))
 if not bias.shared:
     empty_state(study, "Most checks need people's labels on the judge's items.", "label")
 
@@ -48,9 +50,7 @@ with left:
 if bias.calibration:
     with right:
         st.subheader("Is it calibrated?")
-        st.caption(
-            "What people made of the items that got each verdict. The dashed line is perfect agreement."
-        )
+        st.caption("What people made of the items that got each label. The dashed line is perfect agreement.")
         figures.draw(curves.calibration(bias, cast.colours))
 
 if bias.leanings:
@@ -62,10 +62,10 @@ if bias.leanings:
     if any(leaning.excess.n for leaning in bias.leanings):
         with right:
             st.subheader("By how much more?")
-            st.caption("An interval that crosses the dashed line shows no bias.")
+            st.caption("The dashed line is no difference. Each 95% interval is for its own check alone.")
             figures.draw(bias_charts.excesses(bias, cast.colours))
-    with st.expander("Every check, in words"):
-        figures.table(bias_charts.leanings_table(bias))
+with st.expander("Every check, in words"):
+    figures.table(bias_charts.leanings_table(bias))
 
 if section := figures.detail(study, "Which models are the judge's own family?"):
     with section:
@@ -77,7 +77,7 @@ if section := figures.detail(study, "Which models are the judge's own family?"):
             default=[model for model in bias.family if model in models],
             key=key,
             placeholder="Choose models" if models else "The items name no models",
-            on_change=lambda judge: study.set_family(judge, st.session_state[key]),
+            on_change=lambda judge: study.set_family(judge, st.session_state[key], by_name=False),
             args=[bias.judge],
         )
         st.caption(

@@ -23,7 +23,8 @@ heading(
     "Review", "Read the items behind the figures, starting where the judge and the people are furthest apart."
 )
 study = current_study()
-choice = choosing.choose(study, views.cast(study))
+cast = views.cast(study)
+choice = choosing.choose(study, cast)
 person_said, judge_said = map(st.query_params.get, CELL)
 cell = (person_said, judge_said) if person_said and judge_said else None
 showing: views.Showing = "disagreements"
@@ -56,10 +57,12 @@ if not len(found.keys):
     raise EndOfPage
 
 st.markdown(f"{counted(len(found.keys), 'item')}, {found.disagreements:,} with a disagreement.")
+if found.notes:
+    st.caption(" ".join(found.notes))
 pages = math.ceil(len(found.keys) / PAGE_SIZE)
 number = (
     st.pagination(pages, key=f"review-page-{study._id}-{hash((choice, showing, cell))}") if pages > 1 else 1
 )
 keys = found.keys[(number - 1) * PAGE_SIZE : number * PAGE_SIZE].tolist()
 for reviewed in views.reviewed(study, keys):
-    review.show(reviewed, choice, found.remarks)
+    review.show(reviewed, choice, found.remarks, cast.excluded)

@@ -118,6 +118,62 @@ def test_a_poll_does_not_bring_back_the_judge_that_a_link_named(served, visit, p
     expect(page).to_have_url(re.compile("judge=judge-1"))
 
 
+def test_a_request_that_crosses_the_new_address_does_not_undo_the_choice(served, visit, page):
+    study = labelled(served, PREFERENCE, {"ann": "ab", "judge-1": "ab", "judge-2": "ba"})
+    main = visit("review", study, "&judge=judge-1")
+    expect(main).to_contain_text("0 with a disagreement")
+    page.evaluate(SLOW_NETWORK)
+    pick(page.get_by_role("combobox", name="Judge"), "judge-2")
+    page.wait_for_timeout(600)
+    main.get_by_role("button", name="Slice").click()
+    expect(page.get_by_text("A slice holds on every results page")).to_be_visible()
+    expect(main).to_contain_text("2 with a disagreement")
+    expect(page).to_have_url(re.compile("judge=judge-2"))
+
+
+def test_a_cell_is_reached_by_keyboard_and_its_counts_are_explained(served, visit, page):
+    study = labelled(served, LIKERT, {"ann": [3, 3, 1], "bo": [3, 1, 1], "cy": [3, 3, 3]})
+    study.import_labels(rows(LIKERT, "judge", [2.5, 3, 1]) + rows(LIKERT, "dee", [1, 1, 1]))
+    study.exclude("dee")
+    main = visit("agreement", study)
+    expect(main).to_contain_text("In 3 pairs, a score is rounded")
+    expect(main).to_contain_text("Excluded from all figures: dee.")
+    main.locator("summary", has_text="The cells as links").press("Enter")
+    main.get_by_role("link", name="5 pairs on 2 items: a person said 3, and the judge 3").press("Enter")
+    expect(main).to_contain_text("The matrix counts 5 pairs here")
+    expect(main).to_contain_text("2 items, ")
+    expect(main).to_contain_text("In 3 pairs, a score is rounded")
+    expect(main).to_contain_text("dee (excluded)")
+    press(page, "Show every item")
+    expect(main).to_contain_text("3 items, ")
+
+
+def test_a_cell_says_which_ties_were_merged_from_two_orders(workspace, form):
+    study = labelled(workspace, PREFERENCE, {"ann": "aaa"})
+    for first, values in (("a", ["a", "tie", "a"]), ("b", ["b", "tie", "a"])):
+        study.import_labels(rows(PREFERENCE, "judge", values, shown_first=first))
+    form.open("review", study=study.name, person_said="a", judge_said="tie")
+    assert "2 items, " in form.text
+    assert "On 1 item, the judge's two orders differed, and count as a tie." in form.text
+
+
+def test_an_old_link_to_an_excluded_person_says_so_and_the_team_page_marks_them(workspace, form):
+    study = labelled(workspace, PREFERENCE, {"ann": "ab", "bo": "b", "judge": "aa"})
+    study.exclude("bo")
+    form.open("review", study=study.name, person="bo")
+    assert "the link asks for “bo”" in form.text
+    form.press("Dismiss")
+    assert "the link asks for" not in form.text
+    form.follow("team")
+    assert [row["Person"] for row in form.tables[0]] == ["ann", "bo (excluded)"]
+
+
+def test_a_slices_report_names_the_field_as_the_user_does(workspace, form, tmp_path):
+    study = labelled(workspace, PREFERENCE, {"ann": "ab", "judge": "aa"}, lambda n: {"strategy": "ab"[n]})
+    form.open("agreement", study=study.name, field="strategy", value="a")
+    assert "Only where strategy = a" in form.download(tmp_path).read_text(encoding="utf-8")
+
+
 def test_a_view_can_be_reloaded_and_carries_to_other_results_pages(served, visit, page):
     raters = {"ann": "abab", "judge-1": "abab", NAME: "baba"}
     main = visit("review", labelled(served, PREFERENCE, raters, lambda n: {"topic": f"a&b={n // 3}"}))

@@ -1,5 +1,6 @@
 """What a report states: estimates, figures and verdicts."""
 
+import re
 from typing import Literal, Self
 
 from eyetoeye.record import Record
@@ -29,13 +30,18 @@ class Estimate(Record):
         note = " ".join(remark for remark in (self.note, *remarks) if remark)
         return self.model_copy(update={"note": note or None})
 
+    def rescaled(self, origin: float, unit: float) -> Self:
+        """Measured from `origin`, in steps of a positive `unit`."""
+        known = {name: x for name in ("value", "low", "high") if (x := getattr(self, name)) is not None}
+        return self.model_copy(update={name: (x - origin) / unit for name, x in known.items()})
+
     def text(self, form: str = ".2f") -> str:
         """Such as `0.48 (0.43 to 0.53)`. `form` is a format specification."""
         if self.value is None:
-            return "undefined"
+            return "no value"
         if self.low is None or self.high is None:
-            return format(self.value, form)
-        return f"{self.value:{form}} ({self.low:{form}} to {self.high:{form}})"
+            return number(self.value, form)
+        return f"{number(self.value, form)} ({number(self.low, form)} to {number(self.high, form)})"
 
 
 class Figure(Estimate):
@@ -63,6 +69,11 @@ class Verdict(Record):
     more_labels: int | None = None
     more_people: int | None = None
     needs: Need | None = None
+
+
+def number(value: float, form: str) -> str:
+    """As `format`, but what rounds to zero has no sign."""
+    return re.sub(r"^[-+](?=[0.]+%?$)", "", format(value, form))
 
 
 def counted(number: int, noun: str, plural: str = "") -> str:

@@ -16,6 +16,8 @@ Stream = Literal["random", "targeted", "gold", "adjudication", "imported"]
 
 HUMANS = "humans"
 """Names the people as a group in reports, so no rater may take it."""
+NO_FAMILY = ("",)
+"""The family of a judge that is related to no model, not even one of its name."""
 
 
 class Rater(Record):
@@ -24,7 +26,7 @@ class Rater(Record):
     kind: RaterKind
     excluded: bool = False
     family: tuple[str, ...] = ()
-    """The models that count as a judge's own."""
+    """The models that count as a judge's own. While it is empty, those of the judge's name do."""
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     """A judge's settings, which never change. Empty for people and for imported judges."""
 

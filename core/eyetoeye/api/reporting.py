@@ -6,6 +6,7 @@ from eyetoeye.api.base import StudyBase
 from eyetoeye.api.judge_views import judge_names
 from eyetoeye.api.report import Report
 from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.label import NO_FAMILY
 from eyetoeye.standard import Standard
 from eyetoeye.store import facts, labels, studies
 
@@ -45,8 +46,11 @@ class Reporting(StudyBase):
             studies.set_standard(self._store, self._id, standard)
         return standard
 
-    def set_family(self, judge: str, models: Iterable[str]) -> None:
-        """Say which of the items' models are the judge's own, for the check on self-preference."""
+    def set_family(self, judge: str, models: Iterable[str], *, by_name: bool = True) -> None:
+        """Say which of the items' models are the judge's own, for the check on self-preference.
+
+        With no models, any of the judge's name counts, unless `by_name` is false.
+        """
         chosen = [models] if isinstance(models, str) else list(models)
         with self._store.held():
             if judge not in (judges := judge_names(self)):
@@ -55,4 +59,4 @@ class Reporting(StudyBase):
             for model in chosen:
                 if model not in known:
                     raise unknown("model", model, known[:50])
-            labels.set_family(self._store, self._id, judge, chosen)
+            labels.set_family(self._store, self._id, judge, chosen if chosen or by_name else list(NO_FAMILY))

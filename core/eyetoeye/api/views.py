@@ -34,6 +34,7 @@ class Cast:
 
     judges: list[str]
     people: list[str]
+    excluded: list[str]
     colours: dict[str, str]
 
 
@@ -55,6 +56,8 @@ class ReviewList:
     keys: Array
     disagreements: int
     remarks: list[facts.Remark]
+    notes: list[str]
+    """How the items of a cell relate to its count in the confusion matrix."""
 
 
 @dataclass(frozen=True)
@@ -70,6 +73,7 @@ def cast(study: StudyBase) -> Cast:
     return Cast(
         judges=[rater.name for rater in counted if rater.kind == "judge"],
         people=sorted(rater.name for rater in counted if rater.kind == "human"),
+        excluded=sorted(rater.name for rater in everyone if rater.excluded),
         colours=results.colours(everyone),
     )
 
@@ -132,9 +136,11 @@ def review(study: StudyBase, choice: Choice, showing: Showing, cell: tuple[str, 
     judge, spread = _judge(sheet, choice), disputes.among_people(sheet)
     distance = disputes.from_judge(sheet, judge) if judge and showing != "split" else spread
     names, wanted = classes.band_names(sheet), np.zeros(len(sheet.items), bool)
+    notes = []
     if cell:
         if judge and set(cell) <= set(names):
-            wanted = disputes.in_cell(sheet, judge, names.index(cell[0]), names.index(cell[1]))
+            paired = disputes.in_cell(sheet, judge, names.index(cell[0]), names.index(cell[1]))
+            wanted, notes = sheet.per_item(paired) > 0, disputes.cell_notes(sheet, judge, paired)
     elif showing == "disagreements":
         wanted = known(spread) | known(sheet.gold_values) | (known(judge.verdicts) if judge else False)
     elif showing == "split":
@@ -144,7 +150,7 @@ def review(study: StudyBase, choice: Choice, showing: Showing, cell: tuple[str, 
     elif judge:
         wanted[judge.failed] = True
     order = disputes.furthest_first(distance, wanted, sheet.per_item(sheet.all_people))
-    return ReviewList(sheet.items.key[order], int(np.count_nonzero(distance[order] > 0)), remarks)
+    return ReviewList(sheet.items.key[order], int(np.count_nonzero(distance[order] > 0)), remarks, notes)
 
 
 def reviewed(study: StudyBase, keys: list[int]) -> list[Reviewed]:

@@ -6,9 +6,10 @@ import altair as alt
 
 from eyetoeye.charts.estimates import dots
 from eyetoeye.charts.tables import Table
+from eyetoeye.figure import counted
 from eyetoeye.label import HUMANS
-from eyetoeye.stats.bias import Leaning
 from eyetoeye.stats.bias_summary import Bias
+from eyetoeye.stats.flags import Leaning
 
 
 def _on_one_axis(found: list[Leaning]) -> tuple[list[Leaning], bool]:
@@ -34,18 +35,45 @@ def excesses(bias: Bias, colours: Mapping[str, str]) -> alt.LayerChart:
     return dots(rows, "The judge minus people", form=form, colours=colours, reference=0)
 
 
+def flagged(bias: Bias) -> str:
+    """A sentence with the judge's flags, or nothing."""
+    findings = [leaning.finding for leaning in bias.leanings if leaning.flagged]
+    return f"{bias.judge} {'; '.join(findings)}." if findings else ""
+
+
 def bias_headline(bias: Bias) -> str:
-    flags = [leaning.finding for leaning in bias.leanings if leaning.flagged]
-    if flags:
-        return f"{bias.judge} " + "; ".join(flags) + "."
-    if not bias.shared:
-        return f"No item has both a person's label and a verdict of {bias.judge} yet."
-    return f"The labels so far show no bias in {bias.judge}. Few labels can hide even a large one."
+    """What was found, and what these labels cannot tell."""
+    tested = [leaning for leaning in bias.leanings if leaning.tested]
+    if not tested:
+        unshared = f"No item has both a person's label and one of {bias.judge} yet."
+        reason = next(iter(bias.untested.values()), "") if bias.shared else unshared
+        return f"{bias.judge} could not be tested for bias. {reason}".strip()
+    if flags := flagged(bias):
+        found = flags
+    elif any(leaning.suspect for leaning in tested):
+        found = f"Nothing is flagged for {bias.judge} in {counted(len(tested), 'check')}."
+    else:
+        found = f"No bias was found in {bias.judge} in {counted(len(tested), 'check')}."
+    return f"{found} {limits(bias)}".strip()
+
+
+def limits(bias: Bias) -> str:
+    """The checks whose lack of a flag clears the judge of nothing."""
+    unflagged = [leaning for leaning in bias.leanings if leaning.tested and not leaning.flagged]
+    groups = {
+        "Leanings too small or unsure to flag": [each.title for each in unflagged if each.suspect],
+        "Too few labels to rule out a large bias": [each.title for each in unflagged if each.could_be_large],
+        "Could not be tested": list(bias.untested),
+    }
+    return " ".join(f"{words}: {', '.join(titles).lower()}." for words, titles in groups.items() if titles)
 
 
 def leanings_table(bias: Bias) -> Table:
+    rows = {each.title: (each.result, each.sentence, f"{each.judge.n:,}") for each in bias.leanings}
+    rows |= {
+        title: ("could not be tested", why, "") for title, why in bias.untested.items() if title not in rows
+    }
     return [
-        {"Check": each.title, "Flagged": "yes" if each.flagged else "no", "What was measured": each.sentence}
-        | {"n": f"{each.judge.n:,}"}
-        for each in bias.leanings
+        {"Check": title, "Result": result, "What was measured": words, "n": n}
+        for title, (result, words, n) in rows.items()
     ]

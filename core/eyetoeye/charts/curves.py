@@ -65,7 +65,11 @@ def calibration(bias: Bias, colours: Mapping[str, str]) -> alt.LayerChart:
         for point in points
     ]
     ends = alt.Scale(domain=list(bias.criterion.bounds) if bias.criterion.numeric else [0, 1], zero=False)
-    axis = alt.Axis(labelAngle=-45 if scale in ("continuous", "categories") else 0)
+    axis = alt.Axis(
+        labelAngle=-45 if scale in ("continuous", "categories") else 0,
+        labelExpr=estimates.wrapped(),
+        labelLimit=0,
+    )
     x = alt.X("category:O", sort=[point.answer for point in points], title=f"{bias.judge} said", axis=axis)
     base, own = chart_of(rows).encode(x=x), colours.get(bias.judge, palette.INK)
     y = alt.Y(

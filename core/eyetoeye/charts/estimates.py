@@ -1,5 +1,6 @@
 """Charts of estimates with their intervals."""
 
+import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
@@ -12,6 +13,30 @@ from eyetoeye.label import HUMANS
 Row = tuple[str, str, Estimate]
 """A category on the axis, the series that gives the colour, and the estimate."""
 _PEOPLE = f"datum.label == '{HUMANS}' ? 'people' : datum.label"
+LINE_LENGTH, LINE_HEIGHT = 24, 14
+# All that is left of a name, else as much as ends with a separator, else a full line.
+_LINE = f".{{1,{LINE_LENGTH}}}$|.{{8,{LINE_LENGTH - 1}}}[ /_:-]|.{{{LINE_LENGTH}}}"
+
+
+def wrapped(name: str = "datum.label") -> str:
+    """A Vega expression for the lines of a `name`. Models' names often differ only at their ends."""
+    return f"split(trim(replace({name}, regexp('{_LINE}', 'g'), '$&\\n')), '\\n')"
+
+
+def most_lines(names: Iterable[str]) -> int:
+    return max((len(re.findall(_LINE, name)) for name in names), default=1)
+
+
+def name_axis() -> alt.Axis:
+    """For names down the side of a chart, each whole and centred on its row."""
+    return alt.Axis(
+        labelExpr=wrapped(),
+        labelLimit=0,
+        labelOverlap=False,
+        labelLineHeight=LINE_HEIGHT,
+        labelOffset=alt.ExprRef(f"(1 - length({wrapped()})) * {LINE_HEIGHT / 2}"),
+        maxExtent=260,
+    )
 
 
 def colour(colours: Mapping[str, str], shown: Iterable[str]) -> alt.Color:
@@ -19,10 +44,16 @@ def colour(colours: Mapping[str, str], shown: Iterable[str]) -> alt.Color:
     names = [name for name in colours if name in present]
     scale = alt.Scale(domain=names, range=[colours[name] for name in names])
     # Vega cuts off a row that is wider than the plot, as on a phone. This is a rough width in pixels.
-    row = sum(sorted(min(8 * len(name), 160) + 30 for name in names)[-3:])
+    row = sum(sorted(8 * min(len(name), LINE_LENGTH) + 30 for name in names)[-3:])
     columns = alt.ExprRef(f"width < {row} ? 1 : 3")
     legend = alt.Legend(
-        title=None, orient="top", columns=columns, symbolOpacity=1, symbolType="circle", labelExpr=_PEOPLE
+        title=None,
+        orient="top",
+        columns=columns,
+        symbolOpacity=1,
+        symbolType="circle",
+        labelExpr=wrapped(_PEOPLE),
+        labelLimit=0,
     )
     return alt.Color("series:N", scale=scale, legend=legend)
 
@@ -60,13 +91,14 @@ def _base(rows: Iterable[Row], colours: Mapping[str, str] | None, form: str) -> 
             sort=categories,
             scale=alt.Scale(paddingInner=0.35),
             title=None,
-            axis=alt.Axis(labelLimit=170, labelOverlap=False),
+            axis=name_axis(),
         ),
         yOffset=alt.YOffset("series:N", sort=[name for name in colours if name in series]),
         color=colour(colours, series),
         tooltip=tooltip(),
     )
-    return base, 110 + len(categories) * (20 + 14 * len(series))
+    row = 20 + LINE_HEIGHT * max(len(series), most_lines(categories))
+    return base, 96 + LINE_HEIGHT * most_lines(series) + len(categories) * row
 
 
 def bars(rows: Iterable[Row], title: str, *, colours: Mapping[str, str] | None = None) -> alt.LayerChart:

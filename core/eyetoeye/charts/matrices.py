@@ -5,7 +5,8 @@ from typing import Any
 import altair as alt
 
 from eyetoeye.charts import palette
-from eyetoeye.charts.estimates import chart_of
+from eyetoeye.charts.estimates import LINE_HEIGHT, LINE_LENGTH, chart_of, most_lines, name_axis, wrapped
+from eyetoeye.figure import counted, number
 from eyetoeye.stats.classes import Confusion
 from eyetoeye.stats.raters import Grid
 
@@ -20,8 +21,13 @@ def _matrix(
     """Each cell has a `row`, `column`, `colour`, `strength` from 0 to 1, `text` and `detail`."""
     scale, angle = alt.Scale(domain=names), 0 if upright else -45
     base = chart_of(cells).encode(
-        y=alt.Y("row:N", title=titles[0], scale=scale, axis=alt.Axis(labelLimit=130, labelOverlap=False)),
-        x=alt.X("column:N", title=titles[1], scale=scale, axis=alt.Axis(labelAngle=angle, labelLimit=110)),
+        y=alt.Y("row:N", title=titles[0], scale=scale, axis=name_axis()),
+        x=alt.X(
+            "column:N",
+            title=titles[1],
+            scale=scale,
+            axis=alt.Axis(labelAngle=angle, labelExpr=wrapped(), labelLimit=0, labelOverlap=False),
+        ),
         tooltip=[alt.Tooltip("detail:N", title=" ")],
         description="detail:N",
     )
@@ -36,12 +42,23 @@ def _matrix(
     return boxes, base.mark_text(fontSize=size, color="currentColor").encode(text="text:N")
 
 
+def _height(names: list[str]) -> int:
+    """Room for the rows, and for the slanted names under them."""
+    longest = min(max(map(len, names), default=0), LINE_LENGTH)
+    return 60 + 5 * longest + len(names) * max(30, LINE_HEIGHT * most_lines(names) + 8)
+
+
+def cell_words(found: Confusion, row: int, column: int) -> str:
+    size = f"{counted(found.counts[row][column], 'pair')} on {counted(found.items[row][column], 'item')}"
+    return f"{size}: a person said {found.classes[row]}, and the judge {found.classes[column]}"
+
+
 def confusion(found: Confusion, judge: str, colour: str) -> alt.LayerChart:
     names, most = list(found.classes), max(map(max, found.counts)) or 1
     cells = [
         {"row": names[row], "column": names[column], "colour": colour, "strength": count / most}
         | {"text": f"{count:,}" if len(names) <= _MOST_WITH_NUMBERS else ""}
-        | {"detail": f"{count:,}: a person said {names[row]}, and the judge {names[column]}"}
+        | {"detail": cell_words(found, row, column)}
         for row, counts in enumerate(found.counts)
         for column, count in enumerate(counts)
         if count or len(names) <= _MOST_WITH_NUMBERS
@@ -49,14 +66,16 @@ def confusion(found: Confusion, judge: str, colour: str) -> alt.LayerChart:
     upright = sum(map(len, names)) < 30
     boxes, numbers = _matrix(cells, names, ("A person said", f"{judge} said"), upright=upright)
     click = alt.selection_point(name=CELL, fields=["row", "column"], toggle=False)
-    return alt.LayerChart(layer=[boxes.add_params(click), numbers], height=320, width="container")
+    return alt.LayerChart(
+        layer=[boxes.add_params(click), numbers], height=max(320, _height(names)), width="container"
+    )
 
 
 def _grid(found: Grid, form: str, verb: str, shade: dict[float, tuple[str, float]]) -> alt.LayerChart:
     cells = [
         {"row": row, "column": column, "colour": shade[cell.value][0], "strength": shade[cell.value][1]}
         | {
-            "text": format(cell.value, form),
+            "text": number(cell.value, form),
             "detail": f"{row} {verb} {column}: {cell.text(form)}, n = {cell.n:,}",
         }
         for row, cells in zip(found.names, found.cells, strict=True)
@@ -64,7 +83,7 @@ def _grid(found: Grid, form: str, verb: str, shade: dict[float, tuple[str, float
         if cell.value is not None
     ]
     layers = _matrix(cells, found.names, (None, None), upright=False)
-    return alt.LayerChart(layer=list(layers), height=110 + 30 * len(found.names), width="container")
+    return alt.LayerChart(layer=list(layers), height=_height(found.names), width="container")
 
 
 def _values(found: Grid) -> list[float]:

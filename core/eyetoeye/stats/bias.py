@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from eyetoeye.figure import Estimate
-from eyetoeye.label import Rater
-from eyetoeye.record import Record
+from eyetoeye.label import NO_FAMILY, Rater
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
+from eyetoeye.stats.flags import Leaning, with_flags
 from eyetoeye.stats.intervals import SHARE, SIGNED, Array, totals
 from eyetoeye.stats.sheet import TIE, A, B, Judged, Labels, Sheet, known
 from eyetoeye.task import Criterion
@@ -20,32 +20,6 @@ _FEWEST_TO_TELL = 10
 _UNSHARED = Estimate(note="People have labelled none of these items yet.")
 
 
-class Leaning(Record):
-    """`excess` is the judge's figure minus the people's. `form` is the format specification of all three."""
-
-    name: str
-    title: str
-    measure: str
-    judge: Estimate
-    people: Estimate
-    excess: Estimate
-    flagged: bool
-    form: str = ".0%"
-    finding: str
-    """What a flag would mean, such as "favours longer responses more than people do"."""
-
-    @property
-    def sentence(self) -> str:
-        start = f"{self.measure}: {self.judge.text(self.form)} for the judge"
-        if self.excess.value is None:
-            return f"{start}. {self.excess.note}"
-        difference = self.excess.text("+.1%" if self.form.endswith("%") else "+.2f")
-        caveat = f" {self.excess.note}" if self.excess.note else ""
-        return (
-            f"{start} and {self.people.value:{self.form}} for people, a difference of {difference}.{caveat}"
-        )
-
-
 @dataclass(frozen=True)
 class _Question:
     name: str
@@ -54,11 +28,12 @@ class _Question:
     finding: str
     """With {} for "more" or "less"."""
 
-    def answered(self, judge: Estimate, people: Estimate, excess: Estimate, form: str = ".0%") -> Leaning:
-        # To be hard on one's own family is no self-preference.
-        flagged = excess.above(0) or (excess.below(0) and self.name != "self_preference")
+    def answered(
+        self, judge: Estimate, people: Estimate, excess: Estimate, form: str = ".0%", span: float = 1
+    ) -> Leaning:
         words = vars(self) | {"finding": self.finding.format("less" if excess.below(0) else "more")}
-        return Leaning(**words, judge=judge, people=people, excess=excess, flagged=flagged, form=form)
+        gap = excess.rescaled(0, span)
+        return Leaning(**words, judge=judge, people=people, excess=excess, gap=gap, form=form)
 
 
 def _favours(trait: str) -> str:
@@ -70,6 +45,8 @@ _FIRST, _LONGER, _OWN = map(_favours, ("the response shown first", "longer respo
 
 def family(judge: Rater, models: tuple[str, ...]) -> tuple[str, ...]:
     """The models that the user called the judge's own, else those with the judge's or its model's name."""
+    if judge.family == NO_FAMILY:
+        return ()
     names = {judge.name.casefold(), str(judge.settings.get("model", judge.name)).casefold()}
     return judge.family or tuple(model for model in models if model.casefold() in names)
 
@@ -119,7 +96,7 @@ def leanings(sheet: Sheet, judge: Judged) -> list[Leaning]:
             found += _score_leanings(sheet, judge, owned[:, 0])
         found.append(_leniency(sheet, judge))
     found.append(_scale_use(sheet, judge))
-    return [leaning for leaning in found if leaning and leaning.judge.value is not None]
+    return with_flags([leaning for leaning in found if leaning and leaning.judge.value is not None])
 
 
 def _as_preferences(sheet: Sheet, judge: Judged) -> tuple[Sheet, Judged]:
@@ -168,7 +145,7 @@ def _position(sheet: Sheet, judge: Judged) -> Leaning | None:
     # With the orders balanced, a fair rater's share is one half, whatever people do.
     overall = pick_rate(sheet, calls, calls.first)
     change: dict[str, object] = {
-        "flagged": overall.above(0.5) or overall.below(0.5),
+        "gap": overall.rescaled(0.5, 1),
         "finding": f"favours the response shown {'second' if overall.below(0.5) else 'first'}",
     }
     if found.excess.value is None:
@@ -210,7 +187,11 @@ def _paired(sheet: Sheet, question: _Question, judge: Array, people: Array) -> L
     else:
         excess = intervals.mean(judge - people, block, SIGNED)
     return question.answered(
-        intervals.mean(judge, block, sheet.ends), intervals.mean(people, block, sheet.ends), excess, form
+        intervals.mean(judge, block, sheet.ends),
+        intervals.mean(people, block, sheet.ends),
+        excess,
+        form,
+        sheet.span,
     )
 
 
@@ -251,7 +232,9 @@ def _score_leanings(sheet: Sheet, judge: Judged, owned: Array) -> Iterator[Leani
                 (gaps, intervals.likely_ends(gaps, sheet.span) if sheet.criterion.numeric else SIGNED)
             )
             judged, people, excess = (_bonus(values, has, block, ends) for values, ends in measured)
-            yield question.answered(judged, people, excess, "+.2f" if sheet.criterion.numeric else "+.0%")
+            yield question.answered(
+                judged, people, excess, "+.2f" if sheet.criterion.numeric else "+.0%", sheet.span
+            )
 
 
 def _bonus(values: Array, has: Array, block: Array, ends: intervals.Range) -> Estimate:
@@ -308,4 +291,4 @@ def _spread(sheet: Sheet, people: Labels, said: Array) -> Leaning:
     )
     measure = "Standard deviation of scores" if numeric else "Chance that two items get different labels"
     question = _Question("spread", "Use of the scale", measure, "uses {} of the scale than people do")
-    return question.answered(judged, human, excess, ".2f" if numeric else ".0%")
+    return question.answered(judged, human, excess, ".2f" if numeric else ".0%", sheet.span)

@@ -7,6 +7,7 @@ import numpy as np
 from eyetoeye.figure import Estimate
 from eyetoeye.label import HUMANS
 from eyetoeye.stats import agreement, bias, classes
+from eyetoeye.stats.flags import Leaning
 from eyetoeye.stats.sheet import Judged, Sheet, known
 from eyetoeye.task import Criterion
 
@@ -19,10 +20,30 @@ class Bias:
     judge: str
     shared: bool
     family: tuple[str, ...]
-    leanings: list[bias.Leaning]
+    leanings: list[Leaning]
+    untested: dict[str, str]
+    """Why a check could not be made, by its title."""
     distributions: dict[str, dict[str, Estimate]]
     calibration: list[classes.CalibrationPoint]
     caveat: str | None
+
+
+def _untested(sheet: Sheet, leanings: list[Leaning], family: tuple[str, ...]) -> dict[str, str]:
+    """The checks without an interval, and the usual ones for this scale that the items do not allow."""
+    needs = {}
+    if sheet.criterion.sided:
+        needs["Position"] = "It needs picks by the judge, with the order that it saw."
+    if sheet.criterion.sided or (sheet.scored and not sheet.items.pairwise):
+        needs["Length"] = "It needs labelled responses of different lengths."
+        needs["Self-preference"] = (
+            "It needs labelled responses of the judge's family and of other models."
+            if family
+            else "No model counts as the judge's family."
+        )
+    made = {each.title for each in leanings}
+    return {each.title: each.gap.note or "" for each in leanings if not each.tested} | {
+        title: reason for title, reason in needs.items() if title not in made
+    }
 
 
 def summarise_bias(sheet: Sheet, judge: Judged) -> Bias:
@@ -31,12 +52,14 @@ def summarise_bias(sheet: Sheet, judge: Judged) -> Bias:
     people = agreement.shared(sheet, judge) if shared else sheet.people
     judged = np.flatnonzero(both if shared else known(judge.verdicts))
     sides = {HUMANS: (people.value, people.item), judge.name: (judge.verdicts[judged], judged)}
+    family, leanings = bias.family(judge.rater, sheet.items.models), bias.leanings(sheet, judge)
     return Bias(
         criterion=sheet.criterion,
         judge=judge.name,
         shared=shared,
-        family=bias.family(judge.rater, sheet.items.models),
-        leanings=bias.leanings(sheet, judge),
+        family=family,
+        leanings=leanings,
+        untested=_untested(sheet, leanings, family),
         distributions={
             name: classes.distribution(sheet, *side) for name, side in sides.items() if len(side[0])
         },

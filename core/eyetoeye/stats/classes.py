@@ -4,12 +4,12 @@ from itertools import pairwise
 
 import numpy as np
 
-from eyetoeye.figure import Estimate
+from eyetoeye.figure import Estimate, counted
 from eyetoeye.record import Record
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.intervals import SHARE, Array, totals
-from eyetoeye.stats.sheet import Judged, Sheet, equal_others, known
+from eyetoeye.stats.sheet import Judged, Labels, Sheet, distinct, equal_others, known
 
 _BANDS = 10
 
@@ -21,10 +21,13 @@ class ClassScore(Record):
 
 
 class Confusion(Record):
-    """`counts[i][j]` pairs have a person's `classes[i]` and the judge's `classes[j]`."""
+    """`counts[i][j]` pairs on `items[i][j]` items: a person said `classes[i]`, the judge `classes[j]`."""
 
     classes: tuple[str, ...]
     counts: list[list[int]]
+    items: list[list[int]]
+    notes: list[str]
+    """How labels came to be counted in another class than they were given in."""
 
 
 def band_names(sheet: Sheet) -> tuple[str, ...]:
@@ -44,8 +47,26 @@ def bands(sheet: Sheet, values: Array) -> Array:
 def confusion(sheet: Sheet, judge: Judged) -> Confusion:
     people, names = shared(sheet, judge), band_names(sheet)
     cell = bands(sheet, people.value) * len(names) + bands(sheet, judge.verdicts[people.item])
-    counts = np.bincount(cell, minlength=len(names) ** 2).reshape(len(names), -1)
-    return Confusion(classes=names, counts=counts.tolist())
+    size = len(names) ** 2
+    once = np.unique(people.item.astype(np.int64) * size + cell) % size
+    counts, items = (
+        np.bincount(each, minlength=size).reshape(len(names), -1).tolist() for each in (cell, once)
+    )
+    return Confusion(classes=names, counts=counts, items=items, notes=recoding_notes(sheet, judge, people))
+
+
+def recoding_notes(sheet: Sheet, judge: Judged, people: Labels) -> list[str]:
+    """What was merged or rounded in the pairs of these `people`'s labels with the judge's."""
+    said, notes = judge.verdicts[people.item], []
+    changed = sheet.per_item(judge.calls, judge.calls.value != judge.verdicts[judge.calls.item]) > 0
+    if merged := distinct(people.item[changed[people.item]]):
+        result = "their mean" if sheet.criterion.numeric else "a tie"
+        notes.append(f"On {counted(merged, 'item')}, the judge's two orders differed, and count as {result}.")
+    if sheet.criterion.scale == "likert" and (
+        between := int(((said % 1 > 0) | (people.value % 1 > 0)).sum())
+    ):
+        notes.append(f"In {counted(between, 'pair')}, a score is rounded to the nearest point. Halves go up.")
+    return notes
 
 
 def distribution(sheet: Sheet, values: Array, item: Array) -> dict[str, Estimate]:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
+from eyetoeye.figure import counted
 from eyetoeye.stats.agreement import shared
-from eyetoeye.stats.classes import bands
+from eyetoeye.stats.classes import bands, recoding_notes
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.sheet import Judged, Sheet, equal_others, known
+from eyetoeye.stats.sheet import Judged, Labels, Sheet, equal_others, known
 
 
 def _apart(sheet: Sheet, first: Array, second: Array) -> Array:
@@ -33,13 +34,19 @@ def among_people(sheet: Sheet) -> Array:
     return sheet.item_means(people, np.abs(scores - sheet.item_means(people, scores)[people.item]).round(9))
 
 
-def in_cell(sheet: Sheet, judge: Judged, people_said: int, judge_said: int) -> Array:
-    """Marks the items behind one cell of the confusion matrix."""
+def in_cell(sheet: Sheet, judge: Judged, people_said: int, judge_said: int) -> Labels:
+    """The people's labels in one cell of the confusion matrix."""
     people = shared(sheet, judge)
     hit = (bands(sheet, people.value) == people_said) & (
         bands(sheet, judge.verdicts[people.item]) == judge_said
     )
-    return np.asarray(sheet.per_item(people, hit) > 0)
+    return people[hit]
+
+
+def cell_notes(sheet: Sheet, judge: Judged, paired: Labels) -> list[str]:
+    """Why the items of the labels `in_cell` are not quite what the cell shows."""
+    pairs = f"The matrix counts {counted(len(paired), 'pair')} here, one for each such label by a person."
+    return [pairs, *recoding_notes(sheet, judge, paired)]
 
 
 def furthest_first(distance: Array, wanted: Array, votes: Array) -> Array:

@@ -35,7 +35,7 @@ def correlations(said: Array, human: Array, block: Array) -> dict[str, Estimate]
         reason = "A correlation needs 3 or more items."
     elif np.ptp(said) == 0 or np.ptp(human) == 0:
         who = "the judge gives" if np.ptp(said) == 0 else "the people give"
-        reason = f"A correlation is undefined while {who} every item the same score."
+        reason = f"A correlation cannot be computed while {who} every item the same score."
     if reason:
         return dict.fromkeys(("pearson", "spearman", "kendall"), Estimate(n=n, note=reason))
     # The last figures are the variances of Fisher's z for independent items.

@@ -76,6 +76,11 @@ def plain(text: object) -> str:
     return _REWRITTEN.sub(rf"\g<0>{_WORD_JOINER}", escaped).replace("\n", "  \n")
 
 
+def marked(rater: str, excluded: bool) -> str:
+    """A rater's name, wherever the excluded are listed too."""
+    return f"{rater} (excluded)" if excluded else rater
+
+
 def heading(title: str, purpose: str) -> None:
     """How every page begins."""
     st.title(title, anchor=False)

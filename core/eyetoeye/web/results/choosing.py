@@ -11,6 +11,7 @@ from eyetoeye.web import address
 from eyetoeye.web.ui import plain
 
 _SLICE = ("model", "person", "field", "value")
+_MOST_NAMED = 8
 
 
 def select(
@@ -65,6 +66,10 @@ def choose(
         with st.container(horizontal=True, vertical_alignment="center"):
             st.badge(plain(f"Only where {said}"), icon=":material/filter_alt:")
             st.button("Show all", type="tertiary", on_click=address.change, kwargs=dict.fromkeys(_SLICE))
+    if cast.excluded:
+        more = len(cast.excluded) - _MOST_NAMED
+        names = ", ".join(cast.excluded[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+        st.caption(plain(f"Excluded from all figures: {names}."))
     return choice
 
 

@@ -1,11 +1,18 @@
 """The Agreement page's charts: the confusion matrix, and agreement as labels arrived."""
 
+from itertools import product
+
 import streamlit as st
 
 from eyetoeye.api import views
 from eyetoeye.api.study import Study
 from eyetoeye.web import figures
-from eyetoeye.web.ui import follow_link
+from eyetoeye.web.ui import follow_link, link, plain
+
+
+def _query(choice: views.Choice, person_said: str, judge_said: str) -> dict[str, str]:
+    chosen = {"criterion": choice.criterion, "judge": choice.judge or ""}
+    return chosen | {"person_said": person_said, "judge_said": judge_said}
 
 
 def charts(study: Study, choice: views.Choice, view: views.AgreementView, colours: dict[str, str]) -> None:
@@ -17,12 +24,24 @@ def charts(study: Study, choice: views.Choice, view: views.AgreementView, colour
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("Where do they differ?")
-        st.caption("Pairs of a person's label and the judge's verdict. Click a cell to read its items.")
+        st.caption(
+            "Each person's label makes a pair with the judge's, so an item that several people labelled "
+            "counts several times. Click a cell to read its items."
+        )
         matrix = matrices.confusion(view.confusion, judge, colours[judge])
         clicked = figures.draw(matrix, on_select="rerun", key=f"confusion-{study._id}")
         for cell in clicked.selection.get(matrices.CELL) or ():
-            said = {"person_said": cell["row"], "judge_said": cell["column"]}
-            follow_link("review", "Read these items", criterion=choice.criterion, judge=judge, **said)
+            follow_link("review", "Read these items", **_query(choice, cell["row"], cell["column"]))
+        if view.confusion.notes:
+            st.caption(" ".join(view.confusion.notes))
+        if section := figures.detail(study, "The cells as links"):
+            with section, st.container(gap="xxsmall"):
+                for (row, person_said), (column, judge_said) in product(
+                    enumerate(view.confusion.classes), repeat=2
+                ):
+                    if view.confusion.counts[row][column]:
+                        words = matrices.cell_words(view.confusion, row, column)
+                        link("review", plain(words), **_query(choice, person_said, judge_said))
     with right:
         st.subheader("Has it settled?")
         st.caption("The figure as labels arrived. The band is its 95% interval.")

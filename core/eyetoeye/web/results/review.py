@@ -5,7 +5,7 @@ import streamlit as st
 from eyetoeye.api.views import Choice, Remark, Reviewed, ShownLabel
 from eyetoeye.item import Item
 from eyetoeye.web.texts import WIDE, box, show_text, side_by_side
-from eyetoeye.web.ui import plain
+from eyetoeye.web.ui import marked, plain
 
 _REASON_HEIGHT = 170
 _MOST_LABELS = 12
@@ -13,7 +13,7 @@ _NO_VALUE = {"failed": "the call failed", "unscored": "no verdict in the reply"}
 _COLOURS = {"human": "blue", "judge": "orange", "gold": "gray"}
 
 
-def show(reviewed: Reviewed, choice: Choice, remarks: list[Remark]) -> None:
+def show(reviewed: Reviewed, choice: Choice, remarks: list[Remark], excluded: list[str]) -> None:
     item = reviewed.item
     counted = [label for label in reviewed.labels if label.criterion == choice.criterion and not label.repeat]
     in_front = [label for label in counted if label.kind != "judge" or label.rater == choice.judge]
@@ -29,7 +29,11 @@ def show(reviewed: Reviewed, choice: Choice, remarks: list[Remark]) -> None:
             _label(label)
         for remark in remarks:
             if remark.item_key == reviewed.key:
-                _remark(remark, shown=any(label.rationale == remark.note for label in explained))
+                _remark(
+                    remark,
+                    remark.person in excluded,
+                    shown=any(label.rationale == remark.note for label in explained),
+                )
         title = f"Every label on this item ({len(reviewed.labels):,})"
         section = st.expander(title, key=f"labels-{reviewed.key}", type="compact", on_change="rerun")
         with section:
@@ -37,12 +41,11 @@ def show(reviewed: Reviewed, choice: Choice, remarks: list[Remark]) -> None:
                 _label(label)
 
 
-def _remark(remark: Remark, *, shown: bool) -> None:
+def _remark(remark: Remark, excluded: bool, *, shown: bool) -> None:
     """A note that came with a label has been `shown` as its reason."""
     if remark.flagged or not shown:
-        st.markdown(
-            f"**{plain(remark.person)}** {':red-badge[flagged this]' if remark.flagged else 'noted:'}"
-        )
+        act = ":red-badge[flagged this]" if remark.flagged else "noted:"
+        st.markdown(f"**{plain(marked(remark.person, excluded))}** {act}")
     if remark.note and not shown:
         st.text(remark.note)
 
@@ -64,9 +67,11 @@ def _texts(item: Item) -> None:
 
 
 def _said(label: ShownLabel) -> str:
+    rater = marked(label.rater, label.excluded)
     if label.value is None:
-        return f"{plain(label.rater)} :red-badge[{_NO_VALUE[label.status]}]"
-    return f"{plain(label.rater)} :{_COLOURS[label.kind]}-badge[**{plain(label.value)}**]"
+        return f"{plain(rater)} :red-badge[{_NO_VALUE[label.status]}]"
+    colour = "gray" if label.excluded else _COLOURS[label.kind]
+    return f"{plain(rater)} :{colour}-badge[**{plain(label.value)}**]"
 
 
 def _label(label: ShownLabel) -> None:
@@ -77,7 +82,6 @@ def _label(label: ShownLabel) -> None:
         swapped and "so its reason calls b the first response, or A",
         label.repeat and f"repeat {label.repeat + 1}",
         label.stream == "targeted" and "a targeted item",
-        label.excluded and "excluded",
     ]
     with st.container(gap="xxsmall"):
         st.markdown(f"{_said(label)} :gray[{plain(', '.join(str(each) for each in asides if each))}]")

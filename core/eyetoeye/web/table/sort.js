@@ -3,7 +3,7 @@
   const table = document.currentScript.parentElement.querySelector("table");
   const headers = [...table.tHead.rows[0].cells];
   const rows = [...table.tBodies[0].rows];
-  const words = new Intl.Collator(undefined, { numeric: true });
+  const words = new Intl.Collator([], { numeric: true });
   // A live page draws its tables anew, so the order is kept outside them.
   const orders = (window.tableOrders ??= new Map());
   const name = location.pathname + table.tHead.textContent;

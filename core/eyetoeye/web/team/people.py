@@ -2,10 +2,11 @@
 
 import streamlit as st
 
+from eyetoeye.api import views
 from eyetoeye.api.people import people, studies_of
 from eyetoeye.api.study import Study
 from eyetoeye.web.serving.site import site
-from eyetoeye.web.ui import command, errors_shown, plain, workspace
+from eyetoeye.web.ui import command, errors_shown, marked, plain, workspace
 
 
 def show(study: Study) -> None:
@@ -15,11 +16,11 @@ def show(study: Study) -> None:
         st.caption("It prints your admin link. The labels that you have given stay yours.")
         return
     _invite(study)
-    invited = people(workspace())
+    invited, excluded = people(workspace()), views.cast(study).excluded
     st.dataframe(
         [
             {
-                "Person": person.name,
+                "Person": marked(person.name, person.name in excluded),
                 "Role": person.role,
                 "Sign-in": person.standing,
                 "Studies": "all" if person.admin else ", ".join(studies_of(workspace(), person)),

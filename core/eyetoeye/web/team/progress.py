@@ -9,9 +9,11 @@ from eyetoeye.api.person_figures import people
 from eyetoeye.api.study import Study
 from eyetoeye.api.teamwork import work_done
 from eyetoeye.figure import Estimate
+from eyetoeye.web import figures
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import empty_state
+from eyetoeye.web.ui import empty_state, marked
 
+_HEIGHT, _MOST_UNSCROLLED = 480, 15
 _QUALITY = {
     "agreement": ("Agrees with others", "The share of pairs with another person's label that are equal."),
     "gold_accuracy": ("Right on gold", "The share of gold items on which they gave the gold label."),
@@ -28,38 +30,28 @@ def show(study: Study) -> None:
     criterion = st.selectbox("Criterion", criteria) if len(criteria) > 1 else criteria[0]
     quality = latest(study, people)
     rows = {row["person"]: row for row in quality[quality["criterion"] == criterion].to_dict("records")}
-    for metric in _QUALITY:
-        shares = [_share(rows.get(person, {}), metric) for person in work["person"]]
-        if any(shares):
-            work[metric] = shares
-    st.dataframe(
-        work,
-        hide_index=True,
-        placeholder="",
-        column_order=[
-            "person",
-            "labelled",
-            "seconds_per_item",
-            *_QUALITY,
-            "skipped",
-            "flagged",
-            "last_active",
-            "excluded",
-        ],
-        column_config={
-            **{name: name.capitalize() for name in ("person", "labelled", "skipped", "flagged", "excluded")},
-            "seconds_per_item": st.column_config.NumberColumn(
-                "Pace", format="%.1f s", help="Median per item."
-            ),
-            "last_active": st.column_config.DatetimeColumn("Last active (UTC)", format="D MMM, HH:mm"),
-            **{
-                name: st.column_config.TextColumn(title, help=hint)
-                for name, (title, hint) in _QUALITY.items()
-            },
-        },
-    )
+    measured = [metric for metric in _QUALITY if any(_share(row, metric) for row in rows.values())]
+    with st.container(height=_HEIGHT if len(work) > _MOST_UNSCROLLED else "content", border=False):
+        figures.table(
+            [_row(done, rows.get(done["person"], {}), measured) for done in work.to_dict("records")]
+        )
+    meanings = [f"**{_QUALITY[metric][0]}:** {_QUALITY[metric][1]}" for metric in measured]
+    st.caption(" ".join(["**Pace:** The median time for an item.", *meanings]))
     st.caption("Brackets hold 95% intervals. A measure shows once there are labels to measure it on.")
     _choose_excluded(study, work)
+
+
+def _row(done: dict[Any, Any], quality: dict[Any, Any], measured: list[str]) -> dict[str, str]:
+    pace, active = done["seconds_per_item"], done["last_active"]
+    return {
+        "Person": marked(done["person"], done["excluded"]),
+        "Labelled": f"{done['labelled']:,}",
+        "Pace": "" if pd.isna(pace) else f"{pace:.1f} s",
+        **{_QUALITY[metric][0]: _share(quality, metric) for metric in measured},
+        "Skipped": f"{done['skipped']:,}",
+        "Flagged": f"{done['flagged']:,}",
+        "Last active (UTC)": "" if pd.isna(active) else f"{active:%Y-%m-%d %H:%M}",
+    }
 
 
 def _share(row: dict[Any, Any], metric: str) -> str:

@@ -109,7 +109,13 @@ def _slice(study: Study, key: str) -> dict[str, object]:
         )
         votes = st.number_input("Least labels by people", 0, 1000, key=f"{key}:votes", width=_WIDTH)
         field = st.selectbox(
-            "Metadata field", filter_choices(study), None, placeholder="Any", key=f"{key}:field", width=_WIDTH
+            "Metadata field",
+            filter_choices(study),
+            None,
+            _field_words,
+            placeholder="Any",
+            key=f"{key}:field",
+            width=_WIDTH,
         )
         value = None
         if field is not None:
@@ -145,3 +151,9 @@ def command_line(study: Study, form: Format, selection: Selection, name: str) ->
         for part in value if isinstance(value, tuple) else [value]:
             words += [flag] if part is True else [flag, str(part)]
     return command(*words)
+
+
+def _field_words(key: str) -> str:
+    """A field with a name such as `model` has a prefix in its key."""
+    field = key.removeprefix("metadata.")
+    return key if field == key else f"{field} (in the metadata)"
