@@ -65,7 +65,7 @@ def test_empty_pages_lead_onward_and_fill_by_themselves(served, visit, page):
 
 def test_a_cell_of_the_matrix_leads_to_its_items_and_the_report_downloads(served, visit, page, shared):
     main = visit("agreement", public_study(served, shared, "llmbar"))
-    expect(main).to_contain_text("Not enough evidence yet")
+    expect(main).to_contain_text("On 9 items, the judge's two orders differed")
     main.get_by_text("Judge against judge").click()
     expect(main).to_contain_text("gpt-4 does better")
     with page.expect_download() as download:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class _Question:
     def answered(
         self, judge: Estimate, people: Estimate, excess: Estimate, form: str = ".0%", span: float = 1
     ) -> Leaning:
-        words = vars(self) | {"finding": self.finding.format("less" if excess.below(0) else "more")}
+        words: dict[str, Any] = vars(self) | {"finding": self.finding.format("less" if excess.below(0) else "more")}
         gap = excess.rescaled(0, span)
         return Leaning(**words, judge=judge, people=people, excess=excess, gap=gap, form=form)
 
