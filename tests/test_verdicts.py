@@ -1,12 +1,28 @@
-"""What the report concludes: verdicts, biases, the leaderboard, and judge against judge."""
+"""The verdict on a judge, its advice, the standard that it is held to, and the gate."""
+
+import re
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from sklearn.metrics import cohen_kappa_score
 
-from eyetoeye import EyetoeyeError
-from tests.labelled import BINARY, CATEGORIES, LIKERT, PREFERENCE, flags, labelled, noisy, public_study, rows
+from benchmarks.watched import WORLDS, Watched
+from eyetoeye import EyetoeyeError, Standard
+from eyetoeye.stats.sequence import multiplier
+from tests.labelled import (
+    BINARY,
+    CONTINUOUS,
+    LIKERT,
+    PREFERENCE,
+    labelled,
+    noisy,
+    public_study,
+    rows,
+)
 
-OPEN = "not enough evidence yet"
+CAN, CANNOT, OPEN = "can stand in", "cannot stand in", "not enough evidence yet"
+YES_NO = ["yes", "no"]
 
 
 @pytest.fixture
@@ -14,8 +30,8 @@ def rng():
     return np.random.default_rng(0)
 
 
-def verdicts(study):
-    return {verdict.judge: verdict for verdict in study.report().verdicts}
+def verdicts(study, **options):
+    return {verdict.judge: verdict for verdict in study.report(**options).verdicts}
 
 
 @pytest.mark.parametrize(
@@ -57,123 +73,194 @@ def test_picking_the_longer_response_is_not_endorsed_even_where_people_do_it(wor
     assert found["judge-nearly"].outcome != "can stand in"
 
 
-def test_an_open_verdict_says_what_to_collect_and_collecting_it_helps(workspace, rng):
-    truth = list(rng.choice(["yes", "no"], 40))
-    study = labelled(workspace, BINARY, {"ann": truth[:10], "judge": truth})
-    verdict = verdicts(study)["judge"]
-    assert (verdict.outcome, verdict.more_labels, verdict.more_people) == (OPEN, 50, 2)
-
-    study.import_labels(rows(BINARY, "ann", truth))
-    verdict = verdicts(study)["judge"]
-    assert (verdict.outcome, verdict.more_labels, verdict.more_people) == (OPEN, 30, 1)
-    assert "beats the trivial baselines, but with one person" in verdict.summary
-
-    study.import_labels(rows(BINARY, "bo", truth[:30]))
-    assert verdicts(study)["judge"].outcome == "can stand in"
-
-
 def test_one_person_is_enough_to_reject_a_judge_that_loses_to_a_constant(workspace, rng):
-    raters = {"ann": rng.choice(["yes", "no"], 100, p=[0.9, 0.1]), "judge": rng.choice(["yes", "no"], 100)}
+    raters = {"ann": rng.choice(YES_NO, 100, p=[0.9, 0.1]), "judge": rng.choice(YES_NO, 100)}
     verdict = verdicts(labelled(workspace, BINARY, raters))["judge"]
-    assert (verdict.outcome, verdict.summary) == (
-        "cannot stand in",
-        "It does no better than always answering “yes”.",
-    )
+    assert (verdict.outcome, verdict.summary) == (CANNOT, "It does no better than always answering “yes”.")
 
 
-def test_chatgpts_position_bias_on_llmbar_is_flagged_and_gpt_4s_is_not(workspace, shared):
-    report = public_study(workspace, shared, "llmbar").report()
-    assert "position" in flags(report, "chatgpt")
-    assert "position" not in flags(report, "gpt-4")
-    [pair] = report.to_dict()["comparisons"]
-    assert (pair["first"], pair["lead"]["n"]) == ("gpt-4", 99)
-    assert pair["lead"]["value"] == pytest.approx(89 / 99 - 56 / 99)
-    assert pair["p"] < 0.001
-
-
-def test_gpt_4_favours_itself_on_mtbench_and_the_correction_removes_that(workspace, shared):
+def test_gpt_4_can_stand_in_on_mtbench_by_all_the_people_and_not_by_the_few_who_are_tested(workspace, shared):
     study = public_study(workspace, shared, "mtbench")
     report = study.report()
-    assert "self_preference" in flags(report, "gpt-4")
-    wanted = [("win_rate", "gpt-4"), ("win_rate", "humans"), ("win_rate_corrected", "gpt-4")]
-    assert [round(report.figure(*each, subject="gpt-4").value, 2) for each in wanted] == [0.85, 0.73, 0.73]
-    [verdict] = report.verdicts
-    assert (verdict.outcome, verdict.more_labels > 0, verdict.more_people > 0) == (OPEN, True, True)
-
-    study.set_family("gpt-4", ["llama-13b"])
-    assert "self_preference" not in flags(study.report(), "gpt-4")
-    with pytest.raises(EyetoeyeError, match="no model named 'gpt4'"):
-        study.set_family("gpt-4", ["gpt4"])
+    assert report.figure("alt_test_winning_rate", "gpt-4").value < 0.5
+    assert report.figure("lead_over_person", "gpt-4").text(".3f") == "-0.007 (-0.043 to 0.024)"
+    assert report.verdicts[0].outcome == CAN
+    assert "within 10 points of a left-out person's" in report.methods
+    assert verdicts(study, epsilon=0.04)["gpt-4"].outcome == OPEN
 
 
-def test_a_leaning_that_people_share_is_no_bias(workspace, rng):
-    longer, bold = rng.choice(["a", "b"], (2, 300))
+def test_the_bounds_lie_as_far_out_as_the_confidence_sequence_says():
+    assert multiplier(np.array([50, 100, 200, 1000])).round(1).tolist() == [2.8, 2.8, 2.8, 3.0]
 
-    def item(n):
-        texts = {
-            side: ("**x** " if side == bold[n] else "  x   ") + "word " * (side == longer[n]) for side in "ab"
-        }
-        return {f"response_{side}": f"A{text}." for side, text in texts.items()}
 
-    liked = noisy(rng, longer, "ab", 0.5)
+def watched(world, studies, items=1000):
+    rng = np.random.default_rng(0)
+    return [Watched(world, *world.draw(rng, items)) for _ in range(studies)]
+
+
+@pytest.mark.parametrize("world", ["binary", "flawless people"])
+def test_a_judge_11_points_low_is_seldom_endorsed_by_someone_who_looks_after_every_item(world):
+    studies = watched(WORLDS[world].with_lead(-0.11), 150)
+    assert np.mean([study.ever(CAN) for study in studies]) <= 0.1
+    assert np.mean([study.ever_by_one_look() for study in studies]) > 0.1
+
+
+def test_the_simulations_short_cut_finds_what_a_verdict_after_every_item_does():
+    for lead, outcome in [(-0.02, CAN), (-0.2, CANNOT)]:
+        studies = watched(WORLDS["binary"].with_lead(lead), 6, 110)
+        slow = [any(study.verdict(items).outcome == outcome for items in range(30, 111)) for study in studies]
+        assert [study.ever(outcome) for study in studies] == slow
+        assert 0 < sum(slow) < len(slow)
+
+
+@pytest.mark.parametrize("people", [1, 3])
+def test_a_good_judge_is_endorsed_by_200_items_and_never_refused_on_the_way(people):
+    world = WORLDS["binary"] if people == 3 else replace(WORLDS["binary"], people=1, care=1, judge_care=0.9)
+    studies = watched(world, 100, 200)
+    assert np.mean([study.verdict(200).outcome == CAN for study in studies]) >= 0.8
+    assert not any(study.ever(CANNOT) for study in studies)
+
+
+def test_thirty_equal_labels_are_no_certainty(workspace):
+    raters = dict.fromkeys(("ann", "bo", "judge"), YES_NO * 15)
+    assert verdicts(labelled(workspace, BINARY, raters))["judge"].outcome == OPEN
+
+
+def test_many_items_of_a_few_prompts_give_no_verdict(workspace):
+    raters = dict.fromkeys(("ann", "judge"), YES_NO * 100)
+    verdict = verdicts(labelled(workspace, BINARY, raters, lambda n: {"prompt": f"{n % 4}"}))["judge"]
+    assert (verdict.outcome, "come from 4 prompts" in verdict.summary) == (OPEN, True)
+
+
+def test_a_good_judge_is_not_refused_for_missing_the_first_few_of_a_rare_class(workspace):
+    raters = {"ann": ["no"] * 3 + ["yes"] * 77, "judge": ["yes"] * 80, "judge-2": ["yes"] * 79 + ["no"]}
+    assert {verdict.outcome for verdict in verdicts(labelled(workspace, BINARY, raters)).values()} == {OPEN}
+
+
+@pytest.mark.parametrize(
+    ("criterion", "choices", "name"),
+    [
+        (BINARY, YES_NO, "kappa"),
+        (LIKERT, "12345", "weighted kappa"),
+        (CONTINUOUS, [0, 0.3, 0.5, 1], "concordance"),
+    ],
+)
+def test_one_expert_gets_a_verdict_that_says_whom_it_is_for(workspace, rng, criterion, choices, name):
+    truth = rng.choice(list(choices), 200)
     raters = {
-        "ann": liked,
-        "judge-fair": noisy(rng, liked, "ab", 0.97),
-        "judge-long": longer,
-        "judge-bold": bold,
+        "ann": truth,
+        "judge": noisy(rng, truth, choices, 0.92),
+        "judge-poor": noisy(rng, truth, choices, 0.35),
     }
-    report = labelled(workspace, PREFERENCE, raters, item).report()
-    assert report.figure("longer_rate", "judge-fair").above(0.5)
-    assert (flags(report, "judge-fair"), flags(report, "judge-long")) == (set(), {"length"})
-    assert "bold" in flags(report, "judge-bold")
+    report = labelled(workspace, criterion, raters).report()
+    good, poor = report.verdicts
+    assert (good.outcome, poor.outcome) == (CAN, CANNOT)
+    assert f"stand in for ann: its {name} is above 0.60" in good.summary
+    assert all("own consistency is unknown" in verdict.summary for verdict in (good, poor))
+    metric = {"weighted kappa": "kappa_quadratic"}.get(name, name)
+    assert good.reasons[0].startswith(f"Its {name}: {report.figure(metric, 'judge').value:.2f},")
 
 
-def test_one_order_alone_does_not_pass_a_better_first_response_off_as_position_bias(workspace):
-    better = ["a"] * 50 + ["b"] * 10
-    study = labelled(workspace, PREFERENCE, {"ann": better})
-    study.import_labels(rows(PREFERENCE, "judge", better, shown_first="a"))
-    study.import_labels(rows(PREFERENCE, "judge-first", "a" * 60, shown_first="a"))
-    report = study.report()
-    assert ("position" in flags(report, "judge"), "position" in flags(report, "judge-first")) == (False, True)
+def test_concordance_of_whole_scores_is_the_quadratic_kappa(workspace, rng):
+    ann, judge = rng.integers(0, 3, 50), rng.integers(1, 5, 50)
+    judge = np.where(rng.random(50) < 0.5, ann, judge)
+    report = labelled(workspace, CONTINUOUS, {"ann": ann / 4, "judge": judge / 4}).report()
+    expected = cohen_kappa_score(ann, judge, weights="quadratic")
+    assert report.figure("concordance", "judge").value == pytest.approx(expected)
 
 
-def test_leniency_a_narrow_scale_and_self_preference_are_told_apart_on_scores(workspace, rng):
-    human, own = rng.integers(1, 5, 200), np.arange(200) % 2
-    raters = {
-        "ann": human,
-        "judge-kind": human + 1,
-        "judge-flat": human.clip(2, 3),
-        "judge-vain": human + own,
-    }
-    study = labelled(workspace, LIKERT, raters, lambda n: {"model": f"m{own[n]}"})
-    for judge in ("judge-kind", "judge-vain"):
-        study.set_family(judge, ["m1"])
-    report = study.report()
-    assert (flags(report, "judge-kind"), flags(report, "judge-flat")) == ({"leniency"}, {"spread"})
-    assert report.figure("self_preference_excess", "judge-vain").value == pytest.approx(1)
-    assert report.figure("spread_excess", "judge-flat").value == pytest.approx(
-        human.clip(2, 3).std() - human.std()
-    )
+def test_gold_stands_in_for_people_who_have_labelled_less(workspace, rng):
+    truth = rng.choice(YES_NO, 150)
+    raters = {"gold": truth, "ann": truth[:5], "judge": noisy(rng, truth, YES_NO, 0.95)}
+    verdict = verdicts(labelled(workspace, BINARY, raters))["judge"]
+    assert (verdict.outcome, "stand in for the gold labels" in verdict.summary) == (CAN, True)
 
 
-def test_a_judge_that_uses_few_categories_is_flagged(workspace, rng):
-    raters = {"ann": rng.choice(CATEGORIES["options"], 100), "judge": rng.choice(["warm", "cold"], 100)}
-    assert flags(labelled(workspace, CATEGORIES, raters).report(), "judge") == {"spread"}
+def test_the_standard_is_kept_with_the_study_and_moves_the_verdict(workspace, rng, cli, tmp_path):
+    truth = ["no"] * 100 + ["yes"] * 300
+    study = labelled(workspace, BINARY, {"ann": truth, "judge": ["yes"] * 20 + truth[20:]}, name="s")
+    for changes, outcome, words in [
+        ([], CAN, "kappa is above 0.60"),
+        (["kappa=0.97"], CANNOT, "under the target of 0.97"),
+        (["recall=0.6"], CAN, "recall of “yes” is above 60% and its recall of “no” is above 60%"),
+        (["recalls.no=0.95"], CANNOT, "recall of “no” is under the target of 95%"),
+        (["recall=", "kappa=", "recalls.no=0.5"], CAN, "kappa is above 0.60 and its recall of “no”"),
+    ]:
+        cli("standard", "s", *changes)
+        verdict = verdicts(study)["judge"]
+        assert (verdict.outcome, words in verdict.summary) == (outcome, True), verdict
+    study.export(tmp_path / "s.jsonl", "study")
+    assert workspace.import_study(tmp_path / "s.jsonl", name="copy").standard == Standard(recalls={"no": 0.5})
+    for changes, words in [({"tolerance": 10}, "less than 0.5"), ({"recalls": {"fail": 0.9}}, "yes, no")]:
+        with pytest.raises(EyetoeyeError, match=words):
+            study.change_standard(**changes)
 
 
-def test_a_tie_is_half_a_win_and_a_model_never_plays_itself(workspace):
-    pairs = [("x", "y"), ("y", "x"), ("x", "y"), ("x", "x")]
-    raters = {"ann": ["a", "a", "tie", "a"], "bo": ["a", "b"]}
+def test_the_tolerance_is_set_on_the_page_and_epsilon_is_twice_it(workspace, form, rng):
+    truth = rng.choice(YES_NO, 300)
     study = labelled(
-        workspace, PREFERENCE, raters, lambda n: {"model_a": pairs[n][0], "model_b": pairs[n][1]}
+        workspace, BINARY, {name: noisy(rng, truth, YES_NO, 0.9) for name in ("ann", "bo", "judge")}
     )
-    found = study.report().figure("win_rate", "humans", subject="x")
-    assert (found.value, found.n) == (pytest.approx(2 / 3), 3)
+    form.open("agreement", study=study.name)
+    assert "It is within 10 points of a person" in form.text
+    form.unfold(f"detail-{study._id}-How strict is the verdict?")
+    form.widget("The judge must be within this many points of a person").set_value(1.0)
+    form.widget("Recall of “no”").set_value(0.9)
+    form.press("Save the standard")
+    assert study.standard == Standard(tolerance=0.01, recalls={"no": 0.9})
+    form.wait_for("not been shown to be within 1 point of a person")
+    assert verdicts(study, epsilon=0.2)["judge"].outcome == CAN
 
 
-def test_a_judge_that_fails_on_bad_answers_does_not_lift_the_corrected_score(workspace):
-    human = ["yes", "no"] * 20
-    raters = {"ann": human, "judge": ["yes", ""] * 100}
-    report = labelled(workspace, BINARY, raters, lambda n: {"model": "m"}).report()
-    assert report.figure("mean_score", "judge", subject="m").value == 1
-    assert report.figure("mean_score_corrected", "judge", subject="m").value == pytest.approx(0.5)
+@pytest.mark.parametrize("people", [["ann"], ["ann", "bo"]])
+def test_following_the_advice_settles_the_verdict(workspace, rng, people):
+    truth = rng.choice(YES_NO, 1500)
+    given = {name: noisy(rng, truth, YES_NO, 0.9) for name in (*people, "judge")}
+    study = labelled(
+        workspace, BINARY, {"judge": given["judge"]} | {name: given[name][:35] for name in people}
+    )
+    verdict = verdicts(study)["judge"]
+    assert (verdict.outcome, verdict.needs, verdict.more_people) == (OPEN, "labels", len(people))
+    items = 35 + verdict.more_labels // verdict.more_people
+    study.import_labels([row for name in people for row in rows(BINARY, name, given[name][:items])])
+    assert verdicts(study)["judge"].outcome == CAN
+
+
+def test_advice_asks_for_nothing_that_cannot_help(workspace, rng):
+    truth = rng.choice(YES_NO, 200)
+    raters = {name: noisy(rng, truth, YES_NO, 0.3) for name in ("ann", "bo")} | {"judge": truth}
+    verdict = verdicts(labelled(workspace, BINARY, raters))["judge"]
+    assert (verdict.outcome, verdict.needs, verdict.more_labels) == (OPEN, "rubric", None)
+
+    raters = {name: noisy(rng, truth[:40], YES_NO, 0.8) for name in ("ann", "bo", "judge")}
+    verdict = verdicts(labelled(workspace, BINARY, raters), where={"annotator": "ann"})["judge"]
+    assert (verdict.outcome, verdict.more_people) == (OPEN, 1)
+    assert "more items than are left (0)" in verdict.advice
+
+
+def test_people_who_never_overlap_are_asked_to_before_a_judge_is_refused(workspace, rng):
+    truth = rng.choice(YES_NO, 300)
+    ann, bo, judge = (noisy(rng, truth, YES_NO, 0.65) for _ in range(3))
+    study = labelled(workspace, BINARY, {"ann": ann[:150], "bo": [None] * 150 + bo[150:], "judge": judge})
+    verdict = verdicts(study)["judge"]
+    assert (verdict.outcome, verdict.advice) == (
+        OPEN,
+        "Have a second person label 100 of the items that have one label.",
+    )
+
+
+def test_the_gate_can_demand_a_verdict_a_classs_recall_or_a_lower_end(workspace, cli):
+    truth = ["no"] * 10 + ["yes"] * 10
+    report = labelled(workspace, BINARY, {"ann": truth, "judge": ["yes"] * 2 + truth[2:]}, name="s").report()
+    report.fail_under({"recall:no": 0.8, "recall:yes": 1, "precision": 0.8, "kappa": 0.79, "kappa.low": 0.3})
+    for minimums, words in [
+        ({"recall": 0.9}, "recall of judge on correct for no is 0.8, under 0.9"),
+        ({"kappa.low": 0.79}, "The lower end of kappa of judge on correct is 0.3"),
+        ({"recall:fail": 0.5}, "It has: recall:yes, recall:no"),
+    ]:
+        with pytest.raises(EyetoeyeError, match=words):
+            report.fail_under(minimums)
+    done = cli("report", "s", "--require-verdict", ok=False)
+    assert "judge on correct: not enough evidence yet" in done.stderr
+    assert re.search(r"correct +judge +no +0\.800 .* 10 +1\.000 .* 8", done.stdout)
+    labelled(workspace, BINARY, dict.fromkeys(("ann", "judge"), truth * 5)).report().fail_under(verdict=True)

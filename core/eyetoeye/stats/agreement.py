@@ -124,6 +124,11 @@ def concordance_columns(first: Array, second: Array) -> list[Array]:
     return [(first - second) ** 2, np.ones(len(first)), first, second, first**2 + second**2]
 
 
+def concordance_extremes(distance: float) -> Array:
+    """Those terms for an agreeing and a differing pair of scores, at this distance from the mean."""
+    return np.array([[0, 1, 0, 0, 2 * distance**2], [4 * distance**2, 1, 0, 0, 2 * distance**2]])
+
+
 def concordance_of(total: Array) -> Array:
     """Lin's concordance (1989), which for whole scores is the quadratic kappa."""
     apart, n, first, second, squares = total
@@ -136,11 +141,10 @@ def concordance(sheet: Sheet, judge: Judged) -> Estimate:
     if not len(people):
         return Estimate(note=NOT_SHARED)
     said = judge.verdicts[people.item]
-    if (spread := np.concatenate([people.value, said]).var()) < 1e-18:
+    if (spread := np.concatenate([people.value, said]).std()) < 1e-9:
         return Estimate(n=len(people), note=_ONE_CLASS.format("Concordance"))
     sums = np.hstack([totals(sheet.block(people), each) for each in concordance_columns(people.value, said)])
-    # Two pairs of scores that lie one deviation from the mean: one pair agrees, and one does not.
-    imaginary = np.array([[0, 1, 0, 0, 2 * spread], [4 * spread, 1, 0, 0, 2 * spread]])
+    imaginary = concordance_extremes(spread)
     return of_totals(concordance_of, sums, imaginary, (0.5, 0.5), sums[:, 1], len(people), SIGNED)
 
 

@@ -39,9 +39,8 @@ class Contest:
 
     @property
     def lead(self) -> tuple[Array, Array]:
-        """Each item's lead of the judge, averaged over who is left out; and 1 where it has one."""
-        leads = self.sheet.item_means(self.labels, self.judge - self.person)
-        return np.nan_to_num(leads), known(leads).astype(float)
+        """Each item's sum of the judge's leads over whoever is left out, and their count."""
+        return self.sheet.per_item(self.labels, self.judge - self.person), self.sheet.per_item(self.labels)
 
 
 @dataclass(frozen=True)

@@ -32,7 +32,9 @@ class _Question:
     def answered(
         self, judge: Estimate, people: Estimate, excess: Estimate, form: str = ".0%", span: float = 1
     ) -> Leaning:
-        words: dict[str, Any] = vars(self) | {"finding": self.finding.format("less" if excess.below(0) else "more")}
+        words: dict[str, Any] = vars(self) | {
+            "finding": self.finding.format("less" if excess.below(0) else "more")
+        }
         gap = excess.rescaled(0, span)
         return Leaning(**words, judge=judge, people=people, excess=excess, gap=gap, form=form)
 

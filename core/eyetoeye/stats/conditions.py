@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from eyetoeye.standard import Standard
 from eyetoeye.stats import agreement
@@ -14,6 +15,10 @@ from eyetoeye.stats.intervals import SHARE, Array, Range, totals
 from eyetoeye.stats.sequence import Measure
 from eyetoeye.stats.sheet import TIE, A, B, Judged, Sheet, distinct, known
 from eyetoeye.task import number_text
+
+FEWEST_UNCOMMON = 10
+"""Where a class is rare, a good judge too may miss its first few items. It is refused on no fewer."""
+_KAPPAS = {"likert": "weighted kappa", "continuous": "concordance"}
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Condition:
     limits: Range
     form: str
     """The format specification of its numbers."""
+    can_fail: bool = True
 
     @property
     def met(self) -> bool:
@@ -43,7 +49,7 @@ class Condition:
 
     @property
     def failed(self) -> bool:
-        return self.measure.bounds[1] < self.level
+        return self.can_fail and self.measure.bounds[1] < self.level
 
     @property
     def sentence(self) -> str:
@@ -99,12 +105,8 @@ def _lead(
     numeric, item = sheet.criterion.numeric, np.flatnonzero(bottom)
     # Scores seldom differ by the whole scale.
     reach = sheet.span / 2 if numeric else 1
-    measure = _measure(sheet, item, [top[item], bottom[item]], _ratio, (-reach, reach))
+    measure = _measure(sheet, item, [top[item], bottom[item]], _ratio, [[-reach, 1], [reach, 1]])
     return Condition(kind, name, measure, level, (-sheet.span, sheet.span), "+.2f" if numeric else "+.1%")
-
-
-def kappa_name(sheet: Sheet) -> str:
-    return {"likert": "weighted kappa", "continuous": "concordance"}.get(sheet.criterion.scale, "kappa")
 
 
 def above_kappa(sheet: Sheet, judge: Judged, standard: Standard) -> Condition:
@@ -114,13 +116,18 @@ def above_kappa(sheet: Sheet, judge: Judged, standard: Standard) -> Condition:
     if sheet.criterion.classes:
         theirs, its = sheet.classed(theirs), sheet.classed(its)
     if sheet.criterion.numeric:
-        columns = agreement.concordance_columns(theirs, its)
-        measure = _measure(sheet, people.item, columns, agreement.concordance_of, (0, sheet.span**2 / 4))
+        columns, statistic = agreement.concordance_columns(theirs, its), agreement.concordance_of
+        imaginary = agreement.concordance_extremes(sheet.span / 4)
     else:
         used = np.unique(np.concatenate([theirs, its]))
         margins = [side == place for side in (theirs, its) for place in used]
-        measure = _measure(sheet, people.item, [theirs != its, np.ones(len(its)), *margins], _kappa, SHARE)
-    return Condition("target", f"its {kappa_name(sheet)}", measure, standard.kappa, (-1, 1), ".2f")
+        columns, statistic = [theirs != its, np.ones(len(its)), *margins], _kappa
+        evenly = [1 / len(used)] * len(margins)
+        imaginary = np.array([[0, 1, *evenly], [1, 1, *evenly]])
+    measure = _measure(sheet, people.item, columns, statistic, imaginary)
+    uncommon = len(theirs) - int(np.unique(theirs, return_counts=True)[1].max())
+    name = f"its {_KAPPAS.get(sheet.criterion.scale, 'kappa')}"
+    return Condition("target", name, measure, standard.kappa, (-1, 1), ".2f", uncommon >= FEWEST_UNCOMMON)
 
 
 def above_recalls(sheet: Sheet, judge: Judged, standard: Standard) -> Iterator[Condition]:
@@ -130,17 +137,17 @@ def above_recalls(sheet: Sheet, judge: Judged, standard: Standard) -> Iterator[C
         place = sheet.criterion.classes.index(name)
         if len(item := people.item[sheet.classed(people.value) == place]):
             found = sheet.classed(judge.verdicts[item]) == place
-            measure = _measure(sheet, item, [found, np.ones(len(item))], _ratio, SHARE)
+            measure = _measure(sheet, item, [found, np.ones(len(item))], _ratio, [[0, 1], [1, 1]])
             yield Condition("target", f"its recall of “{name}”", measure, least, SHARE, ".0%")
 
 
 def _measure(
-    sheet: Sheet, item: Array, columns: list[Array], statistic: Callable[[Array], Array], ends: Range
+    sheet: Sheet, item: Array, columns: list[Array], statistic: Callable[[Array], Array], imaginary: ArrayLike
 ) -> Measure:
     """Each of `columns` has an entry for each of `item`, which may name an item more than once."""
     block = sheet.items.block[item]
     sums = np.hstack([totals(block, column) for column in columns])
-    return Measure(sums, statistic, ends, distinct(sheet.items.cluster[item]), distinct(item))
+    return Measure(sums, statistic, np.array(imaginary), distinct(sheet.items.cluster[item]), distinct(item))
 
 
 def _ratio(total: Array) -> Array:

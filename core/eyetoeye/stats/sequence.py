@@ -30,11 +30,11 @@ class Measure:
     """A statistic of sums over prompts, such as a share or kappa."""
 
     sums: Array
-    """A row for each block of prompts. The first column sums what is measured, and the second counts it."""
+    """A row for each block of prompts. The second column counts the labels or items."""
     statistic: Callable[[Array], Array]
     """From column totals, one to a row, to the value. It must not change when all totals are doubled."""
-    ends: Range
-    """What one count adds to the first column in the two imaginary prompts."""
+    imaginary: Array
+    """A row for each imaginary prompt, per count. They keep a run of equal labels from looking certain."""
     prompts: int
     items: int
 
@@ -57,14 +57,14 @@ class Measure:
         return centre - reach, centre + reach
 
     def items_to_clear(self, level: float) -> float:
-        """How many more items would put a bound beyond `level` four times in five, if the value holds.
+        """How many more items would put a bound beyond `level` about four times in five.
 
-        A value within a standard error of the level is taken to be that far off, since it is no better known.
+        Its distance from the level is known only roughly, so a large one is shrunk, and a small one raised.
         """
         growths = np.append(1, _GROWTHS)
         totals, products, prompts = self._grown(growths)
         centre, error = self._centre_and_error(totals, products, prompts)
-        distance = max(abs(self.value - level), error[0]) - np.abs(centre - self.value)
+        distance = max(abs(self.value - level) - error[0] / 4, error[0] * 0.7) - np.abs(centre - self.value)
         enough = growths[1:][((multiplier(prompts) + _FOUR_IN_FIVE) * error < distance)[1:]]
         return float(self.items * (enough.min(initial=np.inf) - 1))
 
@@ -74,9 +74,7 @@ class Measure:
         return np.outer(growths, self.sums.sum(axis=0)), products, growths * self.prompts
 
     def _centre_and_error(self, totals: Array, products: Array, prompts: Array) -> tuple[Array, Array]:
-        # Two imaginary prompts, one at each end: a run of equal labels is no certainty.
-        imaginary = np.repeat((totals / prompts[:, None])[None], 2, axis=0)
-        imaginary[..., 0] = imaginary[..., 1] * np.array(self.ends)[:, None]
+        imaginary = self.imaginary[:, None] * (totals[:, 1] / prompts)[:, None]
         totals = totals + imaginary.sum(axis=0)
         # The delta method. A complex step gives the exact slopes of any statistic.
         stepped = totals[:, None] + 1j * _STEP * np.eye(totals.shape[1])

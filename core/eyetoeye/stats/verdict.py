@@ -8,7 +8,7 @@ import numpy as np
 from eyetoeye.figure import Need, Outcome, Verdict, counted
 from eyetoeye.standard import FEWEST_ITEMS
 from eyetoeye.stats.classes import majority
-from eyetoeye.stats.conditions import Condition
+from eyetoeye.stats.conditions import FEWEST_UNCOMMON, Condition
 from eyetoeye.stats.evidence import Evidence
 from eyetoeye.stats.sheet import distinct, known
 from eyetoeye.task import number_text
@@ -19,8 +19,7 @@ FEWEST_PROMPTS = 5
 _USUAL_ITEMS = 100
 """What is asked for while there are too few labels to estimate the need from."""
 _MOST_ITEMS = 5000
-"""A verdict that would take more further items than this is too close to call."""
-_MISSES_OF_A_CONSTANT = 10
+"""No more are asked for. If a tenth as many show that it would take more, it is too close to call."""
 _OPEN: Outcome = "not enough evidence yet"
 
 
@@ -67,9 +66,8 @@ def _trivial(facts: Evidence) -> _Ruling | None:
     if not facts.varied:
         return _needs_variety(facts, f"Every label of {facts.whom} is the same, which tests nothing.")
     if np.nanmin(said) == np.nanmax(said):
-        # Where a class is rare, a good judge too may give one label for a while.
         truths = sheet.human_scores if sheet.criterion.numeric else majority(sheet)
-        if np.count_nonzero(np.abs(truths - said) > sheet.slack) >= _MISSES_OF_A_CONSTANT:
+        if np.count_nonzero(np.abs(truths - said) > sheet.slack) >= FEWEST_UNCOMMON:
             return _Ruling("cannot stand in", "It gives every item the same label.")
     for longer in facts.baselines[1:]:
         both = known(said) & known(longer.labels)
@@ -131,12 +129,12 @@ def _open(facts: Evidence) -> _Ruling | None:
     needed = [(_items_to_settle(facts, condition), condition) for condition in losing or unmet]
     items, condition = (min if losing else max)(needed, key=lambda entry: entry[0])
     summary = _unsettled(facts, condition)
-    if facts.people > 1 and not facts.against_people and (losing or items > _MOST_ITEMS):
+    if facts.people > 1 and not facts.against_people and losing:
         return _needs_overlap(facts, summary)
-    if items > _MOST_ITEMS:
+    if items > _MOST_ITEMS and facts.items >= _MOST_ITEMS / 10:
         advice = "It is too close to call with any likely number of labels. Improve the judge."
         return _Ruling(_OPEN, summary, advice, "judge")
-    return _request(facts, summary, items)
+    return _request(facts, summary, min(items, _MOST_ITEMS))
 
 
 def _items_to_settle(facts: Evidence, condition: Condition) -> float:
@@ -174,17 +172,15 @@ def _people_per_item(facts: Evidence) -> int:
 
 def _request(facts: Evidence, summary: str, items: float) -> _Ruling:
     sheet, wanted, people = facts.sheet, _rounded_up(items), _people_per_item(facts)
-    what = (
-        f"about {wanted:,} more items{'' if sheet.items.chosen.all() else ' in this slice'}, on new prompts"
-    )
+    what = f"{wanted:,} more items{'' if sheet.items.chosen.all() else ' in this slice'}, on new prompts"
     if facts.gold:
-        advice = f"Import gold labels for {what}."
+        advice = f"Import gold labels for about {what}."
     elif people == 1:
-        advice = f"Label {what}."
+        advice = f"Label about {what}."
     else:
-        advice = f"Have {people} people each label the same {what.replace('about ', '', 1)}: about {wanted * people:,} labels."
+        advice = f"Have {people} people each label the same {what}: about {wanted * people:,} labels."
     if (left := int(np.count_nonzero(sheet.items.chosen & (sheet.votes == 0)))) < wanted:
-        advice += f" {f'Only {left:,} are' if left > 1 else 'Only 1 is' if left else 'None are'} left unlabelled, so import more."
+        advice += f" That takes more items than are left ({left:,}), so import some."
     return _Ruling(_OPEN, summary, advice, "labels", wanted * people, people)
 
 
