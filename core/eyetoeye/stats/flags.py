@@ -2,11 +2,13 @@
 
 from typing import Literal
 
+import numpy as np
 from pydantic import Field, computed_field
 
 from eyetoeye.figure import Estimate, number
 from eyetoeye.record import Record
 from eyetoeye.stats import intervals
+from eyetoeye.stats.differences import holm
 
 FALSE_FLAGS = 0.05
 """The chance that a fair judge gets any flag on a criterion."""
@@ -69,14 +71,12 @@ class Leaning(Record):
 def with_flags(checks: list[Leaning]) -> list[Leaning]:
     """Flags those of one judge's checks that are large enough, and significant after Holm's correction."""
     p_values = {each.name: p for each in checks if (p := intervals.p_value(each.gap)) is not None}
-    significant = set()
-    for place, name in enumerate(sorted(p_values, key=p_values.__getitem__)):
-        if p_values[name] * (len(p_values) - place) >= FALSE_FLAGS:
-            break
-        significant.add(name)
+    adjusted = dict(zip(p_values, holm(np.array([*p_values.values()])), strict=True))
     return [
         each.model_copy(update={"flagged": True})
-        if each.name in significant and each.suspect and round(abs(each.gap.value or 0), 9) >= SMALLEST
+        if each.suspect
+        and adjusted[each.name] < FALSE_FLAGS
+        and round(abs(each.gap.value or 0), 9) >= SMALLEST
         else each
         for each in checks
     ]
