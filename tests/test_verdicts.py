@@ -89,6 +89,13 @@ def test_gpt_4_can_stand_in_on_mtbench_by_all_the_people_and_not_by_the_few_who_
     assert verdicts(study, epsilon=0.04)["gpt-4"].outcome == OPEN
 
 
+def test_two_judges_are_compared_on_the_items_that_both_labelled(workspace, shared):
+    [pair] = public_study(workspace, shared, "llmbar").report().to_dict()["comparisons"]
+    assert (pair["first"], pair["lead"]["n"]) == ("gpt-4", 99)
+    assert pair["lead"]["value"] == pytest.approx(89 / 99 - 56 / 99)
+    assert pair["p"] < 0.001
+
+
 def test_the_bounds_lie_as_far_out_as_the_confidence_sequence_says():
     assert multiplier(np.array([50, 100, 200, 1000])).round(1).tolist() == [2.8, 2.8, 2.8, 3.0]
 

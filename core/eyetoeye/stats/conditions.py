@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from eyetoeye.figure import number
 from eyetoeye.standard import Standard
 from eyetoeye.stats import agreement
 from eyetoeye.stats.alt_test import Contest
@@ -54,8 +55,8 @@ class Condition:
     @property
     def sentence(self) -> str:
         value, low, high, level = (
-            format(number, self.form)
-            for number in (self.measure.value, *np.clip(self.measure.bounds, *self.limits), self.level)
+            number(each, self.form)
+            for each in (self.measure.value, *np.clip(self.measure.bounds, *self.limits), self.level)
         )
         standing = "shown" if self.met else "ruled out" if self.failed else "not shown yet"
         name = self.name[0].upper() + self.name[1:]

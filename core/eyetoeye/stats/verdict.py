@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyetoeye.figure import Need, Outcome, Verdict, counted
+from eyetoeye.figure import Need, Outcome, Verdict, counted, number
 from eyetoeye.standard import FEWEST_ITEMS
 from eyetoeye.stats.classes import majority
 from eyetoeye.stats.conditions import FEWEST_UNCOMMON, Condition
@@ -144,7 +144,7 @@ def _items_to_settle(facts: Evidence, condition: Condition) -> float:
 
 
 def _unsettled(facts: Evidence, condition: Condition) -> str:
-    value = format(condition.measure.value, condition.form)
+    value = number(condition.measure.value, condition.form)
     if condition.kind == "person":
         return f"It has not been shown to be within {_tolerance(facts)} of a person: its lead is {value}."
     if condition.kind == "baseline":
@@ -184,10 +184,10 @@ def _request(facts: Evidence, summary: str, items: float) -> _Ruling:
     return _Ruling(_OPEN, summary, advice, "labels", wanted * people, people)
 
 
-def _rounded_up(number: float) -> int:
+def _rounded_up(items: float) -> int:
     """To two digits, and to tens at least."""
-    step = 10 ** max(len(str(math.ceil(number))) - 2, 1)
-    return int(math.ceil(number / step) * step)
+    step = 10 ** max(len(str(math.ceil(items))) - 2, 1)
+    return int(math.ceil(items / step) * step)
 
 
 def _endorsed(facts: Evidence) -> _Ruling:

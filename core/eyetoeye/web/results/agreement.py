@@ -8,7 +8,7 @@ from eyetoeye.api import views
 from eyetoeye.api.steps import CHECK_JUDGES
 from eyetoeye.api.study import Study
 from eyetoeye.charts import tables
-from eyetoeye.figure import Need, Outcome, Verdict, counted
+from eyetoeye.figure import Need, Outcome, Verdict, counted, number
 from eyetoeye.stats.summaries import Agreement, Metrics
 from eyetoeye.web import figures
 from eyetoeye.web.downloads import download_button
@@ -88,9 +88,10 @@ def _headlines(summary: Agreement, found: Metrics, caveat: str | None) -> None:
         with st.container(horizontal=True, gap="small"):
             for name, estimate in defined.items():
                 title, form, meaning = tables.METRICS[name]
-                reach = "" if estimate.low is None else f"{estimate.low:{form}} to {estimate.high:{form}}, "
+                ends = [number(end, form) for end in (estimate.low, estimate.high) if end is not None]
+                reach = f"{' to '.join(ends)}, " if ends else ""
                 with st.container(width=154, gap=None):
-                    st.metric(title, format(estimate.value, form), help=meaning)
+                    st.metric(title, number(estimate.value or 0, form), help=meaning)
                     st.caption(f"{reach}n = {estimate.n:,}")
     notes = dict.fromkeys(note for note in (*(each.note for each in shown.values()), caveat) if note)
     if notes:
