@@ -1,7 +1,7 @@
 """Differences between models in simulated studies: coverage, false findings, and the forecast of labels."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -9,9 +9,12 @@ from scipy.special import ndtr
 from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import Figure
+from benchmarks.simulated import PREFERENCE, sheet_of
 from eyetoeye.stats import intervals, ppi
 from eyetoeye.stats.differences import ALPHA, Difference, differences
 from eyetoeye.stats.intervals import SHARE, Array
+from eyetoeye.stats.sheet import TIE
+from eyetoeye.stats.standings import Column, summarise_models
 
 STUDIES = 1000
 SIZES = (20, 50, 200)
@@ -79,6 +82,61 @@ def _coverage(rng: np.random.Generator, name: str, size: int, corrected: bool) -
     )
 
 
+def _tournament(rng: np.random.Generator, labelled: int) -> list[Column]:
+    """Six equal models meet in ten pairs on each prompt. The judge favours one, and people the longer."""
+    size, models = labelled * JUDGED_PER_LABELLED, 6
+    prompt, model = np.arange(size) // 10, rng.random((size, models)).argsort()[:, :2]
+    quality, wordiness = rng.normal(size=(2, prompt[-1] + 1, models))[:, prompt[:, None], model]
+    lead = (quality + 0.5 * wordiness) @ [1, -1]
+    favoured = (model == 0) @ np.array([1, -1])
+    human, judge = (
+        np.where(np.abs(seen) < 0.4, TIE, 1.0 * (seen < 0))
+        for seen in (lead + rng.normal(size=size), quality @ [1, -1] + favoured + rng.normal(size=size))
+    )
+    human[rng.permutation(size)[labelled:]] = np.nan
+    sheet = sheet_of(PREFERENCE, prompt, human[:, None], {"judge": judge})
+    items = replace(sheet.items, model=model, models=tuple("abcdef"), length=500 * np.exp(wordiness / 2))
+    board = summarise_models(replace(sheet, items=items))
+    return board.columns if board else []
+
+
+def _win_rates(rng: np.random.Generator, labelled: int) -> Iterator[Figure]:
+    """The whole leaderboard, so with the cross-fitted predictor where the app would use it."""
+    people, judge, corrected = zip(*(_tournament(rng, labelled) for _ in range(STUDIES // 2)), strict=True)
+    misled = np.mean([any(each.apart for each in study.differences) for study in judge])
+    for name, studies in (("win rates", people), ("corrected win rates", corrected)):
+        found = [each.estimate for study in studies for each in study.differences]
+        covered = np.mean([not (each.above(0) or each.below(0)) for each in found])
+        false = np.mean([any(each.apart for each in study.differences) for study in studies])
+        yield Figure(
+            f"differences of {name}, 6 equal models, {labelled} labels in all",
+            f"{covered:.1%} cover, any false finding {false:.1%}",
+            f"any false finding {misled:.1%} by the judge alone",
+            "93% or more, and at most 5%",
+            bool(covered >= 0.93 and false <= ALPHA),
+        )
+
+
+def _unequal_groups(rng: np.random.Generator, rate: float) -> Figure:
+    """Groups with one pass rate and no prompt in common, from 8 items to 400."""
+    group = np.repeat(np.arange(6), (8, 15, 30, 60, 150, 400))
+    block, studies = intervals.blocks(np.arange(len(group))), []
+    for _ in range(STUDIES):
+        passed = 1.0 * (rng.random(len(group)) < rate)
+        means = {str(n): ppi.plain_mean(passed[group == n], block[group == n], SHARE) for n in range(6)}
+        studies.append(differences(means, 1, lambda *_: (0, 0)))
+    covered = np.mean([[(each.p or 0) >= ALPHA for each in study] for study in studies], axis=0).min()
+    false = np.mean([any(each.apart for each in study) for study in studies])
+    unadjusted = np.mean([any((each.p or 0) < ALPHA for each in study) for study in studies])
+    return Figure(
+        f"6 groups of 8 to 400 items that all pass {rate:.0%}",
+        f"the worst pair covers {covered:.1%}, any false finding {false:.1%}",
+        f"{unadjusted:.1%} unadjusted",
+        "93% or more, and at most 5%",
+        bool(covered >= 0.93 and false <= ALPHA),
+    )
+
+
 def _false_findings(rng: np.random.Generator, models: int, binary: bool, corrected: bool) -> Figure:
     contest = Contest((0.3,) * models, binary)
     kind = ("yes or no" if binary else "continuous") + ", corrected" * corrected
@@ -118,3 +176,6 @@ def run() -> Iterator[Figure]:
         yield from (_false_findings(rng, 6, binary, corrected) for binary in (True, False))
         yield _forecast(rng, corrected)
     yield _false_findings(rng, 20, False, False)
+    yield from (_unequal_groups(rng, rate) for rate in (0.5, 0.8, 0.95))
+    for labelled in (60, 200):
+        yield from _win_rates(rng, labelled)

@@ -27,7 +27,8 @@ elif board is None:
         st.info(f"{needs} A stored item cannot be given models, so import them as a new study.")
         link("import", new="1")
     else:
-        empty_state(study, "This study has no items that a leaderboard could rank.", source_page(study))
+        pairwise = study.task.kind == "pairwise"
+        empty_state(study, needs if pairwise else "This study has no items yet.", source_page(study))
 if board is None:
     raise EndOfPage
 if not board.labelled:

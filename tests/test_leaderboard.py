@@ -107,7 +107,7 @@ def test_the_leaderboard_names_the_models_that_the_leader_has_not_left_behind(wo
     study = scored(workspace, {"far": [1, 2] * 10, "best": [4, 5] * 10, "near": [4, 5] * 9 + [4, 4]})
     form.open("leaderboard", study=study.name)
     assert "best is highest, with 4.50" in form.text
-    assert "It is not shown to be ahead of near. Labels on about" in form.text
+    assert "It is not shown to be ahead of near. If the gap to near holds, about" in form.text
     assert "leads" not in form.text
 
 
@@ -140,7 +140,7 @@ def test_a_slice_by_one_model_names_no_leader(workspace, form):
     assert "against C alone" in report.figure("win_rate", "humans", subject="B").note
     form.open("leaderboard", study=study.name, model="C")
     assert "C has a win rate of 38%" in form.text
-    assert not any(word in form.text for word in ("highest", "leads,", "Bradley", "Rank"))
+    assert not any(word in form.text for word in ("highest", "leads", "Bradley", "Rank"))
 
 
 def test_groups_of_pairs_hold_the_sliced_models_win_rate_or_else_that_of_response_a(workspace):

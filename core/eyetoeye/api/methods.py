@@ -174,7 +174,7 @@ def _of_leaderboard(board: Leaderboard) -> Iterator[str]:
     if any(each.p is not None for column in board.columns for each in column.differences):
         yield (
             "Differences have t intervals with standard errors clustered by prompt, which pairs them on "
-            "shared prompts; their p-values are adjusted by Holm's method for each criterion, rater and metric."
+            "shared prompts; p-values are adjusted by Holm's method for each criterion, rater and metric."
         )
 
 

@@ -11,8 +11,9 @@ PAIRED = (
     "p-values are adjusted for all pairs (Holm), so an interval can miss 0 and the question still be open."
 )
 FORECAST = (
-    "A count of more labels is rough. It would tell the two apart four times in five if the gap is as large "
-    "as it looks, and if the study grows as it is, with new prompts and a judge's labels in proportion."
+    "A count of more labels is rough, and is for the items of the two together. It would tell them apart "
+    "four times in five if the gap is as large as it looks, and if the study grows as it is, with new "
+    "prompts and a judge's labels in proportion."
 )
 
 
@@ -39,7 +40,7 @@ def board_headline(board: Leaderboard, judge: str | None) -> str:
     if board.one_sided and board.model in ranked:
         return (
             f"{basis}, {board.model} has a win rate of {estimates[board.model].text(form)}. This slice holds "
-            "only its games, which cannot rank the others. Show all to see who leads."
+            "only its games, which cannot rank the others."
         )
     overall = ""
     if column.overall and column.overall.estimate.value is not None:
@@ -75,7 +76,9 @@ def _settling(difference: Difference, other: str) -> str:
         return f" {difference.estimate.note}"
     if difference.more_labels is None:
         return f" It is so close to {other} that {MOST_LABELS:,} more labels might not tell them apart."
-    return f" Labels on about {counted(difference.more_labels, 'more item')} would tell it from {other}."
+    return (
+        f" If the gap to {other} holds, about {counted(difference.more_labels, 'more label')} would show it."
+    )
 
 
 def board_notes(board: Leaderboard, judge: str | None) -> list[str]:

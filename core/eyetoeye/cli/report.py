@@ -159,6 +159,7 @@ def _print_leads(found: "Report") -> None:
     """Who leads, and the differences behind that. Every rater's are in the JSON."""
     from eyetoeye.charts import leads, rankings
 
+    compared = False
     for board in found._results.leaderboards:
         for judge in board.viewpoints if board.labelled else ():
             print(f"\n{board.criterion.name}{f', with {judge}' if judge else ''}:")
@@ -166,3 +167,6 @@ def _print_leads(found: "Report") -> None:
             if table := rankings.differences_table(board, board.basis(judge)):
                 print()
                 print_table([column.lower() for column in table[0]], [row.values() for row in table])
+                compared = True
+    if compared:
+        print(f"\n{leads.PAIRED} {leads.FORECAST}")

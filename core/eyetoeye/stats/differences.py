@@ -102,7 +102,7 @@ def holm(p: Array) -> Array:
 def _more_labels(p: float, labelled: int, tests: int) -> int | None:
     """The standard error falls with the root of the study's size. Rounded up to two digits."""
     seen, needed = -ndtri(p / 2), ndtri(_POWER) - ndtri(ALPHA / 2 / tests)
-    if labelled * needed**2 > (MOST_LABELS + labelled) * seen**2:
+    if labelled * needed**2 >= (MOST_LABELS + labelled) * seen**2:
         return None
     more = max(labelled * ((needed / seen) ** 2 - 1), 1)
     step: int = 10 ** max(int(math.log10(more)) - 1, 0)

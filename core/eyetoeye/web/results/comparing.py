@@ -21,7 +21,7 @@ class Grouping:
         self.by: str | None = None
 
     def ask(self, _: views.Choice) -> None:
-        field = choosing.select("by", "Group by", newest(self._study, views.fields), blank="Model")
+        field = choosing.select("by", "Group by", newest(self._study, views.fields), blank="No field")
         self.by = None if field is None else METADATA + field
 
 
