@@ -32,6 +32,7 @@ CLOSE_JUDGES = {
     "a close judge that guesses on 5%": CloseJudge(wild=0.05),
     "a close judge that misses a gross fault in 3%": CloseJudge(missed=0.03),
 }
+HARDEST = "scores near the top, a gross fault missed in 5%", CloseJudge((6, 1), noise=0.04, missed=0.05)
 CONTINUOUS_SIZES = (20, 50, 100, 300)
 JUDGED_PER_SCORED = 10
 Trial = Callable[[np.random.Generator, int], list[tuple[Estimate, float]]]
@@ -93,8 +94,8 @@ def _width(found: list[Estimate]) -> str:
     return f"{np.mean(high - low) / (2 * Z * value.std()):.2f} times as wide as need be"
 
 
-def _continuous(rng: np.random.Generator, name: str, size: int) -> Iterator[Figure]:
-    world, plain, corrected, savings = CLOSE_JUDGES[name], [], [], []
+def _continuous(rng: np.random.Generator, name: str, world: CloseJudge, size: int) -> Iterator[Figure]:
+    plain, corrected, savings = [], [], []
     truth = world.draw(np.random.default_rng(0), _HUGE)[1].mean()
     for _ in range(2 * STUDIES):
         prompt, human, judge = world.draw(rng, size * JUDGED_PER_SCORED)
@@ -135,12 +136,14 @@ def _coverage(what: str, size: int, truth: float, found: list[tuple[Estimate, fl
 def run() -> Iterator[Figure]:
     threadpool_limits(1)
     rng = np.random.default_rng(1)
-    for name in CLOSE_JUDGES:
+    for name, world in CLOSE_JUDGES.items():
         for size in CONTINUOUS_SIZES:
-            yield from _continuous(rng, name, size)
+            yield from _continuous(rng, name, world, size)
     for name in WORLDS:
         for truths, trial in _cases(name):
             for size in SIZES:
                 studies = [trial(rng, size) for _ in range(STUDIES)]
                 for place, (metric, truth) in enumerate(truths.items()):
                     yield _coverage(f"{metric}, {name}", size, truth, [study[place] for study in studies])
+    for size in CONTINUOUS_SIZES:
+        yield from _continuous(rng, *HARDEST, size)
