@@ -154,7 +154,7 @@ def _false_findings(rng: np.random.Generator, models: int, binary: bool, correct
 
 def _forecast(rng: np.random.Generator, corrected: bool) -> Figure:
     """The median forecast of studies that are too small, put to the test in new studies of that size."""
-    contest, start = Contest((0.25, 0)), 100
+    contest, start = Contest((0.25, 0)), 60 if corrected else 100
     small = [contest.compare(rng, start, corrected)[0] for _ in range(STUDIES // 2)]
     asked = [0 if each.apart else each.more_labels or np.inf for each in small]
     size = start + round(np.median(asked) / 2)

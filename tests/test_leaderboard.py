@@ -282,3 +282,35 @@ def test_raters_who_agree_get_the_same_ratings_though_one_has_seen_more_models(w
     by_people, by_judge = (report.figure("bradley_terry", who, subject="A") for who in ("humans", "judge"))
     assert (by_people.value, by_judge.value) == pytest.approx((1000, 1000), abs=2)
     assert "centred on the 2 models" in by_judge.note
+
+
+def test_a_tie_is_half_a_win_and_a_model_never_plays_itself(workspace):
+    pairs = [("x", "y"), ("y", "x"), ("x", "y"), ("x", "x")]
+    raters = {"ann": ["a", "a", "tie", "a"], "bo": ["a", "b"]}
+    study = labelled(
+        workspace, PREFERENCE, raters, lambda n: {"model_a": pairs[n][0], "model_b": pairs[n][1]}
+    )
+    found = study.report().figure("win_rate", "humans", subject="x")
+    assert (found.value, found.n) == (pytest.approx(2 / 3), 3)
+
+
+def test_a_judge_that_fails_on_bad_answers_does_not_lift_the_corrected_score(workspace):
+    human = ["yes", "no"] * 20
+    raters = {"ann": human, "judge": ["yes", ""] * 100}
+    report = labelled(workspace, BINARY, raters, lambda n: {"model": "m"}).report()
+    assert report.figure("mean_score", "judge", subject="m").value == 1
+    assert report.figure("mean_score_corrected", "judge", subject="m").value == pytest.approx(0.5)
+
+
+def test_the_correction_removes_gpt_4s_favour_for_itself_on_mtbench(workspace, shared):
+    report = public_study(workspace, shared, "mtbench").report()
+    wanted = [("win_rate", "gpt-4"), ("win_rate", "humans"), ("win_rate_corrected", "gpt-4")]
+    found = [report.figure(*each, subject="gpt-4").value for each in wanted]
+    assert found == pytest.approx([0.85, 0.73, 0.73], abs=0.01)
+
+
+def test_twenty_fine_scores_may_have_missed_a_rare_gross_fault():
+    rng = np.random.default_rng(0)
+    judge = rng.uniform(0.8, 1, 200)
+    human = np.where(np.arange(200) < 20, judge + rng.normal(0, 0.02, 200), np.nan).clip(0, 1)
+    assert corrected_mean(human, judge, intervals.blocks(range(200)), (0, 1)).estimate.low < 0.9 * 0.95

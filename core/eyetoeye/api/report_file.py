@@ -62,7 +62,7 @@ def _agreement(found: Findings, results: Results) -> Iterator[Part]:
         if any(map(any, confusion.counts)):
             chart = matrices.confusion(confusion, judge, results.colours[judge])
             scores = tables.class_scores({judge: found.class_scores.get(judge, [])})
-            yield Part(f"Confusion matrix of {judge}", chart=chart, table=scores)
+            yield Part(f"Confusion matrix of {judge}", list(confusion.notes), chart, scores)
     if summary.judges:
         tests = [tables.comparison(pair, criterion) for pair in found.comparisons]
         yield Part("Judge against judge", tests, table=tables.judges(summary, cost_texts(results.costs)))

@@ -72,9 +72,9 @@ class Evidence:
 
     @cached_property
     def conditions(self) -> list[Condition]:
-        """All must be met, so none needs a correction for the others. Empty unless `varied`."""
+        """All must be met, so none needs a correction. Empty while all agree on one label."""
         sheet, judge, standard, baselines = self.sheet, self.judge, self.standard, self.baselines
-        if not self.varied:
+        if not self.varied and (self.shared.value == judge.verdicts[self.shared.item]).all():
             return []
         if self.against_people:
             found = [conditions.near_a_person(self.contest, standard)]
@@ -83,7 +83,7 @@ class Evidence:
             if 0 < len(standard.least_recalls(sheet.criterion)) == len(sheet.criterion.classes):
                 # A constant finds only one class, so whatever finds them all has beaten it.
                 baselines = baselines[1:]
-            else:
+            elif self.varied:
                 found.insert(0, conditions.above_kappa(sheet, judge, standard))
         return found + [conditions.above_baseline(sheet, judge, baseline) for baseline in baselines]
 

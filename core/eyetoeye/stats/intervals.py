@@ -28,6 +28,8 @@ UNBOUNDED = (-np.inf, np.inf)
 Z = 1.959964
 NOTHING = "There are no labels to compute this from yet."
 TOO_FEW = f"An interval needs {FEWEST_PROMPTS} or more different prompts."
+_FEWEST_FOR_SPREAD = 20
+"""So few scores miss a fault of one item in twenty a third of the time."""
 _LEAST_REACH = 1.3
 """Over the root of the count of scores. Less covers too seldom with rare gross errors, and more too often."""
 _TAIL = RESAMPLES // 40
@@ -158,7 +160,8 @@ def reach(scores: Array, span: float) -> float:
         return 1.0
     shares = np.diff(steps, prepend=-1, append=len(scores) - 1) / len(scores)
     smallest_step, chance_of_equal = gaps[steps].min() / span, shares @ shares
-    return float(min(1, max(smallest_step, chance_of_equal, _LEAST_REACH / np.sqrt(len(scores)))))
+    by_size = max(_LEAST_REACH / np.sqrt(len(scores)), (_FEWEST_FOR_SPREAD / len(scores)) ** 2)
+    return float(min(1, max(smallest_step, chance_of_equal, by_size)))
 
 
 def mean_score(scores: Array, block: Array, ends: Range) -> Estimate:

@@ -63,8 +63,6 @@ def _too_few(facts: Evidence) -> _Ruling | None:
 
 def _trivial(facts: Evidence) -> _Ruling | None:
     sheet, said = facts.sheet, facts.judge.verdicts
-    if not facts.varied:
-        return _needs_variety(facts, f"Every label of {facts.whom} is the same, which tests nothing.")
     if np.nanmin(said) == np.nanmax(said):
         truths = sheet.human_scores if sheet.criterion.numeric else majority(sheet)
         if np.count_nonzero(np.abs(truths - said) > sheet.slack) >= FEWEST_UNCOMMON:
@@ -83,12 +81,8 @@ def _needs_variety(facts: Evidence, summary: str) -> _Ruling:
 
 
 def _noisy_people(facts: Evidence) -> _Ruling | None:
-    if not facts.against_people:
-        return None
     alpha = facts.alpha
-    if alpha.value is None:
-        return _needs_variety(facts, "The items that people share all have one label, which tests nothing.")
-    if alpha.value >= LEAST_ALPHA:
+    if not facts.against_people or alpha.value is None or alpha.value >= LEAST_ALPHA:
         return None
     sure = alpha.below(LEAST_ALPHA)
     summary = (
@@ -120,6 +114,10 @@ def _failed(facts: Evidence) -> _Ruling | None:
 
 
 def _open(facts: Evidence) -> _Ruling | None:
+    if not facts.varied:
+        return _needs_variety(facts, f"Every label of {facts.whom} is the same, which tests nothing.")
+    if facts.against_people and facts.alpha.value is None:
+        return _needs_variety(facts, "The items that people share all have one label, which tests nothing.")
     if unseen := facts.unseen:
         return _needs_variety(facts, f"No item is labelled “{unseen[0]}”, so its recall cannot be measured.")
     if not (unmet := [condition for condition in facts.conditions if not condition.met]):
@@ -236,7 +234,7 @@ def _reasons(facts: Evidence) -> tuple[str, ...]:
 
 def rule(facts: Evidence) -> list[str]:
     """What decided the verdict, for a methods paragraph. Empty while there was nothing to decide on."""
-    if facts.items < FEWEST_ITEMS or not facts.conditions:
+    if facts.items < FEWEST_ITEMS or not facts.varied:
         return []
     if facts.against_people:
         bar = f"its match with the remaining people is within {_tolerance(facts)} of a left-out person's"
