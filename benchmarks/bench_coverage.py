@@ -8,11 +8,11 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import Figure
 from benchmarks.simulated import LIKERT, PREFERENCE, CloseJudge, World, sheet_of
-from eyetoeye.figure import Estimate
+from eyetoeye.model.figure import Estimate
+from eyetoeye.model.task import Criterion
 from eyetoeye.stats import agreement
 from eyetoeye.stats.intervals import SHARE, Array, Z, blocks
 from eyetoeye.stats.ppi import corrected_mean, plain_mean
-from eyetoeye.task import Criterion
 
 STUDIES = 1000
 SIZES = (20, 50, 200, 1000)
@@ -63,7 +63,7 @@ def _corrected_trial(world: World, criterion: Criterion) -> Trial:
         human = _values(criterion, people)
         human[rng.permutation(len(human))[size:]] = np.nan
         sheet = sheet_of(criterion, prompt, human, {"judge": _values(criterion, judge)})
-        said, y = sheet.score(sheet.judges[0].verdicts), sheet.human_scores
+        said, y = sheet.score(sheet.judges[0].values), sheet.human_scores
         found = corrected_mean(y, said, sheet.items.block, sheet.ends).estimate
         labelled = ~np.isnan(y)
         slope = max(np.cov(y[labelled], said[labelled])[0, 1], 0) / max(said.var(), 1e-9)

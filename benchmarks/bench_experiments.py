@@ -8,8 +8,9 @@ import eyetoeye
 from benchmarks.endpoint import bare_rate, stub
 from benchmarks.figures import Figure
 from benchmarks.large import seconds
-from eyetoeye.api import generating
-from eyetoeye.experiment import Outcome
+from eyetoeye.api.base import held, located
+from eyetoeye.api.experiments import generating
+from eyetoeye.model.experiment import Generation
 from eyetoeye.store import generations
 
 _CALLS, _AT_ONCE, _LARGE = 800, 16, 100_000
@@ -38,11 +39,11 @@ def _page_data(study: eyetoeye.Study) -> float:
 
 def _at_scale(study: eyetoeye.Study) -> Figure:
     small = _page_data(study)
-    model = generations.latest(study._store, study._id)[0]
+    model = generations.latest(*located(study))[0]
     for start in range(_CALLS, _LARGE, 10_000):
         numbers = range(start, min(start + 10_000, _LARGE))
-        more: list[Outcome] = [model.model_copy(update={"subject": f"more-{n}"}) for n in numbers]
-        generations.save(study._store, study._id, more)
+        more: list[Generation] = [model.model_copy(update={"subject": f"more-{n}"}) for n in numbers]
+        generations.save(*located(study), more)
     took = _page_data(study)
     what = f"results and a page of outcomes, {_LARGE:,} outcomes"
     return Figure(what, f"{took:.2f} s", f"{small:.2f} s with {_CALLS}", "1.5 s", took <= 1.5)
@@ -51,7 +52,7 @@ def _at_scale(study: eyetoeye.Study) -> Figure:
 def run() -> Iterator[Figure]:
     with tempfile.TemporaryDirectory() as scratch:
         workspace = eyetoeye.connect(Path(scratch) / "bench.duckdb")
-        with workspace._store.held(share=True):
+        with held(workspace):
             questions = [{"prompt": f"Question {n}", "reference": 1} for n in range(_CALLS + 1)]
             study = workspace.create_experiment("bench", "answers", questions=questions, checker="exact")
             yield _rate(study)

@@ -12,13 +12,13 @@ from threadpoolctl import threadpool_limits
 
 import eyetoeye
 from benchmarks.figures import Figure
-from eyetoeye.api import sheets
-from eyetoeye.figure import Estimate
+from eyetoeye.api.reports import sheets
+from eyetoeye.model.figure import Estimate
 from eyetoeye.stats import predictor
 from eyetoeye.stats.intervals import SHARE, Array, Z
 from eyetoeye.stats.ppi import corrected_mean, plain_mean
 from eyetoeye.stats.sheet import Sheet
-from tests.harness import SHARED
+from tests.support.harness import SHARED
 
 DRAWS = 400
 BUDGETS = (150, 300, 600)
@@ -63,7 +63,7 @@ def run() -> Iterator[Figure]:
     threadpool_limits(1)
     sheet, rng = _mtbench(), np.random.default_rng(0)
     rated = sheet.votes > 0
-    features = predictor.features(sheet.items, sheet.score(sheet.judges[0].verdicts))[rated]
+    features = predictor.features(sheet.items, sheet.score(sheet.judges[0].values))[rated]
     models, prompt, human = sheet.items.model[rated], sheet.items.block[rated], sheet.human_scores[rated]
     truths = np.array([each.value for each in _win_rates(models, prompt, human, None)])
     by_prompt = [np.flatnonzero(prompt == each) for each in np.unique(prompt)]

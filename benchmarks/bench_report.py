@@ -16,7 +16,7 @@ from benchmarks.large import large_study, seconds
 from benchmarks.simulated import World
 from eyetoeye.stats.agreement import kappa
 from eyetoeye.stats.intervals import RESAMPLES, blocks
-from tests.harness import command
+from tests.support.harness import command
 
 
 def _kappa() -> Figure:

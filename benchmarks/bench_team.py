@@ -13,8 +13,8 @@ from benchmarks.browser import chromium
 from benchmarks.endpoint import stub
 from benchmarks.figures import Figure
 from benchmarks.large import large_study
-from tests.harness import Server
-from tests.labelling import RemoteTab
+from tests.support.harness import Server
+from tests.support.labelling import RemoteTab
 
 _ANNOTATORS, _EVERY_SECONDS, _RUN_SECONDS = 200, 3, 60
 _PEOPLE_PER_ITEM = 4  # Two are imported, so two more people compete for each item.
@@ -34,7 +34,7 @@ def _save(tab: RemoteTab) -> float:
 
 
 def _annotate(tab: RemoteTab, start: float) -> list[float]:
-    first = start + random.Random(tab.seat.person).random() * _EVERY_SECONDS
+    first = start + random.Random(tab.annotator.person).random() * _EVERY_SECONDS
     waits = []
     for turn in range(_RUN_SECONDS // _EVERY_SECONDS):
         time.sleep(max(0, first + turn * _EVERY_SECONDS - time.monotonic()))

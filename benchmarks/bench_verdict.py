@@ -8,7 +8,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.figures import Figure
 from benchmarks.watched import ITEMS, WORLDS, Watched, World
-from eyetoeye.standard import Standard
+from eyetoeye.model.standard import Standard
 
 STUDIES = 400
 _SIZES = (100, 200, 300, 500, 1000)

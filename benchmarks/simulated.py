@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyetoeye.label import Rater
+from eyetoeye.model.label import Rater
+from eyetoeye.model.task import Criterion
 from eyetoeye.stats.counting import assemble
 from eyetoeye.stats.intervals import Array, blocks
 from eyetoeye.stats.sheet import Items, Labels, Sheet
-from eyetoeye.task import Criterion
 
 PREFERENCE = Criterion(name="preference", scale="preference")
 LIKERT = Criterion(name="quality", scale="likert", min=1, max=5)

@@ -9,15 +9,15 @@ import numpy as np
 from sklearn.metrics import cohen_kappa_score
 
 from benchmarks.simulated import LIKERT, PREFERENCE, sheet_of
-from eyetoeye.figure import Outcome, Verdict
-from eyetoeye.standard import FEWEST_ITEMS, Standard
+from eyetoeye.model.figure import Outcome, Verdict
+from eyetoeye.model.standard import FEWEST_ITEMS, Standard
+from eyetoeye.model.task import Criterion
 from eyetoeye.stats import conditions
 from eyetoeye.stats.conditions import Baseline, Condition
 from eyetoeye.stats.evidence import Evidence, gather
 from eyetoeye.stats.intervals import Array, Z
 from eyetoeye.stats.sequence import multiplier
 from eyetoeye.stats.verdict import verdict
-from eyetoeye.task import Criterion
 
 ITEMS = 1000
 BINARY = Criterion(name="correct", scale="binary")

@@ -1,6 +1,6 @@
 from functools import partial
 
-from eyetoeye.api import views
+from eyetoeye.api.views import result_views
 from eyetoeye.web.live import latest
 from eyetoeye.web.results import agreement, choosing, confusion
 from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading
@@ -11,9 +11,9 @@ heading(
     "The verdict holds however often you look; the other figures' ranges are 95% intervals for one look.",
 )
 study = current_study()
-cast = views.cast(study)
-choice = choosing.choose(study, cast, partial(agreement.report_button, study))
-view = latest(study, views.agreement, choice)
+raters = result_views.rater_names(study)
+choice = choosing.choose(study, raters, partial(agreement.report_button, study))
+view = latest(study, result_views.agreement, choice)
 summary = view.criteria[choice.criterion]
 has_gold = "gold_accuracy" in summary.humans
 
@@ -34,5 +34,5 @@ elif len(view.criteria) > 1:
 
 agreement.judge_cards(study, summary, choice.judge)
 agreement.people_card(summary)
-confusion.charts(study, choice, view, cast.colours)
+confusion.charts(study, choice, view, raters.colours)
 agreement.details(study, choice, summary)

@@ -2,7 +2,8 @@ from dataclasses import replace
 
 import streamlit as st
 
-from eyetoeye.api import views
+from eyetoeye.api.base import id_of
+from eyetoeye.api.views import result_views
 from eyetoeye.charts import biases as bias_charts
 from eyetoeye.charts import curves
 from eyetoeye.web import figures
@@ -16,9 +17,9 @@ heading(
     "and a bias is flagged only if it is large enough to matter and unlikely to be chance.",
 )
 study = current_study()
-cast = views.cast(study)
-choice = choosing.choose(study, cast)
-biases = latest(study, views.biases, replace(choice, judge=None))
+raters = result_views.rater_names(study)
+choice = choosing.choose(study, raters)
+biases = latest(study, result_views.biases, replace(choice, judge=None))
 bias = biases.get(choice.judge or "")
 if bias is None:
     missing = f"{plain(choice.judge)} has not" if biases else "No judge has"
@@ -46,31 +47,31 @@ with left:
     leniency = [leaning.sentence for leaning in bias.leanings if leaning.name == "leniency"]
     st.caption(plain(leniency[0]) if leniency else "The share of each label, from people and from the judge.")
     if bias.distributions:
-        figures.draw(curves.distributions(bias, cast.colours))
+        figures.draw(curves.distributions(bias, raters.colours))
 if bias.calibration:
     with right:
         st.subheader("Is it calibrated?")
         st.caption("What people made of the items that got each label. The dashed line is perfect agreement.")
-        figures.draw(curves.calibration(bias, cast.colours))
+        figures.draw(curves.calibration(bias, raters.colours))
 
 if bias.leanings:
     left, right = st.columns(2, gap="large")
     with left:
         st.subheader("What sways them?")
         st.caption("Each check, for people and for the judge.")
-        figures.draw(bias_charts.leanings(bias, cast.colours))
+        figures.draw(bias_charts.leanings(bias, raters.colours))
     if any(leaning.excess.n for leaning in bias.leanings):
         with right:
             st.subheader("By how much more?")
             st.caption("The dashed line is no difference. Each 95% interval is for its own check alone.")
-            figures.draw(bias_charts.excesses(bias, cast.colours))
+            figures.draw(bias_charts.excesses(bias, raters.colours))
 with st.expander("Every check, in words"):
     figures.table(bias_charts.leanings_table(bias))
 
 if section := figures.detail(study, "Which models are the judge's own family?"):
     with section:
-        models = views.models(study)
-        key = f"family-{study._id}-{bias.judge}"
+        models = result_views.models(study)
+        key = f"family-{id_of(study)}-{bias.judge}"
         st.multiselect(
             plain(f"Models related to {bias.judge}"),
             models,

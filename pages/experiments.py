@@ -1,8 +1,8 @@
 import streamlit as st
 
-from eyetoeye.api import generating
-from eyetoeye.api.experiment_results import contents
-from eyetoeye.web.experiments import new, outcomes, results, run
+from eyetoeye.api.experiments import generating
+from eyetoeye.api.experiments.results import contents
+from eyetoeye.web.experiments import generations, new, results, run
 from eyetoeye.web.ui import current_study, heading, plain
 
 heading("Experiments", "Have models write the responses, for people and judges to label like any others.")
@@ -22,7 +22,7 @@ if study and found:
                 results.show(study, found)
         if outcomes_tab.open:
             with outcomes_tab:
-                outcomes.show(study, found)
+                generations.show(study, found)
         with more:
             run.show_form(study, found)
     else:

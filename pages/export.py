@@ -4,9 +4,9 @@ from itertools import islice
 import streamlit as st
 
 from eyetoeye.api.base import counts
-from eyetoeye.api.exporting import as_bytes, checked, obstacle, prepare
-from eyetoeye.api.steps import source_page
-from eyetoeye.figure import counted
+from eyetoeye.api.transfer.exporting import as_bytes, checked, obstacle, prepare
+from eyetoeye.api.views.steps import source_page
+from eyetoeye.model.figure import counted
 from eyetoeye.web.downloads import download_button
 from eyetoeye.web.transfer.export_form import (
     choose_format,

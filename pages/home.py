@@ -2,8 +2,8 @@ import streamlit as st
 
 from eyetoeye.api.base import counts
 from eyetoeye.api.examples import EXAMPLES, STARTERS
-from eyetoeye.api.steps import next_steps
 from eyetoeye.api.study import Study
+from eyetoeye.api.views.steps import next_steps
 from eyetoeye.web.examples import offer_examples
 from eyetoeye.web.ui import DESTINATIONS, current_study, go_to, heading, link, plain
 

@@ -5,13 +5,13 @@ from streamlit.typing import UploadedFile
 
 from eyetoeye.api.base import counts
 from eyetoeye.api.examples import EXAMPLES
-from eyetoeye.api.importing import Job, import_as_new, run_import
-from eyetoeye.api.study_file import import_study
 from eyetoeye.api.tasks import PRESETS, load_preset
+from eyetoeye.api.transfer.importing import ImportRequest, import_as_new, run_import
+from eyetoeye.api.transfer.study_file import import_study
 from eyetoeye.files.preview import Preview
 from eyetoeye.files.table import ENDINGS
-from eyetoeye.task import Task
-from eyetoeye.transfer import ImportResult, Reading
+from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import ImportResult, Reading
 from eyetoeye.web.rubric import rubric_editor
 from eyetoeye.web.transfer.import_columns import Options, item_options, label_options
 from eyetoeye.web.transfer.import_form import previewed, run_buttons, show_result
@@ -33,14 +33,14 @@ def choose_task(preview: Preview, key: str) -> Task | None:
 
 def describe(
     upload: UploadedFile, preview: Preview, task: Task, options: Options, key: str, new: bool
-) -> Job:
+) -> ImportRequest:
     st.subheader("Columns", anchor=False)
     holds = partial(st.radio, "The file holds", ["Items", "Labels"], horizontal=True, key=f"{key}:holds")
     if preview.tool or holds(index=int(preview.labels_only)) == "Items":
-        return Job(upload, "items", Reading(**options, **item_options(preview, task, key)))
+        return ImportRequest(upload, "items", Reading(**options, **item_options(preview, task, key)))
     reading = Reading(**options, **label_options(preview, task, key))
     create_items = new or st.checkbox("Create items, without text, for unknown ids", key=f"{key}:create")
-    return Job(upload, "labels", reading, create_items)
+    return ImportRequest(upload, "labels", reading, create_items)
 
 
 def finish(study: str, result: ImportResult) -> None:
@@ -56,7 +56,9 @@ def restore(upload: UploadedFile, name: str) -> None:
     name = st.text_input("Name of the study", name, key=f"import:{upload.file_id}:name")
     if st.button("Create the study", type="primary"):
         with errors_shown():
-            study = import_study(workspace(), upload, name=name, progress=st.empty().progress)
+            study = workspace().study(
+                import_study(workspace(), upload, name=name, progress=st.empty().progress)
+            )
             size = counts(study)
             finish(study.name, ImportResult(items=size.items, labels=size.labels))
 
@@ -72,13 +74,13 @@ def take(upload: UploadedFile, new: bool) -> None:
     task = choose_task(preview, key) if new else current_study().task
     if task is None:
         return
-    job = describe(upload, preview, task, options, key, new)
+    request = describe(upload, preview, task, options, key, new)
     if new:
         name = st.text_input("Name of the study", upload.name.partition(".")[0], key=f"{key}:name").strip()
-        result = run_buttons("Create the study", job, partial(import_as_new, workspace(), name, task))
+        result = run_buttons("Create the study", request, partial(import_as_new, workspace(), name, task))
     else:
         name = current_study().name
-        result = run_buttons("Import", job, partial(run_import, current_study()))
+        result = run_buttons("Import", request, partial(run_import, current_study()))
     if result:
         finish(name, result)
 

@@ -1,6 +1,6 @@
 import streamlit as st
 
-from eyetoeye.api import judge_views, steps
+from eyetoeye.api.views import judge_views, steps
 from eyetoeye.web.judges import cards, details, form, tuning
 from eyetoeye.web.ui import current_study, empty_state, heading
 

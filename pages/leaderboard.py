@@ -1,7 +1,7 @@
 import streamlit as st
 
-from eyetoeye.api import board_view, views
-from eyetoeye.api.steps import has_texts, source_page
+from eyetoeye.api.views import board_view, result_views
+from eyetoeye.api.views.steps import has_texts, source_page
 from eyetoeye.charts import leads, rankings, standings
 from eyetoeye.web import figures
 from eyetoeye.web.live import latest
@@ -14,9 +14,9 @@ heading(
     "its bias removed by the people's random sample. Ranges are 95% intervals, which hold for one look.",
 )
 study = current_study()
-cast = views.cast(study)
+raters = result_views.rater_names(study)
 grouping = comparing.Grouping(study)
-choice = choosing.choose(study, cast, grouping.ask)
+choice = choosing.choose(study, raters, grouping.ask)
 view = latest(study, board_view.leaderboard, choice.criterion, choice.where, grouping.by)
 board = view.board
 if view.unsuited:
@@ -40,11 +40,11 @@ with st.container(border=True):
     st.markdown(plain(leads.board_headline(board, judge)))
     for note in leads.board_notes(board, judge):
         st.caption(plain(note))
-figures.draw(standings.standings_chart(board, judge, cast.colours))
+figures.draw(standings.standings_chart(board, judge, raters.colours))
 figures.table(rankings.standings_table(board, judge))
 if judge:
     st.caption("“Labels saved” is how many more items people alone would label to be as precise.")
 
 comparing.differences(study, board, judge)
-comparing.ratings(study, board, cast)
+comparing.ratings(study, board, raters)
 comparing.head_to_head(study, board)

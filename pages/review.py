@@ -2,8 +2,9 @@ import math
 
 import streamlit as st
 
-from eyetoeye.api import views
-from eyetoeye.figure import counted
+from eyetoeye.api.base import id_of
+from eyetoeye.api.views import result_views
+from eyetoeye.model.figure import counted
 from eyetoeye.web import address
 from eyetoeye.web.live import latest
 from eyetoeye.web.results import choosing, review
@@ -11,7 +12,7 @@ from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading, plai
 
 PAGE_SIZE = 5
 CELL = ("person_said", "judge_said")
-LISTS: dict[views.Showing, str] = {
+LISTS: dict[result_views.Showing, str] = {
     "disagreements": "Disagreements first",
     "split": "People differ",
     "failed": "Failed calls",
@@ -23,11 +24,11 @@ heading(
     "Review", "Read the items behind the figures, starting where the judge and the people are furthest apart."
 )
 study = current_study()
-cast = views.cast(study)
-choice = choosing.choose(study, cast)
+raters = result_views.rater_names(study)
+choice = choosing.choose(study, raters)
 person_said, judge_said = map(st.query_params.get, CELL)
 cell = (person_said, judge_said) if person_said and judge_said else None
-showing: views.Showing = "disagreements"
+showing: result_views.Showing = "disagreements"
 if cell:
     with st.container(horizontal=True, vertical_alignment="center"):
         st.badge(
@@ -41,11 +42,11 @@ else:
         format_func=LISTS.__getitem__,
         default=showing,
         required=True,
-        key=f"review-{study._id}",
+        key=f"review-{id_of(study)}",
         label_visibility="collapsed",
     )
 
-found = latest(study, views.review, choice, showing, cell)
+found = latest(study, result_views.review, choice, showing, cell)
 if not len(found.keys):
     if cell:
         st.info("No item is in that cell now. “Show every item” leads back to the whole list.")
@@ -61,8 +62,10 @@ if found.notes:
     st.caption(" ".join(found.notes))
 pages = math.ceil(len(found.keys) / PAGE_SIZE)
 number = (
-    st.pagination(pages, key=f"review-page-{study._id}-{hash((choice, showing, cell))}") if pages > 1 else 1
+    st.pagination(pages, key=f"review-page-{id_of(study)}-{hash((choice, showing, cell))}")
+    if pages > 1
+    else 1
 )
 keys = found.keys[(number - 1) * PAGE_SIZE : number * PAGE_SIZE].tolist()
-for reviewed in views.reviewed(study, keys):
-    review.show(reviewed, choice, found.remarks, cast.excluded)
+for reviewed in result_views.reviewed(study, keys):
+    review.show(reviewed, choice, found.remarks, raters.excluded)

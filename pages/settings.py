@@ -2,7 +2,7 @@ import streamlit as st
 
 from eyetoeye.api.base import counts
 from eyetoeye.api.study import Study
-from eyetoeye.figure import counted
+from eyetoeye.model.figure import counted
 from eyetoeye.resources import PAGES
 from eyetoeye.web.rubric import rubric_editor
 from eyetoeye.web.ui import (

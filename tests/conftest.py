@@ -7,9 +7,9 @@ from playwright.sync_api import expect
 
 import eyetoeye
 from eyetoeye.garbage import collect_seldom
-from tests.browsing import launched
-from tests.forked import ForkedServer, run_forked
-from tests.harness import SHARED, Server, command
+from tests.support.browsing import launched
+from tests.support.forked import ForkedServer, run_forked
+from tests.support.harness import SHARED, Server, command
 
 # Idle threads of BLAS and PyTorch spin, in each of the many processes that the tests start.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -71,7 +71,7 @@ def cli(db):
 
 @pytest.fixture
 def form(workspace):
-    from tests.forms import app_on  # Here, so that xdist's controller need not load Streamlit.
+    from tests.support.forms import app_on
 
     with app_on(workspace) as session:
         yield session

@@ -16,12 +16,12 @@ from docs.write_commands import reference
 from eyetoeye.cli import app
 from eyetoeye.files import limits
 from eyetoeye.resources import ROOT
-from tests.filing import read_lines
-from tests.generating import board_in, figure, sudoku_move
-from tests.judging import picks_good
-from tests.labelling import pair_study
-from tests.spreadsheets import mixed_pairs, simulated_votes, write_csv
-from tests.stub import Stub, calling, question
+from tests.support.filing import read_lines
+from tests.support.generating import board_in, figure, sudoku_move
+from tests.support.judging import picks_good
+from tests.support.labelling import pair_study
+from tests.support.spreadsheets import mixed_pairs, simulated_votes, write_csv
+from tests.support.stub import Stub, calling, question
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"```(\w*)\n(.*?)```", re.DOTALL)

@@ -12,8 +12,8 @@ import pytest
 
 import eyetoeye
 from eyetoeye.api import people
-from tests.filing import read_lines
-from tests.interface import interface
+from tests.support.filing import read_lines
+from tests.support.interface import interface
 
 RELEASES = sorted((Path(__file__).parent / "released").iterdir())
 pytestmark = pytest.mark.parametrize("release", RELEASES, ids=lambda folder: folder.name)

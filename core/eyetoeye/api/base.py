@@ -1,9 +1,18 @@
-"""What every part of `Study` builds on."""
+"""What every part of `Workspace` and `Study` builds on, and the facade's one way to their store."""
 
-from eyetoeye.standard import Standard
-from eyetoeye.store import studies
-from eyetoeye.store.access import Store
-from eyetoeye.task import Task
+from contextlib import AbstractContextManager
+from pathlib import Path
+
+from eyetoeye.model.standard import Standard
+from eyetoeye.model.task import Task
+from eyetoeye.store import labels, studies
+from eyetoeye.store.access import Store, store_at
+
+
+class WorkspaceBase:
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path).expanduser().resolve()
+        self._store = store_at(self.path)
 
 
 class StudyBase:
@@ -27,10 +36,40 @@ class StudyBase:
         return f"<Study {self.name!r} in {self._store.path.name}>"
 
 
+# These are functions, since a public attribute would have to be kept for ever.
+def store_of(owner: WorkspaceBase | StudyBase) -> Store:
+    return owner._store  # noqa: SLF001
+
+
+def id_of(study: StudyBase) -> int:
+    """Tells the study from every other of its database, also from a deleted one of the same name."""
+    return study._id  # noqa: SLF001
+
+
+def located(study: StudyBase) -> tuple[Store, int]:
+    """The first two arguments of the store's operations on a study."""
+    return store_of(study), id_of(study)
+
+
+def held(workspace: WorkspaceBase) -> AbstractContextManager[object]:
+    """Keeps the database open until the block ends, and serves other processes meanwhile."""
+    return store_of(workspace).held(share=True)
+
+
+def owned(workspace: WorkspaceBase) -> AbstractContextManager[object]:
+    """As `held`, for a server. Raises if another process keeps the database."""
+    return store_of(workspace).owned()
+
+
 def revision(study: StudyBase) -> str:
     """Differs whenever the study's figures may have."""
-    return studies.revision(study._store, study._id)
+    return studies.revision(*located(study))
 
 
 def counts(study: StudyBase) -> studies.Counts:
-    return studies.counts(study._store, study._id)
+    return studies.counts(*located(study))
+
+
+def judge_names(study: StudyBase) -> list[str]:
+    """Imported and excluded judges too."""
+    return [rater.name for rater in labels.raters(*located(study)) if rater.kind == "judge"]

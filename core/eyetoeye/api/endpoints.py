@@ -1,7 +1,7 @@
 """What pages ask of an endpoint before anything is stored."""
 
-from eyetoeye.endpoint import Endpoint
 from eyetoeye.llm.running import run_sync
+from eyetoeye.model.endpoint import Endpoint
 
 
 def list_models(endpoint: Endpoint) -> list[str]:

@@ -3,16 +3,15 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from eyetoeye.api.experiments import create_experiment
-from eyetoeye.api.importing import on_trial
+from eyetoeye.api.base import store_of
+from eyetoeye.api.new_studies import new_study
 from eyetoeye.api.study import Study
+from eyetoeye.api.tasks import load_task
+from eyetoeye.api.workspace import Workspace
 from eyetoeye.errors import unknown
 from eyetoeye.resources import DATA
-
-if TYPE_CHECKING:
-    from eyetoeye.api.workspace import Workspace
 
 _FOLDER = DATA / "examples"
 _RULE_JUDGES = {"longer response": "rule:longer", "overlap with the reference": "rule:overlap"}
@@ -23,17 +22,16 @@ _STARTER_ABOUT = (
 
 
 @dataclass(frozen=True)
-class Example:
+class ExampleStudy:
     title: str
     description: str
-    create: Callable[["Workspace", str], Study]
+    create: Callable[[Workspace, str], Study]
 
 
-def _starter(workspace: "Workspace", name: str) -> Study:
+def _starter(workspace: Workspace, name: str) -> Study:
     folder = _FOLDER / name
-    with on_trial(
-        workspace, workspace.create_study(name, folder / "task.toml", about=_STARTER_ABOUT)
-    ) as study:
+    with new_study(store_of(workspace), name, load_task(folder / "task.toml"), _STARTER_ABOUT):
+        study = workspace.study(name)
         study.import_items(folder / "items.jsonl")
         for recorded in (folder / "recorded.csv", folder / "recorded.jsonl"):
             if recorded.exists():
@@ -43,15 +41,16 @@ def _starter(workspace: "Workspace", name: str) -> Study:
     return study
 
 
-def _mt_bench(workspace: "Workspace", name: str) -> Study:
-    from eyetoeye.api.hub import create_mt_bench
+def _mt_bench(workspace: Workspace, name: str) -> Study:
+    from eyetoeye.api.transfer.hub import create_mt_bench
 
-    return create_mt_bench(workspace, name)
+    create_mt_bench(store_of(workspace), name)
+    return workspace.study(name)
 
 
-def _experiment(workspace: "Workspace", name: str, **options: Any) -> Study:
+def _experiment(workspace: Workspace, name: str, **options: Any) -> Study:
     questions, examples = (_FOLDER / name / file for file in ("questions.jsonl", "examples.jsonl"))
-    return create_experiment(workspace, name, questions=questions, examples=examples, **options)
+    return workspace.create_experiment(name, questions=questions, examples=examples, **options)
 
 
 _rag = partial(
@@ -75,29 +74,31 @@ _sudoku = partial(
 )
 
 EXAMPLES = {
-    "starter-pairs": Example(
+    "starter-pairs": ExampleStudy(
         "Pick the better response", "40 puzzles, myths and odd facts, each with two responses.", _starter
     ),
-    "starter-scores": Example(
+    "starter-scores": ExampleStudy(
         "Score responses from 1 to 5", "40 short responses, from flawless to confidently wrong.", _starter
     ),
-    "mt-bench": Example(
+    "mt-bench": ExampleStudy(
         "MT-Bench", "People's and GPT-4's published labels of real responses. Downloads the data.", _mt_bench
     ),
-    "rag": Example(
+    "rag": ExampleStudy(
         "Questions over documents", "14 questions on an island's guide, with planted errors.", _rag
     ),
-    "tools": Example("Tool calls", "24 requests to a search assistant that has three tools.", _tools),
-    "sudoku": Example("Sudoku", "100 small boards and 20 whole games, checked against the truth.", _sudoku),
+    "tools": ExampleStudy("Tool calls", "24 requests to a search assistant that has three tools.", _tools),
+    "sudoku": ExampleStudy(
+        "Sudoku", "100 small boards and 20 whole games, checked against the truth.", _sudoku
+    ),
 }
 STARTERS = ("starter-pairs", "starter-scores")
 EXPERIMENTS = ("rag", "tools", "sudoku")
 """These have no items until a model has answered."""
 
 
-def create_example(workspace: "Workspace", name: str) -> Study:
+def create_example(workspace: Workspace, name: str) -> Study:
     """Create the example `name` as a study of that name."""
     if name not in EXAMPLES:
         raise unknown("example", name, EXAMPLES)
-    with workspace._store.held():
+    with store_of(workspace).held():
         return EXAMPLES[name].create(workspace, name)

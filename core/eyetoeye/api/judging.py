@@ -7,18 +7,17 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from pydantic import JsonValue
 
-from eyetoeye.alignment import Comparison, Improvement
-from eyetoeye.api.base import StudyBase
-from eyetoeye.endpoint import DEFAULT_KEY
+from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.judge import LOCAL, PANEL, CostEstimate, Design, Judge, JudgeStatus, Limits, Orders
 from eyetoeye.judging import drafting, estimates, worker
 from eyetoeye.judging.prompts import load_template
-from eyetoeye.judging.trials import Progress
+from eyetoeye.judging.trials import TrialProgress
 from eyetoeye.llm.running import run_sync
+from eyetoeye.model.endpoint import DEFAULT_KEY
+from eyetoeye.model.judge import LOCAL, PANEL, CostEstimate, Design, Judge, JudgeStatus, Limits, Orders
+from eyetoeye.model.strategy import STRATEGIES, Strategy
+from eyetoeye.model.tuning import Improvement, StrategyComparison
 from eyetoeye.store import calls, judge_totals, judges
-from eyetoeye.store.access import Store
-from eyetoeye.strategy import STRATEGIES, Strategy
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -97,7 +96,7 @@ class Judging(StudyBase):
     ) -> list[JudgeStatus]:
         """Run the named judges to their end, or else all but those paused by hand. Raises if one stops.
 
-        `batch` sends the calls to the provider's Batch API. `retry` also repeats calls that gave no verdict.
+        `batch` sends the calls to the provider's Batch API. `retry` also repeats calls that gave no label.
         """
         with self._store.held(share=True):
             every = judges.study_judges(self._store, self._id)
@@ -124,7 +123,7 @@ class Judging(StudyBase):
         judges.set_state(self._store, find(self, name).id, "paused")
 
     def resume_judge(self, name: str, *, retry: bool = False) -> None:
-        """Let a running server go on with the judge. `retry` also repeats calls that gave no verdict."""
+        """Let a running server go on with the judge. `retry` also repeats calls that gave no label."""
         judge = find(self, name)
         judges.set_state(self._store, judge.id, "active")
         if retry:
@@ -143,7 +142,7 @@ class Judging(StudyBase):
         judges.set_limits(self._store, judge, changed)
 
     def remove_judge(self, name: str) -> None:
-        """Remove a judge that has given no verdict, such as one with a misspelt model."""
+        """Remove a judge that has given no label, such as one with a misspelt model."""
         judges.remove_judge(self._store, find(self, name))
 
     def estimate_judge(self, name: str, *, batch: bool = False) -> CostEstimate:
@@ -163,7 +162,7 @@ class Judging(StudyBase):
         new_name: str | None = None,
         candidates: int = 3,
         writer: str | None = None,
-        progress: Progress = _quiet,
+        progress: TrialProgress = _quiet,
     ) -> Improvement:
         """Have a model rewrite the judge's guidance, and keep the best rewrite as a new, paused judge.
 
@@ -182,8 +181,8 @@ class Judging(StudyBase):
         *,
         models: Sequence[str] = (),
         strategies: Sequence[Strategy] = (),
-        progress: Progress = _quiet,
-    ) -> Comparison:
+        progress: TrialProgress = _quiet,
+    ) -> StrategyComparison:
         """Try the judge with each model and way of giving examples, in one look at the test set.
 
         By default, its own model and all five strategies. No judge is added.
@@ -201,7 +200,7 @@ class Judging(StudyBase):
 
 
 def find(study: StudyBase, name: str) -> Judge:
-    known = {judge.name: judge for judge in judges.study_judges(study._store, study._id)}
+    known = {judge.name: judge for judge in judges.study_judges(*located(study))}
     if name not in known:
         raise unknown("judge", name, known)
     return known[name]
@@ -209,13 +208,13 @@ def find(study: StudyBase, name: str) -> Judge:
 
 def draft(study: StudyBase, name: str, design: Design, limits: Limits) -> Judge:
     """A judge that can be previewed, tried and kept."""
-    return drafting.draft(study._store, study._id, name, design, limits)
+    return drafting.draft(*located(study), name, design, limits)
 
 
 def keep(study: StudyBase, judge: Judge, *, paused: bool = False) -> None:
     started = judge.model_copy(update={"state": "waiting" if paused else "active"})
-    judges.add_judge(study._store, started, [example.key for example in judge.settings.examples])
+    judges.add_judge(store_of(study), started, [example.key for example in judge.settings.examples])
 
 
-def background_judging(store: Store) -> AbstractContextManager[None]:
-    return worker.working(store)
+def background_judging(workspace: WorkspaceBase) -> AbstractContextManager[None]:
+    return worker.working(store_of(workspace))

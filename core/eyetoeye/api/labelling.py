@@ -8,31 +8,32 @@ import json
 from collections.abc import Mapping
 from contextlib import suppress
 
+from eyetoeye.api.base import store_of
 from eyetoeye.api.workspace import Workspace
-from eyetoeye.assignment import Assignment, Handout, Reply, Seat, Visit, criterion_key
-from eyetoeye.item import Content, message_text, tool_calls
-from eyetoeye.store import labelling, queue_loading
-from eyetoeye.task import Task
+from eyetoeye.model.assignment import Annotator, Assignment, Handout, SyncReply, SyncRequest, criterion_key
+from eyetoeye.model.item import Content, message_text, tool_calls
+from eyetoeye.model.task import Task
+from eyetoeye.store.queue import labelling, loading
 
 Json = dict[str, object]
 
 
-def exchange(workspace: Workspace, visits: list[Visit]) -> list[Json | str]:
-    """Save the visits' answers together. Gives each its reply, or the reason why it has none."""
-    replies = labelling.exchange(workspace._store, visits)
+def exchange(workspace: Workspace, syncs: list[SyncRequest]) -> list[Json | str]:
+    """Save the syncs' answers together. Gives each its reply, or the reason why it has none."""
+    replies = labelling.exchange(store_of(workspace), syncs)
     return [reply if isinstance(reply, str) else _reply(reply) for reply in replies]
 
 
-def history(workspace: Workspace, seat: Seat, before: int | None, skipped_only: bool) -> list[Json]:
-    task, handouts = labelling.history(workspace._store, seat, before, skipped_only)
+def history(workspace: Workspace, annotator: Annotator, before: int | None, skipped_only: bool) -> list[Json]:
+    task, handouts = labelling.history(store_of(workspace), annotator, before, skipped_only)
     return [_card(task, handout) for handout in handouts]
 
 
 def refresh_targets(workspace: Workspace, study_id: int) -> None:
-    queue_loading.refresh_targets(workspace._store, study_id)
+    loading.refresh_targets(store_of(workspace), study_id)
 
 
-def _reply(reply: Reply) -> Json:
+def _reply(reply: SyncReply) -> Json:
     task = reply.task
     return {
         "rubric": {
@@ -47,9 +48,10 @@ def _reply(reply: Reply) -> Json:
         "queue": reply.queue,
         "cards": [_card(task, handout) for handout in reply.handouts],
         "progress": reply.progress.model_dump(),
+        # Tabs of the first release read the judges' labels under this key.
         "verdicts": {
             assignment.token: [_as_seen(task, assignment, judge.choices) for judge in judges]
-            for assignment, judges in reply.verdicts
+            for assignment, judges in reply.judge_labels
         },
     }
 

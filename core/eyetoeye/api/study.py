@@ -2,18 +2,18 @@
 
 from pathlib import Path
 
-from eyetoeye.api.exporting import Exporting
-from eyetoeye.api.generating import Generating
-from eyetoeye.api.importing import Importing
+from eyetoeye.api.experiments.generating import Generating
 from eyetoeye.api.judging import Judging
-from eyetoeye.api.reporting import Reporting
+from eyetoeye.api.reports.reporting import Reporting
 from eyetoeye.api.tasks import load_task
 from eyetoeye.api.teamwork import Teamwork
+from eyetoeye.api.transfer.exporting import Exporting
+from eyetoeye.api.transfer.importing import Importing
+from eyetoeye.model.task import Task
 from eyetoeye.store import studies
-from eyetoeye.task import Task
 
 
-class Study(Importing, Generating, Teamwork, Judging, Reporting, Exporting):
+class Study(Generating, Importing, Teamwork, Judging, Reporting, Exporting):
     """A named task and its items. Get one from a `Workspace`."""
 
     def change_task(self, task: Task | str | Path) -> None:

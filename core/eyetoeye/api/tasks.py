@@ -4,8 +4,8 @@ import tomllib
 from pathlib import Path
 
 from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.model.task import Task
 from eyetoeye.resources import DATA
-from eyetoeye.task import Task
 
 PRESETS = {
     "pairwise": "Which of two responses is better",

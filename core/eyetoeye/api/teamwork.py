@@ -2,9 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from eyetoeye.api.base import StudyBase
-from eyetoeye.plan import Plan
-from eyetoeye.store import labels, plans
+from eyetoeye.api.base import StudyBase, located
+from eyetoeye.model.plan import Plan
+from eyetoeye.store import labels
+from eyetoeye.store.queue import plans
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -33,5 +34,5 @@ class Teamwork(StudyBase):
 
 
 def work_done(study: StudyBase) -> "pd.DataFrame":
-    frame: pd.DataFrame = plans.work_done(study._store, study._id).to_pandas()
+    frame: pd.DataFrame = plans.work_done(*located(study)).to_pandas()
     return frame

@@ -1,24 +1,26 @@
 """A database file and the studies in it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from eyetoeye.api.experiments import create_experiment
+from eyetoeye.api.base import WorkspaceBase, id_of
+from eyetoeye.api.experiments.creating import create_experiment
 from eyetoeye.api.study import Study
 from eyetoeye.api.tasks import load_preset, load_task
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.experiment import Kind
+from eyetoeye.model.task import Task
 from eyetoeye.store import people, studies
-from eyetoeye.store.access import store_at
-from eyetoeye.task import Task
+
+if TYPE_CHECKING:
+    from eyetoeye.experiments.checkers import OwnChecker
+    from eyetoeye.files.table import Source
 
 
-class Workspace:
+class Workspace(WorkspaceBase):
     """Works whether or not a server has the file open, and needs no closing. Get one from `connect`."""
-
-    def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser().resolve()
-        self._store = store_at(self.path)
 
     def studies(self) -> list[str]:
         """The studies' names, oldest first."""
@@ -45,17 +47,60 @@ class Workspace:
         chosen = load_preset(preset or "") if task is None else load_task(task)
         return Study(self._store, studies.create_study(self._store, name, chosen, about, seed))
 
-    create_experiment = create_experiment
+    def create_experiment(
+        self,
+        name: str,
+        kind: Kind,
+        *,
+        questions: "Source | None" = None,
+        examples: "Source | None" = None,
+        columns: Mapping[str, str] | None = None,
+        instructions: str = "",
+        pairs: bool = False,
+        about: str = "",
+        documents: "Source | None" = None,
+        top_k: int | None = None,
+        write_questions: int | None = None,
+        plant: int | None = None,
+        tools: "Source | None" = None,
+        free_text: Iterable[str] | None = None,
+        checker: "str | OwnChecker | None" = None,
+        tolerance: float | None = None,
+    ) -> Study:
+        """Create a study that `Study.generate` fills. Tables are files, DataFrames or lists of dicts.
+
+        kind: "rag" (questions over documents), "tools" (tool calls) or "answers" (any other prompts).
+        questions: a table with `prompt`, and perhaps `id` and `reference`. `columns` renames fields.
+        examples: a separate table like it, for the few-shot strategies.
+        instructions: a system message, which raters see too.
+        pairs: set every two models or strategies against each other, rather than rate each response.
+        documents: a folder of text files, or a table with `text`. `top_k` are retrieved, 4 by default.
+        write_questions: how many questions the helper model writes for each document.
+        plant: how many wrong answers it makes, beside those in the questions' `wrong_answer` column.
+        tools: OpenAI function definitions, for the questions that have no `tools` of their own.
+        free_text: the arguments that are compared by meaning. By default, every unconstrained string.
+        checker: "exact", "number" (within `tolerance`), a function of reply and question, or a `Checker`.
+        """
+        fields: dict[str, object] = {
+            "kind": kind,
+            "pairs": pairs,
+            "instructions": instructions,
+            "checker": checker,
+            "tolerance": tolerance,
+        }
+        fields |= {"top_k": top_k, "write_questions": write_questions, "plant": plant, "free_text": free_text}
+        files = {"questions": questions, "examples": examples, "documents": documents, "tools": tools}
+        return Study(self._store, create_experiment(self._store, name, about, fields, files, columns or {}))
 
     def import_study(self, file: str | Path, *, name: str | None = None) -> Study:
         """Create a study from a file that `export(file, "study")` wrote, under its own name or `name`."""
-        from eyetoeye.api.study_file import import_study
+        from eyetoeye.api.transfer.study_file import import_study
 
-        return import_study(self, file, name=name)
+        return self.study(import_study(self, file, name=name))
 
     def delete_study(self, name: str) -> None:
         """Delete a study with all its items and labels, for good."""
-        studies.delete_study(self._store, self.study(name)._id)
+        studies.delete_study(self._store, id_of(self.study(name)))
 
     def invite(
         self, name: str, *, studies: str | Sequence[str] = (), admin: bool = False, email: str | None = None

@@ -6,8 +6,8 @@ import altair as alt
 
 from eyetoeye.charts.estimates import dots
 from eyetoeye.charts.tables import Table
-from eyetoeye.figure import counted
-from eyetoeye.label import HUMANS
+from eyetoeye.model.figure import counted
+from eyetoeye.model.label import HUMANS
 from eyetoeye.stats.bias_summary import Bias
 from eyetoeye.stats.flags import Leaning
 

@@ -6,7 +6,7 @@ import altair as alt
 
 from eyetoeye.charts import estimates, palette
 from eyetoeye.charts.estimates import chart_of, colour, fields_of
-from eyetoeye.figure import Estimate
+from eyetoeye.model.figure import Estimate
 from eyetoeye.stats.bias_summary import Bias
 
 _HEIGHT = 320

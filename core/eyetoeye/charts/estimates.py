@@ -7,8 +7,8 @@ from typing import Any
 import altair as alt
 
 from eyetoeye.charts import palette
-from eyetoeye.figure import Estimate
-from eyetoeye.label import HUMANS
+from eyetoeye.model.figure import Estimate
+from eyetoeye.model.label import HUMANS
 
 Row = tuple[str, str, Estimate]
 """A category on the axis, the series that gives the colour, and the estimate."""

@@ -1,7 +1,7 @@
 """The leaderboard in sentences: who leads, what would settle it, and what the figures assume."""
 
 from eyetoeye.charts.tables import rater_name
-from eyetoeye.figure import counted
+from eyetoeye.model.figure import counted
 from eyetoeye.stats.differences import MOST_COMPARED, MOST_LABELS, Difference, against, ranks
 from eyetoeye.stats.standings import Column, Leaderboard
 

@@ -6,7 +6,7 @@ import altair as alt
 
 from eyetoeye.charts import palette
 from eyetoeye.charts.estimates import LINE_HEIGHT, LINE_LENGTH, chart_of, most_lines, name_axis, wrapped
-from eyetoeye.figure import counted, number
+from eyetoeye.model.figure import counted, number
 from eyetoeye.stats.classes import Confusion
 from eyetoeye.stats.raters import Grid
 

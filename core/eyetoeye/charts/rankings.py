@@ -1,8 +1,8 @@
 """The leaderboard as tables, for the page, the report file and the terminal."""
 
 from eyetoeye.charts.tables import Table, cell, rater_name
-from eyetoeye.figure import Estimate
-from eyetoeye.label import HUMANS
+from eyetoeye.model.figure import Estimate
+from eyetoeye.model.label import HUMANS
 from eyetoeye.stats.differences import MOST_LABELS, Difference, ranks
 from eyetoeye.stats.standings import Column, Leaderboard
 

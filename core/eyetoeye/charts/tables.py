@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from eyetoeye.figure import Estimate
-from eyetoeye.label import HUMANS
+from eyetoeye.model.figure import Estimate
+from eyetoeye.model.label import HUMANS
+from eyetoeye.model.task import Criterion
 from eyetoeye.stats.classes import ClassScore
-from eyetoeye.stats.summaries import Agreement, Comparison
-from eyetoeye.task import Criterion
+from eyetoeye.stats.summaries import Agreement, JudgeComparison
 
 Table = list[dict[str, str]]
 
@@ -34,7 +34,7 @@ METRICS = {
     "gold_accuracy": Metric("Gold accuracy", ".0%", "How often the label is the known right answer."),
     "order_consistency": Metric("Order consistency", ".0%", "How often both orders give the same label."),
     "self_agreement": Metric("Self-agreement", ".0%", "How often two repeats give the same label."),
-    "failure_rate": Metric("Failure rate", ".1%", "The share of items that were left without a verdict."),
+    "failure_rate": Metric("Failure rate", ".1%", "The share of items that were left without a label."),
     "alt_test_winning_rate": Metric("Alt-test winning rate", ".0%", "People whom it is shown to match."),
     "alt_test_advantage": Metric("Alt-test advantage", ".0%", "How often it does as well as a person."),
     "lead_over_person": Metric("Lead over a person", "+.3f", "In matching the other people."),
@@ -85,7 +85,7 @@ def judges(summary: Agreement, costs: Mapping[str, str]) -> Table:
     ]
 
 
-def comparison(pair: Comparison, criterion: Criterion) -> str:
+def comparison(pair: JudgeComparison, criterion: Criterion) -> str:
     lead = pair.lead
     if lead.value is None or pair.p is None:
         return f"{pair.first} and {pair.second} share too few labelled items to be compared."

@@ -11,7 +11,7 @@ from eyetoeye.errors import EyetoeyeError
 if TYPE_CHECKING:
     from eyetoeye.api.study import Study
     from eyetoeye.api.workspace import Workspace
-    from eyetoeye.record import Record
+    from eyetoeye.model.record import Record
 
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
@@ -45,12 +45,13 @@ Price = Annotated[
 
 def open_workspace(context: typer.Context, *, create: bool = False) -> "Workspace":
     """The workspace, held and shared until the command ends."""
+    from eyetoeye.api.base import held
     from eyetoeye.api.workspace import connect
 
     workspace = connect(context.obj)
     if not create and not workspace.path.exists():
         raise EyetoeyeError(f"There is no database at {workspace.path}. Create a study first, or give --db.")
-    context.with_resource(workspace._store.held(share=True))
+    context.with_resource(held(workspace))
     return workspace
 
 
@@ -67,7 +68,7 @@ def suggest(context: typer.Context, *words: str) -> None:
 def suggest_start(context: typer.Context, study: "Study", *generate_flags: str) -> None:
     """Suggest how to get items into a study, or else to label them."""
     from eyetoeye.api.base import counts
-    from eyetoeye.api.generating import experiment
+    from eyetoeye.api.experiments.generating import experiment
 
     if counts(study).items:
         suggest(context, "serve")
@@ -78,8 +79,8 @@ def suggest_start(context: typer.Context, study: "Study", *generate_flags: str) 
 
 
 def announce(context: typer.Context, study: "Study", *generate_flags: str) -> None:
-    from eyetoeye.api.experiment_results import contents
-    from eyetoeye.api.generating import experiment
+    from eyetoeye.api.experiments.generating import experiment
+    from eyetoeye.api.experiments.results import contents
 
     found = experiment(study)
     holding = f", with {contents(found)}" if found else ""

@@ -29,7 +29,7 @@ from eyetoeye.cli.common import (
 from eyetoeye.errors import EyetoeyeError
 
 if TYPE_CHECKING:
-    from eyetoeye.api.experiment_results import ExperimentResults
+    from eyetoeye.api.experiments.results import ExperimentResults
     from eyetoeye.api.study import Study
 
 commands = typer.Typer()
@@ -192,7 +192,7 @@ def results(context: typer.Context, study: StudyName, as_json: AsJson = False) -
 
 
 def _print(found: "ExperimentResults") -> None:
-    from eyetoeye.api.experiment_results import tables
+    from eyetoeye.api.experiments.results import tables
 
     for table in tables(found):
         print(f"{table.title}. {table.explanation}")

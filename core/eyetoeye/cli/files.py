@@ -61,9 +61,9 @@ def _import_command(part: "Part") -> Callable[..., None]:
         skip_bad: Annotated[bool, typer.Option("--skip-bad", help="Leave bad rows out.")] = False,
         dry_run: Annotated[bool, typer.Option("--dry-run", help="Check, and change nothing.")] = False,
     ) -> None:
-        from eyetoeye.api.importing import Job, run_import
+        from eyetoeye.api.transfer.importing import ImportRequest, run_import
         from eyetoeye.cli.progress import share_shown
-        from eyetoeye.transfer import Reading
+        from eyetoeye.model.transfer import Reading
 
         kinds = pairs("--wide", [text if "=" in text else f"{text}=" for text in wide or ()])
         options = {"rater": rater, "kind": kind, "left": left, "sheet": sheet, "encoding": encoding}
@@ -75,7 +75,9 @@ def _import_command(part: "Part") -> Callable[..., None]:
         reading = Reading.checked(options | mappings, "An option")
         opened = open_study(context, study)
         with share_shown("Importing") as progress:
-            result = run_import(opened, Job(file, part, reading, create_items, skip_bad, dry_run, progress))
+            result = run_import(
+                opened, ImportRequest(file, part, reading, create_items, skip_bad, dry_run, progress)
+            )
         print(result, *result.details(), *result.bad_rows, sep="\n")
 
     return command
@@ -92,12 +94,12 @@ def import_study(
     name: Annotated[str | None, typer.Option(help="Default: the name in the file.")] = None,
 ) -> None:
     """Create a study from a whole-study file."""
-    from eyetoeye.api import study_file
+    from eyetoeye.api.transfer import study_file
     from eyetoeye.cli.progress import share_shown
 
     workspace = open_workspace(context, create=True)
     with share_shown("Importing") as progress:
-        study = study_file.import_study(workspace, file, name=name, progress=progress)
+        study = workspace.study(study_file.import_study(workspace, file, name=name, progress=progress))
     announce(context, study)
 
 

@@ -23,7 +23,7 @@ from eyetoeye.cli.common import (
     suggest,
 )
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.strategy import Strategy
+from eyetoeye.model.strategy import Strategy
 
 commands = typer.Typer()
 judge = typer.Typer(help="Add, run and tune judges.", no_args_is_help=True, rich_markup_mode=None)
@@ -37,9 +37,7 @@ Sample = Annotated[int | None, typer.Option(metavar="N", help="Only a random sam
 Repeats = Annotated[
     int | None, typer.Option(metavar="N", help="Repeats of each call, to measure self-agreement.")
 ]
-Retry = Annotated[
-    bool, typer.Option("--retry", help="Also retry failed calls, and others without a verdict.")
-]
+Retry = Annotated[bool, typer.Option("--retry", help="Also retry failed calls, and others without a label.")]
 
 
 def _no_judge(context: typer.Context, study: str) -> None:
@@ -92,7 +90,7 @@ def add(
     paused: Annotated[bool, typer.Option("--paused", help="A running server leaves it alone.")] = False,
 ) -> None:
     """Add a judge, and estimate its cost. A running server starts on it at once."""
-    from eyetoeye.api.judge_words import estimate_text
+    from eyetoeye.api.views.judge_words import estimate_text
 
     opened = open_study(context, study)
     opened.add_judge(
@@ -131,7 +129,7 @@ def panel(
     name: JudgeName,
     members: Annotated[list[str], typer.Argument(metavar="MEMBER...", help="Two or more judges.")],
 ) -> None:
-    """Add a judge that takes the commonest of other judges' verdicts, or their median score."""
+    """Add a judge that takes the commonest of other judges' labels, or their median score."""
     open_study(context, study).add_panel(name, members)
     print(f"Added the panel {name!r}.")
     suggest(context, "judge", "run", study)
@@ -149,7 +147,7 @@ def run(
     estimate: Annotated[bool, typer.Option("--estimate", help="Only say what it would cost.")] = False,
 ) -> None:
     """Run judges until they are done. After Ctrl-C, the same command goes on where it stopped."""
-    from eyetoeye.api.judge_words import estimate_text
+    from eyetoeye.api.views.judge_words import estimate_text
     from eyetoeye.cli.progress import judges_shown
 
     opened = open_study(context, study)
@@ -226,7 +224,7 @@ def limit(
 
 @judge.command()
 def remove(context: typer.Context, study: StudyName, name: JudgeName) -> None:
-    """Remove a judge that has given no verdict."""
+    """Remove a judge that has given no label."""
     open_study(context, study).remove_judge(name)
     print(f"Removed {name!r}.")
 

@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, Progress, ProgressColumn, TaskID, TextColumn, TimeRemainingColumn
 
-from eyetoeye.api import judge_views as views
-from eyetoeye.api import judge_words as words
 from eyetoeye.api.judging import find
 from eyetoeye.api.study import Study
-from eyetoeye.judge import Judge, JudgeStatus
+from eyetoeye.api.views import judge_views as views
+from eyetoeye.api.views import judge_words as words
+from eyetoeye.model.judge import Judge, JudgeStatus
 
 _LOG_SECONDS = 10
 

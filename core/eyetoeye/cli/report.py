@@ -11,7 +11,7 @@ from eyetoeye.cli.common import AsJson, StudyName, open_study, pairs, print_tabl
 from eyetoeye.errors import EyetoeyeError
 
 if TYPE_CHECKING:
-    from eyetoeye.api.report import Report
+    from eyetoeye.api.reports.report import Report
 
 commands = typer.Typer()
 
@@ -121,7 +121,7 @@ def _write(file: Path, text: str) -> None:
 
 def _print(found: "Report", subjects: str) -> None:
     """The verdicts come last, where a terminal leaves them in view. Single people are in the JSON."""
-    from eyetoeye.label import HUMANS
+    from eyetoeye.model.label import HUMANS
 
     shown = {HUMANS} | {verdict.judge for verdict in found.verdicts}
     notes: dict[str, int] = {}
@@ -143,7 +143,7 @@ def _print(found: "Report", subjects: str) -> None:
 
 
 def _print_classes(found: "Report") -> None:
-    from eyetoeye.figure import Estimate
+    from eyetoeye.model.figure import Estimate
 
     rows = []
     for score in found.to_dict()["classes"]:
@@ -157,10 +157,11 @@ def _print_classes(found: "Report") -> None:
 
 def _print_leads(found: "Report") -> None:
     """Who leads, and the differences behind that. Every rater's are in the JSON."""
+    from eyetoeye.api.reports.report import leaderboards
     from eyetoeye.charts import leads, rankings
 
     compared = False
-    for board in found._results.leaderboards:
+    for board in leaderboards(found):
         for judge in board.viewpoints if board.labelled else ():
             print(f"\n{board.criterion.name}{f', with {judge}' if judge else ''}:")
             print(f"  {leads.board_headline(board, judge)}")

@@ -53,5 +53,7 @@ def serve(
     if no_browser:
         flags.append("--server.headless=true")
     # Taken here, so that a busy or newer file gives one line and not the web server's traceback.
-    with workspace._store.owned():
+    from eyetoeye.api.base import owned
+
+    with owned(workspace):
         streamlit(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")

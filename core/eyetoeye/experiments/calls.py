@@ -3,12 +3,12 @@
 from contextlib import AsyncExitStack
 from typing import Any
 
-from eyetoeye.endpoint import Endpoint
-from eyetoeye.experiment import Outcome, Run, Status
-from eyetoeye.item import Message
 from eyetoeye.llm.client import Client
-from eyetoeye.llm.outcomes import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.llm.prices import Budget, cost
+from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
+from eyetoeye.model.endpoint import Endpoint
+from eyetoeye.model.experiment import Generation, Run, Status
+from eyetoeye.model.item import Message
 
 # Ollama knows only the first, and OpenAI's newer models only the second. A rejected one is dropped.
 _LIMITS = ("max_tokens", "max_completion_tokens")
@@ -71,9 +71,11 @@ class Clients(AsyncExitStack):
         model = self._run.embeddings
         return self._client("embed", self._run.helper, model, self._embeddings) if model else None
 
-    def embedding_outcomes(self) -> list[Outcome]:
+    def embedding_outcomes(self) -> list[Generation]:
         return [
-            Outcome(job="embed", subject=model, cost=cost(client.endpoint, 1, 0) and self._embeddings.spent)
+            Generation(
+                job="embed", subject=model, cost=cost(client.endpoint, 1, 0) and self._embeddings.spent
+            )
             for (role, model), client in self._clients.items()
             if role == "embed"
         ]
@@ -85,16 +87,16 @@ class Clients(AsyncExitStack):
 
 
 class Attempt:
-    """Builds an `Outcome`, adding up what its calls use."""
+    """Builds an `Generation`, adding up what its calls use."""
 
-    def __init__(self, outcome: Outcome) -> None:
+    def __init__(self, outcome: Generation) -> None:
         self.outcome = outcome
 
-    def set(self, **fields: object) -> Outcome:
+    def set(self, **fields: object) -> Generation:
         self.outcome = self.outcome.model_copy(update=fields)
         return self.outcome
 
-    def went_wrong(self, status: Status, cause: str, error: object) -> Outcome:
+    def went_wrong(self, status: Status, cause: str, error: object) -> Generation:
         return self.set(status=status, cause=cause, error=str(error))
 
     async def chat(self, client: Client, messages: list[Message], **options: Any) -> Reply:

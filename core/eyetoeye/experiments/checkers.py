@@ -11,10 +11,10 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from eyetoeye.checking import Check, Checker, Question
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.experiment import BUILT_IN_CHECKERS
-from eyetoeye.judging.verdicts import json_objects, without_reasoning
+from eyetoeye.judging.reading import json_objects, without_reasoning
+from eyetoeye.model.checking import Check, Checker, Question
+from eyetoeye.model.experiment import BUILT_IN_CHECKERS
 from eyetoeye.resources import DATA
 
 CheckFunction = Callable[[str, Question], bool | Check | None]

@@ -5,14 +5,14 @@ import re
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from eyetoeye.checking import Question
-from eyetoeye.experiment import Document, Outcome
 from eyetoeye.experiments import prompts
 from eyetoeye.experiments.calls import Attempt, Clients
 from eyetoeye.experiments.checkers import normalised
-from eyetoeye.judging.verdicts import json_objects, without_reasoning
+from eyetoeye.judging.reading import json_objects, without_reasoning
 from eyetoeye.llm.neighbours import Index
-from eyetoeye.llm.outcomes import CallFailedError, StoppedError
+from eyetoeye.llm.replies import CallFailedError, StoppedError
+from eyetoeye.model.checking import Question
+from eyetoeye.model.experiment import Document, Generation
 
 _PASSAGE_CHARACTERS = 2000
 
@@ -49,8 +49,8 @@ class Retriever:
             return self._index
 
 
-async def write_questions(document: Document, count: int, clients: Clients) -> Outcome:
-    attempt = Attempt(Outcome(job="write", subject=document.id))
+async def write_questions(document: Document, count: int, clients: Clients) -> Generation:
+    attempt = Attempt(Generation(job="write", subject=document.id))
     try:
         reply = await attempt.ask_helper(clients.helper(), *prompts.writing_request(document, count))
     except CallFailedError as failure:

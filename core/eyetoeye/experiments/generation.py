@@ -4,20 +4,20 @@ from collections.abc import Awaitable, Callable, Iterator
 from functools import partial
 from typing import Any
 
-from eyetoeye.checking import Checker, Question
-from eyetoeye.experiment import Arm, Inputs, Job, Outcome, Run, Setup
 from eyetoeye.experiments import documents, prompts, scoring
 from eyetoeye.experiments.calls import Attempt, Clients
-from eyetoeye.item import Content, tool_calls
 from eyetoeye.llm.fewshot import FewShot
-from eyetoeye.llm.outcomes import CallFailedError, Reply, StoppedError
-from eyetoeye.strategy import Strategy
+from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError
+from eyetoeye.model.checking import Checker, Question
+from eyetoeye.model.experiment import Arm, Generation, GenerationKind, Inputs, Run, Setup
+from eyetoeye.model.item import Content, tool_calls
+from eyetoeye.model.strategy import Strategy
 
-Piece = Callable[[], Awaitable[Outcome]]
-Key = tuple[Job, str, str, int]
+Piece = Callable[[], Awaitable[Generation]]
+Key = tuple[GenerationKind, str, str, int]
 
 
-class Generation:
+class Planner:
     """`outcomes` holds the latest of each attempt, and whoever saves new ones keeps it up to date."""
 
     def __init__(
@@ -27,7 +27,7 @@ class Generation:
         run: Run,
         checker: Checker[Any] | None,
         clients: Clients,
-        outcomes: dict[Key, Outcome],
+        outcomes: dict[Key, Generation],
     ) -> None:
         self._setup, self._inputs, self._run = setup, inputs, run
         self._checker, self._clients, self._outcomes = checker, clients, outcomes
@@ -74,14 +74,14 @@ class Generation:
                     self._tried.add(wanted.key)
                     yield partial(self._answer, arm, wanted)
 
-    def _wanted(self, arm: Arm, opening: Question) -> Outcome | None:
+    def _wanted(self, arm: Arm, opening: Question) -> Generation | None:
         """The outcome to start from: a blank one, or one whose reply only needs checking."""
         question: Question | None = opening
         move = 1 if opening.moves else 0
         while question:
             before = self._outcomes.get(("answer", arm.name, opening.id, move))
             if not before or before.status == "failed":
-                return Outcome(arm=arm.name, subject=opening.id, move=move, question=question)
+                return Generation(arm=arm.name, subject=opening.id, move=move, question=question)
             if before.status == "unchecked":
                 return before.model_copy(
                     update={"status": "ok", "cause": None, "error": None, "tokens": 0, "cost": 0}
@@ -111,15 +111,15 @@ class Generation:
         attempt.set(question=found, retriever=self._run.retriever)
         return found
 
-    async def _plant(self, question: Question) -> Outcome:
-        attempt = Attempt(Outcome(job="plant", subject=question.id, question=question))
+    async def _plant(self, question: Question) -> Generation:
+        attempt = Attempt(Generation(job="plant", subject=question.id, question=question))
         try:
             await documents.plant_error(attempt, await self._pose(attempt, question), self._clients)
         except CallFailedError as failure:
             attempt.went_wrong("failed", failure.cause, failure)
         return attempt.outcome
 
-    async def _answer(self, arm: Arm, start: Outcome) -> Outcome:
+    async def _answer(self, arm: Arm, start: Generation) -> Generation:
         attempt, question = Attempt(start), start.question
         assert question
         try:

@@ -5,12 +5,12 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from eyetoeye.checking import Question
-from eyetoeye.experiment import Document
-from eyetoeye.item import Message, message_text, storable, tool_calls
 from eyetoeye.judging.templates import blocks
 from eyetoeye.llm.fewshot import Example
 from eyetoeye.llm.schemas import object_schema
+from eyetoeye.model.checking import Question
+from eyetoeye.model.experiment import Document
+from eyetoeye.model.item import Message, message_text, storable, tool_calls
 
 FROM_DOCUMENTS = (
     "Answer the question briefly, from the given context alone. Cite each document that you use by its name "

@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterable
 from typing import Any
 
-from eyetoeye.checking import Question
-from eyetoeye.experiment import CHECKER, PLANTED, Arm, Outcome, Setup
 from eyetoeye.experiments.documents import right_answer
 from eyetoeye.experiments.prompts import as_messages
+from eyetoeye.model.checking import Question
+from eyetoeye.model.experiment import CHECKER, PLANTED, Arm, Generation, Setup
 
 Row = dict[str, Any]
 
@@ -23,7 +23,7 @@ class Rows:
         self.items: dict[str, Row] = {}
         self.labels: dict[tuple[str, str], Row] = {}
 
-    def add(self, outcome: Outcome, rivals: Iterable[Outcome]) -> None:
+    def add(self, outcome: Generation, rivals: Iterable[Generation]) -> None:
         """`rivals` are the other arms' outcomes on the same question."""
         question = outcome.question
         if not question or outcome.status in ("failed", "malformed"):
@@ -37,7 +37,7 @@ class Rows:
         else:
             self._add_single(question, outcome)
 
-    def _add_single(self, question: Question, outcome: Outcome) -> None:
+    def _add_single(self, question: Question, outcome: Generation) -> None:
         name = f"{question.id}/{outcome.arm}" + (f"/{outcome.move}" if outcome.move else "")
         marks: Row = {"strategy": self._arms[outcome.arm].strategy} | (
             {"move": outcome.move} if outcome.move else {}
@@ -47,7 +47,7 @@ class Rows:
             value = score if self._setup.gold_scales[criterion] == "continuous" else "yes" if score else "no"
             self._gold(name, CHECKER, criterion, value, outcome.check.note if outcome.check else "")
 
-    def _add_pair(self, question: Question, first: Outcome, second: Outcome) -> None:
+    def _add_pair(self, question: Question, first: Generation, second: Generation) -> None:
         name = f"{question.id}/{first.arm}/{second.arm}"
         a, b = (second, first) if _swapped(name) else (first, second)
         self._item(name, question, [(a.arm, a.response), (b.arm, b.response)], {})
@@ -55,7 +55,7 @@ class Rows:
             value = "tie" if a.check.correct == b.check.correct else "a" if a.check.correct else "b"
             self._gold(name, CHECKER, "preference", value)
 
-    def _add_planted(self, question: Question, outcome: Outcome) -> None:
+    def _add_planted(self, question: Question, outcome: Generation) -> None:
         """Without a model's name, which keeps them out of every model's figures."""
         name, right, wrong = f"{question.id}/{PLANTED}", right_answer(question), outcome.response
         if self._setup.pairs:

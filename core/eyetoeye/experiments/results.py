@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pyarrow as pa
 
-from eyetoeye.experiment import CHECKER, Arm, Setup
-from eyetoeye.figure import Estimate, Figure, counted
-from eyetoeye.label import HUMANS
+from eyetoeye.model.experiment import CHECKER, Arm, Setup
+from eyetoeye.model.figure import Estimate, Figure, counted
+from eyetoeye.model.label import HUMANS
 from eyetoeye.stats import intervals
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.leaderboard import entries
+from eyetoeye.stats.leaderboard import subjects_of
 from eyetoeye.stats.sheet import Sheet, known
 
 _PASS_MARK = 0.5
@@ -50,11 +50,9 @@ def _caveat(sheet: Sheet, rater: str) -> str | None:
 
 
 def rating_figures(sheet: Sheet) -> Iterator[Figure]:
-    if not (models := entries(sheet)):
+    if not (models := subjects_of(sheet)):
         return
-    scores = {HUMANS: sheet.human_scores} | {
-        judge.name: sheet.score(judge.verdicts) for judge in sheet.judges
-    }
+    scores = {HUMANS: sheet.human_scores} | {judge.name: sheet.score(judge.values) for judge in sheet.judges}
     for rater, values in scores.items():
         for model, mean in models.means(values).items():
             if mean.labelled:
@@ -67,7 +65,7 @@ def planted_figures(sheet: Sheet) -> Iterator[Figure]:
     planted = known(sheet.gold_values) & (sheet.items.model < 0).all(axis=1)
     everything = np.arange(len(sheet.items))
     labels = {HUMANS: (sheet.all_people.item, sheet.all_people.value)}
-    labels |= {judge.name: (everything, judge.verdicts) for judge in sheet.judges}
+    labels |= {judge.name: (everything, judge.values) for judge in sheet.judges}
     for rater, (item, value) in labels.items():
         kept = planted[item] & known(value)
         gold, block = sheet.gold_values[item[kept]], sheet.items.block[item[kept]]

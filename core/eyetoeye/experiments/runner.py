@@ -7,14 +7,14 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
-from eyetoeye.checking import Checker
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.experiment import Arm, Experiment, Outcome, Progress, Run
 from eyetoeye.experiments.calls import Clients
-from eyetoeye.experiments.generation import Generation, Key, Piece
+from eyetoeye.experiments.generation import Key, Piece, Planner
 from eyetoeye.experiments.publishing import Rows
-from eyetoeye.llm.outcomes import StoppedError
+from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import run_each, run_sync
+from eyetoeye.model.checking import Checker
+from eyetoeye.model.experiment import Arm, Experiment, Generation, Run, RunProgress
 from eyetoeye.store import experiments, generations
 from eyetoeye.store.access import Store
 
@@ -42,14 +42,14 @@ class Runner:
         self._setup, self._checker, self._publish = experiment.setup, checker, publish
         self._arms: dict[str, Arm] = {arm.name: arm for arm in [*experiment.arms, *run.arms]}
         self._token = secrets.token_hex(8)
-        self._outcomes: dict[Key, Outcome] = {}
+        self._outcomes: dict[Key, Generation] = {}
         # Publishing must never see an outcome in the database and not among `_outcomes`, or a pair is lost.
         self._saving = threading.Lock()
         self._wanted = True
-        self.progress = Progress()
+        self.progress = RunProgress()
         experiments.begin_run(store, study_id, run, self._token)
 
-    def finish(self, show: Callable[[Progress], object] = lambda progress: None) -> None:
+    def finish(self, show: Callable[[RunProgress], object] = lambda progress: None) -> None:
         stopped: str | None = "The run was interrupted."
         try:
             with self._lease_renewed(show):
@@ -67,7 +67,7 @@ class Runner:
             experiments.end_run(self._store, self._study_id, self._token, stopped)
 
     @contextmanager
-    def _lease_renewed(self, show: Callable[[Progress], object]) -> Iterator[None]:
+    def _lease_renewed(self, show: Callable[[RunProgress], object]) -> Iterator[None]:
         """From a thread, since indexing documents can keep the event loop busy for longer than a lease."""
         ended = threading.Event()
 
@@ -99,7 +99,7 @@ class Runner:
         inputs = experiments.inputs(self._store, self._study_id)
         clients = Clients(self._run, generations.spent(self._store, self._study_id))
         async with clients:
-            generation = Generation(self._setup, inputs, self._run, self._checker, clients, self._outcomes)
+            generation = Planner(self._setup, inputs, self._run, self._checker, clients, self._outcomes)
             publisher = asyncio.create_task(self._keep_publishing(clients))
             try:
                 await self._do("Writing questions", generation.writing(), clients)
@@ -110,7 +110,7 @@ class Runner:
                 if embedding := clients.embedding_outcomes():
                     self._save(embedding)
 
-    async def _answer_all(self, generation: Generation, clients: Clients) -> None:
+    async def _answer_all(self, generation: Planner, clients: Clients) -> None:
         pieces, move = list(generation.answering()), 1
         if pieces:
             await generation.prepare_examples()
@@ -122,9 +122,9 @@ class Runner:
         pieces = list(wanted)
 
         def count(done: int) -> None:
-            self.progress = Progress(stage=stage, done=done, total=len(pieces))
+            self.progress = RunProgress(stage=stage, done=done, total=len(pieces))
 
-        async def work(piece: Piece) -> Outcome:
+        async def work(piece: Piece) -> Generation:
             if not self._wanted:
                 clients.stop(StoppedError("stopped", "The run was stopped."))
             if clients.stopped:
@@ -139,7 +139,7 @@ class Runner:
         if clients.stopped:
             raise clients.stopped
 
-    def _save(self, outcomes: list[Outcome]) -> None:
+    def _save(self, outcomes: list[Generation]) -> None:
         with self._saving:
             generations.save(self._store, self._study_id, outcomes)
             self._outcomes.update({outcome.key: outcome for outcome in outcomes})
@@ -162,7 +162,7 @@ class Runner:
                 generations.mark_published(self._store, self._study_id, max(saved))
             more = len(saved) == _PUBLISHED_AT_ONCE
 
-    def _rows(self, outcomes: Iterable[Outcome]) -> Rows:
+    def _rows(self, outcomes: Iterable[Generation]) -> Rows:
         rows = Rows(self._setup, self._arms.values())
         for outcome in outcomes:
             rivals = (self._outcomes.get(("answer", arm, outcome.subject, 0)) for arm in self._arms)

@@ -6,15 +6,15 @@ from typing import Any, TypeVar
 
 from pydantic import BaseModel
 
-from eyetoeye.checking import Check, Checker, Question
-from eyetoeye.experiment import Setup
 from eyetoeye.experiments import prompts
 from eyetoeye.experiments.calls import Attempt, Clients
 from eyetoeye.experiments.checkers import json_answer, read_answer
 from eyetoeye.experiments.tool_matching import Matching, calls_in, free_text_arguments
 from eyetoeye.judging.meaning import read_same_meaning, same_meaning_messages
-from eyetoeye.judging.verdicts import without_reasoning
-from eyetoeye.llm.outcomes import CallFailedError
+from eyetoeye.judging.reading import without_reasoning
+from eyetoeye.llm.replies import CallFailedError
+from eyetoeye.model.checking import Check, Checker, Question
+from eyetoeye.model.experiment import Setup
 
 T = TypeVar("T")
 
@@ -41,7 +41,7 @@ async def _mean_the_same(attempt: Attempt, clients: Clients, expected: str, give
     request = same_meaning_messages(given, expected)
     reply = await attempt.ask_helper(clients.helper(), request, prompts.SAME_SCHEMA)
     if (same := read_same_meaning(reply)) is None:
-        raise CallFailedError("no verdict", f"the helper model said neither YES nor NO, but {reply[:200]!r}")
+        raise CallFailedError("no answer", f"the helper model said neither YES nor NO, but {reply[:200]!r}")
     return same
 
 

@@ -1,6 +1,6 @@
 """What people and judges are asked about an experiment's responses, where no preset asks it."""
 
-from eyetoeye.task import Criterion, Task
+from eyetoeye.model.task import Criterion, Task
 
 TOOL_CALLS = Task(
     kind="single",

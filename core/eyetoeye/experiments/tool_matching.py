@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from eyetoeye.experiments.checkers import normalised
-from eyetoeye.item import Content, tool_calls
+from eyetoeye.model.item import Content, tool_calls
 
 _ISO_DATE = re.compile(r"\d{4}-\d{2}-\d{2}")
 _CONSTRAINTS = {"enum", "const", "format", "pattern"}
@@ -19,7 +19,7 @@ TextPair = tuple[str, str]
 
 
 @dataclass(frozen=True)
-class Call:
+class ToolCall:
     name: str
     arguments: dict[str, Any] | None
     """None if they are not a JSON object."""
@@ -37,9 +37,9 @@ class ToolScores:
         return self.recall == 1 and self.exact and self.free_text
 
 
-def calls_in(content: Content | None) -> list[Call]:
+def calls_in(content: Content | None) -> list[ToolCall]:
     messages = content if isinstance(content, list) else []
-    return [Call(name, _as_object(given)) for message in messages for name, given in tool_calls(message)]
+    return [ToolCall(name, _as_object(given)) for message in messages for name, given in tool_calls(message)]
 
 
 def _as_object(arguments: object) -> dict[str, Any] | None:
@@ -89,7 +89,7 @@ def _moment(value: object) -> datetime | None:
 
 
 @dataclass(frozen=True)
-class Comparison:
+class CallMatch:
     """One expected call against one call of the same tool: its wrong arguments, and the texts to judge."""
 
     wrong_exact: list[str]
@@ -101,8 +101,8 @@ class Comparison:
         return self.missing_text + [name for name, pair in self.texts.items() if pair not in same]
 
 
-def _compare(expected: Call, given: Call, free: Collection[TextPair]) -> Comparison:
-    comparison = Comparison([], [], {}, readable=given.arguments is not None)
+def _compare(expected: ToolCall, given: ToolCall, free: Collection[TextPair]) -> CallMatch:
+    comparison = CallMatch([], [], {}, readable=given.arguments is not None)
     for name, value in (expected.arguments or {}).items():
         actual = (given.arguments or {}).get(name)
         if (expected.name, name) not in free or not isinstance(value, str) or _moment(value):
@@ -120,7 +120,9 @@ def _compare(expected: Call, given: Call, free: Collection[TextPair]) -> Compari
 class Matching:
     """Ask a model about `texts_to_judge`, then give `scores` the pairs that mean the same."""
 
-    def __init__(self, expected: Sequence[Call], given: Sequence[Call], free: Collection[TextPair]) -> None:
+    def __init__(
+        self, expected: Sequence[ToolCall], given: Sequence[ToolCall], free: Collection[TextPair]
+    ) -> None:
         self._expected = expected
         self._shape = (len(expected), len(given))
         self._comparisons = {
@@ -153,7 +155,7 @@ class Matching:
                 ]
         return ToolScores(len(matched) / len(self._expected), exact, free_text, tuple(misses))
 
-    def _best_matching(self, same: Collection[TextPair]) -> dict[int, Comparison]:
+    def _best_matching(self, same: Collection[TextPair]) -> dict[int, CallMatch]:
         """One matching serves every score, so two calls that swap their dates cannot pass both."""
         import numpy as np
         from scipy.optimize import linear_sum_assignment

@@ -5,13 +5,13 @@ import re
 from collections.abc import Mapping, Sequence
 
 from eyetoeye.files.output import Output
-from eyetoeye.label import HUMANS, Rater
-from eyetoeye.task import Task
-from eyetoeye.transfer import GOLD, Selection
+from eyetoeye.model.label import HUMANS, Rater
+from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import GOLD, Selection
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|#$]")
 _TABLES = {
-    "default": "one row per item, with the people's consensus and vote shares, judges' verdicts and gold",
+    "default": "one row per item, with the people's consensus and vote shares, judges' labels and gold",
     "labels": "one row per label; `kind` is `human`, `judge` or `gold`",
     "dpo": "`prompt`, `chosen` and `rejected`, without ties and splits",
 }

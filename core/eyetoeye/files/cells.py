@@ -10,7 +10,7 @@ from pydantic_core import PydanticSerializationError, from_json, to_json
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
-from eyetoeye.item import Content, Message
+from eyetoeye.model.item import Content, Message
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
 _SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "bot": "assistant"}

@@ -17,9 +17,9 @@ from eyetoeye.files.study_file import is_study_file
 from eyetoeye.files.table import Table
 from eyetoeye.files.tools import recognise
 from eyetoeye.files.tools.tool import Entry, Tool
-from eyetoeye.label import Rater, RaterKind
-from eyetoeye.task import Task
-from eyetoeye.transfer import ImportResult, Reading
+from eyetoeye.model.label import Rater, RaterKind
+from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import ImportResult, Reading
 
 Part = Literal["items", "labels"]
 _PROGRESS_ROWS = 1000

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping
 from eyetoeye.files.columns import item_fields
 from eyetoeye.files.grid import Row
 from eyetoeye.files.output import Columns, ColumnType
-from eyetoeye.item import Item
+from eyetoeye.model.item import Item
 
 _NESTED = "metadata"
 _TYPES: list[tuple[set[str], ColumnType]] = [

@@ -17,11 +17,11 @@ from eyetoeye.files.columns import (
     refuse_ambiguity,
 )
 from eyetoeye.files.grid import Row
-from eyetoeye.item import Content, Message, message_text
+from eyetoeye.model.item import Content, Message, message_text
 
 _ID_CHARACTERS = 1000
 _PLAIN = (False, False, False, False, None, None)
-_VERDICTS = {
+_LABEL_VALUES = {
     "pairwise": {"a", "b", "tie", "model_a", "model_b", "0", "1", "2"},
     # Yes, no and numbers may be the right answers to the prompts.
     "single": {"pass", "fail", "correct", "incorrect", "good", "bad"},
@@ -34,11 +34,11 @@ def guess_columns(
     found = match_columns({field: ITEM_NAMES[field] for field in item_fields(kind)}, columns, given)
     column = found.get("reference")
     if column not in (None, "reference", given.get("reference")):
-        # A "gold" column of verdicts is no reference answer, and raters must not see it.
+        # A "gold" column of labels is no reference answer, and raters must not see it.
         seen = {
             str(row[column]).strip().lower() for row in head if column and not cells.blank(row.get(column))
         }
-        if seen and seen <= _VERDICTS[kind]:
+        if seen and seen <= _LABEL_VALUES[kind]:
             del found["reference"]
     return found
 

@@ -13,10 +13,10 @@ from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.files import cells
 from eyetoeye.files.columns import plain_name
 from eyetoeye.files.grid import Row
-from eyetoeye.label import HUMANS, RaterKind, Stream, check_kind
-from eyetoeye.record import checked_name
-from eyetoeye.task import Criterion, Task
-from eyetoeye.transfer import Reading
+from eyetoeye.model.label import HUMANS, RaterKind, Stream, check_kind
+from eyetoeye.model.record import checked_name
+from eyetoeye.model.task import Criterion, Task
+from eyetoeye.model.transfer import Reading
 
 _KINDS = {kind: kind for kind in get_args(RaterKind)} | {"person": "human", "llm": "judge", "model": "judge"}
 _STREAMS = {stream: stream for stream in get_args(Stream)}

@@ -17,8 +17,8 @@ from eyetoeye.files.columns import (
 )
 from eyetoeye.files.grid import Row
 from eyetoeye.files.labels import LabelReader
-from eyetoeye.task import Task
-from eyetoeye.transfer import Reading
+from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import Reading
 
 _SEPARATORS = " _-.:/()"
 # Values under these may well lie on the scale, but are no person's, and would flatter the agreement.

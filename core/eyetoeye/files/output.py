@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from eyetoeye.transfer import ExportResult
+from eyetoeye.model.transfer import ExportResult
 
 ColumnType = Literal["text", "value", "integer", "number", "boolean", "time", "json"]
 """`value` is a label's value: text, which a spreadsheet should take as a number where it is one."""

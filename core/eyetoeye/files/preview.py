@@ -16,8 +16,8 @@ from eyetoeye.files.questions import guess_questions, questions_in
 from eyetoeye.files.study_file import is_study_file, read_header
 from eyetoeye.files.table import open_table
 from eyetoeye.files.tools import recognise
-from eyetoeye.task import Task
-from eyetoeye.transfer import Reading
+from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import Reading
 
 _MOST_CODES = 12
 

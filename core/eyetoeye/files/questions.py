@@ -7,9 +7,9 @@ from eyetoeye.files.columns import plain_name
 from eyetoeye.files.grid import Row
 from eyetoeye.files.labels import UnclearFileError
 from eyetoeye.files.tools.tool import Entry
-from eyetoeye.label import Side, other_side
-from eyetoeye.task import Task
-from eyetoeye.transfer import Reading
+from eyetoeye.model.label import Side, other_side
+from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import Reading
 
 
 def questions_in(entries: list[Entry]) -> list[str]:

@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eyetoeye.files import limits
-from eyetoeye.transfer import MOST_LISTED, BadRow
+from eyetoeye.model.transfer import MOST_LISTED, BadRow
 
 _TEXT, _FLAG = pa.string(), pa.bool_()
 _CONTENTS = ("prompt", "response_a", "response_b", "reference")

@@ -13,11 +13,11 @@ from eyetoeye.files.items import ItemReader, checked_id
 from eyetoeye.files.labels import LabelReader
 from eyetoeye.files.staging import ITEMS, Stage
 from eyetoeye.files.table import Table
-from eyetoeye.label import Rater
-from eyetoeye.record import Record
-from eyetoeye.standard import Standard
-from eyetoeye.task import Task
-from eyetoeye.transfer import Reading
+from eyetoeye.model.label import Rater
+from eyetoeye.model.record import Record
+from eyetoeye.model.standard import Standard
+from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import Reading
 
 VERSION = 1
 _PROGRESS_ROWS = 1000

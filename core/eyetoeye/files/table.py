@@ -48,7 +48,7 @@ class Table:
             else:
                 raise EyetoeyeError(f"Cannot read row {number} of {self.name}: {row}.")
 
-    def _start(self, rows: Rows) -> None:
+    def start(self, rows: Rows) -> None:
         rows = self._explained(rows)
         top = list(islice(rows, _HEAD_ROWS))
         self.head = [row for _, row in top if isinstance(row, dict)]
@@ -75,7 +75,7 @@ class Table:
     def _advance(self, fraction: float) -> None:
         self.fraction = lambda number: fraction
 
-    def _file_rows(self, file: IO[bytes], sheet: str | None, encoding: str | None) -> Rows:
+    def file_rows(self, file: IO[bytes], sheet: str | None, encoding: str | None) -> Rows:
         size = file.seek(0, io.SEEK_END)
         limits.check_size(size, limits.FILE_BYTES, "A file")
         self.fraction = lambda number: file.tell() / size
@@ -134,7 +134,7 @@ def open_table(source: Source, *, sheet: str | None = None, encoding: str | None
         if isinstance(source, io.BufferedIOBase):
             table = Table(Path(str(getattr(source, "name", "the file"))).name)
             file = source if source.seekable() else io.BytesIO(source.read())
-            rows = table._file_rows(cast(IO[bytes], file), sheet, encoding)
+            rows = table.file_rows(cast(IO[bytes], file), sheet, encoding)
         else:
             table = Table(None)
             if isinstance(source, Sized):
@@ -142,5 +142,5 @@ def open_table(source: Source, *, sheet: str | None = None, encoding: str | None
                 table.fraction = lambda number: number / length
             rows = frames.read(source)
         stack.callback(cast(Any, rows).close)
-        table._start(rows)
+        table.start(rows)
         yield table

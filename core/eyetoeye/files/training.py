@@ -5,14 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files.final_labels import FinalLabels, Sieve
 from eyetoeye.files.grid import Row
-from eyetoeye.files.outcomes import Outcome, Sieve
 from eyetoeye.files.output import Columns, ColumnType
-from eyetoeye.item import Content, Item, Message
+from eyetoeye.model.item import Content, Item, Message
+from eyetoeye.model.task import Criterion, Task
+from eyetoeye.model.transfer import Format, Selection
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.sheet import TIE, B, known
-from eyetoeye.task import Criterion, Task
-from eyetoeye.transfer import Format, Selection
 
 _PAIRS: tuple[Format, ...] = ("dpo", "openai")
 
@@ -38,13 +38,13 @@ def training_criterion(task: Task, form: Format, name: str | None) -> Criterion:
 
 
 class TrainingSet:
-    """`forms` holds the columns of `store.exporting.item_forms`, in the order of the outcome's items."""
+    """`forms` holds the columns of `store.exporting.item_forms`, in the order of the final's items."""
 
     def __init__(
-        self, form: Format, outcome: Outcome, selection: Selection, forms: Mapping[str, Array]
+        self, form: Format, final: FinalLabels, selection: Selection, forms: Mapping[str, Array]
     ) -> None:
-        self._form, self._outcome, self._selection, self._forms = form, outcome, selection, forms
-        self._pairwise = outcome.criterion.scale == "preference"
+        self._form, self._outcome, self._selection, self._forms = form, final, selection, forms
+        self._pairwise = final.criterion.scale == "preference"
         self.rows_per_item = 2 if form == "kto" and self._pairwise else 1
         self._tools = bool(forms["tools"].any())
         self._conversational = form in ("openai", "chat") or selection.conversational

@@ -9,18 +9,18 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from eyetoeye.item import Item, Message, message_text, storable
-from eyetoeye.judge import LOCAL, Call, Job, Judge, Settings
 from eyetoeye.judging import prompts
-from eyetoeye.judging.verdicts import Verdict, read_verdict, without_reasoning
-from eyetoeye.label import Side
+from eyetoeye.judging.reading import ParsedReply, read_reply, without_reasoning
 from eyetoeye.llm import local
 from eyetoeye.llm.fewshot import Example, FewShot
-from eyetoeye.llm.outcomes import NOTHING_USED, CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.llm.prices import Budget
+from eyetoeye.llm.replies import NOTHING_USED, CallFailedError, Reply, StoppedError, Usage
+from eyetoeye.model.item import Item, Message, message_text, storable
+from eyetoeye.model.judge import LOCAL, Call, Job, Judge, Settings
+from eyetoeye.model.label import Side
+from eyetoeye.model.task import Criterion, number_text
 from eyetoeye.store import items
 from eyetoeye.store.access import Store
-from eyetoeye.task import Criterion, number_text
 
 if TYPE_CHECKING:
     from eyetoeye.llm.client import Client
@@ -97,29 +97,27 @@ class Asker:
         return set(self.judge.dropped)
 
     def failed(self, job: Job, messages: Sequence[Message], failure: CallFailedError) -> Call:
-        nothing = Verdict({criterion.name: None for criterion in self.criteria})
+        nothing = ParsedReply({criterion.name: None for criterion in self.criteria})
         call = self.answered(job, messages, Reply("", usage=failure.usage or Usage()), nothing)
         return replace(call, status="failed", cause=failure.cause, error=str(failure), reply=None)
 
-    def answered(self, job: Job, messages: Sequence[Message], reply: Reply, verdict: Verdict) -> Call:
-        values = dict(verdict.values)
+    def answered(self, job: Job, messages: Sequence[Message], reply: Reply, parsed: ParsedReply) -> Call:
+        values = dict(parsed.values)
         for criterion in self.criteria:
             if seen := values[criterion.name]:
                 values[criterion.name] = criterion.turned(seen, job.shown_first)
         cause, error = None, None
-        if not verdict.complete:
+        if not parsed.complete:
             cause = "cut off" if reply.cut_off else "unreadable"
             error = (
-                "The reply ran out of tokens."
-                if reply.cut_off
-                else "The reply holds no verdict on the scale."
+                "The reply ran out of tokens." if reply.cut_off else "The reply holds no label on the scale."
             )
         return Call(
             id=secrets.token_hex(8),
             job=job,
             values=values,
             status="unscored" if cause else "ok",
-            rationale=verdict.reason and storable(verdict.reason),
+            rationale=parsed.reason and storable(parsed.reason),
             cause=cause,
             error=error,
             prompt=storable(json.dumps(messages, ensure_ascii=False)),
@@ -156,16 +154,16 @@ class EndpointAsker(Asker):
         return replace(call, seconds=time.monotonic() - started)
 
     async def read(self, job: Job, messages: Sequence[Message], reply: Reply) -> Call:
-        # A verdict in a reply that was cut off may be a draft.
-        verdict = read_verdict("" if reply.cut_off else reply.text, self.criteria)
+        # A label in a reply that was cut off may be a draft.
+        parsed = read_reply("" if reply.cut_off else reply.text, self.criteria)
         said = without_reasoning(reply.text)
-        if self._extractor and said and not verdict.complete and not reply.cut_off:
+        if self._extractor and said and not parsed.complete and not reply.cut_off:
             second = await self._extract(self._extractor, said)
-            extracted = read_verdict("" if second.cut_off else second.text, self.criteria).values
-            values = {name: value or extracted[name] for name, value in verdict.values.items()}
-            verdict = Verdict(values, verdict.reason or said)
+            extracted = read_reply("" if second.cut_off else second.text, self.criteria).values
+            values = {name: value or extracted[name] for name, value in parsed.values.items()}
+            parsed = ParsedReply(values, parsed.reason or said)
             reply = replace(reply, usage=reply.usage + second.usage)
-        return self.answered(job, messages, reply, verdict)
+        return self.answered(job, messages, reply, parsed)
 
     async def _extract(self, extractor: "Client", said: str) -> Reply:
         try:
@@ -205,7 +203,7 @@ class LocalAsker(Asker):
         except CallFailedError as failure:
             return self.failed(job, sent, failure)
         text = "\n".join(lines)
-        call = self.answered(job, sent, Reply(text, usage=Usage(tokens, 0, 0.0)), Verdict(values, text))
+        call = self.answered(job, sent, Reply(text, usage=Usage(tokens, 0, 0.0)), ParsedReply(values, text))
         return replace(call, seconds=time.monotonic() - started)
 
 

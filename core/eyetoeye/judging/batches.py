@@ -6,16 +6,16 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, cast
 
-from eyetoeye.item import Message, storable
-from eyetoeye.judge import Call, Job
 from eyetoeye.judging.asking import EndpointAsker
 from eyetoeye.judging.estimates import reply_tokens
-from eyetoeye.judging.runner import Run
-from eyetoeye.label import Side
+from eyetoeye.judging.runner import JudgeRun
 from eyetoeye.llm import batch as provider
-from eyetoeye.llm.outcomes import CallFailedError, StoppedError
 from eyetoeye.llm.prices import cost, rough_tokens
+from eyetoeye.llm.replies import CallFailedError, StoppedError
 from eyetoeye.llm.responses import FaultError, fault, reply_of
+from eyetoeye.model.item import Message, storable
+from eyetoeye.model.judge import Call, Job
+from eyetoeye.model.label import Side
 from eyetoeye.store import batches, items, jobs
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ LONGEST_POLL_SECONDS = 30
 _ROUND, _CHUNK = 500_000, 500
 
 
-async def in_batches(run: Run, *, submit: bool) -> None:
+async def in_batches(run: JudgeRun, *, submit: bool) -> None:
     """Collect the batches that are under way; then, if `submit`, send what is due, round after round."""
     store, judge = run.store, run.judge
     under_way = await asyncio.to_thread(batches.open_batches, store, judge.id)
@@ -41,7 +41,7 @@ async def in_batches(run: Run, *, submit: bool) -> None:
 
 
 class _Batcher:
-    def __init__(self, run: Run, asker: EndpointAsker) -> None:
+    def __init__(self, run: JudgeRun, asker: EndpointAsker) -> None:
         self._run, self._asker, self._client = run, asker, asker.client
         self._store, self._judge = run.store, run.judge
         self._provider = provider.Batches(asker.client)

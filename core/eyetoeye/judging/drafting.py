@@ -4,19 +4,19 @@ import hashlib
 from collections.abc import Sequence
 from itertools import count
 
-from eyetoeye.alignment import Labelled
-from eyetoeye.endpoint import Endpoint
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.judge import RULES, Design, Judge, Limits, Settings, WorkedExample
 from eyetoeye.judging.prompts import check_template, load_template
 from eyetoeye.judging.rules import rule_criteria, vote
 from eyetoeye.judging.templates import variables_in
 from eyetoeye.llm import local
 from eyetoeye.llm.prices import require_price
-from eyetoeye.record import checked_name
+from eyetoeye.model.endpoint import Endpoint
+from eyetoeye.model.judge import RULES, Design, Judge, Limits, Settings, WorkedExample
+from eyetoeye.model.record import checked_name
+from eyetoeye.model.task import Criterion, Task
+from eyetoeye.model.tuning import Labelled
 from eyetoeye.store import labels, studies, tuning
 from eyetoeye.store.access import Store
-from eyetoeye.task import Criterion, Task
 
 _MOST_SHOWN, _MOST_TO_CHOOSE_FROM = 12, 200
 
@@ -66,7 +66,7 @@ def _with_a_model(design: Design, task: Task) -> Settings:
 
 def check_limits(judge: Judge) -> None:
     if judge.limits.repeats > 1 and judge.settings.kind != "endpoint":
-        raise EyetoeyeError("This judge always gives the same verdict, so repeats would show nothing.")
+        raise EyetoeyeError("This judge always gives the same label, so repeats would show nothing.")
     if judge.limits.budget is not None and judge.settings.kind == "endpoint":
         for model in filter(
             None, [judge.settings.model, judge.settings.extractor, judge.settings.embeddings]

@@ -1,10 +1,10 @@
 """What a judge would send, and what its run would cost. Nothing here contacts an endpoint."""
 
-from eyetoeye.item import Item, Message
-from eyetoeye.judge import CostEstimate, Job, Judge
 from eyetoeye.judging.asking import Prompter
 from eyetoeye.llm.prices import cost, rough_tokens
 from eyetoeye.llm.running import run_sync
+from eyetoeye.model.item import Item, Message
+from eyetoeye.model.judge import CostEstimate, Job, Judge
 from eyetoeye.store import items, jobs, judge_totals
 from eyetoeye.store.access import Store
 

@@ -9,31 +9,31 @@ from itertools import product
 
 import numpy as np
 
-from eyetoeye.alignment import (
-    FEWEST_ITEMS,
-    MOST_DEVELOPMENT_ITEMS,
-    MOST_TEST_ITEMS,
-    Comparison,
-    Improvement,
-    Labelled,
-    StrategyScore,
-)
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.figure import Estimate, counted
-from eyetoeye.item import Content, Item, Message, message_text, storable
-from eyetoeye.judge import LOCAL, Call, Job, Judge, surviving
 from eyetoeye.judging import prompts
 from eyetoeye.judging.asking import open_client
 from eyetoeye.judging.drafting import free_name, hashed, with_examples
+from eyetoeye.judging.reading import json_objects, without_reasoning
 from eyetoeye.judging.templates import blocks, conversation, shipped, variables_in
-from eyetoeye.judging.trials import Answers, Progress, Trials, measure_name
-from eyetoeye.judging.verdicts import json_objects, without_reasoning
-from eyetoeye.llm.outcomes import CallFailedError
+from eyetoeye.judging.trials import Answers, TrialProgress, Trials, measure_name
+from eyetoeye.llm.replies import CallFailedError
 from eyetoeye.llm.schemas import object_schema
+from eyetoeye.model.figure import Estimate, counted
+from eyetoeye.model.item import Content, Item, Message, message_text, storable
+from eyetoeye.model.judge import LOCAL, Call, Job, Judge, surviving
+from eyetoeye.model.strategy import Strategy
+from eyetoeye.model.tuning import (
+    FEWEST_ITEMS,
+    MOST_DEVELOPMENT_ITEMS,
+    MOST_TEST_ITEMS,
+    Improvement,
+    Labelled,
+    StrategyComparison,
+    StrategyScore,
+)
 from eyetoeye.stats import intervals
 from eyetoeye.store import calls, items, judges, studies, tuning
 from eyetoeye.store.access import Store
-from eyetoeye.strategy import Strategy
 
 _CASES, _CASE_CHARACTERS = 6, 1_500
 _GUIDANCE_SCHEMA = object_schema(reasoning={"type": "string"}, guidance={"type": "string"})
@@ -56,7 +56,7 @@ def _sets(store: Store, judge: Judge) -> tuple[list[Labelled], list[Labelled]]:
 
 
 def _matches(judge: Judge, answers: Answers, sample: Sequence[Labelled]) -> intervals.Array:
-    """NaN where there is no verdict."""
+    """NaN where there is no label."""
     return np.array([answers.match(each, judge.settings.task.criteria) for each in sample], dtype=float)
 
 
@@ -65,12 +65,12 @@ def _estimate(
 ) -> Estimate:
     known = ~np.isnan(values)
     block = intervals.blocks(np.array([each.cluster for each in test], dtype=np.uint64))
-    note = f"Left out: {counted(int((~known).sum()), 'item')} without a verdict." if not known.all() else None
+    note = f"Left out: {counted(int((~known).sum()), 'item')} without a label." if not known.all() else None
     return intervals.mean(values[known], block[known], ends).noting(note)
 
 
 async def improve(
-    store: Store, judge: Judge, name: str | None, candidates: int, writer: str | None, progress: Progress
+    store: Store, judge: Judge, name: str | None, candidates: int, writer: str | None, progress: TrialProgress
 ) -> Improvement:
     development, test = _sets(store, judge)
     name = free_name(store, judge, name)
@@ -87,7 +87,7 @@ async def improve(
         for text in rewrites
     ]
     answers = [await trials.of(f"Trying candidate {n}", each, development) for n, each in enumerate(tried, 1)]
-    # In choosing, a missing verdict is a miss: a candidate must not win by dodging the hard items.
+    # In choosing, a missing label is a miss: a candidate must not win by dodging the hard items.
     scores = [float(np.nan_to_num(_matches(judge, each, development)).mean()) for each in (present, *answers)]
     result = Improvement(
         judge=judge.name, measure=measure_name(judge.settings.task.criteria), development=tuple(scores)
@@ -124,7 +124,7 @@ async def _rewrites(
     missed = [development[place] for place in np.argsort(matches, kind="stable") if matches[place] < 1]
     if not missed:
         raise EyetoeyeError(
-            f"{judge.name!r} gave no verdict on the development set that differs from people's."
+            f"{judge.name!r} gave no label on the development set that differs from people's."
         )
     missed = missed[: wanted * _CASES]
     texts = items.get_items(trials.store, [each.key for each in missed])
@@ -166,13 +166,13 @@ def _case(judge: Judge, item: Item, labelled: Labelled, answers: Answers) -> str
         return text and text[:_CASE_CHARACTERS] + (" [shortened]" if len(text) > _CASE_CHARACTERS else "")
 
     names = ("response_a", "response_b") if len(item.responses) == 2 else ("response",)
-    verdicts = {each.name: answers.verdict(labelled.key, each) for each in judge.settings.task.criteria}
+    said = {each.name: answers.label(labelled.key, each) for each in judge.settings.task.criteria}
     parts: dict[str, Content | None] = {
         "context": item.context,
         "prompt": item.prompt,
         "reference": item.reference,
         **dict(zip(names, item.responses, strict=True)),
-        "model_rating": json.dumps(verdicts, ensure_ascii=False),
+        "model_rating": json.dumps(said, ensure_ascii=False),
         "model_reasons": answers.reasons.get(labelled.key),
         "people_ratings": json.dumps(labelled.values, ensure_ascii=False),
         "people_notes": "\n".join(labelled.notes) or None,
@@ -181,8 +181,8 @@ def _case(judge: Judge, item: Item, labelled: Labelled, answers: Answers) -> str
 
 
 async def compare(
-    store: Store, judge: Judge, models: Sequence[str], strategies: Sequence[Strategy], progress: Progress
-) -> Comparison:
+    store: Store, judge: Judge, models: Sequence[str], strategies: Sequence[Strategy], progress: TrialProgress
+) -> StrategyComparison:
     _, test = _sets(store, judge)
     if any(model.startswith(LOCAL) != (judge.settings.kind == "local") for model in models):
         raise EyetoeyeError(
@@ -197,7 +197,7 @@ async def compare(
         )
         match = _estimate(_matches(judge, answers, test), test)
         scores.append(StrategyScore(model=model, strategy=strategy, match=match))
-    result = Comparison(
+    result = StrategyComparison(
         judge=judge.name, measure=measure_name(judge.settings.task.criteria), scores=tuple(scores)
     )
     return result.model_copy(update={"looks": tuning.count_look(store, judge.study_id, result)})

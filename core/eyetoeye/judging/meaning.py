@@ -1,9 +1,9 @@
 """Asking a model whether two texts mean the same."""
 
-from eyetoeye.item import Message
+from eyetoeye.judging.reading import read_reply
 from eyetoeye.judging.templates import blocks, conversation, shipped
-from eyetoeye.judging.verdicts import read_verdict
-from eyetoeye.task import Criterion
+from eyetoeye.model.item import Message
+from eyetoeye.model.task import Criterion
 
 
 def same_meaning_messages(text: str, reference: str) -> list[Message]:
@@ -14,5 +14,5 @@ def same_meaning_messages(text: str, reference: str) -> list[Message]:
 
 def read_same_meaning(reply: str) -> bool | None:
     """None if the reply says neither YES nor NO."""
-    value = read_verdict(reply, [Criterion(name="same", scale="binary")]).values["same"]
+    value = read_reply(reply, [Criterion(name="same", scale="binary")]).values["same"]
     return None if value is None else value == "yes"

@@ -6,13 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.item import Content, Item, Message
-from eyetoeye.judge import Kind, Settings
+from eyetoeye.judging.reading import reason_key
 from eyetoeye.judging.templates import blocks, conversation, render, shipped, variables_in
-from eyetoeye.judging.verdicts import reason_key
-from eyetoeye.label import Side
 from eyetoeye.llm.schemas import object_schema
-from eyetoeye.task import Criterion, Task, number_text
+from eyetoeye.model.item import Content, Item, Message
+from eyetoeye.model.judge import Kind, Settings
+from eyetoeye.model.label import Side
+from eyetoeye.model.task import Criterion, Task, number_text
 
 PRESETS = {
     "rubric": "The rubric, with reasons first",

@@ -7,11 +7,11 @@ from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
-from eyetoeye.item import Content, Item, message_text, tool_calls
-from eyetoeye.judge import Call, Job, Judge
+from eyetoeye.model.item import Content, Item, message_text, tool_calls
+from eyetoeye.model.judge import Call, Job, Judge
+from eyetoeye.model.task import Criterion, Task, number_text
 from eyetoeye.store import items, jobs
 from eyetoeye.store.access import Store
-from eyetoeye.task import Criterion, Task, number_text
 
 _WORD = re.compile(r"\w+")
 
@@ -109,8 +109,8 @@ def _panel(store: Store, panel: Judge, due: Sequence[Job]) -> list[Call]:
         values: dict[str, str | None] = {}
         tallies, cause = [], None
         for criterion in criteria:
-            verdicts = (criterion.merged(given) for given in answers[job.key, criterion.name].values())
-            votes = [verdict for verdict in verdicts if verdict is not None]
+            merged = (criterion.merged(given) for given in answers[job.key, criterion.name].values())
+            votes = [value for value in merged if value is not None]
             quorum = len(votes) > len(members) / 2
             split = "tie" if criterion.scale == "preference" else None
             values[criterion.name] = (vote(votes, criterion) or split) if quorum else None

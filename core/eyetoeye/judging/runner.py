@@ -10,14 +10,14 @@ from functools import partial
 from itertools import islice
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.item import Item
-from eyetoeye.judge import Call, Job, Judge, surviving
 from eyetoeye.judging.asking import Asker, open_asker
 from eyetoeye.judging.rules import apply_rule
 from eyetoeye.judging.spool import Spool
-from eyetoeye.llm.outcomes import StoppedError
 from eyetoeye.llm.prices import Budget
+from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import work_through
+from eyetoeye.model.item import Item
+from eyetoeye.model.judge import Call, Job, Judge, surviving
 from eyetoeye.store import calls, items, jobs, judge_totals, judges, studies
 from eyetoeye.store.access import Store
 from eyetoeye.store.judges import Activity
@@ -29,7 +29,7 @@ _FEWEST_TEXTS = 64
 _INTERRUPTED = "interrupted"
 
 
-class Run:
+class JudgeRun:
     """One stretch of a judge's work. It is `over` once the judge is changed or the lease is lost."""
 
     def __init__(self, store: Store, judge: Judge, holder: str, version: int) -> None:
@@ -79,7 +79,7 @@ class Run:
             judges.remember_dropped(self.store, self.judge.id, sorted(dropped))
 
 
-Work = Callable[[Run], Awaitable[None]]
+Work = Callable[[JudgeRun], Awaitable[None]]
 
 
 async def run_judge(
@@ -98,7 +98,7 @@ async def run_judge(
         while (version := await asyncio.to_thread(hold)) is not None:
             judge = await asyncio.to_thread(judges.get_judge, store, judge_id)
             if judge.state in ("paused", "stopped") or await _stretch(
-                Run(store, judge, holder, version), work
+                JudgeRun(store, judge, holder, version), work
             ):
                 return True
         return False
@@ -106,7 +106,7 @@ async def run_judge(
         await asyncio.to_thread(judges.release, store, judge_id, holder)
 
 
-async def _stretch(run: Run, work: Work) -> bool:
+async def _stretch(run: JudgeRun, work: Work) -> bool:
     """Whether the work came to an end."""
     heartbeat = asyncio.create_task(run.keep_alive())
     try:
@@ -127,7 +127,7 @@ async def _stretch(run: Run, work: Work) -> bool:
     return not run.over
 
 
-async def live(run: Run) -> None:
+async def live(run: JudgeRun) -> None:
     """Make every due call now."""
     store, judge = run.store, run.judge
     if judge.state != "active":
@@ -170,7 +170,7 @@ async def _ask_all(asker: Asker, feed: "_Feed", spool: Spool) -> None:
 class _Feed(AsyncIterator[tuple[Job, Item]]):
     """Due jobs with their items, a page at a time. Items that people have just been handed jump the line."""
 
-    def __init__(self, run: Run) -> None:
+    def __init__(self, run: JudgeRun) -> None:
         self._run = run
         self._line: deque[Job] = deque()
         self._texts: dict[int, Item] = {}

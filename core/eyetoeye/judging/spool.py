@@ -16,9 +16,9 @@ from typing import NamedTuple
 from pydantic import TypeAdapter, ValidationError
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.item import Item
-from eyetoeye.judge import Call, Judge
-from eyetoeye.record import Record
+from eyetoeye.model.item import Item
+from eyetoeye.model.judge import Call, Judge
+from eyetoeye.model.record import Record
 from eyetoeye.store import calls, items
 from eyetoeye.store.access import Store
 

@@ -12,7 +12,7 @@ from jinja2.exceptions import SecurityError
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.item import Content, Message, message_text, tool_calls
+from eyetoeye.model.item import Content, Message, message_text, tool_calls
 from eyetoeye.resources import DATA
 
 _DIVIDER = re.compile(r"^---[ \t]*\r?\n", re.MULTILINE)

@@ -7,16 +7,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from eyetoeye.alignment import Labelled
-from eyetoeye.judge import Call, Job, Judge, Settings
 from eyetoeye.judging.asking import open_asker
 from eyetoeye.llm.prices import Budget
 from eyetoeye.llm.running import run_each
+from eyetoeye.model.judge import Call, Job, Judge, Settings
+from eyetoeye.model.task import Criterion
+from eyetoeye.model.tuning import Labelled
 from eyetoeye.store import calls, items, jobs, judge_totals
 from eyetoeye.store.access import Store
-from eyetoeye.task import Criterion
 
-Progress = Callable[[str, int, int], object]
+TrialProgress = Callable[[str, int, int], object]
 """Told the step in words, the calls made in it, and their number in all."""
 
 
@@ -33,21 +33,21 @@ class Answers:
         if reason and job.shown_first != "b":  # Only then do its "A" and "B" mean ours.
             self.reasons[job.key] = reason
 
-    def verdict(self, key: int, criterion: Criterion) -> str | None:
+    def label(self, key: int, criterion: Criterion) -> str | None:
         return criterion.merged(self.values[key, criterion.name])
 
     def match(self, labelled: Labelled, criteria: Sequence[Criterion]) -> float | None:
-        """From 0 to 1, averaged over the criteria that people answered. None if a verdict is missing."""
+        """From 0 to 1, averaged over the criteria that people answered. None if a label is missing."""
         shares = []
         for criterion in (each for each in criteria if each.name in labelled.values):
-            votes, verdict = labelled.values[criterion.name], self.verdict(labelled.key, criterion)
-            if verdict is None:
+            votes, label = labelled.values[criterion.name], self.label(labelled.key, criterion)
+            if label is None:
                 return None
             if criterion.numeric:
                 low, high = criterion.bounds
-                shares.append(1 - abs(float(verdict) - statistics.mean(map(float, votes))) / (high - low))
+                shares.append(1 - abs(float(label) - statistics.mean(map(float, votes))) / (high - low))
             else:
-                shares.append(votes.count(verdict) / len(votes))
+                shares.append(votes.count(label) / len(votes))
         return statistics.mean(shares) if shares else None
 
 
@@ -60,7 +60,7 @@ def measure_name(criteria: Sequence[Criterion]) -> str:
 class Trials:
     """Calls on a judge's account: they count towards its cost and budget, and give no labels."""
 
-    def __init__(self, store: Store, judge: Judge, progress: Progress) -> None:
+    def __init__(self, store: Store, judge: Judge, progress: TrialProgress) -> None:
         self.store, self.judge, self._progress = store, judge, progress
         self.budget = Budget(judge.limits.budget, *judge_totals.budget_used(store, judge))
         self.book = partial(calls.save_trials, store, judge.id, judge.study_id)

@@ -9,9 +9,9 @@ from contextlib import contextmanager
 from functools import partial
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judge import Judge
 from eyetoeye.judging.batches import in_batches
 from eyetoeye.judging.runner import POLL_SECONDS, live, run_judge
+from eyetoeye.model.judge import Judge
 from eyetoeye.store import batches, judges
 from eyetoeye.store.access import Store
 
@@ -39,11 +39,11 @@ async def _serve(store: Store, leaving: threading.Event) -> None:
     seen: dict[int, str] = {}
     causes, revived = _MENDED_BY_RESTART, -float("inf")
 
-    async def attend(judge_id: int, sign: str) -> None:
+    async def attend(judge_id: int, revision: str) -> None:
         started = time.monotonic()
         try:
             if await run_judge(store, judge_id, live):
-                seen[judge_id] = sign
+                seen[judge_id] = revision
         except EyetoeyeError as error:  # Such as a study that was deleted meanwhile.
             _LOG.info("A judge was left: %s", error)
         except Exception as error:
@@ -58,9 +58,9 @@ async def _serve(store: Store, leaving: threading.Event) -> None:
             if time.monotonic() - revived > _REVIVAL_SECONDS:
                 await asyncio.to_thread(judges.revive, store, causes)
                 causes, revived = _PASSING, time.monotonic()
-            for judge_id, sign in (await asyncio.to_thread(judges.wake_signs, store)).items():
-                if seen.get(judge_id) != sign and (judge_id not in running or running[judge_id].done()):
-                    running[judge_id] = asyncio.create_task(attend(judge_id, sign))
+            for judge_id, revision in (await asyncio.to_thread(judges.work_revisions, store)).items():
+                if seen.get(judge_id) != revision and (judge_id not in running or running[judge_id].done()):
+                    running[judge_id] = asyncio.create_task(attend(judge_id, revision))
         except Exception:  # A full disk may pass, and the worker must still be there when it does.
             _LOG.exception("The judges' worker could not read the database")
             await asyncio.to_thread(leaving.wait, _LONGEST_REST_SECONDS)

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from eyetoeye.item import Message, call_texts, message_text
 from eyetoeye.llm.neighbours import Index
-from eyetoeye.strategy import Strategy
+from eyetoeye.model.item import Message, call_texts, message_text
+from eyetoeye.model.strategy import Strategy
 
 if TYPE_CHECKING:
     from eyetoeye.llm.client import Client

@@ -9,8 +9,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
-from eyetoeye.item import Message
-from eyetoeye.llm.outcomes import CallFailedError, StoppedError
+from eyetoeye.llm.replies import CallFailedError, StoppedError
+from eyetoeye.model.item import Message
 
 INSTALL_ADVICE = (
     "A local judge needs the `local` extra. Install eyetoeye again with it: pip install '.[local]'"

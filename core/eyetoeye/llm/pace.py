@@ -5,8 +5,8 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from eyetoeye.llm.outcomes import StoppedError
 from eyetoeye.llm.prices import Budget
+from eyetoeye.llm.replies import StoppedError
 
 _FIRST_CALL_ALONE_SECONDS = 2
 _RECHECK_SECONDS = 0.1

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from eyetoeye.endpoint import Endpoint
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.item import Message, message_text
-from eyetoeye.llm.outcomes import StoppedError
+from eyetoeye.llm.replies import StoppedError
+from eyetoeye.model.endpoint import Endpoint
+from eyetoeye.model.item import Message, message_text
 
 _CHARACTERS_PER_TOKEN = 4
 _BATCH_SHARE = 0.5

@@ -9,10 +9,10 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from eyetoeye.endpoint import Endpoint
-from eyetoeye.item import Message, message_text, storable
-from eyetoeye.llm.outcomes import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.llm.prices import cost
+from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
+from eyetoeye.model.endpoint import Endpoint
+from eyetoeye.model.item import Message, message_text, storable
 
 _LONGEST_DETAIL = 400
 _SMALLEST_CONTEXT = 1024

@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Itera
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
-from eyetoeye.llm.outcomes import StoppedError
+from eyetoeye.llm.replies import StoppedError
 
 J = TypeVar("J")
 R = TypeVar("R")

@@ -4,20 +4,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from eyetoeye.figure import Estimate
+from eyetoeye.model.figure import Estimate
 from eyetoeye.stats import intervals
 from eyetoeye.stats.intervals import SIGNED, Array, of_totals, totals
 from eyetoeye.stats.sheet import TIE, Judged, Labels, Sheet, divide, equal_others, known
 
 NO_OVERLAP = "No item has labels from two people yet."
-NOT_SHARED = "No item has both a person's label and this judge's verdict yet."
-NO_TRIPLE = "No item has both two people's labels and this judge's verdict yet."
+NOT_SHARED = "No item has both a person's label and this judge's label yet."
+NO_TRIPLE = "No item has both two people's labels and this judge's label yet."
 _ONE_CLASS = "{} is undefined while every label is the same: chance alone would agree every time."
 
 
 def shared(sheet: Sheet, judge: Judged) -> Labels:
-    """The people's labels on items with this judge's verdict."""
-    return sheet.people[known(judge.verdicts)[sheet.people.item]]
+    """The people's labels on items with this judge's label."""
+    return sheet.people[known(judge.values)[sheet.people.item]]
 
 
 def hits(sheet: Sheet, answers: Array) -> tuple[Array, Array]:
@@ -27,14 +27,14 @@ def hits(sheet: Sheet, answers: Array) -> tuple[Array, Array]:
 
 
 def agreement(sheet: Sheet, judge: Judged, *, ties: bool = True) -> Estimate:
-    """The share equal, over every pair of a person's label and the judge's verdict (Zheng et al. 2023)."""
-    top, bottom = hits(sheet, judge.verdicts)
+    """The share equal, over every pair of a person's label and the judge's label (Zheng et al. 2023)."""
+    top, bottom = hits(sheet, judge.values)
     if not bottom.any():
         return Estimate(note=NOT_SHARED)
     if not ties:
-        decided = judge.verdicts != TIE
+        decided = judge.values != TIE
         tied = sheet.per_item(sheet.people, sheet.people.value == TIE)
-        top, bottom = top * decided, (bottom - tied * known(judge.verdicts)) * decided
+        top, bottom = top * decided, (bottom - tied * known(judge.values)) * decided
     return _share_of_pairs(sheet, top, bottom)
 
 
@@ -67,7 +67,7 @@ def kappa(first: Array, second: Array, block: Array, *, quadratic: bool = False)
 
 def judge_kappa(sheet: Sheet, judge: Judged, *, quadratic: bool = False) -> Estimate:
     people = shared(sheet, judge)
-    said = sheet.classed(judge.verdicts[people.item])
+    said = sheet.classed(judge.values[people.item])
     return kappa(sheet.classed(people.value), said, sheet.block(people), quadratic=quadratic)
 
 
@@ -140,7 +140,7 @@ def concordance(sheet: Sheet, judge: Judged) -> Estimate:
     people = shared(sheet, judge)
     if not len(people):
         return Estimate(note=NOT_SHARED)
-    said = judge.verdicts[people.item]
+    said = judge.values[people.item]
     if (spread := np.concatenate([people.value, said]).std()) < 1e-9:
         return Estimate(n=len(people), note=_ONE_CLASS.format("Concordance"))
     sums = np.hstack([totals(sheet.block(people), each) for each in concordance_columns(people.value, said)])

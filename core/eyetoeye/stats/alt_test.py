@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import stdtr
 
-from eyetoeye.figure import Estimate
+from eyetoeye.model.figure import Estimate
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import pooled_gap
 from eyetoeye.stats.intervals import SHARE, Array, totals
@@ -50,9 +50,9 @@ class AltTest:
 
 
 def contest(sheet: Sheet, judge: Judged) -> Contest:
-    usable = ((sheet.votes > 1) & known(judge.verdicts))[sheet.people.item]
+    usable = ((sheet.votes > 1) & known(judge.values))[sheet.people.item]
     labels = sheet.people[usable]
-    others, said = sheet.votes[labels.item] - 1, judge.verdicts[labels.item]
+    others, said = sheet.votes[labels.item] - 1, judge.values[labels.item]
     if sheet.criterion.numeric:
         # Whoever is nearer the others' mean also has the smaller root mean squared difference.
         mean = (sheet.per_item(labels, labels.value)[labels.item] - labels.value) / others

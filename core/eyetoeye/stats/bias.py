@@ -6,14 +6,14 @@ from typing import Any
 
 import numpy as np
 
-from eyetoeye.figure import Estimate
-from eyetoeye.label import NO_FAMILY, Rater
+from eyetoeye.model.figure import Estimate
+from eyetoeye.model.label import NO_FAMILY, Rater
+from eyetoeye.model.task import Criterion
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.flags import Leaning, with_flags
 from eyetoeye.stats.intervals import SHARE, SIGNED, Array, totals
 from eyetoeye.stats.sheet import TIE, A, B, Judged, Labels, Sheet, known
-from eyetoeye.task import Criterion
 
 _FORMATS = {"list": (1, "lists"), "heading": (2, "headings"), "bold": (4, "bold text")}
 UNSHUFFLED = "Sides were not shuffled, so this mixes a side bias with that response's merit."
@@ -113,7 +113,7 @@ def _as_preferences(sheet: Sheet, judge: Judged) -> tuple[Sheet, Judged]:
     criterion = Criterion(name=sheet.criterion.name, scale="preference")
     return (
         replace(sheet, criterion=criterion, people=people),
-        replace(judge, calls=calls, verdicts=picked(judge.verdicts)),
+        replace(judge, calls=calls, values=picked(judge.values)),
     )
 
 
@@ -202,7 +202,7 @@ def _own_wins(sheet: Sheet, judge: Judged, owned: Array) -> Leaning:
     side = _side(*owned.T)
     judged, human = (
         np.select([side == A, side == B], [score, 1 - score], np.nan)
-        for score in (sheet.score(judge.verdicts), sheet.human_scores)
+        for score in (sheet.score(judge.values), sheet.human_scores)
     )
     question = _Question("self_preference", "Self-preference", "Win rate of the judge's own family", _OWN)
     return _paired(sheet, question, judged, human)
@@ -211,12 +211,12 @@ def _own_wins(sheet: Sheet, judge: Judged, owned: Array) -> Leaning:
 def _leniency(sheet: Sheet, judge: Judged) -> Leaning:
     measure = "Mean score" if sheet.criterion.numeric else "Share of yes"
     question = _Question("leniency", "Leniency", measure, "is {} lenient than people are")
-    return _paired(sheet, question, sheet.score(judge.verdicts), sheet.human_scores)
+    return _paired(sheet, question, sheet.score(judge.values), sheet.human_scores)
 
 
 def _score_leanings(sheet: Sheet, judge: Judged, owned: Array) -> Iterator[Leaning]:
     """The bonus that responses with a trait get over the rest, which leaves general leniency out."""
-    said, human, length = sheet.score(judge.verdicts), sheet.human_scores, sheet.items.length[:, 0]
+    said, human, length = sheet.score(judge.values), sheet.human_scores, sheet.items.length[:, 0]
     both = known(said) & known(human)
     traits = []
     if (texts := both & (length >= 0)).any():
@@ -249,12 +249,12 @@ def _scale_use(sheet: Sheet, judge: Judged) -> Leaning | None:
         question = _Question(
             "ties", "Use of the scale", "Share of ties", "ends in a tie {} often than people do"
         )
-        ties = np.where(known(judge.verdicts), judge.verdicts == TIE, np.nan)
+        ties = np.where(known(judge.values), judge.values == TIE, np.nan)
         return _paired(sheet, question, ties, sheet.item_means(sheet.people, sheet.people.value == TIE))
     people = shared(sheet, judge)
     if sheet.criterion.scale == "binary" or len(people) < 2:
         return None
-    return _spread(sheet, people, judge.verdicts[people.item])
+    return _spread(sheet, people, judge.values[people.item])
 
 
 def _spread(sheet: Sheet, people: Labels, said: Array) -> Leaning:

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyetoeye.figure import Estimate
-from eyetoeye.label import HUMANS
+from eyetoeye.model.figure import Estimate
+from eyetoeye.model.label import HUMANS
+from eyetoeye.model.task import Criterion
 from eyetoeye.stats import agreement, bias, classes
 from eyetoeye.stats.flags import Leaning
 from eyetoeye.stats.sheet import Judged, Sheet, known
-from eyetoeye.task import Criterion
 
 
 @dataclass(frozen=True)
@@ -47,11 +47,11 @@ def _untested(sheet: Sheet, leanings: list[Leaning], family: tuple[str, ...]) ->
 
 
 def summarise_bias(sheet: Sheet, judge: Judged) -> Bias:
-    both = known(judge.verdicts) & (sheet.votes > 0)
+    both = known(judge.values) & (sheet.votes > 0)
     shared = bool(both.any())
     people = agreement.shared(sheet, judge) if shared else sheet.people
-    judged = np.flatnonzero(both if shared else known(judge.verdicts))
-    sides = {HUMANS: (people.value, people.item), judge.name: (judge.verdicts[judged], judged)}
+    judged = np.flatnonzero(both if shared else known(judge.values))
+    sides = {HUMANS: (people.value, people.item), judge.name: (judge.values[judged], judged)}
     family, leanings = bias.family(judge.rater, sheet.items.models), bias.leanings(sheet, judge)
     return Bias(
         criterion=sheet.criterion,

@@ -4,8 +4,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from eyetoeye.figure import Estimate, counted
-from eyetoeye.record import Record
+from eyetoeye.model.figure import Estimate, counted
+from eyetoeye.model.record import Record
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.intervals import SHARE, Array, totals
@@ -46,7 +46,7 @@ def bands(sheet: Sheet, values: Array) -> Array:
 
 def confusion(sheet: Sheet, judge: Judged) -> Confusion:
     people, names = shared(sheet, judge), band_names(sheet)
-    cell = bands(sheet, people.value) * len(names) + bands(sheet, judge.verdicts[people.item])
+    cell = bands(sheet, people.value) * len(names) + bands(sheet, judge.values[people.item])
     size = len(names) ** 2
     once = np.unique(people.item.astype(np.int64) * size + cell) % size
     counts, items = (
@@ -57,8 +57,8 @@ def confusion(sheet: Sheet, judge: Judged) -> Confusion:
 
 def recoding_notes(sheet: Sheet, judge: Judged, people: Labels) -> list[str]:
     """What was merged or rounded in the pairs of these `people`'s labels with the judge's."""
-    said, notes = judge.verdicts[people.item], []
-    changed = sheet.per_item(judge.calls, judge.calls.value != judge.verdicts[judge.calls.item]) > 0
+    said, notes = judge.values[people.item], []
+    changed = sheet.per_item(judge.calls, judge.calls.value != judge.values[judge.calls.item]) > 0
     if merged := distinct(people.item[changed[people.item]]):
         result = "their mean" if sheet.criterion.numeric else "a tie"
         notes.append(f"On {counted(merged, 'item')}, the judge's two orders differed, and count as {result}.")
@@ -92,8 +92,8 @@ def majority(sheet: Sheet) -> Array:
 
 def _class_totals(sheet: Sheet, judge: Judged, truths: Array) -> tuple[Array, Array, Array]:
     """Per block and class: the items that the judge got right, that it called so, and that are so."""
-    both = known(truths) & known(judge.verdicts)
-    truth, said = truths[both].astype(np.intp), sheet.classed(judge.verdicts[both])
+    both = known(truths) & known(judge.values)
+    truth, said = truths[both].astype(np.intp), sheet.classed(judge.values[both])
     block, size = sheet.items.block[both], len(sheet.criterion.classes)
     return (
         totals(block, truth == said, truth, size),
@@ -107,7 +107,7 @@ def macro_f1(sheet: Sheet, judge: Judged, truths: Array) -> Estimate:
     right, called, actual = _class_totals(sheet, judge, truths)
     used = (called + actual).any(axis=0)
     if not (size := int(used.sum())):
-        return Estimate(note="No item has both a majority among the people and this judge's verdict yet.")
+        return Estimate(note="No item has both a majority among the people and this judge's label yet.")
     each = np.eye(size)
     return intervals.of_totals(
         lambda total: (2 * total[:size] / total[size:]).mean(axis=0),
@@ -144,12 +144,12 @@ class CalibrationPoint(Record):
 
 def calibration(sheet: Sheet, judge: Judged) -> list[CalibrationPoint]:
     """The people's mean score by the judge's answer; for categories, the share of them who agree."""
-    both = known(judge.verdicts) & (sheet.votes > 0)
-    said, names = judge.verdicts[both], band_names(sheet)
+    both = known(judge.values) & (sheet.votes > 0)
+    said, names = judge.values[both], band_names(sheet)
     if sheet.scored:
         human, ideal = sheet.human_scores[both], sheet.score(said)
     else:
-        agrees = sheet.people.value == judge.verdicts[sheet.people.item]
+        agrees = sheet.people.value == judge.values[sheet.people.item]
         human, ideal = sheet.item_means(sheet.people, agrees)[both], np.ones(len(said))
     band = bands(sheet, said)
     means = intervals.means(human, sheet.items.block[both], band, len(names), sheet.ends)

@@ -8,14 +8,14 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eyetoeye.figure import number
-from eyetoeye.standard import Standard
+from eyetoeye.model.figure import number
+from eyetoeye.model.standard import Standard
+from eyetoeye.model.task import number_text
 from eyetoeye.stats import agreement
 from eyetoeye.stats.alt_test import Contest
 from eyetoeye.stats.intervals import SHARE, Array, Range, totals
 from eyetoeye.stats.sequence import Measure
 from eyetoeye.stats.sheet import TIE, A, B, Judged, Sheet, distinct, known
-from eyetoeye.task import number_text
 
 FEWEST_UNCOMMON = 10
 """Where a class is rare, a good judge too may miss its first few items. It is refused on no fewer."""
@@ -65,7 +65,7 @@ class Condition:
 
 def baselines(sheet: Sheet, judge: Judged) -> list[Baseline]:
     """The best constant label and, for pairs with texts, the longer response. None without shared items."""
-    both = known(judge.verdicts) & (sheet.votes > 0)
+    both = known(judge.values) & (sheet.votes > 0)
     if not both.any():
         return []
     constant, text = _best_constant(sheet, both)
@@ -96,7 +96,7 @@ def near_a_person(match: Contest, standard: Standard) -> Condition:
 
 
 def above_baseline(sheet: Sheet, judge: Judged, baseline: Baseline) -> Condition:
-    gaps = agreement.gaps(sheet, judge.verdicts, baseline.labels)
+    gaps = agreement.gaps(sheet, judge.values, baseline.labels)
     return _lead(sheet, "baseline", f"its lead over {baseline.name}", *gaps, 0)
 
 
@@ -113,7 +113,7 @@ def _lead(
 def above_kappa(sheet: Sheet, judge: Judged, standard: Standard) -> Condition:
     """Cohen's kappa with the people: quadratic for likert, and Lin's concordance for continuous scores."""
     people = agreement.shared(sheet, judge)
-    theirs, its = people.value, judge.verdicts[people.item]
+    theirs, its = people.value, judge.values[people.item]
     if sheet.criterion.classes:
         theirs, its = sheet.classed(theirs), sheet.classed(its)
     if sheet.criterion.numeric:
@@ -137,7 +137,7 @@ def above_recalls(sheet: Sheet, judge: Judged, standard: Standard) -> Iterator[C
     for name, least in standard.least_recalls(sheet.criterion).items():
         place = sheet.criterion.classes.index(name)
         if len(item := people.item[sheet.classed(people.value) == place]):
-            found = sheet.classed(judge.verdicts[item]) == place
+            found = sheet.classed(judge.values[item]) == place
             measure = _measure(sheet, item, [found, np.ones(len(item))], _ratio, [[0, 1], [1, 1]])
             yield Condition("target", f"its recall of “{name}”", measure, least, SHARE, ".0%")
 

@@ -1,13 +1,13 @@
-"""Which labels count: a judge's verdicts, the people's random sample, and gold."""
+"""Which labels count: a judge's labels, the people's random sample, and gold."""
 
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
-from eyetoeye.label import Rater, RaterKind
+from eyetoeye.model.label import Rater, RaterKind
+from eyetoeye.model.task import Criterion
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.sheet import TIE, Items, Judged, Labels, Sheet, distinct, divide
-from eyetoeye.task import Criterion
 
 
 def latest(labels: Labels, raters: Sequence[Rater]) -> Labels:
@@ -103,13 +103,13 @@ def _judged(criterion: Criterion, size: int, rater: Rater, labels: Labels, tunin
     tuned = np.zeros(len(labels), bool) if tuning is None else np.isin(labels.item, tuning)
     first_run = _standing(labels[~tuned & (labels.repeat == 0)], size)
     unanswered = np.isnan(first_run.value)
-    verdicts = _verdicts(criterion, size, rater, first_run)
+    values = _merged(criterion, size, rater, first_run)
     failed = np.bincount(first_run.item, unanswered, size) > 0
-    contradicted = np.isnan(verdicts) & ~failed & (np.bincount(first_run.item, minlength=size) > 1)
+    contradicted = np.isnan(values) & ~failed & (np.bincount(first_run.item, minlength=size) > 1)
     return Judged(
         rater=rater,
         calls=first_run[~unanswered],
-        verdicts=verdicts,
+        values=values,
         reruns=labels[~tuned & (labels.repeat > 0)],
         failed=np.flatnonzero(failed | contradicted),
         contradicted=int(contradicted.sum()),
@@ -118,7 +118,7 @@ def _judged(criterion: Criterion, size: int, rater: Rater, labels: Labels, tunin
 
 
 def _standing(run: Labels, size: int) -> Labels:
-    """A verdict without an order replaces those with one, and the other way round."""
+    """A label without an order replaces those with one, and the other way round."""
     ordered = run.first >= 0
     if ordered.all() or not ordered.any():
         return run
@@ -127,10 +127,10 @@ def _standing(run: Labels, size: int) -> Labels:
     return run[ordered == (newest[1] > newest[0])[run.item]]
 
 
-def _verdicts(criterion: Criterion, size: int, rater: Rater, run: Labels) -> Array:
+def _merged(criterion: Criterion, size: int, rater: Rater, run: Labels) -> Array:
     """One value for each of `size` items, from one run's calls. NaN after a failure, or between orders.
 
-    Where the two orders differ, a preference is a tie, a score is their mean, and a class has no verdict.
+    Where the two orders differ, a preference is a tie, a score is their mean, and a class has no label.
     """
     calls = np.bincount(run.item, minlength=size)
     merged = divide(np.bincount(run.item, run.value, size), calls)

@@ -8,7 +8,7 @@ from itertools import combinations
 import numpy as np
 from scipy.special import ndtri, stdtr, stdtrit
 
-from eyetoeye.figure import Estimate
+from eyetoeye.model.figure import Estimate
 from eyetoeye.stats import intervals
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.ppi import Mean

@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from eyetoeye.figure import Estimate, counted
-from eyetoeye.standard import FEWEST_ITEMS, Standard
+from eyetoeye.model.figure import Estimate, counted
+from eyetoeye.model.standard import FEWEST_ITEMS, Standard
 from eyetoeye.stats import agreement, alt_test, conditions
 from eyetoeye.stats.conditions import Baseline, Condition
 from eyetoeye.stats.sheet import Judged, Labels, Sheet, distinct, known
@@ -74,7 +74,7 @@ class Evidence:
     def conditions(self) -> list[Condition]:
         """All must be met, so none needs a correction. Empty while all agree on one label."""
         sheet, judge, standard, baselines = self.sheet, self.judge, self.standard, self.baselines
-        if not self.varied and (self.shared.value == judge.verdicts[self.shared.item]).all():
+        if not self.varied and (self.shared.value == judge.values[self.shared.item]).all():
             return []
         if self.against_people:
             found = [conditions.near_a_person(self.contest, standard)]
@@ -100,8 +100,8 @@ class Evidence:
 def gather(sheet: Sheet, judge: Judged, standard: Standard) -> Evidence:
     """Against the people, unless they seldom overlap and gold covers more of the judge's items."""
     found = Evidence(sheet, judge, standard, gold=False)
-    # Adjudicated gold covers disputed items alone, which are no fair sample.
+    # Adjudicated gold covers only hard items, which are no fair sample.
     gold = sheet.gold[~sheet.gold.picked]
-    if found.against_people or np.count_nonzero(known(judge.verdicts[gold.item])) <= found.items:
+    if found.against_people or np.count_nonzero(known(judge.values[gold.item])) <= found.items:
         return found
     return Evidence(agreement.against_gold(replace(sheet, gold=gold)), judge, standard, gold=True)

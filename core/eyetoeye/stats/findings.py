@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eyetoeye.figure import Estimate, Figure, counted
-from eyetoeye.label import HUMANS
-from eyetoeye.standard import Standard
+from eyetoeye.model.figure import Estimate, Figure, counted
+from eyetoeye.model.label import HUMANS
+from eyetoeye.model.standard import Standard
 from eyetoeye.stats import bias, bias_summary, classes, raters, standings, summaries
 from eyetoeye.stats.bias_summary import Bias
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.sheet import Labels, Sheet
 from eyetoeye.stats.standings import Leaderboard
-from eyetoeye.stats.summaries import Agreement, Comparison, Metrics
+from eyetoeye.stats.summaries import Agreement, JudgeComparison, Metrics
 
 PERSON_METRICS = ("agreement", "gold_accuracy", "first_position_rate")
 _Row = tuple[str, str, str | None, Estimate]
@@ -25,7 +25,7 @@ class Findings:
     agreement: Agreement
     confusions: dict[str, classes.Confusion]
     class_scores: dict[str, list[classes.ClassScore]]
-    comparisons: list[Comparison]
+    comparisons: list[JudgeComparison]
     grid: raters.Grid
     biases: list[Bias]
     leaderboard: Leaderboard | None

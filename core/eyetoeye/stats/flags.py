@@ -5,8 +5,8 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, computed_field
 
-from eyetoeye.figure import Estimate, number
-from eyetoeye.record import Record
+from eyetoeye.model.figure import Estimate, number
+from eyetoeye.model.record import Record
 from eyetoeye.stats import intervals
 from eyetoeye.stats.differences import holm
 

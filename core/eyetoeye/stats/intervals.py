@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.special import ndtr, stdtrit
 
-from eyetoeye.figure import Estimate
+from eyetoeye.model.figure import Estimate
 
 Array = NDArray[Any]
 Range = tuple[float, float]

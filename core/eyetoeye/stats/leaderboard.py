@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import expit
 
-from eyetoeye.figure import Estimate
+from eyetoeye.model.figure import Estimate
 from eyetoeye.stats import intervals, ppi
 from eyetoeye.stats.differences import MOST_COMPARED, Difference, differences
 from eyetoeye.stats.intervals import UNBOUNDED, Array, totals
@@ -21,7 +21,7 @@ _NEWTON_STEPS = 50
 
 
 @dataclass(frozen=True)
-class Entries:
+class Subjects:
     """Every response of a model, or in a group. Methods take one score per item, which for a pair is a's."""
 
     sheet: Sheet
@@ -144,7 +144,7 @@ class Entries:
         return Grid(names=shown, cells=table, hidden=len(order) - size)
 
 
-def entries(sheet: Sheet) -> Entries | None:
+def subjects_of(sheet: Sheet) -> Subjects | None:
     """By group, or else by model. None without either, or if the criterion does not say which is better."""
     items, preference = sheet.items, sheet.criterion.scale == "preference"
     if not sheet.scored:
@@ -161,7 +161,7 @@ def entries(sheet: Sheet) -> Entries | None:
     return _entries(sheet, items.groups.names, np.where(sides, items.groups.group[:, None], -1), counts)
 
 
-def everything(sheet: Sheet) -> Entries | None:
+def everything(sheet: Sheet) -> Subjects | None:
     """All items as one subject with an empty name. A preference has no overall mean: one side must win."""
     if not sheet.scored or sheet.criterion.scale == "preference":
         return None
@@ -174,7 +174,7 @@ def planted(sheet: Sheet) -> Array:
     return np.asarray(unnamed & known(sheet.gold_values) & bool(sheet.items.models))
 
 
-def _entries(sheet: Sheet, names: tuple[str, ...], subjects: Array, counts: Array) -> Entries | None:
+def _entries(sheet: Sheet, names: tuple[str, ...], subjects: Array, counts: Array) -> Subjects | None:
     subjects = np.where(counts[:, None], subjects, -1)
     seen = np.bincount(subjects[subjects >= 0], minlength=len(names))
     kept = np.sort(np.argsort(-seen, kind="stable")[: min(np.count_nonzero(seen), MOST_MODELS)])
@@ -184,7 +184,7 @@ def _entries(sheet: Sheet, names: tuple[str, ...], subjects: Array, counts: Arra
     place[kept] = np.arange(len(kept))
     hidden = int(np.count_nonzero(seen)) - len(kept)
     outside = np.count_nonzero(sheet.items.chosen & (subjects[:, 0] < 0) & (subjects[:, 1] < 0))
-    return Entries(sheet, tuple(names[each] for each in kept), hidden, int(outside), place[subjects])
+    return Subjects(sheet, tuple(names[each] for each in kept), hidden, int(outside), place[subjects])
 
 
 def bradley_terry(

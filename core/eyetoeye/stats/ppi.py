@@ -4,7 +4,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from eyetoeye.figure import Estimate, counted
+from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.stats import intervals
 from eyetoeye.stats.intervals import Array, Range, totals
 from eyetoeye.stats.sheet import known

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from eyetoeye.figure import Estimate, counted
-from eyetoeye.record import Record
+from eyetoeye.model.figure import Estimate, counted
+from eyetoeye.model.record import Record
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.intervals import SHARE, Array, Range, totals
@@ -29,10 +29,10 @@ def _near(sheet: Sheet, values: Array, targets: Array) -> Array:
 
 
 def _gold_caveat(sheet: Sheet, items: Array) -> str | None:
-    disputed = int(np.isin(sheet.gold.item[sheet.gold.picked], items).sum())
+    adjudicated = int(np.isin(sheet.gold.item[sheet.gold.picked], items).sum())
     return (
-        f"Includes {counted(disputed, 'adjudicated item')}: disputed, so harder than most."
-        if disputed
+        f"Includes {counted(adjudicated, 'adjudicated item')}, and such items are harder than most."
+        if adjudicated
         else None
     )
 
@@ -55,7 +55,11 @@ def by_rater(sheet: Sheet, labels: Labels, hit: Array, counts: Array) -> list[Es
 def gold_accuracies(sheet: Sheet, people: Labels) -> list[Estimate]:
     gold = sheet.gold_values[people.item]
     shares = by_rater(sheet, people, _near(sheet, people.value, gold), known(gold))
-    caveat = "Includes adjudicated items: disputed, so harder than most." if sheet.gold.picked.any() else None
+    caveat = (
+        "Includes adjudicated items, and such items are harder than most."
+        if sheet.gold.picked.any()
+        else None
+    )
     return [share.noting(caveat) if share.n else Estimate(note=_NO_GOLD) for share in shares]
 
 
@@ -89,8 +93,8 @@ def grid(sheet: Sheet) -> Grid:
     busiest = [place for place in np.argsort(-activity, kind="stable") if activity[place]]
     answers = {}
     for judge in sheet.judges:
-        if len(items := np.flatnonzero(known(judge.verdicts))):
-            answers[judge.name] = (items, judge.verdicts[items])
+        if len(items := np.flatnonzero(known(judge.values))):
+            answers[judge.name] = (items, judge.values[items])
     everyone = len(answers) + len(busiest)
     for place in busiest[: max(MOST_IN_GRID - len(answers), 2)]:
         answers[sheet.raters[place].name] = (
@@ -115,7 +119,7 @@ def accumulating(sheet: Sheet, judge: Judged) -> list[Estimate]:
     if not len(people):
         return []
     people = people[np.argsort(people.id)]
-    close, ends = _closeness(sheet, people.value, judge.verdicts[people.item])
+    close, ends = _closeness(sheet, people.value, judge.values[people.item])
     stops = np.unique(np.geomspace(min(3, len(people)), len(people), _STEPS).round())
     step, block = np.searchsorted(stops, np.arange(len(people)), side="right"), sheet.block(people)
     new_item = np.zeros(len(people))

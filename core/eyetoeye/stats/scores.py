@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eyetoeye.figure import Estimate
+from eyetoeye.model.figure import Estimate
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import NOT_SHARED, mid_ranks
 from eyetoeye.stats.intervals import Array, Z, totals
@@ -13,11 +13,11 @@ _FEWEST_FOR_INTERVAL = 5
 
 
 def score_figures(sheet: Sheet, judge: Judged) -> dict[str, Estimate]:
-    both = known(judge.verdicts) & known(sheet.human_scores)
+    both = known(judge.values) & known(sheet.human_scores)
     if not both.any():
         metrics = ("pearson", "spearman", "kendall", "mae", "mean_difference")
         return dict.fromkeys(metrics, Estimate(note=NOT_SHARED))
-    said, human, block = judge.verdicts[both], sheet.human_scores[both], sheet.items.block[both]
+    said, human, block = judge.values[both], sheet.human_scores[both], sheet.items.block[both]
     errors = np.abs(said - human)
     return correlations(said, human, block) | {
         "mae": intervals.mean(

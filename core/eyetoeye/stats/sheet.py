@@ -6,10 +6,10 @@ from typing import Self
 
 import numpy as np
 
-from eyetoeye.figure import counted
-from eyetoeye.label import Rater
+from eyetoeye.model.figure import counted
+from eyetoeye.model.label import Rater
+from eyetoeye.model.task import Criterion
 from eyetoeye.stats.intervals import SHARE, Array, Range
-from eyetoeye.task import Criterion
 
 A, B, TIE = 0, 1, 2
 """A preference's places among its classes."""
@@ -84,11 +84,11 @@ class Judged:
     rater: Rater
     calls: Labels
     """The first run's readable answers: two for a pair that was asked in both orders."""
-    verdicts: Array
-    """For every item; NaN where there is none."""
+    values: Array
+    """Its label of every item, with both orders merged; NaN where there is none."""
     reruns: Labels
     failed: Array
-    """The items that the first run left without a verdict."""
+    """The items that the first run left without a label."""
     contradicted: int
     """How many of those got one class in one order and another in the other."""
     tuned_on: int

@@ -4,15 +4,15 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from eyetoeye.figure import Estimate
-from eyetoeye.label import HUMANS
+from eyetoeye.model.figure import Estimate
+from eyetoeye.model.label import HUMANS
+from eyetoeye.model.task import Criterion
 from eyetoeye.stats import predictor, raters
 from eyetoeye.stats.differences import Difference
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.leaderboard import Entries, entries, everything, planted
+from eyetoeye.stats.leaderboard import Subjects, everything, planted, subjects_of
 from eyetoeye.stats.ppi import Mean
 from eyetoeye.stats.sheet import Sheet, known
-from eyetoeye.task import Criterion
 
 
 @dataclass(frozen=True)
@@ -113,10 +113,10 @@ class Leaderboard:
 
 def summarise_models(sheet: Sheet) -> Leaderboard | None:
     """None for a criterion without an order, and for preferences with nothing to tell the sides by."""
-    items, subjects, whole = sheet.items, entries(sheet), everything(sheet)
+    items, subjects, whole = sheet.items, subjects_of(sheet), everything(sheet)
     if not (subjects or whole):
         return None
-    judges = {judge.name: sheet.score(judge.verdicts) for judge in sheet.judges}
+    judges = {judge.name: sheet.score(judge.values) for judge in sheet.judges}
     scores = {HUMANS: sheet.human_scores} | judges | _gold_scores(sheet)
     guesses = _guesses(sheet, judges)
     games = subjects if sheet.criterion.scale == "preference" and items.groups is None else None
@@ -158,7 +158,7 @@ def summarise_models(sheet: Sheet) -> Leaderboard | None:
 
 
 def _gold_scores(sheet: Sheet) -> dict[str, Array]:
-    # Adjudicated gold covers disputed items alone, so it says nothing of how good a model is.
+    # Adjudicated gold covers only hard items, so it says nothing of how good a model is.
     gold = sheet.gold[~sheet.gold.picked]
     by_rater = {sheet.raters[place].name: gold[gold.rater == place] for place in np.unique(gold.rater)}
     return {name: sheet.item_means(own, sheet.score(own.value)) for name, own in by_rater.items()}
@@ -174,7 +174,7 @@ def _guesses(sheet: Sheet, judges: dict[str, Array]) -> dict[str, Array]:
     }
 
 
-def _best_first(subjects: Entries, scores: dict[str, Array]) -> list[str]:
+def _best_first(subjects: Subjects, scores: dict[str, Array]) -> list[str]:
     """By the people if they have seen every subject, else by the first rater who has seen the most."""
     leader = max(map(subjects.averages, scores.values()), key=len)
     return sorted(subjects.names, key=lambda name: -leader.get(name, -np.inf))

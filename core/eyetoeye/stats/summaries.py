@@ -5,17 +5,17 @@ from itertools import combinations
 
 import numpy as np
 
-from eyetoeye.figure import Estimate, Verdict
-from eyetoeye.record import Record
-from eyetoeye.standard import Standard
+from eyetoeye.model.figure import Estimate, Verdict
+from eyetoeye.model.record import Record
+from eyetoeye.model.standard import Standard
+from eyetoeye.model.task import Criterion
 from eyetoeye.stats import agreement, alt_test, classes, conditions, evidence, intervals, raters, verdict
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.scores import score_figures
 from eyetoeye.stats.sheet import Judged, Sheet, known
-from eyetoeye.task import Criterion
 
 Metrics = dict[str, Estimate]
-_NO_VERDICTS = Estimate(note="This judge has no labels on these items.")
+_NO_LABELS = Estimate(note="This judge has no labels on these items.")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Agreement:
     failed: dict[str, int]
 
 
-class Comparison(Record):
+class JudgeComparison(Record):
     """How much better `first` matches the people than `second` does, on the items that both judged."""
 
     criterion: str
@@ -82,7 +82,7 @@ def _human_metrics(sheet: Sheet) -> Metrics:
 
 
 def _judge_metrics(sheet: Sheet, judge: Judged, truths: Array | None) -> Metrics:
-    scale, judged = sheet.criterion.scale, np.flatnonzero(known(judge.verdicts))
+    scale, judged = sheet.criterion.scale, np.flatnonzero(known(judge.values))
     found: dict[str, Estimate | None] = {}
     if truths is not None:
         found["agreement"] = agreement.agreement(sheet, judge)
@@ -97,12 +97,12 @@ def _judge_metrics(sheet: Sheet, judge: Judged, truths: Array | None) -> Metrics
     if scale == "continuous":
         found["concordance"] = agreement.concordance(sheet, judge)
     if len(sheet.gold):
-        found["gold_accuracy"] = raters.gold_accuracy(sheet, judged, judge.verdicts[judged])
+        found["gold_accuracy"] = raters.gold_accuracy(sheet, judged, judge.values[judged])
     found["order_consistency"] = agreement.order_consistency(sheet, judge)
     found["self_agreement"] = agreement.self_agreement(sheet, judge)
     asked = np.concatenate([judge.failed, judged])
     failures = intervals.mean(np.arange(len(asked)) < len(judge.failed), sheet.items.block[asked])
-    found["failure_rate"] = failures if len(asked) else _NO_VERDICTS
+    found["failure_rate"] = failures if len(asked) else _NO_LABELS
     return {metric: estimate for metric, estimate in found.items() if estimate}
 
 
@@ -114,13 +114,13 @@ def _leads(sheet: Sheet, judge: Judged, standard: Standard) -> Metrics:
         "alt_test_advantage": test.advantage,
         "lead_over_person": lead if lead.n else Estimate(note=agreement.NO_TRIPLE),
         **{
-            each.metric: agreement.lead(sheet, judge.verdicts, each.labels)
+            each.metric: agreement.lead(sheet, judge.values, each.labels)
             for each in conditions.baselines(sheet, judge)
         },
     }
 
 
-def compare_judges(sheet: Sheet) -> list[Comparison]:
+def compare_judges(sheet: Sheet) -> list[JudgeComparison]:
     """A paired test for every two judges: against the people, or against gold while there are none."""
     measure = "closeness" if sheet.criterion.numeric else "agreement"
     if len(sheet.people) or not len(sheet.gold):
@@ -131,12 +131,12 @@ def compare_judges(sheet: Sheet) -> list[Comparison]:
             "closeness to gold" if sheet.criterion.numeric else "gold accuracy",
         )
     return [
-        Comparison(
+        JudgeComparison(
             criterion=sheet.criterion.name,
             first=first.name,
             second=second.name,
             measure=measure,
-            lead=(lead := agreement.lead(sheet, first.verdicts, second.verdicts)),
+            lead=(lead := agreement.lead(sheet, first.values, second.values)),
             p=intervals.p_value(lead),
         )
         for first, second in combinations(sheet.judges, 2)

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyetoeye.figure import Need, Outcome, Verdict, counted, number
-from eyetoeye.standard import FEWEST_ITEMS
+from eyetoeye.model.figure import Need, Outcome, Verdict, counted, number
+from eyetoeye.model.standard import FEWEST_ITEMS
+from eyetoeye.model.task import number_text
 from eyetoeye.stats.classes import majority
 from eyetoeye.stats.conditions import FEWEST_UNCOMMON, Condition
 from eyetoeye.stats.evidence import Evidence
 from eyetoeye.stats.sheet import distinct, known
-from eyetoeye.task import number_text
 
 LEAST_ALPHA = 0.3
 """Below this, people are too inconsistent to measure a judge against."""
@@ -62,7 +62,7 @@ def _too_few(facts: Evidence) -> _Ruling | None:
 
 
 def _trivial(facts: Evidence) -> _Ruling | None:
-    sheet, said = facts.sheet, facts.judge.verdicts
+    sheet, said = facts.sheet, facts.judge.values
     if np.nanmin(said) == np.nanmax(said):
         truths = sheet.human_scores if sheet.criterion.numeric else majority(sheet)
         if np.count_nonzero(np.abs(truths - said) > sheet.slack) >= FEWEST_UNCOMMON:
@@ -195,7 +195,7 @@ def _endorsed(facts: Evidence) -> _Ruling:
     else:
         summary = f"It can stand in for {facts.whom}: {_targets(facts)}, and it beats the trivial baselines."
         summary += _consistency(facts)
-    failed = len(judge.failed) / (len(judge.failed) + known(judge.verdicts).sum())
+    failed = len(judge.failed) / (len(judge.failed) + known(judge.values).sum())
     advice = f"That holds where it answers: the other {failed:.0%} of the items still need people."
     return _Ruling("can stand in", summary, advice if failed >= 0.01 else None)
 

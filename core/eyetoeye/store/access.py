@@ -9,9 +9,11 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from eyetoeye.store.attaching import FileBusyError
-from eyetoeye.store.database import Database
-from eyetoeye.store.sharing import OPERATIONS, NoOwnerError, call_owner, operation_name, shared
+from eyetoeye.store.duckdb.attaching import FileBusyError
+from eyetoeye.store.duckdb.database import Cursor, Database, records
+from eyetoeye.store.duckdb.sharing import OPERATIONS, NoOwnerError, call_owner, operation_name, shared
+
+__all__ = ["Cursor", "Database", "Store", "operation", "records", "store_at"]
 
 P = ParamSpec("P")
 R = TypeVar("R")

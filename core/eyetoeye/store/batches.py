@@ -1,8 +1,7 @@
 """The batches that a provider is working on."""
 
-from eyetoeye.judge import Judge
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database
+from eyetoeye.model.judge import Judge
+from eyetoeye.store.access import Database, operation
 
 
 @operation

@@ -1,17 +1,15 @@
 """Storing judges' calls with their labels, and reading them back."""
 
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Cursor
 
-from eyetoeye.judge import Call, surviving
-from eyetoeye.label import Label
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database
+from eyetoeye.model.judge import Call, surviving
+from eyetoeye.model.label import Label
+from eyetoeye.model.task import Task
+from eyetoeye.store.access import Cursor, Database, operation
 from eyetoeye.store.items import key_list
 from eyetoeye.store.judges import judge_row
 from eyetoeye.store.labels import label_rows
 from eyetoeye.store.studies import study_row
-from eyetoeye.task import Task
 
 
 @operation
@@ -70,7 +68,7 @@ def _task(db: Database, judge_id: int, study_id: int) -> Task:
         judge_row(cursor, judge_id)
         return study_row(cursor, study_id).task
 
-    return db.settled(("task of judge", judge_id), find)
+    return db.cached(("task of judge", judge_id), find)
 
 
 def _rows(judge_id: int, study_id: int, calls: list[Call], *, counts: bool) -> list[dict[str, object]]:

@@ -2,22 +2,19 @@
 
 import json
 
-from duckdb import DuckDBPyConnection as Cursor
-
-from eyetoeye.checking import Question
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.experiment import Arm, Document, Experiment, Inputs, Progress, Run, Setup
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database
-from eyetoeye.store.inserting import insert_rows
+from eyetoeye.model.checking import Question
+from eyetoeye.model.experiment import Arm, Document, Experiment, Inputs, Run, RunProgress, Setup
+from eyetoeye.store.access import Cursor, Database, operation
+from eyetoeye.store.duckdb.inserting import insert_rows
 from eyetoeye.store.leases import Leases
 from eyetoeye.store.studies import study_row
 
 _INTERRUPTED = "The run was interrupted."
 
 
-def _leases(db: Database) -> Leases[Progress]:
-    return db.memory("experiment leases", Leases[Progress])
+def _leases(db: Database) -> Leases[RunProgress]:
+    return db.memory("experiment leases", Leases[RunProgress])
 
 
 def _asked_to_stop(db: Database) -> set[int]:
@@ -98,7 +95,7 @@ def begin_run(db: Database, study_id: int, run: Run, token: str) -> None:
                 [arms, run.model_dump_json(), _INTERRUPTED, study_id],
             )
         _asked_to_stop(db).discard(study_id)
-        _leases(db).take(study_id, token, Progress())
+        _leases(db).take(study_id, token, RunProgress())
 
 
 def _arms_with(cursor: Cursor, study_id: int, added: list[Arm]) -> list[Arm]:
@@ -127,7 +124,7 @@ def _arms_with(cursor: Cursor, study_id: int, added: list[Arm]) -> list[Arm]:
 
 
 @operation
-def renew_run(db: Database, study_id: int, token: str, progress: Progress) -> bool:
+def renew_run(db: Database, study_id: int, token: str, progress: RunProgress) -> bool:
     """Whether to go on. A lease that ended with a server is taken up again."""
     return _leases(db).take(study_id, token, progress) and study_id not in _asked_to_stop(db)
 

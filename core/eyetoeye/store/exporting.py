@@ -1,11 +1,9 @@
 """Reading a study out: first the keys of what is wanted, then the rows a page at a time."""
 
 import pyarrow as pa
-from duckdb import DuckDBPyConnection as Cursor
 
-from eyetoeye.record import Record
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database
+from eyetoeye.model.record import Record
+from eyetoeye.store.access import Cursor, Database, operation
 from eyetoeye.store.items import ITEM_COLUMNS
 
 

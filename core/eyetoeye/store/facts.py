@@ -2,12 +2,11 @@
 
 import pyarrow as pa
 
-from eyetoeye.label import RaterKind, Side, Status, Stream
-from eyetoeye.record import Record
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database, records
+from eyetoeye.model.label import RaterKind, Side, Status, Stream
+from eyetoeye.model.record import Record
+from eyetoeye.model.task import Criterion
+from eyetoeye.store.access import Database, operation, records
 from eyetoeye.store.items import key_list
-from eyetoeye.task import Criterion
 
 _MOST_CHOICES = 200
 _FIELDS_FROM_ITEMS = 20_000

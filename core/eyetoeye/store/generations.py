@@ -4,9 +4,8 @@ import json
 
 import pyarrow as pa
 
-from eyetoeye.experiment import Outcome, Problem, Shown, Tally
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database, records
+from eyetoeye.model.experiment import Generation, Problem, Shown, Tally
+from eyetoeye.store.access import Database, operation, records
 from eyetoeye.store.items import key_list
 from eyetoeye.store.studies import study_row
 
@@ -32,7 +31,7 @@ _COLUMNS = {
 }
 
 
-def _row(study_id: int, outcome: Outcome) -> dict[str, object]:
+def _row(study_id: int, outcome: Generation) -> dict[str, object]:
     check = outcome.check
     ended = outcome.move and not outcome.next_question
     return outcome.model_dump(include=_COLUMNS) | {
@@ -45,23 +44,23 @@ def _row(study_id: int, outcome: Outcome) -> dict[str, object]:
 
 
 @operation
-def save(db: Database, study_id: int, outcomes: list[Outcome]) -> None:
+def save(db: Database, study_id: int, outcomes: list[Generation]) -> None:
     rows = [_row(study_id, outcome) for outcome in outcomes]
     with db.writing():
-        db.settled(("study", study_id), lambda cursor: study_row(cursor, study_id))
+        db.cached(("study", study_id), lambda cursor: study_row(cursor, study_id))
         db.append({"generations": rows}, study_id)
 
 
 @operation
-def latest(db: Database, study_id: int) -> list[Outcome]:
+def latest(db: Database, study_id: int) -> list[Generation]:
     with db.read() as cursor:
         cursor.execute("SELECT detail FROM generations WHERE study_id = ? ORDER BY id", [study_id])
-        attempts = (Outcome.model_validate_json(detail) for (detail,) in cursor.fetchall())
+        attempts = (Generation.model_validate_json(detail) for (detail,) in cursor.fetchall())
         return list({outcome.key: outcome for outcome in attempts}.values())
 
 
 @operation
-def unpublished(db: Database, study_id: int, limit: int) -> dict[int, Outcome]:
+def unpublished(db: Database, study_id: int, limit: int) -> dict[int, Generation]:
     with db.read() as cursor:
         cursor.execute(
             """SELECT id, detail FROM generations
@@ -69,7 +68,7 @@ def unpublished(db: Database, study_id: int, limit: int) -> dict[int, Outcome]:
             ORDER BY id LIMIT $2""",
             [study_id, limit],
         )
-        return {key: Outcome.model_validate_json(detail) for key, detail in cursor.fetchall()}
+        return {key: Generation.model_validate_json(detail) for key, detail in cursor.fetchall()}
 
 
 @operation
@@ -81,7 +80,7 @@ def mark_published(db: Database, study_id: int, up_to: int) -> None:
 @operation
 def browse(
     db: Database, study_id: int, arm: str | None, shown: Shown, offset: int, limit: int
-) -> tuple[int, list[Outcome]]:
+) -> tuple[int, list[Generation]]:
     """How many outcomes there are to show, and one page of them."""
     with db.read() as cursor:
         cursor.execute(
@@ -93,7 +92,7 @@ def browse(
         totals = dict(cursor.fetchall())
         cursor.execute(f"SELECT id, detail FROM generations WHERE id IN ({key_list(totals)})")
         details = dict(cursor.fetchall())
-    return max(totals.values(), default=0), [Outcome.model_validate_json(details[key]) for key in totals]
+    return max(totals.values(), default=0), [Generation.model_validate_json(details[key]) for key in totals]
 
 
 @operation

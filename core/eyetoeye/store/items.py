@@ -4,11 +4,8 @@ import json
 from collections.abc import Collection
 from typing import Any
 
-from duckdb import DuckDBPyConnection as Cursor
-
-from eyetoeye.item import Content, Item
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database, records
+from eyetoeye.model.item import Content, Item
+from eyetoeye.store.access import Cursor, Database, operation, records
 
 ITEM_COLUMNS = """key, id, prompt, response_a, response_b, reference, context, prompt_is_chat,
     response_a_is_chat, response_b_is_chat, reference_is_chat, tools, model_a, model_b, metadata"""

@@ -1,11 +1,8 @@
 """Which calls a judge has yet to make. Nothing is queued: a job is due until a call for it is stored."""
 
-from duckdb import DuckDBPyConnection as Cursor
-
-from eyetoeye.judge import Job, Judge
-from eyetoeye.label import Label
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database, records
+from eyetoeye.model.judge import Job, Judge
+from eyetoeye.model.label import Label
+from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import study_raters
 

@@ -2,16 +2,13 @@
 
 from typing import Any
 
-from duckdb import DuckDBPyConnection as Cursor
-
-from eyetoeye.judge import Judge, JudgeStatus, Stage
-from eyetoeye.record import Record
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database, records
+from eyetoeye.model.judge import Judge, JudgeStatus, Stage
+from eyetoeye.model.record import Record
+from eyetoeye.model.task import Task
+from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.jobs import all_due_sql, scope_sql
 from eyetoeye.store.judges import Activity, judges_of, leases
 from eyetoeye.store.studies import study_row
-from eyetoeye.task import Task
 
 _RATE_SECONDS = 120
 

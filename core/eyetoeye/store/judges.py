@@ -3,13 +3,10 @@
 import json
 from dataclasses import dataclass
 
-from duckdb import DuckDBPyConnection as Cursor
-
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.judge import PANEL, Judge, Limits, State
-from eyetoeye.record import checked_name
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database, records
+from eyetoeye.model.judge import PANEL, Judge, Limits, State
+from eyetoeye.model.record import checked_name
+from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import rater_id, study_raters
 from eyetoeye.store.leases import Leases
@@ -165,12 +162,12 @@ def revive(db: Database, causes: list[str]) -> None:
 
 
 @operation
-def wake_signs(db: Database) -> dict[int, str]:
+def work_revisions(db: Database) -> dict[int, str]:
     """For each active judge that nobody runs, a text that differs whenever it may have new work."""
     query = f"""SELECT rater_id, judges.study_id, version,
             (limits->>'labelled_only') = 'true' OR (settings->>'model') = '{PANEL}'
         FROM judges JOIN raters ON id = rater_id WHERE state = 'active'"""
-    active = db.settled("active judges", lambda cursor: cursor.execute(query).fetchall())
+    active = db.cached("active judges", lambda cursor: cursor.execute(query).fetchall())
     return {
         judge_id: f"{version} {db.imports_done} {db.revision(study_id) if follows_labels else ''}"
         for judge_id, study_id, version, follows_labels in active

@@ -3,13 +3,10 @@
 import json
 from collections.abc import Iterable
 
-from duckdb import DuckDBPyConnection as Cursor
-
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.label import HUMANS, Label, Rater, RaterKind, check_kind
-from eyetoeye.record import checked_name
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database, records
+from eyetoeye.model.label import HUMANS, Label, Rater, RaterKind, check_kind
+from eyetoeye.model.record import checked_name
+from eyetoeye.store.access import Cursor, Database, operation, records
 
 
 def label_rows(study_id: int, labels: Iterable[Label]) -> list[dict[str, object]]:

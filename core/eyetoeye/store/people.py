@@ -6,18 +6,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from duckdb import DuckDBPyConnection as Cursor
-
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.person import Person
-from eyetoeye.record import Record, checked_name
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database, records
+from eyetoeye.model.person import Person
+from eyetoeye.model.record import Record, checked_name
+from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.labels import rater_id
 from eyetoeye.store.studies import study_named
 
 
-class Site(Record):
+class SiteRow(Record):
     id: str
     url: str | None
 
@@ -140,9 +137,9 @@ def end_cookie(db: Database, cookie: str) -> None:
 
 
 @operation
-def site(db: Database) -> Site:
+def site(db: Database) -> SiteRow:
     with db.read() as cursor:
-        return Site(**records(cursor.execute("SELECT id, url FROM site"))[0])
+        return SiteRow(**records(cursor.execute("SELECT id, url FROM site"))[0])
 
 
 @operation

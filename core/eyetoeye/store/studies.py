@@ -4,15 +4,12 @@ import json
 import os
 from pathlib import Path
 
-from duckdb import DuckDBPyConnection as Cursor
-
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.record import Record, checked_name
-from eyetoeye.standard import Standard
-from eyetoeye.store.access import operation
-from eyetoeye.store.attaching import copy_database
-from eyetoeye.store.database import Database, records
-from eyetoeye.task import Task
+from eyetoeye.model.record import Record, checked_name
+from eyetoeye.model.standard import Standard
+from eyetoeye.model.task import Task
+from eyetoeye.store.access import Cursor, Database, operation, records
+from eyetoeye.store.duckdb.attaching import copy_database
 
 
 class StudyRow(Record):

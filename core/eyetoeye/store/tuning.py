@@ -4,9 +4,8 @@ from typing import Literal
 
 from pydantic import TypeAdapter
 
-from eyetoeye.alignment import Comparison, Improvement, Labelled, Split
-from eyetoeye.store.access import operation
-from eyetoeye.store.database import Database, records
+from eyetoeye.model.tuning import Improvement, Labelled, Split, StrategyComparison
+from eyetoeye.store.access import Database, operation, records
 from eyetoeye.store.studies import study_row
 
 # A cluster is a hash of the item's texts, so its side does not depend on what is labelled. It changes when
@@ -58,7 +57,7 @@ def labelled(db: Database, study_id: int, side: Literal["development", "test"], 
 
 
 @operation
-def count_look(db: Database, study_id: int, result: Improvement | Comparison) -> int:
+def count_look(db: Database, study_id: int, result: Improvement | StrategyComparison) -> int:
     with db.write() as cursor:
         study_row(cursor, study_id)
         [(earlier,)] = cursor.execute(
@@ -72,9 +71,9 @@ def count_look(db: Database, study_id: int, result: Improvement | Comparison) ->
 
 
 @operation
-def looks(db: Database, study_id: int) -> list[Improvement | Comparison]:
+def looks(db: Database, study_id: int) -> list[Improvement | StrategyComparison]:
     """Newest first."""
-    adapter: TypeAdapter[Improvement | Comparison] = TypeAdapter(Improvement | Comparison)
+    adapter: TypeAdapter[Improvement | StrategyComparison] = TypeAdapter(Improvement | StrategyComparison)
     with db.read() as cursor:
         cursor.execute(
             "SELECT result FROM test_looks WHERE study_id = ? ORDER BY created_at DESC", [study_id]

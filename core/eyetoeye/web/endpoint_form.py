@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import streamlit as st
 
 from eyetoeye.api.endpoints import list_models
-from eyetoeye.endpoint import DEFAULT_KEY, OPENAI_URL, SUGGESTED_MODEL, Endpoint
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judge import Limits
+from eyetoeye.model.endpoint import DEFAULT_KEY, OPENAI_URL, SUGGESTED_MODEL, Endpoint
+from eyetoeye.model.judge import Limits
 from eyetoeye.web.ui import errors_shown, optional_number, plain
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
+from eyetoeye.api.base import id_of
 from eyetoeye.api.study import Study
 from eyetoeye.charts.tables import Table
 from eyetoeye.web.table import as_html
@@ -26,5 +27,5 @@ def table(rows: Table) -> None:
 
 def detail(study: Study, title: str) -> DeltaGenerator | None:
     """A folded section, or None while it is closed, so that what it holds is not computed."""
-    section = st.expander(title, key=f"detail-{study._id}-{title}", on_change="rerun")
+    section = st.expander(title, key=f"detail-{id_of(study)}-{title}", on_change="rerun")
     return section if section.open else None

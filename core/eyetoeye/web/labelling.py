@@ -5,10 +5,11 @@ from urllib.parse import urlencode
 
 import streamlit as st
 
-from eyetoeye.api.steps import has_texts, source_page
+from eyetoeye.api.base import id_of
 from eyetoeye.api.study import Study
-from eyetoeye.assignment import Seat
-from eyetoeye.person import Person
+from eyetoeye.api.views.steps import has_texts, source_page
+from eyetoeye.model.assignment import Annotator
+from eyetoeye.model.person import Person
 from eyetoeye.web.serving.site import base_path, site
 from eyetoeye.web.ui import DESTINATIONS
 
@@ -17,8 +18,8 @@ WIDGET = Path(__file__).parent / "widget"
 
 def labelling_widget(study: Study, *, adjudicating: bool = False) -> None:
     person: Person = st.session_state["person"]
-    seat = Seat(study_id=study._id, person=person.name, adjudicating=adjudicating)
-    scope = seat.scope(site().id)
+    annotator = Annotator(study_id=id_of(study), person=person.name, adjudicating=adjudicating)
+    scope = annotator.scope(site().id)
     empty = not has_texts(study)
     st.html(WIDGET / "page.css")
     mount = st.components.v2.component(
@@ -30,7 +31,7 @@ def labelling_widget(study: Study, *, adjudicating: bool = False) -> None:
         key=scope,
         data={
             "base": base_path(),
-            "call": {"study": seat.study_id, "scope": scope, "adjudicating": adjudicating},
+            "call": {"study": annotator.study_id, "scope": scope, "adjudicating": adjudicating},
             "title": study.name,
             "empty": empty,
             "links": person.admin and _links(study, empty=empty),

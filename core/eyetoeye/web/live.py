@@ -19,7 +19,7 @@ from typing import Any, Generic, TypeVar, TypeVarTuple, cast
 import streamlit as st
 from threadpoolctl import threadpool_limits
 
-from eyetoeye.api.base import revision
+from eyetoeye.api.base import id_of, revision, store_of
 from eyetoeye.api.study import Study
 from eyetoeye.web.serving.saving import saves
 
@@ -60,7 +60,7 @@ class _Budget:
 
 
 @dataclass(frozen=True)
-class _Outcome(Generic[T]):
+class _Result(Generic[T]):
     revision: str
     value: T | None = None
     error: Exception | None = None
@@ -76,7 +76,7 @@ class _Outcome(Generic[T]):
 class _View(Generic[T]):
     study: Study
     compute: Callable[[], T]
-    outcome: _Outcome[T] | None = None
+    outcome: _Result[T] | None = None
     worker: threading.Thread = field(default_factory=threading.Thread)
     started: float = 0
     asked: float = 0
@@ -85,7 +85,7 @@ class _View(Generic[T]):
     def stale(self) -> bool:
         return self.outcome is None or self.outcome.revision != revision(self.study)
 
-    def refresh(self) -> _Outcome[T]:
+    def refresh(self) -> _Result[T]:
         """Start a computation if one is due, and wait for it: briefly, if there are older figures."""
         stale = self.stale
         with _bookkeeping:
@@ -96,7 +96,7 @@ class _View(Generic[T]):
             worker = self.worker
         if worker.is_alive() and not (self.outcome and saves.crowded):
             worker.join(_PATIENCE_SECONDS if self.outcome else None)
-        return cast(_Outcome[T], self.outcome)
+        return cast(_Result[T], self.outcome)
 
     def _has_turn(self) -> bool:
         """While the budget is short, the stale view that has been watched in vain for longest goes first."""
@@ -117,9 +117,9 @@ class _View(Generic[T]):
             seen, clock, processor = "", time.monotonic(), processor_time()
             try:
                 seen = revision(self.study)
-                outcome = _Outcome(seen, self.compute())
+                outcome = _Result(seen, self.compute())
             except Exception as error:
-                outcome = _Outcome(seen, error=error)
+                outcome = _Result(seen, error=error)
             # A first computation is somebody's click, and often pays for imports too.
             if self.outcome:
                 _budget.charge(min(time.monotonic() - clock, processor_time() - processor) + _DRAWING_SECONDS)
@@ -165,7 +165,7 @@ def newest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: 
 
 
 def _view(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> _View[T]:
-    key = (study._store.path, study._id, compute, arguments)
+    key = (store_of(study), id_of(study), compute, arguments)
     with _bookkeeping:
         view = _views.get(key)
         # An error may have passed, so it is kept only for those who are watching it.
@@ -177,7 +177,7 @@ def _view(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *
     return view
 
 
-def _watch(view: _View[Any], shown: _Outcome[Any], runs: Iterator[int]) -> None:
+def _watch(view: _View[Any], shown: _Result[Any], runs: Iterator[int]) -> None:
     # The first run is part of the page's own, which must be drawn before anything newer is looked for.
     if next(runs):
         if view.refresh() is not shown:

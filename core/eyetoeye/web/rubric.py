@@ -4,7 +4,7 @@ from typing import get_args
 
 import streamlit as st
 
-from eyetoeye.task import Criterion, Scale, Task
+from eyetoeye.model.task import Criterion, Scale, Task
 from eyetoeye.web.ui import errors_shown
 
 _SCALES = {

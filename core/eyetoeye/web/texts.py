@@ -3,7 +3,7 @@
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from eyetoeye.item import Content, Message, call_texts, message_text
+from eyetoeye.model.item import Content, Message, call_texts, message_text
 from eyetoeye.web.ui import plain
 
 WIDE = 110

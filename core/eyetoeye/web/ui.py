@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
-from eyetoeye.api.steps import useful_pages
 from eyetoeye.api.study import Study
+from eyetoeye.api.views.steps import useful_pages
 from eyetoeye.api.workspace import Workspace, connect
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.resources import PAGES

@@ -9,7 +9,7 @@ from eyetoeye.files.items import split_conversations
 from eyetoeye.files.labels import usual_kind
 from eyetoeye.files.table import Table
 from eyetoeye.files.tools.tool import Entry, Tool
-from eyetoeye.item import Message
+from eyetoeye.model.item import Message
 
 _ONE_HOT = {"winner_model_a": "a", "winner_model_b": "b", "winner_tie": "tie"}
 _WINNERS = {"model_a": "a", "model_b": "b", "both_bad": "tie"}

@@ -11,7 +11,7 @@ from eyetoeye.files.grid import Row
 from eyetoeye.files.items import split_conversations
 from eyetoeye.files.table import Table
 from eyetoeye.files.tools.tool import Entry, Tool
-from eyetoeye.item import Content
+from eyetoeye.model.item import Content
 
 _SPEAKER = re.compile(r"\n\n(Human|Assistant): ?")
 _SIDES = ("chosen", "rejected")

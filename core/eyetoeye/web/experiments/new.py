@@ -5,8 +5,8 @@ from typing import Any
 import streamlit as st
 
 from eyetoeye.api.examples import EXPERIMENTS
-from eyetoeye.api.experiment_files import DOCUMENT_ENDINGS, TABLE_ENDINGS, uploaded_documents
-from eyetoeye.experiment import BUILT_IN_CHECKERS, Kind
+from eyetoeye.api.experiments.input_files import DOCUMENT_ENDINGS, TABLE_ENDINGS, uploaded_documents
+from eyetoeye.model.experiment import BUILT_IN_CHECKERS, Kind
 from eyetoeye.web.examples import offer_examples
 from eyetoeye.web.ui import errors_shown, go_to, workspace
 

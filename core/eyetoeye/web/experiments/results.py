@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from eyetoeye.api.experiment_results import ExperimentResults, Table, tables
+from eyetoeye.api.experiments.results import ExperimentResults, TitledTable, tables
 from eyetoeye.api.study import Study
-from eyetoeye.experiment import Experiment
+from eyetoeye.model.experiment import Experiment
 from eyetoeye.web.figures import draw, table
 from eyetoeye.web.live import latest
 from eyetoeye.web.ui import links, plain
@@ -40,6 +40,6 @@ def _chart(study: Study, results: ExperimentResults, scores: tuple[str, ...]) ->
     draw(results.chart(score))
 
 
-def _table(shown: Table) -> None:
+def _table(shown: TitledTable) -> None:
     st.markdown(f"**{shown.title}**  \n:gray[:small[{plain(shown.explanation)}]]")
     table([{column.capitalize(): row.get(column, "") for column in shown.columns} for row in shown.rows])

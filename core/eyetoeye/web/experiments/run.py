@@ -4,14 +4,14 @@ from typing import Any
 
 import streamlit as st
 
-from eyetoeye.api import generating
+from eyetoeye.api.experiments import generating
 from eyetoeye.api.study import Study
-from eyetoeye.endpoint import Endpoint
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.experiment import OWN_CHECKER, Experiment, Run
-from eyetoeye.figure import counted
-from eyetoeye.judge import Limits
-from eyetoeye.strategy import STRATEGIES
+from eyetoeye.model.endpoint import Endpoint
+from eyetoeye.model.experiment import OWN_CHECKER, Experiment, Run
+from eyetoeye.model.figure import counted
+from eyetoeye.model.judge import Limits
+from eyetoeye.model.strategy import STRATEGIES
 from eyetoeye.web.endpoint_form import allowed_keys, call_fields, endpoint_form
 from eyetoeye.web.ui import command, errors_shown, plain
 

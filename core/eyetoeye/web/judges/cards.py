@@ -2,10 +2,11 @@
 
 import streamlit as st
 
-from eyetoeye.api import judge_views as views
-from eyetoeye.api import judge_words as words
+from eyetoeye.api.base import judge_names
 from eyetoeye.api.study import Study
-from eyetoeye.judge import RULES, Judge, JudgeStatus
+from eyetoeye.api.views import judge_views as views
+from eyetoeye.api.views import judge_words as words
+from eyetoeye.model.judge import RULES, Judge, JudgeStatus
 from eyetoeye.web.live import newest
 from eyetoeye.web.ui import errors_shown, link, plain, show_problem
 
@@ -16,7 +17,7 @@ _BADGES = {"running": "blue", "queued": "gray", "done": "green", "paused": "oran
 def show(study: Study) -> None:
     judges = {judge.name: judge for judge in views.runnable(study)}
     statuses = [status for status in study.judges() if status.name in judges]
-    imported = [name for name in views.judge_names(study) if name not in judges]
+    imported = [name for name in judge_names(study) if name not in judges]
     # One container, so that a card that comes or goes does not move what is below it.
     with st.container():
         for status in statuses:

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 
 import streamlit as st
 
-from eyetoeye.api import judge_views as views
-from eyetoeye.api import judge_words as words
 from eyetoeye.api.study import Study
-from eyetoeye.judge import Judge
+from eyetoeye.api.views import judge_views as views
+from eyetoeye.api.views import judge_words as words
+from eyetoeye.model.judge import Judge
 from eyetoeye.web.judges.limits import limits_form
 from eyetoeye.web.texts import show_text
 from eyetoeye.web.ui import errors_shown, plain

@@ -5,12 +5,13 @@ from typing import Any
 
 import streamlit as st
 
-from eyetoeye.api import judge_views as views
-from eyetoeye.api import judge_words as words
 from eyetoeye.api import judging
+from eyetoeye.api.base import judge_names
 from eyetoeye.api.study import Study
+from eyetoeye.api.views import judge_views as views
+from eyetoeye.api.views import judge_words as words
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judge import (
+from eyetoeye.model.judge import (
     DEFAULT_LOCAL_MODEL,
     LOCAL,
     MODEL_KINDS,
@@ -22,7 +23,7 @@ from eyetoeye.judge import (
     Kind,
     Limits,
 )
-from eyetoeye.strategy import STRATEGIES
+from eyetoeye.model.strategy import STRATEGIES
 from eyetoeye.web.endpoint_form import endpoint_form
 from eyetoeye.web.figures import detail
 from eyetoeye.web.judges.limits import limits_form
@@ -76,8 +77,8 @@ def _model(study: Study, kind: Kind, key: str) -> Fields:
     if kind == "rule":
         st.caption("A baseline that a model ought to beat. It needs no key and no download.")
         return {"model": st.radio("Rule", list(RULES), format_func=RULES.__getitem__, key=f"{key}-rule")}
-    st.caption("The commonest verdict of two or more judges, or their median score. It makes no calls.")
-    members = st.multiselect("Members", views.judge_names(study), key=f"{key}-members")
+    st.caption("The commonest label of two or more judges, or their median score. It makes no calls.")
+    members = st.multiselect("Members", judge_names(study), key=f"{key}-members")
     return {"model": PANEL, "members": members} if len(members) > 1 else {}
 
 
@@ -170,9 +171,9 @@ def _show_trial(call: Call) -> None:
     if call.error:
         st.warning(plain(call.error), icon=":material/warning:")
     else:
-        verdict = ", ".join(f"{name}: {value}" for name, value in call.values.items())
+        said = ", ".join(f"{name}: {value}" for name, value in call.values.items())
         swapped = " It saw response b first, and called it A." if call.job.shown_first == "b" else ""
-        st.success(plain(f"It works. Its verdict is {verdict}.{swapped}"), icon=":material/check:")
+        st.success(plain(f"It works. Its label is {said}.{swapped}"), icon=":material/check:")
     if call.reply is not None:
         show_text("Its reply", call.reply)
     if call.prompt:

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from eyetoeye.judge import Kind, Limits
+from eyetoeye.model.judge import Kind, Limits
 from eyetoeye.web.endpoint_form import call_fields
 from eyetoeye.web.ui import optional_number
 

@@ -8,13 +8,14 @@ from threading import Thread
 
 import streamlit as st
 
-from eyetoeye.alignment import FEWEST_ITEMS, Comparison, Improvement, Split
-from eyetoeye.api import judge_views as views
-from eyetoeye.api import judge_words as words
+from eyetoeye.api.base import id_of
 from eyetoeye.api.study import Study
-from eyetoeye.figure import counted
-from eyetoeye.judge import Judge
-from eyetoeye.strategy import STRATEGIES
+from eyetoeye.api.views import judge_views as views
+from eyetoeye.api.views import judge_words as words
+from eyetoeye.model.figure import counted
+from eyetoeye.model.judge import Judge
+from eyetoeye.model.strategy import STRATEGIES
+from eyetoeye.model.tuning import FEWEST_ITEMS, Improvement, Split, StrategyComparison
 from eyetoeye.web.judges.details import choose
 from eyetoeye.web.texts import show_text
 from eyetoeye.web.ui import empty_state, errors_shown, link, plain
@@ -22,7 +23,7 @@ from eyetoeye.web.ui import empty_state, errors_shown, link, plain
 
 @dataclass
 class _Tuning:
-    result: Future[Improvement | Comparison] = field(default_factory=Future)
+    result: Future[Improvement | StrategyComparison] = field(default_factory=Future)
     step: tuple[str, int, int] = ("Starting", 0, 1)
 
 
@@ -30,8 +31,8 @@ class _Tuning:
 _LATEST: dict[int, _Tuning] = {}
 
 
-def _start(study: Study, work: Callable[..., Improvement | Comparison]) -> None:
-    tuning = _LATEST[study._id] = _Tuning()
+def _start(study: Study, work: Callable[..., Improvement | StrategyComparison]) -> None:
+    tuning = _LATEST[id_of(study)] = _Tuning()
 
     def run() -> None:
         try:
@@ -58,7 +59,7 @@ def show(study: Study, judges: Sequence[Judge]) -> None:
         f"from, and **{counted(split.test, 'sealed test item')}** to measure on. Looks at the test set so "
         f"far: **{len(looks)}**. The more you look, the more your best result flatters."
     )
-    tuning = _LATEST.get(study._id)
+    tuning = _LATEST.get(id_of(study))
     if tuning and not tuning.result.done():
         _follow(tuning)
     elif min(split.development, split.test) < FEWEST_ITEMS:
@@ -112,7 +113,7 @@ def _compare_form(study: Study, judge: Judge, split: Split) -> None:
         _start(study, partial(study.compare_strategies, judge.name, models=models, strategies=strategies))
 
 
-def _show_look(look: Improvement | Comparison, *, expanded: bool) -> None:
+def _show_look(look: Improvement | StrategyComparison, *, expanded: bool) -> None:
     from eyetoeye.charts.estimates import bars
     from eyetoeye.web.figures import draw
 

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import streamlit as st
 
-from eyetoeye.api import views
-from eyetoeye.api.steps import CHECK_JUDGES
+from eyetoeye.api.base import id_of
 from eyetoeye.api.study import Study
+from eyetoeye.api.views import result_views
+from eyetoeye.api.views.steps import CHECK_JUDGES
 from eyetoeye.charts import tables
-from eyetoeye.figure import Need, Outcome, Verdict, counted, number
+from eyetoeye.model.figure import Need, Outcome, Verdict, counted, number
 from eyetoeye.stats.summaries import Agreement, Metrics
 from eyetoeye.web import figures
 from eyetoeye.web.downloads import download_button
@@ -29,7 +30,7 @@ _ONWARD: dict[Outcome | Need, tuple[str, ...]] = {
 }
 
 
-def report_button(study: Study, choice: views.Choice) -> None:
+def report_button(study: Study, choice: result_views.Choice) -> None:
     download_button(
         "Download the report",
         lambda: study.report(where=dict(choice.where)).to_html().encode(),
@@ -98,7 +99,7 @@ def _headlines(summary: Agreement, found: Metrics, caveat: str | None) -> None:
         st.caption(plain(" ".join(notes)))
 
 
-def details(study: Study, choice: views.Choice, summary: Agreement) -> None:
+def details(study: Study, choice: result_views.Choice, summary: Agreement) -> None:
     choice, numeric = replace(choice, judge=None), summary.criterion.numeric
     if summary.judges and (section := figures.detail(study, "Judge against judge")):
         with section:
@@ -112,7 +113,7 @@ def details(study: Study, choice: views.Choice, summary: Agreement) -> None:
             st.caption(
                 "For each value, against the people's majority. Items without a majority are left out."
             )
-            figures.table(tables.class_scores(latest(study, views.class_scores, choice)))
+            figures.table(tables.class_scores(latest(study, result_views.class_scores, choice)))
     if section := figures.detail(study, "Rater by rater"):
         with section:
             _grid(study, choice, numeric)
@@ -124,10 +125,10 @@ def details(study: Study, choice: views.Choice, summary: Agreement) -> None:
             standard_form(study, summary.criterion)
 
 
-def _grid(study: Study, choice: views.Choice, numeric: bool) -> None:
+def _grid(study: Study, choice: result_views.Choice, numeric: bool) -> None:
     from eyetoeye.charts import matrices
 
-    grid = latest(study, views.rater_grid, choice)
+    grid = latest(study, result_views.rater_grid, choice)
     if not any(cell.n for row in grid.cells for cell in row):
         empty_state(study, "No two raters have labelled the same item yet.", "label", "team", "judges")
         return
@@ -141,12 +142,12 @@ def _grid(study: Study, choice: views.Choice, numeric: bool) -> None:
     figures.draw(matrices.raters(grid, distances=numeric))
 
 
-def _contenders(study: Study, choice: views.Choice, summary: Agreement) -> None:
-    found = latest(study, views.contenders, choice)
+def _contenders(study: Study, choice: result_views.Choice, summary: Agreement) -> None:
+    found = latest(study, result_views.contenders, choice)
     figures.table(tables.judges(summary, found.costs))
     pairs = {f"{pair.first} against {pair.second}": pair for pair in found.comparisons}
     if not pairs:
         empty_state(study, "With a second judge, a paired test here says which is better.", "judges")
         return
-    chosen = st.selectbox("Paired test, on the items that both judged", pairs, key=f"pair-{study._id}")
+    chosen = st.selectbox("Paired test, on the items that both judged", pairs, key=f"pair-{id_of(study)}")
     st.markdown(plain(tables.comparison(pairs[chosen], summary.criterion)))

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 
 import streamlit as st
 
-from eyetoeye.api import views
-from eyetoeye.api.sheets import METADATA, SLICES
+from eyetoeye.api.base import id_of
+from eyetoeye.api.reports.sheets import METADATA, SLICES
 from eyetoeye.api.study import Study
+from eyetoeye.api.views import result_views
 from eyetoeye.web import address
 from eyetoeye.web.ui import plain
 
@@ -50,15 +51,19 @@ def _asked(name: str, label: str, options: Sequence[str]) -> str | None:
 
 
 def choose(
-    study: Study, cast: views.Cast, extra: Callable[[views.Choice], object] | None = None
-) -> views.Choice:
+    study: Study,
+    raters: result_views.RaterNames,
+    extra: Callable[[result_views.Choice], object] | None = None,
+) -> result_views.Choice:
     """The row of controls at the top of a page. `extra` adds the page's own, such as a `select`."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         criterion = select("criterion", "Criterion", [each.name for each in study.task.criteria])
-        judge = select("judge", "Judge", cast.judges)
-        _slice_menu(study, cast)
-        conditions = _conditions(cast)
-        choice = views.Choice(str(criterion), judge, tuple((key, value) for key, _, value in conditions))
+        judge = select("judge", "Judge", raters.judges)
+        _slice_menu(study, raters)
+        conditions = _conditions(raters)
+        choice = result_views.Choice(
+            str(criterion), judge, tuple((key, value) for key, _, value in conditions)
+        )
         if extra:
             extra(choice)
     if conditions:
@@ -66,35 +71,35 @@ def choose(
         with st.container(horizontal=True, vertical_alignment="center"):
             st.badge(plain(f"Only where {said}"), icon=":material/filter_alt:")
             st.button("Show all", type="tertiary", on_click=address.change, kwargs=dict.fromkeys(_SLICE))
-    if cast.excluded:
-        more = len(cast.excluded) - _MOST_NAMED
-        names = ", ".join(cast.excluded[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
+    if raters.excluded:
+        more = len(raters.excluded) - _MOST_NAMED
+        names = ", ".join(raters.excluded[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")
         st.caption(plain(f"Excluded from all figures: {names}."))
     return choice
 
 
-def _slice_menu(study: Study, cast: views.Cast) -> None:
+def _slice_menu(study: Study, raters: result_views.RaterNames) -> None:
     def narrow(name: str, label: str, options: list[str], *clears: str) -> str | None:
         # The lists of fields and values hold only the commonest, and a link may name another.
         asked = st.query_params.get(name)
         rare = [] if asked is None or asked in options else [asked]
         return select(name, label, options + rare, blank="All", clears=clears)
 
-    menu = st.popover("Slice", icon=":material/filter_alt:", key=f"slice-{study._id}", on_change="rerun")
+    menu = st.popover("Slice", icon=":material/filter_alt:", key=f"slice-{id_of(study)}", on_change="rerun")
     if menu.open:
         with menu:
-            narrow("model", "Model", views.models(study))
-            narrow("person", "Person", cast.people)
-            if field := narrow("field", "Metadata field", views.fields(study), "value"):
-                narrow("value", "Value", views.field_values(study, field))
+            narrow("model", "Model", result_views.models(study))
+            narrow("person", "Person", raters.people)
+            if field := narrow("field", "Metadata field", result_views.fields(study), "value"):
+                narrow("value", "Value", result_views.field_values(study, field))
             st.caption("A slice holds on every results page.")
 
 
-def _conditions(cast: views.Cast) -> list[tuple[str, str, str]]:
+def _conditions(raters: result_views.RaterNames) -> list[tuple[str, str, str]]:
     """The slice: each condition's key in a report's `where`, its name on the page, and its value."""
     found = [
         ("model", "model", st.query_params.get("model")),
-        ("annotator", "person", _asked("person", "Person", cast.people)),
+        ("annotator", "person", _asked("person", "Person", raters.people)),
     ]
     if field := st.query_params.get("field"):
         ambiguous = field in SLICES or field.startswith(METADATA)

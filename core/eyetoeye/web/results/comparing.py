@@ -2,9 +2,10 @@
 
 import streamlit as st
 
-from eyetoeye.api import views
-from eyetoeye.api.sheets import METADATA
+from eyetoeye.api.base import id_of
+from eyetoeye.api.reports.sheets import METADATA
 from eyetoeye.api.study import Study
+from eyetoeye.api.views import result_views
 from eyetoeye.charts import leads, matrices, rankings, standings, tables
 from eyetoeye.stats.differences import against, ranks
 from eyetoeye.stats.standings import Leaderboard
@@ -20,8 +21,8 @@ class Grouping:
         self._study = study
         self.by: str | None = None
 
-    def ask(self, _: views.Choice) -> None:
-        field = choosing.select("by", "Group by", newest(self._study, views.fields), blank="No field")
+    def ask(self, _: result_views.Choice) -> None:
+        field = choosing.select("by", "Group by", newest(self._study, result_views.fields), blank="No field")
         self.by = None if field is None else METADATA + field
 
 
@@ -37,18 +38,22 @@ def differences(study: Study, board: Leaderboard, judge: str | None) -> None:
     st.subheader("Differences")
     with st.container(horizontal=True):
         name = st.selectbox(
-            "According to", columns, format_func=tables.rater_name, key=f"differences-{study._id}", width=220
+            "According to",
+            columns,
+            format_func=tables.rater_name,
+            key=f"differences-{id_of(study)}",
+            width=220,
         )
         column = columns[name]
         compared = [each for each in ranks(column.estimates) if against(each, column.differences)]
         subject = st.selectbox(
-            "Compare", compared, index=None, placeholder=compared[0], key=f"compare-{study._id}", width=220
+            "Compare", compared, index=None, placeholder=compared[0], key=f"compare-{id_of(study)}", width=220
         )
     figures.table(rankings.differences_table(board, column, subject or compared[0]))
     st.caption(f"{leads.PAIRED} {leads.FORECAST}")
 
 
-def ratings(study: Study, board: Leaderboard, cast: views.Cast) -> None:
+def ratings(study: Study, board: Leaderboard, raters: result_views.RaterNames) -> None:
     if board.ratings and not board.one_sided and (section := figures.detail(study, "Bradley-Terry ranking")):
         with section:
             st.caption(
@@ -56,7 +61,7 @@ def ratings(study: Study, board: Leaderboard, cast: views.Cast) -> None:
             )
             if board.ratings_note:
                 st.caption(board.ratings_note)
-            figures.draw(standings.ratings_chart(board, cast.colours))
+            figures.draw(standings.ratings_chart(board, raters.colours))
             figures.table(rankings.ratings_table(board))
 
 
@@ -67,7 +72,7 @@ def head_to_head(study: Study, board: Leaderboard) -> None:
                 "According to",
                 board.head_to_head,
                 format_func=tables.rater_name,
-                key=f"head-to-head-{study._id}",
+                key=f"head-to-head-{id_of(study)}",
                 width=220,
             )
             st.caption("The row's win rate against the column. Point at a cell for its interval.")

@@ -4,18 +4,21 @@ from itertools import product
 
 import streamlit as st
 
-from eyetoeye.api import views
+from eyetoeye.api.base import id_of
 from eyetoeye.api.study import Study
+from eyetoeye.api.views import result_views
 from eyetoeye.web import figures
 from eyetoeye.web.ui import follow_link, link, plain
 
 
-def _query(choice: views.Choice, person_said: str, judge_said: str) -> dict[str, str]:
+def _query(choice: result_views.Choice, person_said: str, judge_said: str) -> dict[str, str]:
     chosen = {"criterion": choice.criterion, "judge": choice.judge or ""}
     return chosen | {"person_said": person_said, "judge_said": judge_said}
 
 
-def charts(study: Study, choice: views.Choice, view: views.AgreementView, colours: dict[str, str]) -> None:
+def charts(
+    study: Study, choice: result_views.Choice, view: result_views.AgreementView, colours: dict[str, str]
+) -> None:
     from eyetoeye.charts import curves, matrices
 
     judge = choice.judge
@@ -29,7 +32,7 @@ def charts(study: Study, choice: views.Choice, view: views.AgreementView, colour
             "counts several times. Click a cell to read its items."
         )
         matrix = matrices.confusion(view.confusion, judge, colours[judge])
-        clicked = figures.draw(matrix, on_select="rerun", key=f"confusion-{study._id}")
+        clicked = figures.draw(matrix, on_select="rerun", key=f"confusion-{id_of(study)}")
         for cell in clicked.selection.get(matrices.CELL) or ():
             follow_link("review", "Read these items", **_query(choice, cell["row"], cell["column"]))
         if view.confusion.notes:

@@ -2,14 +2,14 @@
 
 import streamlit as st
 
-from eyetoeye.api.views import Choice, Remark, Reviewed, ShownLabel
-from eyetoeye.item import Item
+from eyetoeye.api.views.result_views import Choice, Remark, Reviewed, ShownLabel
+from eyetoeye.model.item import Item
 from eyetoeye.web.texts import WIDE, box, show_text, side_by_side
 from eyetoeye.web.ui import marked, plain
 
 _REASON_HEIGHT = 170
 _MOST_LABELS = 12
-_NO_VALUE = {"failed": "the call failed", "unscored": "no verdict in the reply"}
+_NO_VALUE = {"failed": "the call failed", "unscored": "no label in the reply"}
 _COLOURS = {"human": "blue", "judge": "orange", "gold": "gray"}
 
 

@@ -2,8 +2,9 @@
 
 import streamlit as st
 
+from eyetoeye.api.base import id_of
 from eyetoeye.api.study import Study
-from eyetoeye.task import Criterion
+from eyetoeye.model.task import Criterion
 from eyetoeye.web.ui import errors_shown, optional_number, plain, rerun_saying
 
 _MOST_CLASSES = 12
@@ -12,7 +13,7 @@ _MOST_CLASSES = 12
 def standard_form(study: Study, criterion: Criterion) -> None:
     standard = study.standard
     # A change from another tab starts the form anew, so that saving does not undo it.
-    key = f"standard-{study._id}-{criterion.name}-{standard.model_dump_json()}"
+    key = f"standard-{id_of(study)}-{criterion.name}-{standard.model_dump_json()}"
     with st.form(key, border=False):
         st.markdown("**Where two or more people label the same items**")
         points = st.number_input(

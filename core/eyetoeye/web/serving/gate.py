@@ -10,7 +10,7 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from eyetoeye.person import Person
+from eyetoeye.model.person import Person
 from eyetoeye.web.serving.site import base_path, is_loopback, site
 
 SIGN_IN = "Please sign in: open the personal link that you were sent, or ask an admin for a new one."

@@ -14,9 +14,9 @@ from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from eyetoeye.api import labelling
-from eyetoeye.assignment import Answer, Seat, Visit
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.record import Record
+from eyetoeye.model.assignment import Annotator, Answer, SyncRequest
+from eyetoeye.model.record import Record
 from eyetoeye.web.labelling import WIDGET
 from eyetoeye.web.serving.gate import refusal
 from eyetoeye.web.serving.saving import saves
@@ -33,54 +33,58 @@ _MARKDOWN = (
 )
 
 
-class _Call(Record):
+class _Body(Record):
     study: int
     scope: str
     adjudicating: bool = False
 
 
-class _Sync(_Call):
+class _Sync(_Body):
     answers: list[Answer] = Field(default_factory=list, max_length=500)
     have: frozenset[str] = frozenset()
     opening: bool = False
     leaving: bool = False
 
 
-class _History(_Call):
+class _History(_Body):
     before: int | None = None
     skipped_only: bool = False
 
 
-class _Format(_Call):
+class _Format(_Body):
     texts: list[str]
 
 
-Call = TypeVar("Call", bound=_Call)
+Body = TypeVar("Body", bound=_Body)
 
 
-async def _sync(seat: Seat, call: _Sync) -> Response | str:
-    visit = Visit(seat=seat, answers=call.answers, have=call.have, opening=call.opening, leaving=call.leaving)
-    reply = await saves.exchange(visit)
+async def _sync(annotator: Annotator, call: _Sync) -> Response | str:
+    sync = SyncRequest(
+        annotator=annotator, answers=call.answers, have=call.have, opening=call.opening, leaving=call.leaving
+    )
+    reply = await saves.exchange(sync)
     if isinstance(reply, str):
         return reply
     response = JSONResponse(reply)
     # Only the queue's refills use the targets.
     if reply["cards"] or not reply["queue"]:
-        response.background = BackgroundTask(labelling.refresh_targets, workspace(), seat.study_id)
+        response.background = BackgroundTask(labelling.refresh_targets, workspace(), annotator.study_id)
     return response
 
 
-async def _history(seat: Seat, call: _History) -> Response:
-    cards = await asyncio.to_thread(labelling.history, workspace(), seat, call.before, call.skipped_only)
+async def _history(annotator: Annotator, call: _History) -> Response:
+    cards = await asyncio.to_thread(labelling.history, workspace(), annotator, call.before, call.skipped_only)
     return JSONResponse({"cards": cards})
 
 
-async def _format(_seat: Seat, call: _Format) -> Response:
+async def _format(_annotator: Annotator, call: _Format) -> Response:
     return JSONResponse({"html": await asyncio.to_thread(lambda: [_MARKDOWN.render(t) for t in call.texts])})
 
 
-def _route(name: str, shape: type[Call], handle: Callable[[Seat, Call], Awaitable[Response | str]]) -> Route:
-    """`handle` may give a reason to refuse the seat. An error that it raises may pass, and is a 503."""
+def _route(
+    name: str, shape: type[Body], handle: Callable[[Annotator, Body], Awaitable[Response | str]]
+) -> Route:
+    """`handle` may give a reason to refuse the annotator. An error that it raises may pass, and is a 503."""
 
     async def endpoint(request: Request) -> Response:
         try:
@@ -92,13 +96,13 @@ def _route(name: str, shape: type[Call], handle: Callable[[Seat, Call], Awaitabl
             return refusal(
                 request, HTTPStatus.FORBIDDEN, "You have not been invited to do this. Ask an admin."
             )
-        seat = Seat(study_id=call.study, person=person.name, adjudicating=call.adjudicating)
-        if call.scope != seat.scope(site().id):
+        annotator = Annotator(study_id=call.study, person=person.name, adjudicating=call.adjudicating)
+        if call.scope != annotator.scope(site().id):
             return refusal(
                 request, HTTPStatus.CONFLICT, "This tab was opened for another person or database."
             )
         try:
-            reply = await handle(seat, call)
+            reply = await handle(annotator, call)
         except EyetoeyeError as error:
             return refusal(request, HTTPStatus.SERVICE_UNAVAILABLE, str(error))
         return refusal(request, HTTPStatus.CONFLICT, reply) if isinstance(reply, str) else reply

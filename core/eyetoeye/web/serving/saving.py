@@ -7,19 +7,19 @@ import time
 from collections import deque
 
 from eyetoeye.api import labelling
-from eyetoeye.assignment import Visit
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.assignment import SyncRequest
 from eyetoeye.web.ui import workspace
 
 _LOG = logging.getLogger(__name__)
 _CROWD_VISITS, _CROWD_SECONDS = 100, 5
-# A commit costs nearly the same for one visit as for five. Without a pause, a crowd keeps a core busy.
+# A commit costs nearly the same for one sync as for five. Without a pause, a crowd keeps a core busy.
 _GATHER_SECONDS = 0.015
 
 
 class _Saves:
     def __init__(self) -> None:
-        self._waiting: list[tuple[Visit, asyncio.Future[labelling.Json | str]]] = []
+        self._waiting: list[tuple[SyncRequest, asyncio.Future[labelling.Json | str]]] = []
         self._writer: asyncio.Task[None] | None = None
         self._arrivals: deque[float] = deque(maxlen=_CROWD_VISITS)
         self.idle = threading.Event()
@@ -29,10 +29,10 @@ class _Saves:
     def crowded(self) -> bool:
         return len(self._arrivals) == _CROWD_VISITS and time.monotonic() - self._arrivals[0] < _CROWD_SECONDS
 
-    async def exchange(self, visit: Visit) -> labelling.Json | str:
-        """The reply, or why this seat is refused. A failure that may pass is raised."""
+    async def exchange(self, sync: SyncRequest) -> labelling.Json | str:
+        """The reply, or why this annotator is refused. A failure that may pass is raised."""
         reply: asyncio.Future[labelling.Json | str] = asyncio.get_running_loop().create_future()
-        self._waiting.append((visit, reply))
+        self._waiting.append((sync, reply))
         self._arrivals.append(time.monotonic())
         if self._writer is None or self._writer.done():
             self._writer = asyncio.create_task(self._write())

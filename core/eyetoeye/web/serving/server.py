@@ -4,8 +4,8 @@ import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from importlib import import_module
 
+from eyetoeye.api.base import owned
 from eyetoeye.api.judging import background_judging
 from eyetoeye.api.people import open_to_team
 from eyetoeye.garbage import collect_seldom
@@ -19,8 +19,9 @@ _WARM_AFTER_SECONDS = 4
 @asynccontextmanager
 async def lifespan(_app: object) -> AsyncIterator[None]:
     # DuckDB and others look for pandas in sys.modules, and must not find it half imported by a thread.
-    import_module("pandas")
-    with workspace()._store.owned(), background_judging(workspace()._store):
+    import pandas  # noqa: F401
+
+    with owned(workspace()), background_judging(workspace()):
         _announce()
         warming = threading.Timer(_WARM_AFTER_SECONDS, _warm_up)
         warming.daemon = True
@@ -33,8 +34,10 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
 
 def _warm_up() -> None:
     """Load the chart and statistics libraries before the first results page has to wait for them."""
-    for name in ("api.views", "charts.biases", "charts.standings"):
-        import_module(f"eyetoeye.{name}")
+    import eyetoeye.api.views.result_views
+    import eyetoeye.charts.biases
+    import eyetoeye.charts.standings  # noqa: F401
+
     collect_seldom()
 
 

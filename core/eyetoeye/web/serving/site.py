@@ -13,7 +13,7 @@ import streamlit as st
 
 from eyetoeye.api import people
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.person import OWNER, Person
+from eyetoeye.model.person import OWNER, Person
 from eyetoeye.web.ui import workspace
 
 

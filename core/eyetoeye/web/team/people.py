@@ -2,9 +2,9 @@
 
 import streamlit as st
 
-from eyetoeye.api import views
 from eyetoeye.api.people import people, studies_of
 from eyetoeye.api.study import Study
+from eyetoeye.api.views import result_views
 from eyetoeye.web.serving.site import site
 from eyetoeye.web.ui import command, errors_shown, marked, plain, workspace
 
@@ -16,7 +16,7 @@ def show(study: Study) -> None:
         st.caption("It prints your admin link. The labels that you have given stay yours.")
         return
     _invite(study)
-    invited, excluded = people(workspace()), views.cast(study).excluded
+    invited, excluded = people(workspace()), result_views.rater_names(study).excluded
     st.dataframe(
         [
             {

@@ -57,7 +57,7 @@ def show(study: Study) -> None:
             "Items with a gold label, served unannounced.",
         )
         changes["show_judge"] = st.checkbox(
-            "Show the judges' verdicts after each label",
+            "Show the judges' labels after each label",
             plan.show_judge,
             key=f"{key}:show-judge",
             help="People learn from it, and so drift toward the judge. Their later labels are marked.",

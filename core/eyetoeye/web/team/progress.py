@@ -5,10 +5,10 @@ from typing import Any
 import pandas as pd
 import streamlit as st
 
-from eyetoeye.api.person_figures import people
 from eyetoeye.api.study import Study
 from eyetoeye.api.teamwork import work_done
-from eyetoeye.figure import Estimate
+from eyetoeye.api.views.person_figures import people
+from eyetoeye.model.figure import Estimate
 from eyetoeye.web import figures
 from eyetoeye.web.live import latest
 from eyetoeye.web.ui import empty_state, marked

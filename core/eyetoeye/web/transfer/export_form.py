@@ -4,17 +4,17 @@ import re
 
 import streamlit as st
 
-from eyetoeye.api.exporting import EVERY_LABEL, OPTIONS, filter_choices, judge_names
 from eyetoeye.api.study import Study
+from eyetoeye.api.transfer.exporting import EVERY_LABEL, OPTIONS, filter_choices, judge_names
 from eyetoeye.files.training import usable_criteria
-from eyetoeye.label import HUMANS
-from eyetoeye.task import Criterion
-from eyetoeye.transfer import GOLD, TRAINING, Format, Selection
+from eyetoeye.model.label import HUMANS
+from eyetoeye.model.task import Criterion
+from eyetoeye.model.transfer import GOLD, TRAINING, Format, Selection
 from eyetoeye.web.ui import command
 
 _FORMATS: dict[Format, str] = {
     "labels": "Labels, one to a row",
-    "wide": "Items with consensus and verdicts",
+    "wide": "Items with consensus and labels",
     "items": "Items alone",
     "dpo": "DPO: prompt, chosen, rejected",
     "kto": "KTO: prompt, completion, label",

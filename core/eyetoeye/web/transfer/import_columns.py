@@ -8,8 +8,8 @@ import streamlit as st
 from eyetoeye.files.columns import item_fields
 from eyetoeye.files.labels import usual_kind
 from eyetoeye.files.preview import Preview
-from eyetoeye.label import RaterKind
-from eyetoeye.task import Task
+from eyetoeye.model.label import RaterKind
+from eyetoeye.model.task import Task
 from eyetoeye.web.ui import plain
 
 Options = dict[str, Any]

@@ -7,11 +7,11 @@ from dataclasses import replace
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from eyetoeye.api.importing import READING_SHARE, Job
+from eyetoeye.api.transfer.importing import READING_SHARE, ImportRequest
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.figure import counted
 from eyetoeye.files.preview import Preview
-from eyetoeye.transfer import BadRowsError, ImportResult
+from eyetoeye.model.figure import counted
+from eyetoeye.model.transfer import BadRowsError, ImportResult
 from eyetoeye.web.transfer.samples import show_sample
 from eyetoeye.web.ui import errors_shown, page_words, plain, show_problem
 
@@ -76,7 +76,9 @@ def _sheets(upload: UploadedFile) -> list[str]:
     return []
 
 
-def run_buttons(action: str, job: Job, run: Callable[[Job], ImportResult]) -> ImportResult | None:
+def run_buttons(
+    action: str, request: ImportRequest, run: Callable[[ImportRequest], ImportResult]
+) -> ImportResult | None:
     """The result, once something has really been imported."""
     with st.container(horizontal=True):
         go = st.button(action, type="primary")
@@ -93,7 +95,7 @@ def run_buttons(action: str, job: Job, run: Callable[[Job], ImportResult]) -> Im
 
     with errors_shown():
         try:
-            result = run(replace(job, dry_run=check, skip_bad=skip, progress=progress))
+            result = run(replace(request, dry_run=check, skip_bad=skip, progress=progress))
         except BadRowsError as error:
             _offer_to_skip(error.result)
         else:

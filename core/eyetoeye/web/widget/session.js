@@ -14,7 +14,7 @@ export class Session {
   progress = null;
   /** The index of the criterion that the digits answer. */
   active = 0;
-  /** The last labelled card with the judges' verdicts, where the study shows them. */
+  /** The last labelled card with the judges' labels, where the study shows them. */
   reveal = null;
   onChange = () => {};
   onShow = () => {};
@@ -174,8 +174,8 @@ export class Session {
     }
     const answered = this.outbox.waiting().filter((answer) => answer.choices || answer.skipped);
     this.deck.restock(reply.queue, reply.cards, answered.map((answer) => answer.token));
-    for (const [token, verdicts] of Object.entries(reply.verdicts)) {
-      this.reveal = { card: this.deck.trail.find((card) => card.token === token), verdicts };
+    for (const [token, labels] of Object.entries(reply.verdicts)) {
+      this.reveal = { card: this.deck.trail.find((card) => card.token === token), labels };
     }
     this.progress = reply.progress;
     if (JSON.stringify(reply.rubric) !== JSON.stringify(this.#nextRubric)) this.#nextRubric = reply.rubric;

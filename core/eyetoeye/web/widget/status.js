@@ -72,7 +72,7 @@ export function remark({ card, rubric, reveal }) {
   if (card?.skipped) return ["You skipped this item."];
   if (card?.done) return ["You chose ", ...choicesInWords(rubric.criteria, card.choices), ". Choose again to change it."];
   if (!reveal?.card) return [];
-  const judges = reveal.verdicts.flatMap((verdict) => [" A judge chose ", ...choicesInWords(rubric.criteria, verdict), "."]);
+  const judges = reveal.labels.flatMap((label) => [" A judge chose ", ...choicesInWords(rubric.criteria, label), "."]);
   return ["Last item: you chose ", ...choicesInWords(rubric.criteria, reveal.card.choices), ".", ...judges];
 }
 

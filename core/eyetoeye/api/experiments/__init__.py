@@ -1,0 +1,1 @@
+"""Creating experiments, generating their responses, and their results."""

@@ -1,0 +1,236 @@
+"""Filling an experiment with responses, and reading what came of it."""
+
+import logging
+import threading
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from eyetoeye.api.base import located
+from eyetoeye.api.experiments.results import ExperimentResults, compute_results
+from eyetoeye.api.transfer.importing import Importing
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.llm.prices import require_price
+from eyetoeye.model.checking import Checker
+from eyetoeye.model.endpoint import DEFAULT_KEY, Endpoint
+from eyetoeye.model.experiment import OWN_CHECKER, Experiment, Generation, Run, RunProgress, Setup, Shown
+from eyetoeye.model.strategy import STRATEGIES
+from eyetoeye.model.task import Task
+from eyetoeye.store import experiments, generations
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from eyetoeye.experiments.checkers import OwnChecker
+    from eyetoeye.experiments.publishing import Rows
+    from eyetoeye.experiments.runner import Runner
+
+
+class Generating(Importing):
+    def generate(
+        self,
+        model: str | Iterable[str],
+        *,
+        base_url: str | None = None,
+        key_env: str | None = DEFAULT_KEY,
+        strategy: str | Iterable[str] = "none",
+        k: int = 3,
+        games: bool = False,
+        limit: int | None = None,
+        temperature: float | None = None,
+        max_tokens: int | None = None,
+        concurrency: int = 8,
+        deadline: float = 180,
+        budget: float | None = None,
+        price: tuple[float, float] | None = None,
+        helper_model: str | None = None,
+        extractor: str | None = None,
+        embeddings: str | None = None,
+        helper_base_url: str | None = None,
+        helper_key_env: str | None = None,
+        checker: "OwnChecker | None" = None,
+        progress: Callable[[str, int, int], object] | None = None,
+    ) -> ExperimentResults:
+        """Have each model answer each question with each strategy. Call again to resume or to retry.
+
+        strategy: one or more of none, text, messages, fixed and nearest. The last two show `k` examples.
+        games: play the questions that have `moves`, in place of the others.
+        limit: only the first so many questions.
+        deadline: seconds for one attempt at a call.
+        budget: US dollars for the whole experiment. `price` is per million input and output tokens.
+        helper_model: compares free text, writes questions and plants errors. By default, the first model.
+        extractor: a model that turns a reply that the checker cannot read into its JSON.
+        embeddings: a model that finds passages and nearest examples, in place of TF-IDF.
+        helper_base_url, helper_key_env: where those three are served, if not with the models.
+        checker: your own, which is never stored, so each run needs it.
+        progress: is called from another thread with the stage, the number done and the total.
+        """
+        models, strategies = _several(model), _several(strategy)
+        for name in set(strategies) - STRATEGIES.keys():
+            raise unknown("strategy", name, STRATEGIES)
+        first = models[0] if models else ""
+        main = {
+            "model": first,
+            "base_url": base_url,
+            "key_env": key_env,
+            "concurrency": concurrency,
+            "deadline": deadline,
+            "price": price,
+        }
+        helper = main | {"model": helper_model or first, "key_env": helper_key_env or key_env}
+        if helper_base_url:
+            helper |= {"base_url": helper_base_url, "key_env": helper_key_env or DEFAULT_KEY, "price": None}
+        fields = {
+            "endpoint": Endpoint.checked(main, "The endpoint"),
+            "helper": Endpoint.checked(helper, "The helper's endpoint"),
+            "models": models,
+            "strategies": strategies,
+            "k": k,
+            "games": games,
+            "limit": limit,
+            "temperature": temperature,
+            "max_tokens": max_tokens,
+            "extractor": extractor,
+            "embeddings": embeddings,
+            "budget": budget,
+        }
+
+        def show(now: RunProgress) -> None:
+            if progress:
+                progress(now.stage, now.done, now.total)
+
+        with self._store.held(share=True):
+            _runner(self, Run.checked(fields, "The run"), checker).finish(show)
+            return self.experiment_results()
+
+    def experiment_results(self) -> ExperimentResults:
+        """The experiment's figures as they stand, with its failures and cost."""
+        with self._store.held():
+            return compute_results(self, _required(self))
+
+    def generations(self) -> "pd.DataFrame":
+        """The latest attempt at each question, failed ones too, with the checker's finding and its scores."""
+        import pandas as pd
+
+        with self._store.held():
+            scores = _required(self).setup.scores
+            outcomes = [each for each in generations.latest(self._store, self._id) if each.job == "answer"]
+        names = ["model", "question_id", "move", "status", "error", "response", "cut_off", "unreadable"]
+        rows = [
+            [
+                each.arm,
+                each.subject,
+                each.move,
+                each.status,
+                each.error,
+                each.response,
+                each.cut_off,
+                each.unreadable,
+            ]
+            + ([each.check.note, each.before, each.check.after] if each.check else ["", each.before, ""])
+            + [each.scores.get(score) for score in scores]
+            for each in sorted(outcomes, key=lambda each: each.key)
+        ]
+        return pd.DataFrame(rows, columns=[*names, "note", "before", "after", *scores])
+
+
+def _several(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
+
+
+def experiment(study: Generating) -> Experiment | None:
+    return experiments.find(*located(study))
+
+
+def _required(study: Generating) -> Experiment:
+    if found := experiment(study):
+        return found
+    raise EyetoeyeError(
+        f"{study.name!r} is not an experiment, so it has no questions to answer. "
+        "Create one with `eyetoeye experiment`, or try `eyetoeye example rag`."
+    )
+
+
+def _runner(study: Generating, run: Run, own: "OwnChecker | None") -> "Runner":
+    from eyetoeye.experiments.runner import Runner
+
+    found = _required(study)
+    _check_run(found, run)
+    _check_task(found.setup, study.task)
+    checker = _checker(found.setup, own)
+    return Runner(*located(study), found, run, checker, partial(_publish, study))
+
+
+def _check_run(found: Experiment, run: Run) -> None:
+    if set(run.strategies) != {"none"} and not found.examples:
+        raise EyetoeyeError("This experiment has no examples, so its only strategy is none.")
+    if run.games and not found.games:
+        raise EyetoeyeError("This experiment has no games.")
+    if not run.games and found.games and not found.questions:
+        raise EyetoeyeError("This experiment has only games. Ask to play them (--games).")
+    if run.extractor and not found.setup.checker:
+        raise EyetoeyeError("An extraction model serves a checker of answers, and this experiment has none.")
+    if run.budget is not None:
+        helpers = filter(None, (run.helper.model, run.extractor, run.embeddings))
+        for endpoint, names in ((run.endpoint, run.models), (run.helper, helpers)):
+            for name in names:
+                require_price(endpoint.model_copy(update={"model": name}))
+
+
+def _check_task(setup: Setup, task: Task) -> None:
+    """The rubric may be reworded, but gold labels need the criteria that they were meant for."""
+    scales = {criterion.name: criterion.scale for criterion in task.criteria}
+    if (task.kind == "pairwise") != setup.pairs:
+        raise EyetoeyeError("The rubric's kind has changed, so this experiment's items no longer fit it.")
+    for name, scale in setup.gold_scales.items():
+        if scales.get(name) != scale:
+            raise EyetoeyeError(
+                f"This experiment needs a {scale} criterion named {name!r}. Put it back in the rubric."
+            )
+
+
+def _checker(setup: Setup, own: "OwnChecker | None") -> Checker[Any] | None:
+    from eyetoeye.experiments.checkers import as_checker, named_checker
+
+    if setup.checker == OWN_CHECKER and own is None:
+        raise EyetoeyeError(
+            "This experiment has a checker of your own, and no code is run from a database. Give it again: "
+            "--checker FILE.py:NAME to `eyetoeye generate`, or checker= in Python."
+        )
+    if own is not None and setup.checker != OWN_CHECKER:
+        raise EyetoeyeError(
+            "This experiment was not created with a checker of your own, so it cannot take one."
+        )
+    if own is not None:
+        return as_checker(own)
+    return named_checker(setup.checker, setup.tolerance) if setup.checker else None
+
+
+def _publish(study: Importing, rows: "Rows") -> None:
+    if rows.items:
+        study.import_items(rows.items.values())
+    if rows.labels:
+        study.import_labels(rows.labels.values())
+
+
+def start_in_background(study: Generating, run: Run) -> None:
+    """For the server, where a run outlives the tab that started it. It takes no checker of the user's."""
+    runner = _runner(study, run, None)
+
+    def finish() -> None:
+        try:
+            runner.finish()
+        except EyetoeyeError as error:  # The runner has stored it for the page.
+            logging.getLogger(__name__).info("A run of %s stopped: %s", study.name, error)
+
+    threading.Thread(target=finish, daemon=True).start()
+
+
+def stop(study: Generating) -> None:
+    experiments.stop_run(*located(study))
+
+
+def browse(
+    study: Generating, arm: str | None, shown: Shown, offset: int, limit: int
+) -> tuple[int, list[Generation]]:
+    return generations.browse(*located(study), arm, shown, offset, limit)

@@ -1,0 +1,29 @@
+"""Creating a study that is of use only once it has been filled."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.record import checked_name
+from eyetoeye.model.task import Task
+from eyetoeye.store import studies
+from eyetoeye.store.access import Store
+
+
+def check_name_is_free(store: Store, name: str) -> None:
+    """Call before a long read or download, so that a taken name is refused at once."""
+    if checked_name(name, "study") in studies.study_ids(store):
+        raise EyetoeyeError(f"A study named {name.strip()!r} already exists.")
+
+
+@contextmanager
+def new_study(
+    store: Store, name: str, task: Task, about: str = "", seed: int = 0
+) -> Iterator[studies.StudyRow]:
+    """Creates a study, and deletes it again if the block fails."""
+    row = studies.create_study(store, name, task, about, seed)
+    try:
+        yield row
+    except BaseException:
+        studies.delete_study(store, row.id)
+        raise

@@ -1,0 +1,34 @@
+"""The names that `import eyetoeye` offers."""
+
+from eyetoeye.api.experiments.results import ExperimentResults
+from eyetoeye.api.reports.report import Report
+from eyetoeye.api.study import Study
+from eyetoeye.api.workspace import Workspace, connect
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.checking import Check, Checker, Question
+from eyetoeye.model.figure import Figure, Verdict
+from eyetoeye.model.plan import Plan
+from eyetoeye.model.standard import Standard
+from eyetoeye.model.task import Criterion, Task
+from eyetoeye.model.transfer import BadRowsError, ExportResult, ImportResult
+
+__all__ = [
+    "BadRowsError",
+    "Check",
+    "Checker",
+    "Criterion",
+    "ExperimentResults",
+    "ExportResult",
+    "EyetoeyeError",
+    "Figure",
+    "ImportResult",
+    "Plan",
+    "Question",
+    "Report",
+    "Standard",
+    "Study",
+    "Task",
+    "Verdict",
+    "Workspace",
+    "connect",
+]

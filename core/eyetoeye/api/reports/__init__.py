@@ -1,0 +1,1 @@
+"""A study's report: loading its labels, computing it, and its forms."""

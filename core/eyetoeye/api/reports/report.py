@@ -1,0 +1,133 @@
+"""The report on a study, for notebooks, files and CI."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING, Any
+
+from eyetoeye.api.reports.gate import shortfalls
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.figure import Figure, Verdict
+
+if TYPE_CHECKING:
+    import altair as alt
+    import pandas as pd
+
+    from eyetoeye.api.reports.results import Results
+    from eyetoeye.stats.standings import Leaderboard
+
+_COLUMNS = ("criterion", "rater", "metric", "subject", "value", "low", "high", "n", "note")
+
+
+class Report:
+    """A study's figures at one moment. Get one from `Study.report`."""
+
+    def __init__(self, results: "Results") -> None:
+        self._results = results
+        self.study: str = results.study
+        """The study's name."""
+        self.figures: list[Figure] = results.figures
+        """Every metric, with its 95% interval and its n."""
+        self.verdicts: list[Verdict] = [v for found in results.findings for v in found.agreement.verdicts]
+        """One for each judge and criterion."""
+        self.methods: str = results.methods
+        """A paragraph for a paper."""
+
+    def figure(
+        self, metric: str, rater: str, *, criterion: str | None = None, subject: str | None = None
+    ) -> Figure:
+        """One figure. `rater` may be "humans", and `criterion` is needed only if there are several.
+
+        `subject` is a model or a group. Without one, a mean is the overall one.
+        """
+        found = [
+            figure
+            for figure in self.figures
+            if (figure.metric, figure.rater, figure.subject) == (metric, rater, subject)
+            and criterion in (None, figure.criterion)
+        ]
+        if len(found) > 1:
+            raise EyetoeyeError(f"Name a criterion: {', '.join(figure.criterion for figure in found)}.")
+        if not found:
+            raise EyetoeyeError(
+                f"The report has no such {metric} for {rater!r}. `to_frame()` lists its figures."
+            )
+        return found[0]
+
+    def to_frame(self) -> "pd.DataFrame":
+        """The figures, one to a row."""
+        import pandas as pd
+
+        frame = pd.DataFrame([vars(figure) for figure in self.figures], columns=list(_COLUMNS))
+        return frame.astype(dict.fromkeys(("value", "low", "high"), float))
+
+    def to_dict(self) -> dict[str, Any]:
+        """What `eyetoeye report --json` prints."""
+        results = self._results
+        return {
+            "study": self.study,
+            "where": results.where,
+            "standard": results.standard.model_dump(),
+            "figures": [{column: getattr(figure, column) for column in _COLUMNS} for figure in self.figures],
+            "verdicts": [verdict.model_dump(mode="json") for verdict in self.verdicts],
+            "bias": [
+                {"criterion": bias.criterion.name, "rater": bias.judge}
+                | leaning.model_dump(exclude={"title", "form", "finding"})
+                for found in results.findings
+                for bias in found.biases
+                for leaning in bias.leanings
+            ],
+            "classes": [
+                {"criterion": found.agreement.criterion.name, "rater": judge} | score.model_dump()
+                for found in results.findings
+                for judge, scores in found.class_scores.items()
+                for score in scores
+            ],
+            "comparisons": [pair.model_dump() for found in results.findings for pair in found.comparisons],
+            "differences": [
+                {"criterion": board.criterion.name, "rater": column.rater, "metric": board.metric_of(column)}
+                | {"first": each.first, "second": each.second}
+                | each.estimate.model_dump(include={"value", "low", "high"})
+                | {"p": each.p, "p_adjusted": each.p_adjusted, "n": each.estimate.n}
+                for board in results.leaderboards
+                for column in board.columns
+                for each in column.differences
+            ],
+            "costs": {judge: spent.model_dump() for judge, spent in results.costs.items()},
+            "methods": self.methods,
+            "fingerprint": results.fingerprint,
+        }
+
+    def charts(self) -> dict[str, "alt.LayerChart"]:
+        """The report's Altair charts, by title."""
+        from eyetoeye.api.reports.report_file import sections
+
+        return {
+            f"{section.criterion}: {part.title}": part.chart
+            for section in sections(self._results)
+            for part in section.parts
+            if part.chart is not None
+        }
+
+    def to_html(self) -> str:
+        """One self-contained page, which opens offline and runs no script."""
+        from eyetoeye.api.reports.report_file import render
+
+        return render(self._results)
+
+    def fail_under(self, minimums: Mapping[str, float] | None = None, *, verdict: bool = False) -> None:
+        """Raise `EyetoeyeError` unless every judge reaches each minimum, such as `{"kappa": 0.6}`.
+
+        A key can name a class or model, as in `recall:no`, and the interval's lower end, as in `kappa.low`.
+        With `verdict`, every judge must also be able to stand in. A figure that is missing fails, and so does
+        a judge with no label on over a fifth of its items. `alpha` is the people's. Narrow it with `where`.
+        """
+        if problems := shortfalls(self._results, minimums or {}, verdict):
+            raise EyetoeyeError("\n".join(["The report did not pass:", *(f"- {text}" for text in problems)]))
+
+    def __repr__(self) -> str:
+        lines = [f"{v.judge} on {v.criterion}: {v.outcome}. {v.summary}" for v in self.verdicts]
+        return "\n".join([f"<Report on {self.study!r}: {len(self.figures):,} figures>", *lines])
+
+
+def leaderboards(report: Report) -> "list[Leaderboard]":
+    """For the `report` command, which prints who leads."""
+    return report._results.leaderboards  # noqa: SLF001

@@ -1,0 +1,111 @@
+"""The report as one HTML file: its sections, with charts drawn as SVG."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import altair as alt
+import jinja2
+
+from eyetoeye.api.reports.results import Results, cost_texts
+from eyetoeye.charts import biases as bias_charts
+from eyetoeye.charts import curves, leads, matrices, rankings, standings, tables
+from eyetoeye.model.figure import Verdict
+from eyetoeye.model.label import HUMANS
+from eyetoeye.stats.findings import Findings
+
+_CHART_WIDTH = 640
+
+
+@dataclass(frozen=True)
+class Part:
+    title: str
+    texts: list[str] = field(default_factory=list)
+    chart: alt.LayerChart | None = None
+    table: tables.Table = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Section:
+    criterion: str
+    verdicts: list[Verdict]
+    parts: list[Part]
+
+
+def sections(results: Results) -> list[Section]:
+    found = []
+    for each in results.findings:
+        parts = [*_agreement(each, results), *_bias(each, results), *_leaderboard(each, results)]
+        for part in parts:
+            if part.chart is not None:
+                part.chart.width, part.chart.autosize = _CHART_WIDTH, "fit"
+        found.append(Section(each.agreement.criterion.name, each.agreement.verdicts, parts))
+    return found
+
+
+def render(results: Results) -> str:
+    environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
+    template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
+    return template.render(results=results, sections=sections(results), svg=_svg)
+
+
+def _svg(chart: alt.LayerChart) -> str:
+    import vl_convert
+
+    return vl_convert.vegalite_to_svg(chart.to_dict(validate=False), allowed_base_urls=[])
+
+
+def _agreement(found: Findings, results: Results) -> Iterator[Part]:
+    summary, criterion = found.agreement, found.agreement.criterion
+    yield Part("Agreement", table=tables.metrics(summary))
+    for judge, confusion in found.confusions.items():
+        if any(map(any, confusion.counts)):
+            chart = matrices.confusion(confusion, judge, results.colours[judge])
+            scores = tables.class_scores({judge: found.class_scores.get(judge, [])})
+            yield Part(f"Confusion matrix of {judge}", list(confusion.notes), chart, scores)
+    if summary.judges:
+        tests = [tables.comparison(pair, criterion) for pair in found.comparisons]
+        yield Part("Judge against judge", tests, table=tables.judges(summary, cost_texts(results.costs)))
+    if len(found.grid.names) > 2:
+        text = "The mean distance between scores." if criterion.numeric else "How often the two agree."
+        yield Part("Rater by rater", [text], matrices.raters(found.grid, distances=criterion.numeric))
+
+
+def _bias(found: Findings, results: Results) -> Iterator[Part]:
+    for bias in found.biases:
+        compared = any(leaning.excess.n for leaning in bias.leanings)
+        chart = bias_charts.excesses(bias, results.colours) if compared else None
+        texts = [text for text in (bias_charts.bias_headline(bias), bias.caveat) if text]
+        yield Part(f"Bias of {bias.judge}", texts, chart, bias_charts.leanings_table(bias))
+        if bias.shared:
+            yield Part(
+                f"Labels of {bias.judge} and of people", chart=curves.distributions(bias, results.colours)
+            )
+            text = "What people made of the items that got each label. The dashed line is perfect agreement."
+            yield Part(f"Calibration of {bias.judge}", [text], curves.calibration(bias, results.colours))
+
+
+def _leaderboard(found: Findings, results: Results) -> Iterator[Part]:
+    if not (board := found.leaderboard):
+        return
+    title = "Leaderboard" if board.subjects else "Overall"
+    for judge in board.viewpoints:
+        yield Part(
+            f"{title}, with {judge}" if judge else title,
+            [leads.board_headline(board, judge), *leads.board_notes(board, judge)],
+            standings.standings_chart(board, judge, results.colours),
+            rankings.standings_table(board, judge),
+        )
+        if table := rankings.differences_table(board, basis := board.basis(judge)):
+            texts = [leads.according_to(basis) + ".", leads.PAIRED, leads.FORECAST]
+            yield Part(f"Differences, with {judge}" if judge else "Differences", texts, table=table)
+    if board.ratings and not board.one_sided:
+        yield Part(
+            "Bradley-Terry ranking",
+            [board.ratings_note] if board.ratings_note else [],
+            standings.ratings_chart(board, results.colours),
+            rankings.ratings_table(board),
+        )
+    if HUMANS in board.head_to_head:
+        text = "The row's win rate against the column, by people."
+        yield Part("Head to head", [text], matrices.head_to_head(board.head_to_head[HUMANS]))

@@ -1,0 +1,82 @@
+"""Computing the whole report."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+
+from threadpoolctl import threadpool_limits
+
+from eyetoeye.api.base import StudyBase, located, store_of
+from eyetoeye.api.reports import sheets
+from eyetoeye.api.reports.methods import Methods
+from eyetoeye.charts import palette
+from eyetoeye.llm.prices import money
+from eyetoeye.model.figure import Figure
+from eyetoeye.model.label import HUMANS, Rater
+from eyetoeye.model.standard import Standard
+from eyetoeye.stats import findings
+from eyetoeye.stats.standings import Leaderboard
+from eyetoeye.store import judge_totals
+from eyetoeye.store.judge_totals import Spending
+
+
+@dataclass(frozen=True)
+class Results:
+    study: str
+    about: str
+    where: dict[str, str]
+    standard: Standard
+    findings: list[findings.Findings]
+    figures: list[Figure]
+    colours: dict[str, str]
+    costs: dict[str, Spending]
+    methods: str
+    fingerprint: str
+
+    @property
+    def leaderboards(self) -> list[Leaderboard]:
+        return [each.leaderboard for each in self.findings if each.leaderboard]
+
+
+def compute(study: StudyBase, where: Mapping[str, str], standard: Standard, by: str | None = None) -> Results:
+    # Our matrices are small: on a busy machine, more threads only wait for each other.
+    with store_of(study).held(share=True), threadpool_limits(1, user_api="blas"):
+        source = sheets.load(study, where, by)
+        methods, found = Methods(source, where, standard), []
+        for sheet in source.sheets():
+            found.append(findings.findings(sheet, standard))
+            methods.add(sheet, found[-1])
+        spent = costs(source)
+    return Results(
+        study=study.name,
+        about=study.about,
+        where=dict(where),
+        standard=standard,
+        findings=found,
+        figures=[figure for each in found for figure in findings.figures(each)],
+        colours=colours(source.raters),
+        costs=spent,
+        methods=methods.paragraph(),
+        fingerprint=methods.fingerprint,
+    )
+
+
+def colours(everyone: Iterable[Rater]) -> dict[str, str]:
+    by_age = sorted(everyone, key=lambda rater: rater.id)
+    judges = palette.colours(rater.name for rater in by_age if rater.kind == "judge")
+    return {HUMANS: palette.PEOPLE} | judges | {r.name: palette.GOLD for r in by_age if r.kind == "gold"}
+
+
+def costs(source: sheets.Source) -> dict[str, Spending]:
+    """What each judge has cost over the whole study, whatever the slice."""
+    spent = judge_totals.costs(*located(source.study))
+    judges = [
+        r for r in source.raters if r.kind == "judge" and not r.excluded and r.name not in source.left_out
+    ]
+    return {judge.name: spent.get(judge.id, Spending()) for judge in judges}
+
+
+def cost_texts(spent: Mapping[str, Spending]) -> dict[str, str]:
+    return {
+        judge: ("at least " if each.dollars is not None and each.unpriced else "") + money(each.dollars)
+        for judge, each in spent.items()
+    }

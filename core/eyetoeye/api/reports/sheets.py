@@ -1,0 +1,164 @@
+"""Loading a study, or a slice of it, into the sheets that the statistics work on."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from eyetoeye.api.base import StudyBase, id_of, located, store_of
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.model.label import Rater
+from eyetoeye.model.task import Criterion, Task
+from eyetoeye.stats.counting import assemble, latest
+from eyetoeye.stats.intervals import Array, blocks
+from eyetoeye.stats.sheet import Groups, Items, Labels, Sheet
+from eyetoeye.store import facts, labels
+
+SLICES = ("criterion", "model", "annotator", "judge")
+METADATA = "metadata."
+"""Goes before a field that has the name of one of the `SLICES`."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """What all criteria share. `raters` are sorted by name, so that figures never rest on ids."""
+
+    study: StudyBase
+    task: Task
+    criteria: tuple[Criterion, ...]
+    items: Items
+    raters: tuple[Rater, ...]
+    left_out: frozenset[str]
+    tuning: dict[int, Array]
+    item_places: "_Places"
+
+    def labels(self, criterion: Criterion) -> Labels:
+        """All that count, excluded raters' too."""
+        table = facts.label_facts(*located(self.study), criterion)
+        columns = {name: _numbers(table[name]) for name in table.column_names}
+        item = self.item_places.of(columns.pop("item_key"))
+        rater = _Places(np.array([rater.id for rater in self.raters], int)).of(columns.pop("rater_id"))
+        return latest(Labels(item=item, rater=rater, **columns), self.raters)
+
+    def sheet(self, criterion: Criterion, loaded: Labels | None = None) -> Sheet:
+        loaded = self.labels(criterion) if loaded is None else loaded
+        return assemble(criterion, self.items, self.raters, loaded, self.tuning, self.left_out)
+
+    def sheets(self) -> Iterator[Sheet]:
+        return map(self.sheet, self.criteria)
+
+
+class _Places:
+    """Finds ids in an array of them."""
+
+    def __init__(self, ids: Array) -> None:
+        self._before = ids.min() - 1 if len(ids) else 0
+        self._table = np.full(ids.max(initial=0) - self._before + 2, -1, np.int32)
+        self._table[ids - self._before] = np.arange(len(ids))
+
+    def of(self, ids: Array) -> Array:
+        """-1 for an id that is not there."""
+        return np.asarray(self._table.take(ids - self._before, mode="clip"))
+
+
+def _numbers(column: pa.ChunkedArray) -> Array:
+    """Arrow's own `to_numpy` imports pandas, which would be a fifth of the `report` command's time."""
+    if not len(column):
+        return np.empty(0, bool if column.type == pa.bool_() else str(column.type))
+    if column.type == pa.bool_():
+        return _numbers(column.cast(pa.uint8())).view(bool)
+    return np.from_dlpack(column.combine_chunks())
+
+
+def load(study: StudyBase, where: Mapping[str, str], by: str | None = None) -> Source:
+    """`by` is the metadata field to group by. Naming something unknown is an error, never an empty report."""
+    task, store = study.task, store_of(study)
+    metadata = {key.removeprefix(METADATA): value for key, value in where.items() if key not in SLICES}
+    field = None if by in (None, "model") else str(by).removeprefix(METADATA)
+    table = facts.item_facts(store, id_of(study), metadata, field)
+    items = _items(table, task, where.get("model"), field)
+    if items.groups and not items.groups.names:
+        raise unknown("field", items.groups.field, ["model", *facts.metadata_fields(store, id_of(study))])
+    if (metadata or "model" in where) and not items.chosen.any():
+        raise _no_match(study, metadata)
+    raters = tuple(sorted(labels.raters(store, id_of(study)), key=lambda rater: rater.name))
+    places = _Places(items.key)
+    tuning = facts.tuning_facts(store, id_of(study))
+    tuned, tuned_on = _numbers(tuning["rater_id"]), places.of(_numbers(tuning["item_key"]))
+    return Source(
+        study=study,
+        task=task,
+        criteria=(task.criterion(where["criterion"]),) if "criterion" in where else task.criteria,
+        items=items,
+        raters=raters,
+        left_out=frozenset(_others(raters, where)),
+        tuning={
+            int(rater): _with_same_prompts(items, tuned_on[tuned == rater]) for rater in np.unique(tuned)
+        },
+        item_places=places,
+    )
+
+
+def _with_same_prompts(items: Items, places: Array) -> Array:
+    """Items that were added after the tuning may share its prompts too."""
+    return np.flatnonzero(np.isin(items.cluster, items.cluster[places[places >= 0]]))
+
+
+def _coded(texts: pa.ChunkedArray) -> tuple[tuple[str, ...], Array]:
+    """The different texts in order, and each one's place among them, or -1 for a missing one."""
+    distinct = pc.unique(texts).sort()
+    names, codes = tuple(distinct.drop_null().to_pylist()), _numbers(pc.index_in(texts, distinct))
+    # A missing text sorts last.
+    return names, np.where(codes < len(names), codes, -1)
+
+
+def _items(table: pa.Table, task: Task, model: str | None, field: str | None) -> Items:
+    def both(column: str) -> Array:
+        return np.column_stack([_numbers(table[f"{column}_{side}"]) for side in "ab"])
+
+    named = pa.chunked_array([*table["model_a"].chunks, *table["model_b"].chunks], pa.string())
+    models, codes = _coded(named)
+    codes, chosen = codes.reshape(2, -1).T, _numbers(table["chosen"])
+    if model is not None:
+        if model not in models:
+            raise unknown("model", model, models[:50])
+        chosen = chosen & (codes == models.index(model)).any(axis=1)
+    cluster = _numbers(table["cluster"])
+    return Items(
+        key=_numbers(table["key"]),
+        position=_numbers(table["position"]),
+        cluster=cluster,
+        block=blocks(cluster),
+        length=both("length"),
+        formatting=both("formatting"),
+        model=codes,
+        models=models,
+        chosen=chosen,
+        pairwise=task.kind == "pairwise",
+        sliced_model=model,
+        groups=None if field is None else Groups(field, *_coded(table["grouped"])),
+    )
+
+
+def _others(raters: tuple[Rater, ...], where: Mapping[str, str]) -> Iterator[str]:
+    """The people and judges that the slice leaves out."""
+    for key, kind in (("annotator", "human"), ("judge", "judge")):
+        if key in where:
+            names = [rater.name for rater in raters if rater.kind == kind and not rater.excluded]
+            if where[key] not in names:
+                raise unknown(key, where[key], names)
+            yield from (name for name in names if name != where[key])
+
+
+def _no_match(study: StudyBase, metadata: Mapping[str, str]) -> EyetoeyeError:
+    for field, value in metadata.items():
+        values = facts.metadata_values(*located(study), field)
+        if not values:
+            return unknown("field", field, [*SLICES, *facts.metadata_fields(*located(study))])
+        if value not in values:
+            return EyetoeyeError(
+                f"No item has {field} = {value!r}. Its values include: {', '.join(values[:20])}."
+            )
+    return EyetoeyeError("No item meets all these conditions at once.")

@@ -1,0 +1,191 @@
+"""Giving a study back: as files, and as DataFrames."""
+
+from collections.abc import Mapping
+from itertools import islice
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING, Unpack, get_args
+
+from eyetoeye.api.base import StudyBase, counts, id_of, located, store_of
+from eyetoeye.api.transfer.importing import scratch_folder
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.model.transfer import TRAINING, ExportResult, Format, Selection, SelectionOptions
+from eyetoeye.store import exporting, facts, labels
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from eyetoeye.files.output import Output
+
+_FILTERS = {"criterion", "only", "min_votes", "where", "labels_from"}
+OPTIONS: dict[Format, set[str]] = {
+    "labels": _FILTERS | {"history"},
+    "items": _FILTERS,
+    "wide": _FILTERS,
+    "dpo": _FILTERS | {"bare", "conversational"},
+    "kto": _FILTERS | {"bare", "conversational", "good"},
+    "openai": _FILTERS | {"bare"},
+    "chat": _FILTERS | {"bare", "good"},
+    "flags": _FILTERS,
+    "dataset": _FILTERS | {"conversational"},
+    "study": set(),
+}
+"""What each format takes, besides `pseudonymise`."""
+EVERY_LABEL = ("labels", "items", "flags")
+"""Formats that choose no label. `labels_from` only names the judges that `only` compares."""
+_DTYPES = {"text": "str", "value": "str", "integer": "Int64", "number": "float64", "boolean": "boolean"}
+_DTYPES |= {"time": "datetime64[us, UTC]", "json": "object"}
+_FRAME_ROWS = 50_000
+_DOWNLOAD_BYTES = 400_000_000
+_ROW_BYTES = 400
+
+
+class Exporting(StudyBase):
+    def items(self) -> "pd.DataFrame":
+        """One row per item, in the columns that `import_items` reads."""
+        return self.to_frame("items")
+
+    def labels(self, *, history: bool = False) -> "pd.DataFrame":
+        """One row per current label, as `import_labels` reads them. `history` adds replaced ones."""
+        return self.to_frame("labels", history=history)
+
+    def to_frame(self, format: Format, **options: Unpack[SelectionOptions]) -> "pd.DataFrame":
+        """What `export` would write, for any format that is one table."""
+        import pandas as pd
+
+        if format in ("dataset", "study"):
+            raise EyetoeyeError(f"The {format} format is not one table. Export it to a file.")
+        with self._store.held():
+            output = prepare(self, format, checked(format, options))
+            columns, rows = output.columns(), output.rows()
+            dtypes = {name: _DTYPES[kind] for name, kind in columns.items()}
+            frames: list[pd.DataFrame] = []
+            while (batch := list(islice(rows, _FRAME_ROWS))) or not frames:
+                frames.append(pd.DataFrame(batch, columns=list(columns), dtype=object).astype(dtypes))
+        return pd.concat(frames, ignore_index=True)
+
+    def export(
+        self, file: str | PathLike[str], format: Format = "labels", **options: Unpack[SelectionOptions]
+    ) -> ExportResult:
+        """Write one of the formats in docs/formats.md. The file's type follows its ending.
+
+        labels_from: "gold", "humans" or a judge's name. Of several, the first with a label counts.
+        criterion: the one to export, or the one that decides a training set.
+        only: "agreed" or "disputed", among the people and any judge in `labels_from`.
+        min_votes: the fewest people that must have labelled an item.
+        where: the metadata, or the `model`, that items must have.
+        good: for kto and chat, the lowest good score or the good category.
+        conversational: messages in place of plain text. Default: only if some item is a conversation.
+        bare: leave the item's id and the label's source out of a training set.
+        pseudonymise: call people person-1, person-2 and so on.
+        history: also the labels that later ones replaced.
+        """
+        return write(self, Path(file), format, checked(format, options))
+
+
+def checked(form: Format, options: Mapping[str, object]) -> Selection:
+    """An option that would have no effect is an error."""
+    if form not in OPTIONS:
+        raise unknown("format", form, get_args(Format))
+    selection = Selection.checked(options, "An option")
+    idle = selection.model_dump(exclude_defaults=True).keys() - OPTIONS[form] - {"pseudonymise"}
+    if form in EVERY_LABEL and options.get("labels_from") and not selection.only:
+        idle.add("labels_from")
+    if idle:
+        raise EyetoeyeError(f"The {form} format has no use for {' or '.join(sorted(idle))}.")
+    return selection
+
+
+def prepare(study: StudyBase, form: Format, selection: Selection) -> "Output":
+    """Of a dataset, its main table."""
+    from eyetoeye.api.transfer.outputs import Outputs
+
+    if form == "study":
+        return Outputs(study, selection.model_copy(update={"history": True})).whole_study()
+    outputs = Outputs(study, selection)
+    if form in TRAINING:
+        return outputs.training(form)
+    return {"labels": outputs.labels, "items": outputs.items, "flags": outputs.flags}.get(
+        form, outputs.wide
+    )()
+
+
+def write(study: StudyBase, file: Path, form: Format, selection: Selection) -> ExportResult:
+    from eyetoeye.files import writing
+
+    target = file.expanduser().resolve()
+    if target == store_of(study).path or (target.exists() and target.samefile(store_of(study).path)):
+        raise EyetoeyeError(f"{file} is the database itself. Choose another name.")
+    with store_of(study).held(share=True):
+        if form == "dataset":
+            return _write_dataset(study, target, selection)
+        writing.ending_of(target, ("jsonl",) if form == "study" else writing.ENDINGS)
+        output = prepare(study, form, selection)
+        writing.write_file(output, target)
+        return output.result
+
+
+def _write_dataset(study: StudyBase, target: Path, selection: Selection) -> ExportResult:
+    from eyetoeye.api.transfer.outputs import Outputs
+    from eyetoeye.files import card, training, writing
+
+    outputs = Outputs(study, selection)
+    tables = {"default": outputs.wide(), "labels": outputs.labels()}
+    preferences = [c.name for c in training.usable_criteria(outputs.task, "dpo")]
+    if selection.criterion in preferences or (len(preferences) == 1 and selection.criterion is None):
+        tables["dpo"] = outputs.training("dpo")
+    # `datasets` refuses a table without rows.
+    tables = {name: output for name, output in tables.items() if output.result.rows}
+    if not tables:
+        raise EyetoeyeError("There are no items to export.")
+    text = card.data_card(study.name, study.about, outputs.task, outputs.label_counts(), tables, selection)
+    writing.write_folder(text, tables, target)
+    return tables["default"].result
+
+
+def as_bytes(study: StudyBase, name: str, form: Format, selection: Selection) -> bytes:
+    """For a download, which Streamlit serves from memory."""
+    with scratch_folder(store_of(study)) as folder:
+        write(study, folder / name, form, selection)
+        return (folder / name).read_bytes()
+
+
+def obstacle(study: StudyBase, form: Format, ending: str, result: ExportResult) -> str | None:
+    """Why a download would fail, or take too much memory. Once begun, a download cannot say why."""
+    from eyetoeye.files import limits
+
+    of_labels = form in ("labels", "flags")
+    if ending == "xlsx" and (
+        result.rows >= limits.XLSX_ROWS
+        or exporting.longest_text(*located(study), of_labels) > limits.XLSX_CHARACTERS
+    ):
+        return "A workbook cannot hold so many rows, or so long a text. Choose another type."
+    mean = 0 if of_labels else exporting.mean_response_size(*located(study))
+    texts = counts(study).items if form == "study" else result.rows
+    estimate = (texts * mean + result.rows * _ROW_BYTES) / (
+        1 if ending in ("csv", "tsv", "json", "jsonl") else 3
+    )
+    if estimate > _DOWNLOAD_BYTES:
+        return "This is too large for a download. Choose Parquet, filter it, or use the command below."
+    return None
+
+
+def judge_names(study: StudyBase) -> list[str]:
+    raters = labels.raters(*located(study))
+    return [rater.name for rater in raters if rater.kind == "judge" and not rater.excluded]
+
+
+def filter_choices(study: StudyBase, key: str | None = None) -> list[str]:
+    """The keys that `where` takes, or the commonest values of one."""
+    from eyetoeye.api.reports.sheets import METADATA, SLICES
+
+    store = store_of(study)
+    if key is None:
+        fields = [
+            METADATA + field if field in SLICES else field
+            for field in facts.metadata_fields(store, id_of(study))
+        ]
+        return ["model", *fields]
+    if key == "model":
+        return facts.model_names(store, id_of(study))
+    return facts.metadata_values(store, id_of(study), key.removeprefix(METADATA))

@@ -1,0 +1,164 @@
+"""Adding items and labels from files, DataFrames and rows."""
+
+import glob
+import shutil
+import time
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Unpack
+
+from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
+from eyetoeye.api.new_studies import check_name_is_free, new_study
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.label import RaterKind
+from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import BadRowsError, ImportResult, Reading, ReadingOptions
+from eyetoeye.store import labels
+from eyetoeye.store.access import Store
+from eyetoeye.store.duckdb import importing
+from eyetoeye.store.duckdb.importing import Staged
+
+if TYPE_CHECKING:
+    from eyetoeye.files.entries import Part
+    from eyetoeye.files.table import Source
+
+ImportProgress = Callable[[float], object]
+READING_SHARE = 0.7
+"""Of an import's progress. The rest is comparing and storing."""
+_NO_STUDY = 0
+_ABANDONED_SECONDS = 24 * 3600
+
+
+@dataclass(frozen=True)
+class ImportRequest:
+    """One import. `Study.import_labels` explains the options."""
+
+    source: "Source"
+    part: "Part"
+    reading: Reading
+    create_items: bool = False
+    skip_bad: bool = False
+    dry_run: bool = False
+    progress: ImportProgress | None = None
+
+
+class Importing(StudyBase):
+    def import_items(
+        self,
+        source: "Source",
+        *,
+        skip_bad: bool = False,
+        dry_run: bool = False,
+        progress: ImportProgress | None = None,
+        **options: Unpack[ReadingOptions],
+    ) -> ImportResult:
+        """Add items from a file, a DataFrame or an iterable of dicts, all or nothing.
+
+        Options are those of `import_labels`. Labels come along from another tool's file, and from
+        columns that `wide`, `rater` or `columns` point out. Any other column is metadata.
+        """
+        reading = Reading.checked(options, "An option")
+        return run_import(self, ImportRequest(source, "items", reading, False, skip_bad, dry_run, progress))
+
+    def import_labels(
+        self,
+        source: "Source",
+        *,
+        create_items: bool = False,
+        skip_bad: bool = False,
+        dry_run: bool = False,
+        progress: ImportProgress | None = None,
+        **options: Unpack[ReadingOptions],
+    ) -> ImportResult:
+        """Add labels from a file, a DataFrame or an iterable of dicts, all or nothing.
+
+        create_items: unknown ids become items without text, which are never queued.
+        skip_bad: leave bad rows out, rather than raise `BadRowsError`.
+        dry_run: check everything and change nothing.
+        progress: is called with the share done, from 0 to 1.
+        columns: field (or criterion) to column, where the usual names do not serve. "" means none.
+        values: what codes mean, such as {0: "a", 1: "b", 2: "tie"}. "" means no value.
+        wide: the columns that each hold one rater's labels, with the rater's kind or None.
+        rater, kind: whose labels they are, where the file does not say.
+        left: the field that Label Studio showed on the left.
+        sheet, encoding: where a workbook has several tables, or a text is in an unusual encoding.
+        """
+        reading = Reading.checked(options, "An option")
+        return run_import(
+            self, ImportRequest(source, "labels", reading, create_items, skip_bad, dry_run, progress)
+        )
+
+
+@contextmanager
+def scratch_folder(store: Store) -> Iterator[Path]:
+    """Beside the database, where its owner can reach it and there is room for as much again."""
+    prefix = f"{store.path.name}.work-"
+    for left in store.path.parent.glob(f"{glob.escape(prefix)}*"):
+        with suppress(OSError):  # Another process may be clearing it too.
+            if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
+                shutil.rmtree(left)
+    try:
+        with TemporaryDirectory(prefix=prefix, dir=store.path.parent) as folder:
+            yield Path(folder)
+    except OSError as error:
+        place = error.filename or store.path.parent
+        raise EyetoeyeError(f"Could not read or write {place}: {error.strerror or error}.") from None
+
+
+@contextmanager
+def staging(
+    store: Store, request: ImportRequest, task: Task, raters: Mapping[str, RaterKind]
+) -> Iterator[Staged]:
+    """Read and check the whole source, in this process. The rows wait on disk until the block ends."""
+    from eyetoeye.files.entries import Entries
+    from eyetoeye.files.staging import Stage
+    from eyetoeye.files.table import open_table
+
+    reading, progress = request.reading, request.progress or (lambda done: None)
+    with scratch_folder(store) as folder:
+        with open_table(request.source, sheet=reading.sheet, encoding=reading.encoding) as table:
+            entries = Entries(table, task, reading, request.part, raters)
+            with Stage(folder) as stage:
+                found = entries.stage(stage, lambda done: progress(READING_SHARE * done))
+        progress(READING_SHARE)
+        yield Staged(
+            folder=folder,
+            source=table.name,
+            task=task,
+            found=found.model_copy(update={"dry_run": request.dry_run}),
+            raters=entries.raters(),
+            create_items=request.create_items,
+            skip_bad=request.skip_bad,
+        )
+        progress(1.0)
+
+
+def add(store: Store, study_id: int, staged: Staged) -> ImportResult:
+    result = importing.add_staged(store, study_id, staged)
+    if result.skipped and not staged.skip_bad:
+        raise BadRowsError(staged.source, result)
+    return result
+
+
+def run_import(study: StudyBase, request: ImportRequest) -> ImportResult:
+    with store_of(study).held(share=True):
+        raters = {rater.name: rater.kind for rater in labels.raters(*located(study))}
+        with staging(store_of(study), request, study.task, raters) as staged:
+            return add(*located(study), staged)
+
+
+def import_as_new(workspace: WorkspaceBase, name: str, task: Task, request: ImportRequest) -> ImportResult:
+    """Create a study from a file. There is no study unless the whole file is good."""
+    store = store_of(workspace)
+    with store.held(share=True):
+        check_name_is_free(store, name)
+        with staging(store, request, task, {}) as staged:
+            trial = staged.model_copy(update={"found": staged.found.model_copy(update={"dry_run": True})})
+            result = add(store, _NO_STUDY, trial)
+            if request.dry_run:
+                return result
+            with new_study(store, name, task) as row:
+                return add(store, row.id, staged)

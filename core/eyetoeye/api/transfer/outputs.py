@@ -1,0 +1,188 @@
+"""Each export format as an `Output`, whose rows are read from the store a page at a time."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from datetime import UTC
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from eyetoeye.api.base import StudyBase, located
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files import item_rows, limits
+from eyetoeye.files.grid import Row
+from eyetoeye.files.output import FLAG_COLUMNS, LABEL_COLUMNS, Columns, Output
+from eyetoeye.model.item import Item
+from eyetoeye.model.label import Rater
+from eyetoeye.model.task import Criterion
+from eyetoeye.model.transfer import ExportResult, Format, Selection
+from eyetoeye.store import exporting, labels, studies
+from eyetoeye.store.access import Store
+from eyetoeye.store.items import item_from_row
+
+if TYPE_CHECKING:
+    from eyetoeye.api.transfer.selecting import Selected
+
+Ids = NDArray[Any]
+_PAGE_BYTES = 4 * limits.MB
+_ROWS_AT_ONCE = 2000
+
+
+def _paged(store: Store, fetch: Callable[[Store, pa.Table], pa.Table], ids: Ids) -> Iterator[Row]:
+    """Pages start small, which is all that a preview needs, and grow to a few megabytes."""
+    start, size = 0, 16
+    while start < len(ids):
+        wanted = ids[start : start + size]
+        page = fetch(store, pa.table({"id": wanted}))
+        if len(page) < len(wanted):
+            raise EyetoeyeError("This study has been deleted.")
+        for batch in page.to_batches(_ROWS_AT_ONCE):
+            yield from batch.to_pylist()
+        start, size = start + size, min(8 * size, 1 + _PAGE_BYTES * len(page) // page.nbytes)
+
+
+class Outputs:
+    def __init__(self, study: StudyBase, selection: Selection) -> None:
+        self._study, self._store, self._id, self._selection = study, *located(study), selection
+        self.task = study.task
+
+    def _select(self, criteria: Sequence[Criterion]) -> "Selected":
+        from eyetoeye.api.transfer.selecting import Selected
+
+        return Selected(self._study, criteria, self._selection)
+
+    @cached_property
+    def _selected(self) -> "Selected":
+        name = self._selection.criterion
+        return self._select(self.task.criteria if name is None else [self.task.criterion(name)])
+
+    def _result(self, rows: int) -> ExportResult:
+        return ExportResult(
+            rows=rows, left_out=self._selected.sieve.left_out if self._selection.filtered else {}
+        )
+
+    def _wanted(self, table: pa.Table) -> pa.Table:
+        if not self._selection.filtered:
+            return table
+        return table.filter(np.isin(table["item_key"].to_numpy(), self._selected.keys()))
+
+    def _items_at(self, keys: Ids) -> Iterator[Item]:
+        return map(item_from_row, _paged(self._store, exporting.item_page, keys))
+
+    @cached_property
+    def _keys(self) -> Ids:
+        if self._selection.filtered:
+            return self._selected.keys()
+        return np.asarray(exporting.item_keys(self._store, self._id)["key"].to_numpy())
+
+    @cached_property
+    def _label_ids(self) -> Ids:
+        name = self._selection.criterion and self.task.criterion(self._selection.criterion).name
+        table = exporting.label_ids(self._store, self._id, name, self._selection.history)
+        return np.asarray(self._wanted(table)["id"].to_numpy())
+
+    @cached_property
+    def _raters(self) -> dict[str, Rater]:
+        """By their own name, with the name to give out. Read after the labels' ids, so none is missing."""
+        raters = {rater.name: rater for rater in labels.raters(self._store, self._id)}
+        if self._selection.pseudonymise:
+            people = [name for name, rater in raters.items() if rater.kind == "human"]
+            taken = raters.keys() - people
+            free = (name for n in range(1, len(raters) + 1) if (name := f"person-{n}") not in taken)
+            raters |= {name: raters[name].model_copy(update={"name": next(free)}) for name in people}
+        return raters
+
+    def _given_out(self, row: Row, time: str) -> Row:
+        row["rater"], row[time] = self._raters[row["rater"]].name, row[time].replace(tzinfo=UTC)
+        return row
+
+    def labels(self) -> Output:
+        ids = self._label_ids
+
+        def rows() -> Iterator[Row]:
+            return (
+                self._given_out(row, "created_at") for row in _paged(self._store, exporting.label_page, ids)
+            )
+
+        return Output(self._result(len(ids)), lambda: LABEL_COLUMNS, rows)
+
+    def label_counts(self) -> list[tuple[Rater, int]]:
+        counts = exporting.labels_by_rater(self._store, self._id, pa.table({"id": self._label_ids}))
+        return [(rater, counts[name]) for name, rater in self._raters.items() if name in counts]
+
+    def flags(self) -> Output:
+        table = self._wanted(exporting.flags(self._store, self._id)).drop_columns("item_key")
+
+        def rows() -> Iterator[Row]:
+            return (self._given_out(row, "changed_at") for row in table.to_pylist())
+
+        return Output(self._result(len(table)), lambda: FLAG_COLUMNS, rows)
+
+    def _item_columns(self, more: Columns) -> Columns:
+        shape = exporting.shape(self._store, self._id)
+        columns = item_rows.item_columns(self.task.kind, shape.chats) | more
+        return item_rows.with_metadata_columns(columns, shape.metadata)
+
+    def _item_row(self, item: Item, more: Row) -> Row:
+        return item_rows.with_metadata(item_rows.item_fields_of(item, self.task.kind) | more, item.metadata)
+
+    def items(self) -> Output:
+        def rows() -> Iterator[Row]:
+            return (self._item_row(item, {}) for item in self._items_at(self._keys))
+
+        return Output(self._result(len(self._keys)), lambda: self._item_columns({}), rows)
+
+    def wide(self) -> Output:
+        selected = self._selected
+        places, finals = selected.places(), selected.finals
+        columns = {name: kind for final in finals for name, kind in final.wide_columns.items()}
+
+        def rows() -> Iterator[Row]:
+            for place, item in zip(places, self._items_at(selected.keys()), strict=True):
+                yield self._item_row(item, {k: v for one in finals for k, v in one.wide_cells(place).items()})
+
+        return Output(self._result(len(places)), lambda: self._item_columns(columns), rows)
+
+    def training(self, form: Format) -> Output:
+        from eyetoeye.files.training import TrainingSet, training_criterion
+
+        selected = self._select([training_criterion(self.task, form, self._selection.criterion)])
+        [final], sieve = selected.finals, selected.sieve
+        forms = exporting.item_forms(self._store, self._id, form == "openai", form == "chat")
+        order = np.searchsorted(forms["key"].to_numpy(), selected.items.key)
+        columns = {name: forms[name].to_numpy()[order] for name in forms.column_names}
+        training = TrainingSet(form, final, self._selection, columns)
+        sieve.drop("no text", selected.items.length[:, 0] < 0)
+        training.sift(sieve)
+        places = selected.places()
+
+        def rows() -> Iterator[Row]:
+            for place, item in zip(places, self._items_at(selected.keys()), strict=True):
+                yield from training.rows(place, item)
+
+        by_source = np.bincount(final.source[places], minlength=len(final.sources)) * training.rows_per_item
+        sources = {name: int(count) for name, count in zip(final.sources, by_source, strict=True) if count}
+        result = ExportResult(rows=sum(sources.values()), sources=sources, left_out=sieve.left_out)
+        return Output(result, training.columns, rows)
+
+    def whole_study(self) -> Output:
+        """Needs a selection with `history`."""
+        from eyetoeye.files.study_file import Header, study_lines
+
+        # In this order, so that what arrives meanwhile cannot leave a label without its item or rater.
+        every_label, keys = self.labels(), self._keys
+        row = studies.get_study(self._store, self._id)
+        raters = tuple(self._raters.values())
+        header = Header(
+            name=row.name, about=row.about, seed=row.seed, task=row.task, standard=row.standard, raters=raters
+        )
+
+        def rows() -> Iterator[Row]:
+            items = self._items_at(keys)
+            fields = (item_rows.item_fields_of(i, row.task.kind) | {"metadata": i.metadata} for i in items)
+            return study_lines(header, fields, every_label.rows())
+
+        return replace(every_label, result=ExportResult(rows=len(keys) + every_label.result.rows), rows=rows)

@@ -1,0 +1,49 @@
+"""The items that an export's filters let through, with what each comes to."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from eyetoeye.api.base import StudyBase
+from eyetoeye.api.reports import sheets
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files.final_labels import FinalLabels, Sieve
+from eyetoeye.model.figure import counted
+from eyetoeye.model.task import Criterion
+from eyetoeye.model.transfer import Selection
+from eyetoeye.stats.intervals import Array
+
+
+class Selected:
+    """With several criteria, an item is agreed if it is on all, and disputed if it is on any."""
+
+    def __init__(self, study: StudyBase, criteria: Sequence[Criterion], selection: Selection) -> None:
+        for key in selection.where.keys() & set(sheets.SLICES) - {"model"}:
+            raise EyetoeyeError(
+                f"An export is filtered by model or metadata. For a field, write metadata.{key}."
+            )
+        # The report leaves a judge's tuning items out. Its labels on them are still worth having.
+        source = replace(sheets.load(study, selection.where), tuning={})
+        self.items = source.items
+        self.finals = [FinalLabels(source.sheet(criterion), selection.labels_from) for criterion in criteria]
+        self.sieve = Sieve(len(self.items))
+        self.sieve.drop("other metadata or model", ~self.items.chosen)
+        for final in self.finals:
+            self.sieve.drop(
+                f"fewer than {counted(selection.min_votes, 'person', 'people')}",
+                final.votes < selection.min_votes,
+            )
+        if selection.only:
+            agreed = np.all([final.accord[0] for final in self.finals], axis=0)
+            disputed = np.any([final.accord[1] for final in self.finals], axis=0)
+            self.sieve.drop("fewer than two raters to compare", ~agreed & ~disputed)
+            self.sieve.drop(*(("disputed", disputed) if selection.only == "agreed" else ("agreed", agreed)))
+
+    def places(self) -> Array:
+        """Of the items that are kept, in the order in which they were imported."""
+        kept = np.flatnonzero(self.sieve.kept)
+        return np.asarray(kept[np.argsort(self.items.key[kept])])
+
+    def keys(self) -> Array:
+        return np.asarray(self.items.key[self.places()])

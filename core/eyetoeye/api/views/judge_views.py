@@ -1,0 +1,123 @@
+"""What the Judges page and the commands show of a judge, beyond the public API."""
+
+import asyncio
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+from eyetoeye.api.base import StudyBase, located, store_of
+from eyetoeye.api.judging import draft, keep
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.judging import drafting, estimates, prompts
+from eyetoeye.judging.asking import open_asker
+from eyetoeye.llm.running import run_sync
+from eyetoeye.model.figure import Estimate
+from eyetoeye.model.item import Message
+from eyetoeye.model.judge import (
+    DEFAULT_LOCAL_MODEL,
+    LOCAL,
+    Call,
+    CostEstimate,
+    Design,
+    Job,
+    Judge,
+    Kind,
+    Limits,
+)
+from eyetoeye.model.task import Task
+from eyetoeye.model.tuning import Improvement, Split, StrategyComparison
+from eyetoeye.store import calls, items, jobs, judges, tuning
+
+
+def runnable(study: StudyBase) -> list[Judge]:
+    return judges.study_judges(*located(study))
+
+
+def _first_job(study: StudyBase, judge: Judge) -> Job:
+    _, first = jobs.remaining(
+        store_of(study), judge.model_copy(update={"id": 0, "limits": Limits(sample=1)}), 1
+    )
+    if not first:
+        raise EyetoeyeError("This study has no item with text yet.")
+    return first[0]
+
+
+def preview(study: StudyBase, judge: Judge) -> list[Message]:
+    """The messages for the study's first item."""
+    requests = estimates.requests(store_of(study), judge, [_first_job(study, judge)])
+    return [message for _, messages in requests for message in messages]
+
+
+def try_once(study: StudyBase, judge: Judge, waiting: Callable[[str, float], object]) -> Call:
+    """Ask about the item that `preview` shows. Nothing is stored. `waiting` is called in this thread."""
+    job = _first_job(study, judge)
+    item = items.get_items(store_of(study), [job.key])[job.key]
+    state: list[tuple[str | None, float | None]] = [(None, None)]
+
+    async def ask() -> Call:
+        async with open_asker(store_of(study), judge, report=lambda *now: state.append(now)) as asker:
+            return await asker.ask(job, item)
+
+    async def watch() -> Call:
+        asking = asyncio.create_task(ask())
+        while not (await asyncio.wait([asking], timeout=0.25))[0]:
+            waiting(state[-1][0] or "Asking the judge", state[-1][1] or 0.0)
+        return await asking
+
+    return run_sync(watch())
+
+
+def prompt_presets(task: Task, kind: Kind) -> dict[str, str]:
+    """The templates that fit, by their titles."""
+    names = prompts.presets_for(task, kind)
+    return {prompts.PRESETS[name]: prompts.load_template(name) for name in names}
+
+
+def check_from_browser(model: str, kind: Kind) -> None:
+    """A browser may not have the server read a folder, whichever field the path is typed into."""
+    if kind == "local" and not re.fullmatch(rf"{LOCAL}\w[\w.-]*/\w[\w.-]*", model):
+        raise EyetoeyeError(f"Give the model's id on the hub, such as {DEFAULT_LOCAL_MODEL}.")
+    if Design(model=model).kind != kind:
+        raise EyetoeyeError(f"{model!r} is not the name of a model at an endpoint.")
+
+
+def renew(study: StudyBase, judge: Judge) -> None:
+    """Add the judge again, paused, with the study's rubric as it is now."""
+    design = Design(**judge.settings.model_dump(include=set(Design.model_fields)))
+    new = draft(study, drafting.free_name(store_of(study), judge), design, judge.limits)
+    # Its guidance may have been learnt from people's labels, which its figures must still leave out.
+    settings = new.settings.model_copy(update={"derived_from": judge.name})
+    keep(study, new.model_copy(update={"settings": settings}), paused=True)
+
+
+def estimate(study: StudyBase, judge: Judge) -> CostEstimate:
+    return estimates.estimate(store_of(study), judge)
+
+
+def latest_calls(study: StudyBase, judge: Judge, *, failed_only: bool, limit: int) -> list[dict[str, Any]]:
+    rows: list[dict[str, Any]] = calls.call_table(store_of(study), judge.id, failed_only, limit).to_pylist()
+    return rows
+
+
+def split(study: StudyBase) -> Split:
+    return tuning.split(*located(study))
+
+
+def looks(study: StudyBase) -> list[Improvement | StrategyComparison]:
+    return tuning.looks(*located(study))
+
+
+def self_agreement(study: StudyBase, judge: str) -> dict[str, Estimate]:
+    """By criterion, as the report has it."""
+    from eyetoeye.api.reports import sheets
+    from eyetoeye.stats import agreement
+
+    source = sheets.load(study, {})
+    alone = replace(source, left_out=frozenset(rater.name for rater in source.raters) - {judge})
+    found = {
+        sheet.criterion.name: agreement.self_agreement(sheet, judged)
+        for sheet in alone.sheets()
+        for judged in sheet.judges
+    }
+    return {criterion: share for criterion, share in found.items() if share and share.n}

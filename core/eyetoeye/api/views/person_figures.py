@@ -1,0 +1,41 @@
+"""Each person's figures, for the Team page."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from eyetoeye.api.base import StudyBase, store_of
+from eyetoeye.api.reports import sheets
+from eyetoeye.stats.findings import PERSON_METRICS, by_person
+from eyetoeye.stats.sheet import known
+
+
+def people(study: StudyBase) -> pd.DataFrame:
+    """A row per person and criterion, excluded people too, over all their labels. NaN is undefined.
+
+    Each of the `PERSON_METRICS` has its value, `_low`, `_high` and `_n`.
+    """
+    shares = [metric + part for metric in PERSON_METRICS for part in ("", "_low", "_high")]
+    columns = ["person", "criterion", "excluded", "labels", *shares, *(f"{m}_n" for m in PERSON_METRICS)]
+    with store_of(study).held():
+        return pd.DataFrame(_rows(study), columns=columns).astype(dict.fromkeys(shares, float))
+
+
+def _rows(study: StudyBase) -> Iterator[dict[str, Any]]:
+    source = sheets.load(study, {})
+    human = np.array([rater.kind == "human" for rater in source.raters], bool)
+    for criterion in source.criteria:
+        labels = source.labels(criterion)
+        given = labels[human[labels.rater] & known(labels.value)]
+        tables, counts = by_person(source.sheet(criterion, labels), given), np.bincount(given.rater)
+        for place in np.flatnonzero(counts):
+            person = source.raters[place]
+            row = {"person": person.name, "criterion": criterion.name, "excluded": person.excluded}
+            row["labels"] = int(counts[place])
+            for metric, table in tables.items():
+                found = table[place]
+                row |= {metric: found.value, f"{metric}_low": found.low, f"{metric}_high": found.high}
+                row[f"{metric}_n"] = found.n
+            yield row

@@ -1,0 +1,63 @@
+"""What a study most needs next."""
+
+from typing import NamedTuple
+
+from eyetoeye.api.base import StudyBase, located
+from eyetoeye.model.standard import FEWEST_ITEMS
+from eyetoeye.store import experiments
+from eyetoeye.store.queue import labelling
+from eyetoeye.store.studies import Counts
+
+CHECK_JUDGES = "Check the judges"
+_NEED_TEXTS = ("label", "judges", "team")
+
+
+class Step(NamedTuple):
+    page: str
+    why: str
+    action: str | None = None
+    """Only where it is not what links to that page usually say."""
+
+
+def source_page(study: StudyBase) -> str:
+    """Where this study's items come from."""
+    return "experiments" if experiments.find(*located(study)) else "import"
+
+
+def has_texts(study: StudyBase) -> bool:
+    return labelling.has_texts(*located(study))
+
+
+def useful_pages(study: StudyBase, *pages: str) -> list[str]:
+    """While no item has text, a page that needs some gives way to the one that brings them."""
+    if has_texts(study):
+        return list(pages)
+    return list(dict.fromkeys(source_page(study) if page in _NEED_TEXTS else page for page in pages))
+
+
+def next_steps(study: StudyBase, size: Counts) -> list[Step]:
+    """The most useful first. Never empty."""
+    if not size.items:
+        if source_page(study) == "experiments":
+            return [Step("experiments", "No model has written a response for this experiment yet.")]
+        return [Step("import", "This study has no items yet.")]
+    can_label, has_both = size.items_with_text > 0, size.items_by_people > 0 and size.items_by_judges > 0
+    few_labels = size.items_by_people < min(FEWEST_ITEMS, size.items)
+    label = Step("label", "People's labels are what a judge is measured against.")
+    steps = [
+        (can_label and not size.judges, Step("judges", "A judge labels the items in the background.")),
+        (can_label and few_labels, label),
+        (has_both, Step("agreement", "Find out whether a judge can stand in for people.")),
+        (
+            can_label and size.judges and not size.items_by_judges,
+            Step("judges", "No judge has given a label yet.", CHECK_JUDGES),
+        ),
+        (can_label and size.people < 2, Step("team", "Others show how well people agree.")),
+        (can_label and not few_labels, label),
+        (
+            not can_label,
+            Step("import", "These items have no texts, so only imported labels can add to them."),
+        ),
+        (size.labels, Step("export", "Take the labels, or a training set made from them.")),
+    ]
+    return [step for applies, step in steps if applies]

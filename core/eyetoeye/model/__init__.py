@@ -1,0 +1,1 @@
+"""Frozen, validated records: the five nouns, and what passes between the layers."""

@@ -1,0 +1,106 @@
+"""What passes between the labelling page and the store."""
+
+import hashlib
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from eyetoeye.model.item import Item
+from eyetoeye.model.label import Side, Stream
+from eyetoeye.model.record import Record
+from eyetoeye.model.task import Criterion, Task
+
+Token = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
+
+
+def criterion_key(criterion: Criterion) -> str:
+    """Changes with the scale, so that a 4 of 5 from an old tab is never stored as a 4 of 10."""
+    return hashlib.sha256(repr(criterion.identity).encode()).hexdigest()[:12]
+
+
+class Assignment(Record):
+    token: str
+    item_key: int
+    rater_id: int
+    shown_first: Side | None
+    stream: Stream
+
+
+class Answer(Record):
+    """All that a person has said about one assignment so far."""
+
+    id: Token
+    token: Token
+    choices: dict[str, str] | None = None
+    """By `criterion_key`. A preference names a place on the screen: `a` is the first."""
+    skipped: bool = False
+    flagged: bool = False
+    note: str = ""
+    seconds: float = Field(default=0, ge=0)
+    revising: bool = False
+    """The card showed a label already. Without `choices`, only that label's note changes."""
+
+
+class Annotator(Record):
+    """A person at one of a study's two queues."""
+
+    study_id: int
+    person: str
+    adjudicating: bool = False
+
+    def scope(self, site_id: str) -> str:
+        """Names a browser's unsent answers, so that they only go to this database, study and person."""
+        return hashlib.sha256(f"{site_id}:{self.model_dump_json()}".encode()).hexdigest()[:16]
+
+
+class SyncRequest(Record):
+    """One call from a browser: answers to save, and the tokens whose texts it already holds."""
+
+    annotator: Annotator
+    answers: list[Answer] = Field(default_factory=list)
+    have: frozenset[str] = frozenset()
+    opening: bool = False
+    leaving: bool = False
+
+
+class Opinion(Record):
+    """What somebody said about an item, in stored values by criterion."""
+
+    rater: str = ""
+    choices: dict[str, str] = Field(default_factory=dict)
+    skipped: bool = False
+    flagged: bool = False
+    note: str = ""
+    seconds: float = 0
+    shown_first: Side | None = None
+
+
+class Handout(Record):
+    assignment: Assignment
+    item: Item
+    own: Opinion = Field(default_factory=Opinion)
+    others: list[Opinion] = Field(default_factory=list)
+    """Only for an adjudicator."""
+    number: int = 0
+    """Its place in the person's history."""
+
+
+class AnnotatorProgress(Record):
+    labelled: int
+    skipped: int
+    left: int
+    with_others: bool
+    """Other people hold items that may yet come back."""
+    quota_reached: bool
+
+
+class SyncReply(Record):
+    task: Task
+    saved: list[str]
+    refused: dict[str, str]
+    """Reasons by answer id."""
+    queue: list[str]
+    handouts: list[Handout] = Field(default_factory=list)
+    """The items in `queue` that the browser does not hold yet."""
+    progress: AnnotatorProgress
+    judge_labels: list[tuple[Assignment, list[Opinion]]]

@@ -1,0 +1,81 @@
+"""What a report states: estimates, figures and verdicts."""
+
+import re
+from typing import Literal, Self
+
+from eyetoeye.model.record import Record
+
+Outcome = Literal["can stand in", "cannot stand in", "not enough evidence yet"]
+Need = Literal["labels", "judge", "rubric"]
+
+
+class Estimate(Record):
+    """A value with its 95% interval. Where either is missing, `note` says why."""
+
+    value: float | None = None
+    low: float | None = None
+    high: float | None = None
+    n: int = 0
+    note: str | None = None
+
+    def above(self, level: float) -> bool:
+        """Whether the whole interval lies above `level`."""
+        return self.low is not None and self.low > level
+
+    def below(self, level: float) -> bool:
+        """Whether the whole interval lies below `level`."""
+        return self.high is not None and self.high < level
+
+    def noting(self, *remarks: str | None) -> Self:
+        note = " ".join(remark for remark in (self.note, *remarks) if remark)
+        return self.model_copy(update={"note": note or None})
+
+    def rescaled(self, origin: float, unit: float) -> Self:
+        """Measured from `origin`, in steps of a positive `unit`."""
+        known = {name: x for name in ("value", "low", "high") if (x := getattr(self, name)) is not None}
+        return self.model_copy(update={name: (x - origin) / unit for name, x in known.items()})
+
+    def text(self, form: str = ".2f") -> str:
+        """Such as `0.48 (0.43 to 0.53)`. `form` is a format specification."""
+        if self.value is None:
+            return "no value"
+        if self.low is None or self.high is None:
+            return number(self.value, form)
+        return f"{number(self.value, form)} ({number(self.low, form)} to {number(self.high, form)})"
+
+
+class Figure(Estimate):
+    """One metric of one rater, or of `humans` together. `subject` is a model's name."""
+
+    criterion: str
+    rater: str
+    metric: str
+    subject: str | None = None
+
+
+class Verdict(Record):
+    """Whether a judge can stand in for the people on one criterion, and why.
+
+    An open verdict `needs` more labels, or work on the judge or the rubric. `more_labels` by `more_people`
+    is a rough count of the labels that would settle it.
+    """
+
+    criterion: str
+    judge: str
+    outcome: Outcome
+    summary: str
+    reasons: tuple[str, ...] = ()
+    advice: str | None = None
+    more_labels: int | None = None
+    more_people: int | None = None
+    needs: Need | None = None
+
+
+def number(value: float, form: str) -> str:
+    """As `format`, but what rounds to zero has no sign."""
+    return re.sub(r"^[-+](?=[0.]+%?$)", "", format(value, form))
+
+
+def counted(number: int, noun: str, plural: str = "") -> str:
+    """Such as `1 item` or `1,200 items`."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

@@ -1,0 +1,57 @@
+"""Raters, and the one kind of label that all of them write."""
+
+from typing import Literal
+
+from pydantic import Field, JsonValue
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.record import Record
+
+RaterKind = Literal["human", "judge", "gold"]
+Side = Literal["a", "b"]
+Status = Literal["ok", "unscored", "failed"]
+"""`unscored`: a reply came but held no label. `failed`: no reply came. Neither has a value."""
+Stream = Literal["random", "targeted", "gold", "adjudication", "imported"]
+"""How the item was chosen for the person who labelled it."""
+
+HUMANS = "humans"
+"""Names the people as a group in reports, so no rater may take it."""
+NO_FAMILY = ("",)
+"""The family of a judge that is related to no model, not even one of its name."""
+
+
+class Rater(Record):
+    id: int
+    name: str
+    kind: RaterKind
+    excluded: bool = False
+    family: tuple[str, ...] = ()
+    """The models that count as a judge's own. While it is empty, those of the judge's name do."""
+    settings: dict[str, JsonValue] = Field(default_factory=dict)
+    """A judge's settings, which never change. Empty for people and for imported judges."""
+
+
+class Label(Record):
+    item_key: int
+    rater_id: int
+    criterion: str
+    value: str | None
+    status: Status = "ok"
+    shown_first: Side | None = None
+    repeat: int = 0
+    rationale: str | None = None
+    stream: Stream | None = None
+    saw_judge: bool = False
+    seconds: float | None = None
+    cost: float | None = None
+    source: str | None = None
+    """The id of the answer or model call that the label came from."""
+
+
+def check_kind(rater: str, known: RaterKind, given: RaterKind) -> None:
+    if given != known:
+        raise EyetoeyeError(f"{rater!r} is a {known} rater, and cannot also be {given}.")
+
+
+def other_side(side: Side) -> Side:
+    return "b" if side == "a" else "a"

@@ -1,0 +1,36 @@
+"""Who labels what."""
+
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from eyetoeye.model.record import LARGEST_COUNT, Record
+
+_Quota = Annotated[int, Field(ge=0, le=LARGEST_COUNT)]
+
+
+class Plan(Record):
+    """How a study's items are handed out. By default, everyone labels every item."""
+
+    labels_per_item: int | None = Field(default=None, ge=1, le=1000)
+    """People per item. None: everyone."""
+    overlap: float = Field(default=1, ge=0, le=1)
+    """The share of items that get `labels_per_item` people. The rest get one."""
+    quota: _Quota | None = None
+    """The most items for one person."""
+    quotas: dict[str, _Quota] = Field(default_factory=dict)
+    """Quotas of single people, by name, in place of `quota`."""
+    lease_minutes: float = Field(default=10, gt=0)
+    """How long a silent tab keeps its items."""
+    targeted_share: float = Field(default=0, ge=0, le=0.9)
+    """The share of a person's items on which a judge flips, judges differ or people disagree."""
+    gold_share: float = Field(default=0, ge=0, le=0.9)
+    """The share of a person's items that have a gold label, mixed in unannounced."""
+    show_judge: bool = False
+    """Show the judges' labels after each label. That person's later labels record it."""
+
+    @model_validator(mode="after")
+    def _random_stream_remains(self) -> Self:
+        if round(self.targeted_share + self.gold_share, 6) > 0.9:
+            raise ValueError("the targeted and gold shares must leave a tenth of the items to chance")
+        return self

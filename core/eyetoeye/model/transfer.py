@@ -1,0 +1,180 @@
+"""The options and results of imports and exports."""
+
+from collections.abc import Mapping, Sequence
+from typing import Literal, TypedDict
+
+from pydantic import ConfigDict, Field, field_validator
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.figure import counted
+from eyetoeye.model.label import HUMANS, RaterKind
+from eyetoeye.model.record import Record
+
+MOST_LISTED = 1000
+"""Bad rows beyond this many are counted, but not listed."""
+GOLD = "gold"
+_DEFAULT_SOURCES = (GOLD, HUMANS)
+Format = Literal["labels", "items", "wide", "dpo", "kto", "openai", "chat", "flags", "dataset", "study"]
+TRAINING: tuple[Format, ...] = ("dpo", "kto", "openai", "chat")
+
+
+class ReadingOptions(TypedDict, total=False):
+    """The fields of `Reading`, as keywords."""
+
+    columns: Mapping[str, str]
+    values: Mapping[object, object]
+    wide: Mapping[str, RaterKind | None]
+    rater: str | None
+    kind: RaterKind | None
+    left: str | None
+    sheet: str | None
+    encoding: str | None
+
+
+class Reading(Record):
+    """What the user says about a file. `Study.import_labels` explains each."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    columns: dict[str, str] = Field(default_factory=dict)
+    values: dict[str, str] = Field(default_factory=dict)
+    wide: dict[str, RaterKind | None] = Field(default_factory=dict)
+    rater: str | None = None
+    kind: RaterKind | None = None
+    left: str | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+class BadRow(Record):
+    """`row` is as a spreadsheet or editor numbers it. In JSON, Parquet and DataFrames the first is 1."""
+
+    row: int
+    cause: str
+
+    def __str__(self) -> str:
+        return f"Row {self.row}: {self.cause}."
+
+
+class ImportResult(Record):
+    """What an import did, or in a dry run what it would do."""
+
+    items: int = 0
+    """Items added, or given their text."""
+    labels: int = 0
+    known_items: int = 0
+    """Rows that added nothing, since the study or an earlier row had them already."""
+    known_labels: int = 0
+    empty_values: int = 0
+    """People's or gold rows without a value, which are no labels."""
+    skipped: int = 0
+    bad_rows: tuple[BadRow, ...] = ()
+    """The first 1,000 of the skipped rows."""
+    raters: dict[str, RaterKind] = Field(default_factory=dict)
+    columns: dict[str, str] = Field(default_factory=dict)
+    """The column that each field was read from."""
+    notes: tuple[str, ...] = ()
+    dry_run: bool = False
+
+    def __str__(self) -> str:
+        added = _both(self.items, self.labels)
+        sentences = [f"{'Would add' if self.dry_run else 'Added'} {added or 'nothing'}."]
+        if known := _both(self.known_items, self.known_labels):
+            sentences.append(f"Already there: {known}.")
+        if self.empty_values:
+            sentences.append(f"Without a value: {counted(self.empty_values, 'row')}.")
+        if self.skipped:
+            sentences.append(f"Left out: {counted(self.skipped, 'bad row')}.")
+        return " ".join(sentences)
+
+    def details(self) -> list[str]:
+        """What was assumed, for the user to confirm: columns under other names, and the raters' kinds."""
+        lines = list(self.notes)
+        if renamed := [f"{field} from {name!r}" for field, name in self.columns.items() if field != name]:
+            lines.append(f"Columns: {', '.join(renamed)}.")
+        for kind, title in (("human", "People"), ("judge", "Judges"), ("gold", "Gold")):
+            if names := [name for name, its_kind in self.raters.items() if its_kind == kind]:
+                more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
+                lines.append(f"{title}: {', '.join(names[:12])}{more}.")
+        return lines
+
+
+def _both(items: int, labels: int) -> str:
+    return " and ".join(counted(n, noun) for n, noun in ((items, "item"), (labels, "label")) if n)
+
+
+class BadRowsError(EyetoeyeError):
+    """`result` lists the rows, and says what an import without them would add."""
+
+    def __init__(self, source: str, result: ImportResult) -> None:
+        self.result = result
+        listed = [str(row) for row in result.bad_rows[:20]]
+        if result.skipped > len(listed):
+            listed.append(f"And {result.skipped - len(listed):,} more.")
+        head = f"Nothing was imported, since {source} has {counted(result.skipped, 'bad row')}."
+        super().__init__("\n".join([head, *listed, "Mend the file, or leave such rows out (--skip-bad)."]))
+
+
+class SelectionOptions(TypedDict, total=False):
+    """The fields of `Selection`, as keywords."""
+
+    labels_from: str | Sequence[str] | None
+    criterion: str | None
+    only: Literal["agreed", "disputed"] | None
+    min_votes: int
+    where: Mapping[str, object]
+    good: str | float | None
+    conversational: bool | None
+    bare: bool
+    pseudonymise: bool
+    history: bool
+
+
+class Selection(Record):
+    """Which rows an export holds, and in what form. `Study.export` explains each."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    labels_from: tuple[str, ...] = Field(default=_DEFAULT_SOURCES, min_length=1)
+    criterion: str | None = None
+    only: Literal["agreed", "disputed"] | None = None
+    min_votes: int = Field(default=0, ge=0)
+    where: dict[str, str] = Field(default_factory=dict)
+    good: str | None = None
+    conversational: bool | None = None
+    bare: bool = False
+    pseudonymise: bool = False
+    history: bool = False
+
+    @field_validator("labels_from", mode="before")
+    @classmethod
+    def _one_or_more(cls, sources: object) -> object:
+        return _DEFAULT_SOURCES if sources is None else (sources,) if isinstance(sources, str) else sources
+
+    @field_validator("where", mode="before")
+    @classmethod
+    def _as_json_spells_it(cls, where: object) -> object:
+        if not isinstance(where, Mapping):
+            return where
+        return {key: str(value).lower() if isinstance(value, bool) else value for key, value in where.items()}
+
+    @property
+    def filtered(self) -> bool:
+        return bool(self.only or self.min_votes or self.where)
+
+
+class ExportResult(Record):
+    """What an export wrote."""
+
+    rows: int
+    sources: dict[str, int] = Field(default_factory=dict)
+    """In a training set, the rows by whose label counted."""
+    left_out: dict[str, int] = Field(default_factory=dict)
+    """Items by the reason that they gave no row."""
+
+    def __str__(self) -> str:
+        sentences = [f"{counted(self.rows, 'row')}."]
+        for what, counts in (("Labels from", self.sources), ("Items left out", self.left_out)):
+            if counts:
+                sentences.append(f"{what}: {', '.join(f'{name} ({n:,})' for name, n in counts.items())}.")
+        return " ".join(sentences)

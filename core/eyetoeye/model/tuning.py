@@ -1,0 +1,74 @@
+"""What tuning a judge rests on, and what it finds."""
+
+from eyetoeye.model.figure import Estimate
+from eyetoeye.model.record import Record
+from eyetoeye.model.strategy import Strategy
+
+FEWEST_ITEMS = 10
+"""On each side of the split, for tuning to begin."""
+MOST_DEVELOPMENT_ITEMS, MOST_TEST_ITEMS = 100, 300
+
+
+class Labelled(Record):
+    """Everything that people said about one item."""
+
+    key: int
+    cluster: int
+    values: dict[str, list[str]]
+    notes: list[str]
+
+
+class Split(Record):
+    """How many of the items that people labelled lie on each side."""
+
+    development: int
+    test: int
+
+
+class Look(Record):
+    """A measurement on the sealed test set. `looks` counts all in the study so far, this one included."""
+
+    judge: str
+    measure: str
+    """What the figures are, in words."""
+    looks: int = 0
+
+
+class Improvement(Look):
+    """Without a `new_judge`, no candidate did better on the development set, and the test set stayed shut."""
+
+    development: tuple[float, ...]
+    """The judge's figure on the development set, then each candidate's. They flatter the winner."""
+    new_judge: str | None = None
+    guidance: str | None = None
+    before: Estimate | None = None
+    after: Estimate | None = None
+    gain: Estimate | None = None
+
+    def __str__(self) -> str:
+        if not (self.before and self.after and self.gain):
+            return f"No rewrite did better than {self.judge!r} on the development set, so none was kept."
+        reading = "The interval includes zero, so the gain may be luck."
+        if self.gain.low is None:
+            reading = ""
+        elif self.gain.above(0) or self.gain.below(0):
+            reading = "That is a real gain." if self.gain.above(0) else "It does worse on unseen items."
+        sentences = [
+            f"Kept as {self.new_judge!r}. On {self.gain.n:,} test items its {self.measure} is",
+            f"{self.after.text('.0%')}, against {self.before.text('.0%')} before.",
+            f"Gain: {self.gain.text('+.0%')}.",
+            reading,
+            self.gain.note,
+            f"This was look {self.looks} at the test set.",
+        ]
+        return " ".join(filter(None, sentences))
+
+
+class StrategyScore(Record):
+    model: str
+    strategy: Strategy
+    match: Estimate
+
+
+class StrategyComparison(Look):
+    scores: tuple[StrategyScore, ...]

@@ -1,0 +1,265 @@
+"""Moving staged items and labels into a study, all or nothing. files/staging.py lists their columns.
+
+The slow part, comparing and copying texts, runs outside the write lock, so that annotators wait only
+for the labels and the commit. Imports take turns, and nothing else adds items.
+"""
+
+import glob
+import json
+import threading
+from pathlib import Path
+
+import duckdb
+from duckdb import DuckDBPyConnection as Cursor
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.figure import counted
+from eyetoeye.model.label import Rater, check_kind
+from eyetoeye.model.record import Record
+from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import MOST_LISTED, BadRow, ImportResult
+from eyetoeye.store.access import operation
+from eyetoeye.store.duckdb import screening
+from eyetoeye.store.duckdb.attaching import literal
+from eyetoeye.store.duckdb.database import Database
+from eyetoeye.store.labels import rater_id, study_raters
+from eyetoeye.store.studies import study_row
+
+_COPIED = (*screening.CONTENT, "metadata")
+_SPARE_CONTEXTS = 5
+# A list, a heading and bold. Each pattern is tried only on texts that pass a much quicker test.
+_FORMATTING = (
+    (1, "contains({0}, chr(10)) OR {0} < 'A' OR prefix({0}, '•')", r"(?m)^[ \t]*([-*+•]|\d+[.)])[ \t]+\S"),
+    (2, "contains({0}, '#')", r"(?m)^#{1,6}[ \t]+\S"),
+    (4, "contains({0}, '**')", r"\*\*[^*\s][^*\n]*\*\*"),
+)
+
+
+class Staged(Record):
+    folder: Path
+    source: str
+    task: Task
+    """The task that the rows were checked against."""
+    found: ImportResult
+    """What reading the file found. The store adds its own findings."""
+    raters: list[Rater]
+    create_items: bool = False
+    skip_bad: bool = False
+    verbatim: bool = False
+    """Keep every label and rater, as when a whole study is copied."""
+
+
+@operation
+def add_staged(db: Database, study_id: int, staged: Staged) -> ImportResult:
+    """Changes nothing in a dry run, or if there are bad rows that are not to be skipped."""
+    try:
+        # Closing the cursor rolls back whatever has not been committed.
+        with db.memory("imports", threading.Lock), db.read() as cursor:
+            result = _screen(cursor, study_id, staged)
+            wanted = not result.dry_run and (staged.skip_bad or not result.skipped)
+            if wanted and (result.items or result.labels or staged.verbatim):
+                _add(db, cursor, study_id, staged)
+            return result
+    except (duckdb.OperationalError, duckdb.FatalException) as error:
+        raise EyetoeyeError(f"Could not write to {db.path.name}: {error}") from error
+
+
+def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
+    def view(name: str, place: str = "file_row_number") -> None:
+        path = literal(glob.escape(str(staged.folder / f"{name}.parquet")))
+        cursor.execute(
+            f"CREATE OR REPLACE TEMP VIEW staged_{name} AS SELECT *, {place} AS n FROM read_parquet({path})"
+        )
+
+    view("items")
+    view("labels")
+    # In our own exports the last row counts, whatever times were once imported with them.
+    own = staged.verbatim or "saw_judge" in staged.found.columns
+    if not own and staged.raters and screening.out_of_order(cursor):
+        view("labels", "row_number() OVER (ORDER BY created_at NULLS LAST, file_row_number)")
+    screening.screen_items(cursor, study_id)
+    screening.screen_labels(cursor, study_id, staged.create_items, staged.verbatim)
+    result = _result(cursor, staged.found)
+    notes = list(result.notes)
+    if not staged.verbatim and result.labels > 1 and (overruled := screening.overruled_in_file(cursor)):
+        notes.append(
+            f"Replaced by a later one for the same item and rater: {counted(overruled, 'label')}. "
+            "If they are a judge's two orders, map the order's column to shown_first."
+        )
+    if result.known_labels and (changed := screening.changed_since(cursor, study_id)):
+        notes.append(
+            f"Not applied: {counted(changed, 'label')} that the study had before and that changed since. "
+            "To apply such a row, give it a new rationale."
+        )
+    return result.model_copy(update={"notes": tuple(notes)})
+
+
+def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:
+    cursor.begin()
+    _add_items(cursor, study_id, study_row(cursor, study_id).seed)
+    voted = _key_labels(cursor, study_id) if staged.raters else set()
+    raters = [rater for rater in staged.raters if staged.verbatim or rater.name in voted]
+    with db.write_lock, db.read() as fresh:
+        if study_row(fresh, study_id).task != staged.task:
+            raise EyetoeyeError("The rubric changed while the file was being read. Import it again.")
+        if raters:
+            _add_labels(cursor, study_id, _rater_ids(cursor, study_id, raters, study_raters(fresh, study_id)))
+        cursor.commit()
+        db.imports_done += 1
+        db.mark_queue_stale(study_id)
+        db.mark_changed(study_id)
+
+
+def _result(cursor: Cursor, found: ImportResult) -> ImportResult:
+    [(staged, not_new, known, bare, labels, good_labels, bad)] = cursor.execute(
+        """FROM (SELECT count(*) FROM staged_items),
+            (SELECT count(*) FILTER (fate <> 'fill'), count(*) FILTER (fate = 'known') FROM item_fates),
+            (SELECT count(*) FROM bare_items), (SELECT count(*) FROM new_labels),
+            (SELECT count(*) FROM staged_labels ANTI JOIN bad_rows USING (row)),
+            (SELECT count(*) FROM bad_rows)"""
+    ).fetchall()
+    listed = cursor.execute(f"SELECT row, cause FROM bad_rows ORDER BY row LIMIT {MOST_LISTED}").fetchall()
+    bad_rows = [*found.bad_rows, *(BadRow(row=row, cause=cause) for row, cause in listed)]
+    findings = {
+        "items": staged - not_new + bare,
+        "labels": labels,
+        "known_items": known,
+        "known_labels": good_labels - labels,
+        "skipped": found.skipped + bad,
+        "bad_rows": tuple(sorted(bad_rows, key=lambda each: each.row)[:MOST_LISTED]),
+    }
+    return found.model_copy(update=findings)
+
+
+def _reserve(cursor: Cursor, sequence: str, table: str) -> int:
+    """Draw a number for each row, and give the first, or 0. A parallel insert would shuffle them."""
+    cursor.execute(f"SELECT min(nextval('{sequence}')) FROM {table}")
+    return int(cursor.fetchall()[0][0] or 0)
+
+
+def _with_spoken_texts() -> str:
+    """The staged items with what each response says: `lines_*` keeps a conversation's turns apart."""
+    texts = (
+        f"if(response_{x}_is_chat, array_to_string(spoken_{x}, {gap}), response_{x}) AS {name}_{x}"
+        for x in "ab"
+        for name, gap in (("lines", "chr(10)"), ("words", "''"))
+    )
+    return f"(SELECT *, {', '.join(texts)} FROM staged_items)"
+
+
+def _derived() -> dict[str, str]:
+    columns = {"cluster": "md5_number_lower(coalesce(new.prompt, new.id))"}
+    for side in "ab":
+        text, words = f"new.lines_{side}", f"new.words_{side}"
+        marks = (
+            f"{bit} * if({quick.format(text)}, regexp_matches({text}, '{pattern}')::INT, 0 * strlen({text}))"
+            for bit, quick, pattern in _FORMATTING
+        )
+        columns |= {f"length_{side}": f"length({words})", f"formatting_{side}": " + ".join(marks)}
+    return columns
+
+
+def _add_items(cursor: Cursor, study_id: int, seed: int) -> None:
+    columns = {name: f"new.{name}" for name in _COPIED} | _derived()
+    placed = f"{study_id} AS study_id, id, md5_number_lower('{seed}:' || id) AS position"
+    if first := _reserve(cursor, "item_keys", "staged_items"):
+        cursor.execute(
+            f"""INSERT INTO items BY NAME SELECT {first} + n AS key, {placed},
+                {", ".join(f"{value} AS {name}" for name, value in columns.items())}
+            FROM {_with_spoken_texts()} new WHERE n NOT IN (SELECT n FROM item_fates)"""
+        )
+    if first := _reserve(cursor, "item_keys", "bare_items"):
+        cursor.execute(
+            f"""INSERT INTO items BY NAME SELECT {first} + n AS key, {placed}, md5_number_lower(id) AS cluster
+            FROM bare_items ORDER BY n"""
+        )
+    if not screening.is_empty(cursor, "item_fates WHERE fate = 'fill'"):
+        cursor.execute(
+            f"""UPDATE items SET {", ".join(f"{name} = {value}" for name, value in columns.items())}
+            FROM {_with_spoken_texts()} new JOIN item_fates USING (n)
+            WHERE fate = 'fill' AND items.key = item_fates.key"""
+        )
+    if not screening.is_empty(cursor, "staged_items WHERE context IS NOT NULL"):
+        _cluster_by_context(cursor, study_id)
+
+
+def _cluster_by_context(cursor: Cursor, study_id: int) -> None:
+    """Makes each context of an instruction a cluster of its own, among the items with the staged prompts.
+
+    An instruction is a prompt with clearly more contexts than models. Any other is one question, and its
+    answers are alike even if each model retrieved its own context.
+    """
+    cursor.execute(
+        f"""UPDATE items SET cluster = due.cluster FROM (
+            WITH given AS (
+                SELECT key, md5(prompt) AS prompt, md5(context) AS context, model_a, model_b,
+                    md5_number_lower(prompt) AS whole, md5_number_lower(md5(prompt) || context) AS part
+                FROM items WHERE study_id = {study_id} AND context IS NOT NULL
+                    AND md5(prompt) IN (SELECT md5(prompt) FROM staged_items WHERE context IS NOT NULL)
+            ), instructions AS (
+                SELECT prompt
+                FROM (SELECT prompt, context, unnest(ARRAY[model_a, model_b]) AS model FROM given) AS sides
+                GROUP BY prompt HAVING count(DISTINCT context) >= count(DISTINCT model) + {_SPARE_CONTEXTS}
+            )
+            SELECT key,
+                CASE WHEN prompt IN (SELECT prompt FROM instructions) THEN part ELSE whole END AS cluster
+            FROM given
+        ) AS due WHERE items.key = due.key AND items.cluster <> due.cluster"""
+    )
+
+
+def _key_labels(cursor: Cursor, study_id: int) -> set[str]:
+    """Gives the raters who have new labels."""
+    cursor.execute(
+        f"""CREATE TEMP TABLE keyed_labels AS
+        SELECT row_number() OVER (ORDER BY n) - 1 AS place, key AS item_key,
+            staged_labels.* EXCLUDE (n, row, item_id, is_judge)
+        FROM staged_labels SEMI JOIN new_labels USING (n)
+        JOIN items ON items.study_id = {study_id} AND items.id = item_id
+        ORDER BY place"""
+    )
+    return {name for (name,) in cursor.execute("SELECT DISTINCT rater FROM keyed_labels").fetchall()}
+
+
+def _rater_ids(cursor: Cursor, study_id: int, wanted: list[Rater], stored: list[Rater]) -> dict[str, int]:
+    """`stored` are the raters as they stand now, which this long transaction may not all see."""
+    known = {rater.name: rater for rater in stored}
+    ids = {}
+    for rater in wanted:
+        if old := known.get(rater.name):
+            check_kind(old.name, old.kind, rater.kind)
+            ids[old.name] = old.id
+            continue
+        ids[rater.name] = rater_id(cursor, study_id, rater.name, rater.kind, json.dumps(rater.settings))
+        if rater.excluded or rater.family:
+            cursor.execute(
+                "UPDATE raters SET excluded = ?, family = ? WHERE id = ?",
+                [rater.excluded, list(rater.family), ids[rater.name]],
+            )
+    return ids
+
+
+def _add_labels(cursor: Cursor, study_id: int, rater_ids: dict[str, int]) -> None:
+    rows = (
+        "keyed_labels JOIN (SELECT unnest(?::VARCHAR[]) AS rater, unnest(?::INT[]) AS rater_id) USING (rater)"
+    )
+    raters = [list(rater_ids), list(rater_ids.values())]
+    cursor.execute(
+        f"""INSERT INTO labels BY NAME
+        SELECT {_reserve(cursor, "label_ids", "keyed_labels")} + place AS id, {study_id} AS study_id,
+            coalesce(created_at, now() AT TIME ZONE 'UTC') AS created_at,
+            * EXCLUDE (place, rater, created_at, tuned_on)
+        FROM {rows}""",
+        raters,
+    )
+    cursor.execute(
+        f"""INSERT INTO tuning_items
+        SELECT {study_id}, rater_id, item_key FROM {rows} WHERE tuned_on EXCEPT FROM tuning_items""",
+        raters,
+    )
+
+
+@operation
+def set_about(db: Database, study_id: int, about: str) -> None:
+    with db.write(study_id) as cursor:
+        cursor.execute("UPDATE studies SET about = ? WHERE id = ?", [about, study_id])

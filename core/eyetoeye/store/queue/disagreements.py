@@ -1,0 +1,98 @@
+"""Items on which raters differ, for the targeted stream and for adjudicators."""
+
+from collections import defaultdict
+from collections.abc import Collection
+
+from eyetoeye.model.assignment import Opinion
+from eyetoeye.store.access import Cursor
+from eyetoeye.store.items import key_list
+from eyetoeye.store.studies import StudyRow
+
+GOLD = """labels WHERE study_id = $study AND status = 'ok'
+    AND rater_id IN (SELECT id FROM raters WHERE kind = 'gold' AND NOT excluded)"""
+
+
+def far_apart(study: StudyRow, raters: str) -> tuple[str, dict[str, object]]:
+    """A query for the keys of items on which those raters differ, and its parameters.
+
+    Scores differ when they lie more than a quarter of the scale apart: 2 and 4 of 5, but not 3 and 4.
+    """
+    numeric = [criterion for criterion in study.task.criteria if criterion.numeric]
+    query = f"""
+        SELECT item_key FROM current_labels
+        LEFT JOIN (SELECT unnest($names::VARCHAR[]) AS criterion, unnest($slack::DOUBLE[]) AS slack)
+            USING (criterion)
+        WHERE study_id = $study AND status = 'ok' AND NOT excluded AND {raters}
+        GROUP BY item_key, criterion, slack
+        HAVING CASE WHEN slack IS NULL THEN min(value) <> max(value)
+            ELSE max(try_cast(value AS DOUBLE)) - min(try_cast(value AS DOUBLE)) > slack END
+    """
+    return query, {
+        "study": study.id,
+        "names": [criterion.name for criterion in numeric],
+        "slack": [(criterion.bounds[1] - criterion.bounds[0]) / 4 for criterion in numeric],
+    }
+
+
+def to_adjudicate(study: StudyRow) -> tuple[str, dict[str, object]]:
+    """A query for the keys of flagged items, and of those that people dispute and no gold label settles."""
+    unsettled = f"(item_key, criterion) NOT IN (SELECT (item_key, criterion) FROM {GOLD})"
+    among_people, parameters = far_apart(study, f"kind = 'human' AND {unsettled}")
+    flagged = "SELECT item_key FROM current_answers WHERE study_id = $study AND flagged"
+    return f"({among_people}) UNION {flagged}", parameters
+
+
+def people_opinions(cursor: Cursor, study_id: int, keys: Collection[int]) -> dict[int, list[Opinion]]:
+    """Judges are left out, so that a gold label owes nothing to the judge that it will measure."""
+    opinions: dict[int, list[Opinion]] = {key: [] for key in keys}
+    if not keys:
+        return opinions
+    cursor.execute(
+        f"""
+        WITH chosen AS (
+            SELECT item_key, rater_id, map(list(criterion), list(value)) AS choices,
+                max(rationale) AS rationale, max(shown_first) AS shown_first
+            FROM current_labels
+            WHERE study_id = $study AND item_key IN ({key_list(keys)}) AND kind = 'human' AND status = 'ok'
+            GROUP BY ALL
+        ), said AS (
+            SELECT item_key, rater_id, skipped, flagged, note, shown_first
+            FROM current_answers JOIN assignments USING (study_id, token, item_key, rater_id)
+            WHERE study_id = $study AND item_key IN ({key_list(keys)})
+        )
+        SELECT item_key, name, choices, skipped, flagged, coalesce(note, rationale, ''),
+            coalesce(said.shown_first, chosen.shown_first)
+        FROM chosen FULL JOIN said USING (item_key, rater_id) JOIN raters ON raters.id = rater_id
+        WHERE kind = 'human' AND NOT excluded ORDER BY name
+        """,
+        {"study": study_id},
+    )
+    for key, name, choices, skipped, flagged, note, first in cursor.fetchall():
+        opinions[key].append(
+            Opinion(
+                rater=name,
+                choices=choices or {},
+                skipped=bool(skipped),
+                flagged=bool(flagged),
+                note=note,
+                shown_first=first,
+            )
+        )
+    return opinions
+
+
+def judge_opinions(cursor: Cursor, study: StudyRow, key: int) -> list[Opinion]:
+    """Without the judges' names, which often name a model."""
+    cursor.execute(
+        """SELECT rater_id, criterion, list(value) FROM current_labels JOIN raters ON raters.id = rater_id
+        WHERE raters.study_id = $study AND item_key = $item AND raters.kind = 'judge' AND repeat = 0
+            AND NOT raters.excluded
+        GROUP BY rater_id, criterion, settings
+        HAVING (settings->>'orders') IS DISTINCT FROM 'both' OR count(shown_first) != 1 ORDER BY rater_id""",
+        {"study": study.id, "item": key},
+    )
+    by_judge: defaultdict[int, dict[str, str]] = defaultdict(dict)
+    for judge, criterion, values in cursor.fetchall():
+        if label := study.task.criterion(criterion).merged(values):
+            by_judge[judge][criterion] = label
+    return [Opinion(choices=choices) for choices in by_judge.values()]

@@ -1,0 +1,292 @@
+"""Saving people's answers and handing out their next items, many browsers to one transaction."""
+
+import json
+from collections import defaultdict
+from collections.abc import Collection
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.assignment import (
+    Annotator,
+    Answer,
+    Assignment,
+    Handout,
+    Opinion,
+    SyncReply,
+    SyncRequest,
+    criterion_key,
+)
+from eyetoeye.model.label import Label
+from eyetoeye.model.task import Task
+from eyetoeye.store.access import Cursor, Database, operation, records
+from eyetoeye.store.items import items_by_key
+from eyetoeye.store.labels import label_rows
+from eyetoeye.store.queue.disagreements import judge_opinions, people_opinions
+from eyetoeye.store.queue.loading import (
+    ASSIGNMENT_COLUMNS,
+    queue_for,
+    rater_of,
+    reload_adjudication,
+    workload_for,
+)
+from eyetoeye.store.queue.queue import Queue, Workload
+from eyetoeye.store.studies import study_row
+
+_HISTORY_PAGE = 20
+
+
+@operation
+def exchange(db: Database, syncs: list[SyncRequest]) -> list[SyncReply | str]:
+    """A reply for each sync, or the reason why it has none. What a reply calls saved is on disk."""
+    with db.writing():
+        try:
+            with db.read() as cursor:
+                batch = _Batch(db, cursor, syncs)
+                replies = batch.replies()
+            db.append(batch.rows)
+        except BaseException:
+            # The queues have run ahead of what was stored.
+            for sync in syncs:
+                db.mark_queue_stale(sync.annotator.study_id)
+            raise
+    for study_id in batch.changed:
+        db.mark_changed(study_id)
+    return replies
+
+
+class _Batch:
+    """Rows are gathered over all syncs, since a statement costs far more than a row."""
+
+    def __init__(self, db: Database, cursor: Cursor, syncs: list[SyncRequest]) -> None:
+        self.changed: set[int] = set()
+        self._db, self._cursor, self._syncs = db, cursor, syncs
+        self.rows: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
+        self._stored: set[str] = set()
+
+    def replies(self) -> list[SyncReply | str]:
+        for sync in self._syncs:
+            if sync.opening and sync.annotator.adjudicating:
+                reload_adjudication(self._db, sync.annotator.study_id)
+        # Finding a workload may read the tables, so all of it comes before any row is held back.
+        annotators = [self._workload(sync.annotator) for sync in self._syncs]
+        for sync, annotator in zip(self._syncs, annotators, strict=True):
+            if not isinstance(annotator, str):
+                self._look_for_resent(sync.answers, annotator[1])
+        served = [
+            annotator if isinstance(annotator, str) else self._serve(sync, *annotator)
+            for sync, annotator in zip(self._syncs, annotators, strict=True)
+        ]
+        unsent = [one for entry in served if not isinstance(entry, str) for one in entry[1]]
+        items = items_by_key(self._cursor, {assignment.item_key for assignment in unsent})
+        replies: list[SyncReply | str] = []
+        for sync, entry in zip(self._syncs, served, strict=True):
+            if isinstance(entry, str):
+                replies.append(entry)
+                continue
+            reply, assignments = entry
+            handouts = [Handout(assignment=one, item=items[one.item_key]) for one in assignments]
+            replies.append(reply.model_copy(update={"handouts": _complete(self._cursor, sync, handouts)}))
+        return replies
+
+    def _workload(self, annotator: Annotator) -> tuple[Queue, Workload] | str:
+        try:
+            queue = queue_for(self._db, self._cursor, annotator)
+            return queue, workload_for(self._cursor, queue, annotator)
+        except EyetoeyeError as error:
+            return str(error)
+
+    def _look_for_resent(self, answers: list[Answer], workload: Workload) -> None:
+        """A stored label ends its lease, so the usual answer, a label on a leased item, must be new."""
+        leased = {assignment.token for assignment in workload.leased.values()}
+        if ids := _quoted([one.id for one in answers if not (one.choices and one.token in leased)]):
+            known = self._cursor.execute(f"SELECT id FROM answers WHERE id IN ({ids})").fetchall()
+            self._stored.update(answer_id for (answer_id,) in known)
+
+    def _serve(
+        self, sync: SyncRequest, queue: Queue, workload: Workload
+    ) -> tuple[SyncReply, list[Assignment]]:
+        refused, judge_labels = {}, []
+        saw_judge = workload.saw_judge
+        for answer in sync.answers:
+            if answer.id in self._stored:
+                continue
+            try:
+                assignment = self._assignment(workload, answer.token)
+                choices = _stored_choices(queue.study.task, assignment, answer)
+                if choices and sync.annotator.adjudicating:
+                    _check_undecided(workload, assignment, answer)
+            except EyetoeyeError as error:
+                refused[answer.id] = str(error)
+                continue
+            reveal = choices and queue.plan.show_judge
+            shown = judge_opinions(self._cursor, queue.study, assignment.item_key) if reveal else []
+            if shown:
+                judge_labels.append((assignment, shown))
+                workload.saw_judge = True
+            self._keep(
+                sync.annotator, assignment, answer, choices, saw_judge=saw_judge, judge_shown=bool(shown)
+            )
+            if answer.revising and not choices:
+                self._change_note(sync.annotator.study_id, assignment, answer)
+            if choices or answer.skipped:
+                queue.record(workload, assignment, labelled=bool(choices))
+        queue.renew(workload, leaving=sync.leaving)
+        queue.expire_leases()
+        for created in [] if sync.leaving else queue.top_up(workload):
+            self.rows["assignments"].append({"study_id": queue.study.id, **vars(created)})
+        leased = [] if sync.leaving else list(workload.leased.values())
+        reply = SyncReply(
+            task=queue.study.task,
+            saved=[answer.id for answer in sync.answers if answer.id in self._stored],
+            refused=refused,
+            queue=[assignment.token for assignment in leased],
+            progress=queue.progress(workload),
+            judge_labels=judge_labels,
+        )
+        return reply, [assignment for assignment in leased if assignment.token not in sync.have]
+
+    def _assignment(self, workload: Workload, token: str) -> Assignment:
+        for assignment in workload.leased.values():
+            if assignment.token == token:
+                return assignment
+        self._cursor.execute(f"SELECT {ASSIGNMENT_COLUMNS} FROM assignments WHERE token = ?", [token])
+        for row in records(self._cursor):
+            if row["rater_id"] == workload.rater.id:
+                return Assignment(**row)
+        raise EyetoeyeError("This database has no record of giving you that item.")
+
+    def _keep(
+        self,
+        annotator: Annotator,
+        assignment: Assignment,
+        answer: Answer,
+        choices: dict[str, str],
+        *,
+        saw_judge: bool,
+        judge_shown: bool,
+    ) -> None:
+        self._stored.add(answer.id)
+        self.changed.add(annotator.study_id)
+        self.rows["answers"].append(
+            answer.model_dump(exclude={"revising"})
+            | {
+                "study_id": annotator.study_id,
+                "item_key": assignment.item_key,
+                "rater_id": assignment.rater_id,
+                "person": annotator.person,
+                "choices": json.dumps(choices) if choices else None,
+                "judge_shown": judge_shown,
+            }
+        )
+        for criterion, value in choices.items():
+            label = Label(
+                **assignment.model_dump(exclude={"token"}),
+                criterion=criterion,
+                value=value,
+                rationale=answer.note or None,
+                saw_judge=saw_judge,
+                seconds=answer.seconds,
+                source=answer.id,
+            )
+            self.rows["labels"] += label_rows(annotator.study_id, [label])
+
+    def _change_note(self, study_id: int, assignment: Assignment, answer: Answer) -> None:
+        """A label carries its note, so the latest is stored again, otherwise as it stands."""
+        whose = {"study_id": study_id, "item_key": assignment.item_key, "rater_id": assignment.rater_id}
+        self._cursor.execute(
+            f"""SELECT study_id, {", ".join(Label.model_fields)} FROM current_labels
+            WHERE study_id = $study_id AND item_key = $item_key AND rater_id = $rater_id""",
+            whose,
+        )
+        held_back = [row for row in self.rows.get("labels", []) if whose.items() <= row.items()]
+        for row in {row["criterion"]: row for row in records(self._cursor) + held_back}.values():
+            self.rows["labels"].append(row | {"rationale": answer.note or None, "source": answer.id})
+
+
+def _quoted(tokens: Collection[str]) -> str:
+    """Literals let DuckDB use its index. `Token` admits no character that would need escaping."""
+    return ", ".join(f"'{token}'" for token in tokens)
+
+
+def _check_undecided(workload: Workload, assignment: Assignment, answer: Answer) -> None:
+    """Adjudicators share one queue, and none may overrule a decision without having seen it."""
+    if assignment.item_key in workload.labelled and not answer.revising:
+        raise EyetoeyeError(
+            "Someone else adjudicated this item first. To change that, reload and open History."
+        )
+
+
+def _stored_choices(task: Task, assignment: Assignment, answer: Answer) -> dict[str, str]:
+    criteria = {criterion_key(criterion): criterion for criterion in task.criteria}
+    choices = {}
+    for key, seen in (answer.choices or {}).items():
+        if key not in criteria:
+            raise EyetoeyeError(
+                "The rubric's scale changed after this item was shown, so it will come again."
+            )
+        criterion = criteria[key]
+        choices[criterion.name] = criterion.turned(criterion.read(seen), assignment.shown_first)
+    return choices
+
+
+def _complete(cursor: Cursor, sync: SyncRequest, handouts: list[Handout]) -> list[Handout]:
+    """Add a note or flag that was left before a reload, and for an adjudicator what people said."""
+    if sync.opening and handouts:
+        tokens = _quoted([handout.assignment.token for handout in handouts])
+        cursor.execute(f"SELECT token, flagged, note FROM current_answers WHERE token IN ({tokens})")
+        left = {token: Opinion(flagged=flagged, note=note) for token, flagged, note in cursor.fetchall()}
+        handouts = [
+            one.model_copy(update={"own": left.get(one.assignment.token, one.own)}) for one in handouts
+        ]
+    return _with_others(cursor, sync.annotator, handouts)
+
+
+def _with_others(cursor: Cursor, annotator: Annotator, handouts: list[Handout]) -> list[Handout]:
+    if not annotator.adjudicating:
+        return handouts
+    others = people_opinions(cursor, annotator.study_id, [one.assignment.item_key for one in handouts])
+    return [one.model_copy(update={"others": others[one.assignment.item_key]}) for one in handouts]
+
+
+@operation
+def history(
+    db: Database, annotator: Annotator, before: int | None, skipped_only: bool
+) -> tuple[Task, list[Handout]]:
+    """A page of the rater's own labels and skips, newest first."""
+    with db.read() as cursor:
+        task = study_row(cursor, annotator.study_id).task
+        cursor.execute(
+            f"""
+            SELECT {ASSIGNMENT_COLUMNS}, number, choices, skipped, flagged, note, seconds
+            FROM current_answers JOIN assignments USING (study_id, token, item_key, rater_id)
+            WHERE study_id = $study AND (skipped OR (choices IS NOT NULL AND NOT $skipped_only))
+                AND rater_id = (SELECT id FROM raters WHERE study_id = $study AND [name, kind] = $rater)
+                AND number < coalesce($before, number + 1)
+            ORDER BY number DESC LIMIT {_HISTORY_PAGE}
+            """,
+            {
+                "study": annotator.study_id,
+                "rater": rater_of(annotator),
+                "before": before,
+                "skipped_only": skipped_only,
+            },
+        )
+        rows = records(cursor)
+        items = items_by_key(cursor, [row["item_key"] for row in rows])
+        handouts = [
+            Handout(
+                assignment=Assignment(**{name: row.pop(name) for name in Assignment.model_fields}),
+                item=item,
+                number=row.pop("number"),
+                own=Opinion(**row | {"choices": json.loads(row["choices"] or "{}")}),
+            )
+            for row, item in [(row, items[row["item_key"]]) for row in rows]
+        ]
+        return task, _with_others(cursor, annotator, handouts)
+
+
+@operation
+def has_texts(db: Database, study_id: int) -> bool:
+    """Whether any item can be labelled here. Far quicker than counting them."""
+    with db.read() as cursor:
+        cursor.execute("SELECT 1 FROM items WHERE study_id = ? AND length_a IS NOT NULL LIMIT 1", [study_id])
+        return bool(cursor.fetchall())

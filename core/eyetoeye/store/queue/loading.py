@@ -1,0 +1,162 @@
+"""Building a study's queues from its tables, and keeping them current."""
+
+import time
+
+import pyarrow as pa
+
+from eyetoeye.model.assignment import Annotator, Assignment
+from eyetoeye.model.label import Rater, RaterKind
+from eyetoeye.model.plan import Plan
+from eyetoeye.store.access import Cursor, Database, operation, records
+from eyetoeye.store.labels import rater_id, study_raters
+from eyetoeye.store.queue import disagreements
+from eyetoeye.store.queue.plans import study_plan
+from eyetoeye.store.queue.queue import Queue, Workload
+from eyetoeye.store.studies import study_row
+
+ADJUDICATOR = "adjudication"
+ASSIGNMENT_COLUMNS = "token, item_key, rater_id, shown_first, stream"
+
+_MOST_OUT_OF_TURN = 2000
+_MODEL_JUDGES = (
+    "kind = 'judge' AND rater_id NOT IN (SELECT id FROM raters WHERE settings->>'model' LIKE 'rule:%')"
+)
+
+
+def _queues(db: Database) -> dict[tuple[int, bool], Queue]:
+    return db.memory("queues", dict)
+
+
+def queue_for(db: Database, cursor: Cursor, annotator: Annotator) -> Queue:
+    """Call under the write lock."""
+    queues, stale = _queues(db), db.stale_queues
+    if annotator.study_id in stale:
+        study_row(cursor, annotator.study_id)
+        for which in {(annotator.study_id, False), (annotator.study_id, True)} & queues.keys():
+            queues[which] = _load(cursor, *which, queues[which])
+        stale.discard(annotator.study_id)
+    which = (annotator.study_id, annotator.adjudicating)
+    if which not in queues:
+        queues[which] = _load(cursor, *which, None)
+    return queues[which]
+
+
+def reload_adjudication(db: Database, study_id: int) -> None:
+    """The adjudicator's queue is a snapshot; this has it taken again."""
+    _queues(db).pop((study_id, True), None)
+
+
+def rater_of(annotator: Annotator) -> tuple[str, RaterKind]:
+    return (ADJUDICATOR, "gold") if annotator.adjudicating else (annotator.person, "human")
+
+
+def workload_for(cursor: Cursor, queue: Queue, annotator: Annotator) -> Workload:
+    name, kind = rater_of(annotator)
+    if name not in queue.workloads:
+        queue.workloads[name] = Workload(
+            Rater(id=rater_id(cursor, annotator.study_id, name, kind), name=name, kind=kind)
+        )
+    return queue.workloads[name]
+
+
+def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | None) -> Queue:
+    study = study_row(cursor, study_id)
+    among, parameters = disagreements.to_adjudicate(study) if adjudicating else ("", {"study": study_id})
+    order: pa.Table = cursor.sql(
+        f"""SELECT key, position FROM items WHERE study_id = $study AND length_a IS NOT NULL
+        {among and f"AND key IN ({among})"} ORDER BY position, key""",
+        params=parameters,
+    ).to_arrow_table()
+    plan = Plan() if adjudicating else study_plan(cursor, study_id)
+    queue = Queue(study, plan, order["key"].to_numpy(), order["position"].to_numpy())
+    for rater in study_raters(cursor, study_id):
+        if (rater.kind, rater.name) == ("gold", ADJUDICATOR) if adjudicating else rater.kind == "human":
+            queue.workloads[rater.name] = Workload(rater)
+    if plan.gold_share:
+        queue.gold = _in_random_order(
+            cursor, f"SELECT item_key FROM {disagreements.GOLD}", {"study": study_id}
+        )
+    if before and plan.targeted_share:
+        queue.targets = before.targets
+    _load_work(cursor, queue)
+    _load_leases(cursor, queue, before)
+    return queue
+
+
+def _load_work(cursor: Cursor, queue: Queue) -> None:
+    workloads = {workload.rater.id: workload for workload in queue.workloads.values()}
+    scope = "study_id = ? AND rater_id IN (SELECT unnest(?::INTEGER[]))"
+    parameters = [queue.study.id, list(workloads)]
+    cursor.execute(
+        f"""SELECT rater_id, list(item_key), list(item_key) FILTER (NOT as_gold) FROM (
+            SELECT rater_id, item_key, bool_and(stream IS NOT DISTINCT FROM 'gold') AS as_gold
+            FROM labels WHERE {scope} AND status = 'ok' GROUP BY ALL
+        ) GROUP BY rater_id""",
+        parameters,
+    )
+    for rater, labelled, planned in cursor.fetchall():
+        workloads[rater].labelled = set(labelled)
+        queue.fill(workloads[rater], planned or [])
+    cursor.execute(
+        f"""SELECT rater_id, list(item_key) FILTER (skipped), bool_or(judge_shown)
+        FROM answers WHERE {scope} GROUP BY rater_id""",
+        parameters,
+    )
+    for rater, skipped, saw_judge in cursor.fetchall():
+        workloads[rater].skipped = set(skipped or []) - workloads[rater].labelled
+        workloads[rater].saw_judge = saw_judge
+
+
+def _load_leases(cursor: Cursor, queue: Queue, before: Queue | None) -> None:
+    """After a restart every unanswered item may still be on a screen, so its lease starts again."""
+    cursor.execute(
+        f"""SELECT {ASSIGNMENT_COLUMNS} FROM assignments WHERE study_id = $study AND token NOT IN
+            (SELECT token FROM answers WHERE study_id = $study AND (skipped OR choices IS NOT NULL))
+        ORDER BY id""",
+        {"study": queue.study.id},
+    )
+    workloads = {workload.rater.id: workload for workload in queue.workloads.values()}
+    unanswered = [Assignment(**row) for row in records(cursor) if row["rater_id"] in workloads]
+    # Newest first: where two people were given one place, the older lease had lapsed.
+    for assignment in reversed(unanswered):
+        workload = workloads[assignment.rater_id]
+        earlier = before.workloads.get(workload.rater.name) if before else None
+        had_lapsed = earlier is not None and assignment.item_key in earlier.lapsed
+        if (had_lapsed or not queue.lease(workload, assignment)) and not workload.has_had(
+            assignment.item_key
+        ):
+            workload.lapsed[assignment.item_key] = assignment
+    for name, workload in queue.workloads.items():
+        workload.leased, workload.lapsed = (
+            dict(reversed(workload.leased.items())),
+            dict(reversed(workload.lapsed.items())),
+        )
+        queue.renew(workload)
+        if before and name in before.workloads:
+            workload.lease_ends = before.workloads[name].lease_ends
+
+
+def _in_random_order(cursor: Cursor, keys_query: str, parameters: dict[str, object]) -> list[int]:
+    """The first few only. They are taken from the end of the order, where the random stream comes last."""
+    cursor.execute(
+        f"SELECT key FROM items WHERE key IN ({keys_query}) ORDER BY position DESC LIMIT {_MOST_OUT_OF_TURN}",
+        parameters,
+    )
+    return [key for (key,) in cursor.fetchall()]
+
+
+@operation
+def refresh_targets(db: Database, study_id: int) -> None:
+    """Find the doubtful items again. This reads all labels, so it runs off the write lock, and seldom."""
+    queue = _queues(db).get((study_id, False))
+    due: dict[int, float] = db.memory("targets due", dict)
+    started = time.monotonic()
+    if not queue or not queue.plan.targeted_share or started < due.get(study_id, 0):
+        return
+    due[study_id] = started + 60
+    with db.read() as cursor:
+        by_people = _in_random_order(cursor, *disagreements.far_apart(queue.study, "kind = 'human'"))
+        by_judges = _in_random_order(cursor, *disagreements.far_apart(queue.study, _MODEL_JUDGES))
+    targets = dict.fromkeys(by_people, True)
+    queue.targets = targets | {key: False for key in by_judges if key not in targets}
+    due[study_id] = started + 20 * (time.monotonic() - started)

@@ -1,0 +1,71 @@
+"""Looking through an experiment's attempts, one page at a time."""
+
+import math
+
+import streamlit as st
+
+from eyetoeye.api.experiments import generating
+from eyetoeye.api.study import Study
+from eyetoeye.model.experiment import Experiment, Generation, Shown
+from eyetoeye.web.texts import show_text, side_by_side
+from eyetoeye.web.ui import plain
+
+_PAGE = 10
+_JOBS = {"write": "written questions", "plant": "planted error"}
+
+
+def show(study: Study, found: Experiment) -> None:
+    key = f"outcomes-{study.name}"
+    left, right = st.columns([3, 2])
+    arm = left.selectbox(
+        "Responses of", [arm.name for arm in found.arms], None, placeholder="All models", key=f"{key}-arm"
+    )
+    choices: list[Shown] = ["all", "correct", "incorrect"] if found.setup.scores else ["all"]
+    choices += ["unreadable", "failed"] if found.setup.checker else ["failed"]
+    shown = right.selectbox("Show", choices, format_func=_list_title, key=f"{key}-shown")
+    key = f"{key}-{arm}-{shown}"
+    first = (st.session_state.get(key, 1) - 1) * _PAGE
+    total, outcomes = generating.browse(study, arm, shown, first, _PAGE)
+    if first and not outcomes:
+        # The list has shrunk, as when failed calls are tried again.
+        first, st.session_state[key] = 0, 1
+        total, outcomes = generating.browse(study, arm, shown, first, _PAGE)
+    if not outcomes:
+        st.info("There are none. Choose another list or model above.")
+        return
+    st.caption(f"{first + 1:,} to {first + len(outcomes):,} of {total:,}")
+    if total > _PAGE:
+        st.pagination(math.ceil(total / _PAGE), key=key)
+    for place, outcome in enumerate(outcomes):
+        with st.expander(_title(outcome), expanded=not place):
+            _detail(outcome)
+
+
+def _list_title(shown: Shown) -> str:
+    return "Failed calls" if shown == "failed" else shown.capitalize()
+
+
+def _title(outcome: Generation) -> str:
+    if outcome.status != "ok":
+        badge = f":orange-badge[{outcome.status}] "
+    elif outcome.check:
+        wrong = "unreadable" if outcome.unreadable else "incorrect"
+        badge = ":green-badge[correct] " if outcome.check.correct else f":red-badge[{wrong}] "
+    else:
+        badge = ""
+    move = f", move {outcome.move}" if outcome.move else ""
+    return badge + plain(f"{outcome.subject}{move} · {outcome.arm or _JOBS[outcome.job]}")
+
+
+def _detail(outcome: Generation) -> None:
+    question, check = outcome.question, outcome.check
+    if finding := outcome.error or (check and check.note):
+        st.text(finding)
+    if outcome.before:
+        side_by_side(("Before", outcome.before), ("After", check.after if check else None))
+    if question:
+        show_text("Prompt", question.prompt)
+    title = "Response, cut off at the limit of tokens" if outcome.cut_off else "Response"
+    side_by_side((title, outcome.response), ("Reference", question.reference if question else None))
+    if question and question.context:
+        show_text("Context", question.context)

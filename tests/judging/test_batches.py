@@ -1,0 +1,167 @@
+"""Large runs through the Batch API."""
+
+import json
+from email import message_from_bytes
+
+import pytest
+
+from eyetoeye import EyetoeyeError
+from eyetoeye.llm import batch
+from tests.support.judging import labels_of, number, picks_good
+from tests.support.labelling import pair_study
+from tests.support.stub import Raw, Stub, error
+
+
+class BatchStub(Stub):
+    """`fates` says how each batch in turn ends: a status, and how many of its requests were served."""
+
+    def __init__(self):
+        super().__init__(picks_good)
+        self.files, self.batches, self.fates = {}, {}, []
+        self.fails_once = None
+
+    def answer(self, method, path, content):
+        route = f"{method} {path.partition('?')[0].removeprefix('/v1')}"
+        result = self._route(route, content)
+        if self.fails_once and route.startswith(self.fails_once):
+            self.fails_once = None
+            return error(409, "Lost on the way")
+        return result
+
+    def _route(self, route, content):
+        if route == "POST /files":
+            boundary = content.split(b"\r\n")[0][2:]
+            form = message_from_bytes(
+                b"Content-Type: multipart/form-data; boundary=%b\r\n\r\n%b" % (boundary, content)
+            )
+            [upload] = [part for part in form.get_payload() if part.get_filename()]
+            return {"id": self._file(upload.get_payload(decode=True).decode())}
+        if route == "POST /batches":
+            return self._start(json.loads(content)["input_file_id"]) | {"status": "validating"}
+        if route == "GET /batches":
+            return {"data": list(self.batches.values()), "has_more": False}
+        name = route.split("/")[2]
+        return self.batches[name] if route.startswith("GET /batches/") else Raw(self.files[name])
+
+    def _file(self, text):
+        self.files[f"file-{len(self.files)}"] = text
+        return list(self.files)[-1]
+
+    def _start(self, file_id):
+        status, served = self.fates.pop(0) if self.fates else ("completed", None)
+        lines = [json.loads(line) for line in self.files[file_id].strip().split("\n")]
+        good, bad = [], []
+        for line in reversed(lines[:served]):
+            answer = self.chat(line["body"])
+            raw = answer if isinstance(answer, Raw) else Raw(answer)
+            result = {
+                "custom_id": line["custom_id"],
+                "response": {"status_code": raw.status, "body": raw.body},
+            }
+            (good if raw.status == 200 else bad).append(result)
+        for line in lines[len(good) + len(bad) :]:
+            bad.append({"custom_id": line["custom_id"], "response": None, "error": {"code": "batch_expired"}})
+        made = {
+            "id": f"batch-{len(self.batches)}",
+            "input_file_id": file_id,
+            "status": status,
+            "size": len(lines),
+        }
+        if status == "failed":
+            made["errors"] = {"data": [{"message": "Enqueued token limit reached."}]}
+        else:
+            for field, results in (("output_file_id", good), ("error_file_id", bad)):
+                made[field] = self._file("\n".join(json.dumps(each, ensure_ascii=False) for each in results))
+        self.batches[made["id"]] = made
+        return made
+
+    @property
+    def sizes(self):
+        return [made["size"] for made in self.batches.values()]
+
+
+@pytest.fixture
+def stub():
+    with BatchStub() as stub:
+        yield stub
+
+
+@pytest.fixture
+def study(workspace, stub):
+    study = pair_study(workspace, 5)
+    study.add_judge("j", model="gpt-4o", base_url=stub.url, parameters={"seed": 1}, paused=True)
+    return study
+
+
+def test_a_run_is_split_at_the_limits_and_costs_half(study, stub, monkeypatch):
+    monkeypatch.setattr(batch, "MOST_REQUESTS", 4)
+    stub.script = lambda request: "A line\u2028separator. " + picks_good(request)
+    [status] = study.run_judges(batch=True)
+    assert stub.sizes == [4, 4, 2]
+    assert list(labels_of(study)["value"]) == ["a"] * 10
+    assert status.cost == pytest.approx(10 * 0.00035 / 2)
+    monkeypatch.setattr(batch, "MOST_BYTES", 4000)
+    study.limit_judge("j", repeats=2)
+    study.run_judges(batch=True)
+    sent = [len(stub.files[made["input_file_id"]]) for made in stub.batches.values()]
+    assert max(sent[3:]) <= 4000 < sent[0]
+    assert len(stub.requests) == 20
+
+
+def test_an_expired_batch_keeps_its_results_and_the_rest_is_sent_again(study, stub):
+    stub.fates = [("expired", 6)]
+    stub.script = lambda r: (
+        error(400, "Too long", code="context_length_exceeded") if number(r) == 2 else picks_good(r)
+    )
+    [status] = study.run_judges(batch=True)
+    assert (stub.sizes, status.done, status.failures) == ([10, 4], 10, {"too long": 2})
+
+
+@pytest.mark.parametrize(
+    ("fate", "message"), [("failed", "Enqueued token limit"), ("expired", "without a single")]
+)
+def test_a_batch_that_gives_nothing_stops_the_run_and_fails_no_item(study, stub, fate, message):
+    stub.fates = [(fate, 0)]
+    with pytest.raises(EyetoeyeError, match=message):
+        study.run_judges(batch=True)
+    assert study.judges()[0].done == 0
+    assert study.run_judges(batch=True)[0].done == 10
+
+
+def test_a_parameter_that_a_batch_rejects_is_dropped(study, stub):
+    stub.script = lambda request: error(400, "No", param="seed") if "seed" in request else picks_good(request)
+    [status] = study.run_judges(batch=True)
+    assert (stub.sizes, status.done, status.failures) == ([10, 10], 10, {})
+
+
+def test_a_batch_whose_receipt_was_lost_is_found_and_not_paid_for_twice(study, stub):
+    stub.fails_once = "POST /batches"
+    with pytest.raises(EyetoeyeError, match="Lost on the way"):
+        study.run_judges(batch=True)
+    with pytest.raises(EyetoeyeError, match="batches under way"):
+        study.resume_judge("j")
+    assert study.run_judges()[0].done == len(stub.requests) == 10
+
+
+def test_an_interrupted_run_collects_its_batches_later(study, stub):
+    def interrupt(statuses):
+        if statuses[0].activity == "Waiting for the provider's batches":
+            raise InterruptedError
+
+    stub.fates = [("in_progress", None)]
+    with pytest.raises(InterruptedError):
+        study.run_judges(batch=True, progress=interrupt)
+    stub.batches["batch-0"]["status"] = "completed"
+    assert study.run_judges(batch=True)[0].done == 10
+    assert stub.sizes == [10]
+
+
+def test_a_budget_limits_what_is_sent(study, stub):
+    study.limit_judge("j", price=(0, 10_000), budget=4.05)
+    stub.script = lambda request: {
+        "choices": [{"message": {"content": "A"}}],
+        "usage": {"prompt_tokens": 9, "completion_tokens": 200},
+    }
+    with pytest.raises(EyetoeyeError, match="budget is spent"):
+        study.run_judges(batch=True)
+    assert stub.sizes == [2]

@@ -1,0 +1,81 @@
+"""The forms of the Import and Export pages. The researcher's journey takes both through a browser."""
+
+import json
+
+from tests.support.filing import rows, votes, written
+
+SHEET = """Answers collected in May
+
+Task;Output 1;Output 2;Topic;ann;gpt-4
+12 x 12?;144;124;maths;0;0
+Capital of Australia?;Sydney;Canberra;places;1;0
+;no;prompt;none;1;1
+"""
+
+
+def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_study(workspace, form, tmp_path):
+    form.open("import", new="1")
+    form.upload("File", written(tmp_path, "may.csv", SHEET))
+    form.press("Create the study")
+    assert "needs a column for prompt. Name one. The columns are" in form.text
+    form.set("Prompt", "Task")
+    form.set("Response B", None)
+    assert "unless they hold labels: Output 2, Topic" in form.text
+    form.set("Response B", "Output 2")
+    form.set("Labels in this file", "A column for each rater")
+    form.set("Raters' columns", ["ann", "gpt-4"])
+    form.set("gpt-4", "judge")
+    form.set("“0” means", "a")
+    form.set("“1” means", "b")
+    form.press("Create the study")
+    assert "The file has 1 bad row" in form.text
+    assert "may" not in workspace.studies()
+    form.press("Import without the 1 bad row")
+    assert "Added 2 items and 4 labels." in form.text
+    study = workspace.study("may")
+    assert rows(study.items(), "prompt", "topic") == [
+        ("12 x 12?", "maths"),
+        ("Capital of Australia?", "places"),
+    ]
+    assert rows(study.labels(), "kind", "value") == [
+        ("human", "a"),
+        ("judge", "a"),
+        ("human", "b"),
+        ("judge", "a"),
+    ]
+
+    form.open("export", study="may")
+    form.set("What", "dpo")
+    form.set("Whose label counts", "The judge gpt-4")
+    assert "2 rows. Labels from: gpt-4 (2)." in form.text
+    lines = form.download(tmp_path).read_text().splitlines()
+    assert [json.loads(line)["chosen"] for line in lines] == ["144", "Sydney"]
+
+    form.set("What", "study")
+    whole = form.download(tmp_path)
+    form.open("import", study="may")
+    form.upload("File", whole)
+    form.set("Name of the study", "copy")
+    form.press("Create the study")
+    assert "Added 2 items and 4 labels." in form.text
+    assert votes(workspace.study("copy")) == votes(study)
+
+
+def test_label_studio_pairs_are_added_once_the_page_is_told_the_left_field(workspace, form, shared, tmp_path):
+    study = workspace.create_study("studio", preset="pairwise")
+    form.open("export", study="studio")
+    assert "nothing to export" in form.text
+    form.open("import", study="studio")
+    form.upload("File", shared / "label-studio" / "pairwise.json")
+    form.set("Which field was on the left?", "answer2")
+    form.press("Check first")
+    assert "Would add 4 items and 5 labels." in form.text
+    assert study.items().empty
+    form.press("Import")
+    assert "Added 4 items and 5 labels." in form.text
+    assert ("1", "annotator-1", "b") in votes(study)
+
+    form.upload("File", written(tmp_path, "nameless.csv", "item_id,value\n1,tie\n"))
+    assert form.widget("Whose labels").value == ""
+    form.press("Import")
+    assert "The file does not say whose labels these are" in form.text

@@ -1,0 +1,75 @@
+"""The forms of the Judges page. The researcher's journey adds and follows a judge in a browser."""
+
+from tests.judging.test_tuning import labelled_study, learns
+from tests.support.harness import wait_until
+from tests.support.judging import number, picks_good
+from tests.support.labelling import pair_study
+from tests.support.stub import Stub, error
+
+
+def test_a_judge_is_previewed_tried_added_followed_and_mended(workspace, form, monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "")
+    monkeypatch.setenv("SECRET_KEY", "not-for-the-browser")
+    study = pair_study(workspace, 5)
+    with Stub(picks_good) as stub:
+        form.open("judges", study="pairs")
+        assert "This study has no judge yet" in form.text
+        assert form.widget("Key variable").options == ["No key", "OPENAI_API_KEY"]
+        form.set("Base URL", stub.url)
+        form.set("Model", "local:/etc")
+        assert "is not the name of a model at an endpoint" in form.text
+        form.set("Model", "gpt-4o")
+        template = form.widget("Template").value
+        form.set("Template", "{{ material }} {{ misspelt }}")
+        assert "misspelt" in form.app.error[0].value
+        form.set("Template", template)
+        assert form.widget("Name").placeholder == "gpt-4o"
+        assert "10 calls to make" in form.text
+        assert "Estimated cost: $0.0" in form.text
+        assert stub.keys == []
+
+        form.press("Try it on one item")
+        assert "It works. Its label is preference" in form.text
+        form.unfold(f"detail-{study._id}-Preview of what is sent")
+        [preview] = [section for section in form.app.expander if section.label == "Preview of what is sent"]
+        sent = [message["content"] for message in stub.requests[0]["messages"]]
+        assert [code.value for code in preview.code] == sent
+
+        stub.script = lambda request: error(401, "Revoked")
+        form.press("Add judge")
+        form.wait_for("did not accept the key")
+        stub.script = lambda request: "Who knows?" if number(request) == 3 else picks_good(request)
+        form.press("Resume")
+        form.wait_for("10 of 10 calls")
+        assert "2 unreadable" in form.text
+        stub.script = picks_good
+        form.press("Retry failed calls")
+        wait_until(lambda: study.labels()["value"].count() == 10)
+        form.run()
+        [card] = [caption.value for caption in form.app.caption if "10 of 10 calls" in caption.value]
+        assert "unreadable" not in card
+
+        study.change_task(study.task.model_copy(update={"instructions": "Prefer kindness."}))
+        form.run()
+        form.press("Add it with the new rubric")
+        assert "gpt-4o v2" in form.text
+
+
+def test_a_judge_is_improved_and_strategies_are_charted(workspace, form):
+    study = labelled_study(workspace)
+    learns.rewrites = 1
+    with Stub(learns) as stub:
+        study.add_judge("j", model="m", base_url=stub.url, orders="random", paused=True, sample=3)
+        form.open("judges", study="s")
+        form.unfold("judges", "Tuning")
+        form.press("Improve this judge")
+        form.wait_for("That is a real gain")
+        form.press("Compare")
+        form.wait_for("Looks at the test set so far: **2**")
+        assert len(form.app.get("vega_lite_chart")) == 1
+        form.unfold("judges", "Calls and limits")
+        assert "**Reply**" in form.text
+        assert form.widget("Only a random sample of").value == 3
+        form.set("Only a random sample of", None)
+        form.press("Save limits")
+        assert study.judges()[0].total == 80
