@@ -1,4 +1,4 @@
-"""Experiments: the rate of generating, and the results at 100,000 outcomes."""
+"""Experiments: the rate of generating, and the results at 100,000 generations."""
 
 import tempfile
 from collections.abc import Iterator
@@ -45,7 +45,7 @@ def _at_scale(study: eyetoeye.Study) -> Figure:
         more: list[Generation] = [model.model_copy(update={"subject": f"more-{n}"}) for n in numbers]
         generations.save(*located(study), more)
     took = _page_data(study)
-    what = f"results and a page of outcomes, {_LARGE:,} outcomes"
+    what = f"results and a page of generations, {_LARGE:,} generations"
     return Figure(what, f"{took:.2f} s", f"{small:.2f} s with {_CALLS}", "1.5 s", took <= 1.5)
 
 

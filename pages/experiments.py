@@ -14,14 +14,14 @@ if study and found:
     st.caption(plain(f"{new.KINDS[found.setup.kind]}: {contents(found)}. {study.about}"))
     run.show_status(study, found)
     if found.attempted:
-        results_tab, outcomes_tab, more = st.tabs(
-            ["Results", "Outcomes", "Generate more"], key=f"tabs-{study.name}", on_change="rerun"
+        results_tab, generations_tab, more = st.tabs(
+            ["Results", "Generations", "Generate more"], key=f"tabs-{study.name}", on_change="rerun"
         )
         if results_tab.open:
             with results_tab:
                 results.show(study, found)
-        if outcomes_tab.open:
-            with outcomes_tab:
+        if generations_tab.open:
+            with generations_tab:
                 generations.show(study, found)
         with more:
             run.show_form(study, found)

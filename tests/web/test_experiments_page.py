@@ -54,7 +54,7 @@ def test_an_example_runs_on_through_a_closed_tab_and_a_restart(db, serve, page):
     with app_on(workspace) as form:
         form.open("experiments", study="sudoku")
         assert re.search(r"100% \(.*n = 100", form.text)
-        form.unfold("tabs-sudoku", "Outcomes")
+        form.unfold("tabs-sudoku", "Generations")
         assert "**After**" in form.text
 
 

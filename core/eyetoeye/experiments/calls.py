@@ -1,4 +1,4 @@
-"""The clients of one run, and the record of one attempt while it is being made."""
+"""The clients of one run, and the builder of one generation."""
 
 from contextlib import AsyncExitStack
 from typing import Any
@@ -15,7 +15,7 @@ _LIMITS = ("max_tokens", "max_completion_tokens")
 
 
 class _Embeddings(Budget):
-    """Keeps apart what embeddings cost, which no reply of ours records, and charges it to the run too."""
+    """Adds up what embeddings cost, and charges the same to `whole`, the run's budget."""
 
     def __init__(self, whole: Budget) -> None:
         super().__init__()
@@ -27,7 +27,7 @@ class _Embeddings(Budget):
 
 
 class Clients(AsyncExitStack):
-    """Opens each client when it is first needed. They share a budget, and stop together."""
+    """A run's model clients, each opened when first needed. They share a budget, and stop together."""
 
     def __init__(self, run: Run, spent: float) -> None:
         super().__init__()
@@ -55,7 +55,7 @@ class Clients(AsyncExitStack):
         )
 
     def require_settings_kept(self, client: Client) -> None:
-        """A response made without a setting that was asked for would be filed under that setting."""
+        """Stop the run if the endpoint rejected the temperature or token limit that its arm records."""
         lost = ["a temperature"] * ("temperature" in client.dropped)
         lost += ["a limit of tokens"] * client.dropped.issuperset(_LIMITS)
         if lost:
@@ -71,7 +71,7 @@ class Clients(AsyncExitStack):
         model = self._run.embeddings
         return self._client("embed", self._run.helper, model, self._embeddings) if model else None
 
-    def embedding_outcomes(self) -> list[Generation]:
+    def embedding_generations(self) -> list[Generation]:
         return [
             Generation(
                 job="embed", subject=model, cost=cost(client.endpoint, 1, 0) and self._embeddings.spent
@@ -87,14 +87,14 @@ class Clients(AsyncExitStack):
 
 
 class Attempt:
-    """Builds an `Generation`, adding up what its calls use."""
+    """Makes the calls for one `generation`, and fills it in with their tokens, cost and results."""
 
-    def __init__(self, outcome: Generation) -> None:
-        self.outcome = outcome
+    def __init__(self, generation: Generation) -> None:
+        self.generation = generation
 
     def set(self, **fields: object) -> Generation:
-        self.outcome = self.outcome.model_copy(update=fields)
-        return self.outcome
+        self.generation = self.generation.model_copy(update=fields)
+        return self.generation
 
     def went_wrong(self, status: Status, cause: str, error: object) -> Generation:
         return self.set(status=status, cause=cause, error=str(error))
@@ -114,7 +114,7 @@ class Attempt:
         return (await self.chat(client, messages, schema=schema)).text
 
     def _count(self, usage: Usage) -> None:
-        so_far = self.outcome
+        so_far = self.generation
         self.set(
             tokens=so_far.tokens + (usage.input_tokens or 0) + (usage.output_tokens or 0),
             cost=None if so_far.cost is None or usage.cost is None else so_far.cost + usage.cost,

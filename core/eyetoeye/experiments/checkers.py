@@ -90,7 +90,7 @@ def read_answer(checker: Checker[Any], reply: str, question: Question) -> BaseMo
 
 
 def json_answer(checker: Checker[Any], text: str) -> BaseModel | None:
-    """Only the last attempt counts, so a model cannot be right with an answer that it took back."""
+    """The last JSON answer in `text`, or None if it does not fit the checker. Earlier ones are ignored."""
     form: type[BaseModel] = checker.answer
     names = {name.casefold(): name for name in form.model_fields}
     for found in list(json_objects(text, list(names)))[-1:]:
@@ -100,7 +100,7 @@ def json_answer(checker: Checker[Any], text: str) -> BaseModel | None:
 
 
 def normalised(text: str) -> str:
-    """Without case, repeated space, surrounding quotes or emphasis, and a final full stop."""
+    """`text` without case, repeated space, surrounding quotes or emphasis, and a final full stop."""
     wrapping = " \"'`*_“”"
     plain = " ".join(text.casefold().split())
     return plain.strip(wrapping).removesuffix(".").strip(wrapping) or plain
@@ -116,7 +116,7 @@ def only_number(text: str) -> Decimal | None:
 
 
 def named_checker(name: str, tolerance: float) -> Checker[Any]:
-    """Only our own code can be reached by name."""
+    """The built-in or shipped checker called `name`. A name never loads a user's code."""
     if name == "exact":
         return ExactMatch()
     if name == "number":

@@ -18,7 +18,7 @@ _PASSAGE_CHARACTERS = 2000
 
 
 def passages(document: Document) -> Iterator[str]:
-    """Each under its document's name, which is what an answer cites."""
+    """The document's text in passages, each headed by the document's id for a response to cite."""
     for part in textwrap.wrap(
         document.text, _PASSAGE_CHARACTERS, replace_whitespace=False, expand_tabs=False
     ):
@@ -26,7 +26,7 @@ def passages(document: Document) -> Iterator[str]:
 
 
 class Retriever:
-    """Indexes the documents only once a question needs it, since embedding them costs money."""
+    """Finds the passages nearest to a question. It indexes them on first use, as embedding costs money."""
 
     def __init__(self, documents: Sequence[Document], clients: Clients) -> None:
         self._passages = [passage for document in documents for passage in passages(document)]
@@ -69,7 +69,7 @@ async def write_questions(document: Document, count: int, clients: Clients) -> G
     if len(written) < count:
         error = f"The reply held {len(written)} of {count} different questions with answers."
         return attempt.went_wrong("malformed", "too few questions", error)
-    return attempt.outcome
+    return attempt.generation
 
 
 def _text(value: object) -> str:
@@ -77,7 +77,7 @@ def _text(value: object) -> str:
 
 
 def right_answer(question: Question) -> str:
-    """The control that goes in beside a planted error."""
+    """The correct response to publish beside a planted error: `right_answer`, or else the reference."""
     return _text(question.metadata.get("right_answer")) or _text(question.reference)
 
 

@@ -33,7 +33,7 @@ def question_text(question: Question) -> str:
 
 
 def posed(question: Question) -> tuple[str, list[Message]]:
-    """The question's own instructions, and its turns with the context before the last."""
+    """Split a question into its system message and its other turns. Its context opens the last turn."""
     turns = as_messages(question)
     own = message_text(turns.pop(0)) if turns[0].get("role") == "system" and len(turns) > 1 else ""
     if question.context:
@@ -109,7 +109,7 @@ def planting_request(question: Question, right: str) -> list[Message]:
 
 
 def extraction_request(reply: str, form: type[BaseModel]) -> tuple[list[Message], dict[str, Any]]:
-    """The question is left out, so that the extraction model cannot solve it instead."""
+    """Messages and a schema to turn `reply` into JSON. They omit the question, so it is not solved anew."""
     schema = form.model_json_schema()
     # Every field may be null, or a strict schema would force the model to invent an answer.
     fields = {name: {"anyOf": [field, {"type": "null"}]} for name, field in schema["properties"].items()}

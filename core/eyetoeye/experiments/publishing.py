@@ -1,4 +1,4 @@
-"""Turning outcomes into the rows of an ordinary study. The same outcome always gives the same rows."""
+"""Turning generations into the rows of an ordinary study. The same generation always gives the same rows."""
 
 import hashlib
 from collections.abc import Iterable
@@ -23,29 +23,29 @@ class Rows:
         self.items: dict[str, Row] = {}
         self.labels: dict[tuple[str, str], Row] = {}
 
-    def add(self, outcome: Generation, rivals: Iterable[Generation]) -> None:
-        """`rivals` are the other arms' outcomes on the same question."""
-        question = outcome.question
-        if not question or outcome.status in ("failed", "malformed"):
+    def add(self, generation: Generation, rivals: Iterable[Generation]) -> None:
+        """Add a generation's rows. For pairs, it meets each of `rivals`: the arms' on the same question."""
+        question = generation.question
+        if not question or generation.status in ("failed", "malformed"):
             return
-        if outcome.job == "plant":
-            self._add_planted(question, outcome)
+        if generation.job == "plant":
+            self._add_planted(question, generation)
         elif self._setup.pairs:
             for rival in rivals:
-                if rival.status != "failed" and rival.arm != outcome.arm:
-                    self._add_pair(question, *sorted((outcome, rival), key=lambda each: each.arm))
+                if rival.status != "failed" and rival.arm != generation.arm:
+                    self._add_pair(question, *sorted((generation, rival), key=lambda each: each.arm))
         else:
-            self._add_single(question, outcome)
+            self._add_single(question, generation)
 
-    def _add_single(self, question: Question, outcome: Generation) -> None:
-        name = f"{question.id}/{outcome.arm}" + (f"/{outcome.move}" if outcome.move else "")
-        marks: Row = {"strategy": self._arms[outcome.arm].strategy} | (
-            {"move": outcome.move} if outcome.move else {}
+    def _add_single(self, question: Question, generation: Generation) -> None:
+        name = f"{question.id}/{generation.arm}" + (f"/{generation.move}" if generation.move else "")
+        marks: Row = {"strategy": self._arms[generation.arm].strategy} | (
+            {"move": generation.move} if generation.move else {}
         )
-        self._item(name, question, [(outcome.arm, outcome.response)], marks)
-        for criterion, score in outcome.scores.items():
+        self._item(name, question, [(generation.arm, generation.response)], marks)
+        for criterion, score in generation.scores.items():
             value = score if self._setup.gold_scales[criterion] == "continuous" else "yes" if score else "no"
-            self._gold(name, CHECKER, criterion, value, outcome.check.note if outcome.check else "")
+            self._gold(name, CHECKER, criterion, value, generation.check.note if generation.check else "")
 
     def _add_pair(self, question: Question, first: Generation, second: Generation) -> None:
         name = f"{question.id}/{first.arm}/{second.arm}"
@@ -55,9 +55,9 @@ class Rows:
             value = "tie" if a.check.correct == b.check.correct else "a" if a.check.correct else "b"
             self._gold(name, CHECKER, "preference", value)
 
-    def _add_planted(self, question: Question, outcome: Generation) -> None:
-        """Without a model's name, which keeps them out of every model's figures."""
-        name, right, wrong = f"{question.id}/{PLANTED}", right_answer(question), outcome.response
+    def _add_planted(self, question: Question, generation: Generation) -> None:
+        """Add a planted error and the right response. They name no model, so count in no model's figures."""
+        name, right, wrong = f"{question.id}/{PLANTED}", right_answer(question), generation.response
         if self._setup.pairs:
             a, b, better = (wrong, right, "b") if _swapped(name) else (right, wrong, "a")
             self._item(name, question, [(None, a), (None, b)], {"planted": "pair"})
@@ -84,5 +84,5 @@ class Rows:
 
 
 def _swapped(name: str) -> bool:
-    """So that no model is always `a`."""
+    """Whether the pair `name` has its sides swapped. Half do, so that no model is always `a`."""
     return hashlib.sha256(name.encode()).digest()[0] % 2 == 1

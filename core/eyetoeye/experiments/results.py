@@ -23,7 +23,7 @@ def _figure(
 
 
 def checker_figures(setup: Setup, arms: Sequence[Arm], marks: pa.Table) -> Iterator[Figure]:
-    """`marks` has a row for every attempt, so that one that failed counts as wrong."""
+    """Each arm's share correct or solved. `marks` has a row a generation, and a failed one is wrong."""
     import pyarrow.compute as pc
 
     for arm in arms:
@@ -61,7 +61,10 @@ def rating_figures(sheet: Sheet) -> Iterator[Figure]:
 
 
 def planted_figures(sheet: Sheet) -> Iterator[Figure]:
-    """Planted items are those with a gold label and no model. Each person's label counts once."""
+    """How well each rater told planted errors from right responses.
+
+    Planted items are those with a gold label and no model. Each person's label counts once.
+    """
     planted = known(sheet.gold_values) & (sheet.items.model < 0).all(axis=1)
     everything = np.arange(len(sheet.items))
     labels = {HUMANS: (sheet.all_people.item, sheet.all_people.value)}

@@ -9,8 +9,8 @@ from typing import Any
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.experiments.calls import Clients
-from eyetoeye.experiments.generation import Key, Piece, Planner
 from eyetoeye.experiments.publishing import Rows
+from eyetoeye.experiments.worklist import Key, Piece, Worklist
 from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import run_each, run_sync
 from eyetoeye.model.checking import Checker
@@ -26,7 +26,8 @@ _PUBLISHED_AT_ONCE = 1000
 class Runner:
     """Creating one takes the lease, or says why the run cannot start. Then call `finish`.
 
-    An outcome is saved first and published afterwards, so a crash between the two loses and doubles nothing.
+    A generation is stored first and published afterwards, as items and gold labels. A crash between the
+    two loses and doubles nothing.
     """
 
     def __init__(
@@ -42,8 +43,8 @@ class Runner:
         self._setup, self._checker, self._publish = experiment.setup, checker, publish
         self._arms: dict[str, Arm] = {arm.name: arm for arm in [*experiment.arms, *run.arms]}
         self._token = secrets.token_hex(8)
-        self._outcomes: dict[Key, Generation] = {}
-        # Publishing must never see an outcome in the database and not among `_outcomes`, or a pair is lost.
+        self._latest: dict[Key, Generation] = {}
+        # Publishing must never see a generation in the database and not among `_latest`, or a pair is lost.
         self._saving = threading.Lock()
         self._wanted = True
         self.progress = RunProgress()
@@ -53,7 +54,7 @@ class Runner:
         stopped: str | None = "The run was interrupted."
         try:
             with self._lease_renewed(show):
-                self._outcomes = {each.key: each for each in generations.latest(self._store, self._study_id)}
+                self._latest = {each.key: each for each in generations.latest(self._store, self._study_id)}
                 self._check_retriever()
                 try:
                     run_sync(self._work())
@@ -89,7 +90,10 @@ class Runner:
             show(self.progress)
 
     def _check_retriever(self) -> None:
-        for other in {outcome.retriever for outcome in self._outcomes.values()} - {None, self._run.retriever}:
+        for other in {generation.retriever for generation in self._latest.values()} - {
+            None,
+            self._run.retriever,
+        }:
             raise EyetoeyeError(
                 f"This study's passages were retrieved with {other}, and every model must see the same. "
                 f"Go on with that, or create another study for {self._run.retriever}."
@@ -99,24 +103,24 @@ class Runner:
         inputs = experiments.inputs(self._store, self._study_id)
         clients = Clients(self._run, generations.spent(self._store, self._study_id))
         async with clients:
-            generation = Planner(self._setup, inputs, self._run, self._checker, clients, self._outcomes)
+            worklist = Worklist(self._setup, inputs, self._run, self._checker, clients, self._latest)
             publisher = asyncio.create_task(self._keep_publishing(clients))
             try:
-                await self._do("Writing questions", generation.writing(), clients)
-                await self._answer_all(generation, clients)
-                await self._do("Planting errors", generation.planting(), clients)
+                await self._do("Writing questions", worklist.writing(), clients)
+                await self._answer_all(worklist, clients)
+                await self._do("Planting errors", worklist.planting(), clients)
             finally:
                 publisher.cancel()
-                if embedding := clients.embedding_outcomes():
+                if embedding := clients.embedding_generations():
                     self._save(embedding)
 
-    async def _answer_all(self, generation: Planner, clients: Clients) -> None:
-        pieces, move = list(generation.answering()), 1
+    async def _answer_all(self, worklist: Worklist, clients: Clients) -> None:
+        pieces, move = list(worklist.answering()), 1
         if pieces:
-            await generation.prepare_examples()
+            await worklist.prepare_examples()
         while pieces:
             await self._do(f"Playing, round {move}" if self._run.games else "Generating", pieces, clients)
-            pieces, move = list(generation.answering()), move + 1
+            pieces, move = list(worklist.answering()), move + 1
 
     async def _do(self, stage: str, wanted: Iterable[Piece], clients: Clients) -> None:
         pieces = list(wanted)
@@ -139,10 +143,10 @@ class Runner:
         if clients.stopped:
             raise clients.stopped
 
-    def _save(self, outcomes: list[Generation]) -> None:
+    def _save(self, made: list[Generation]) -> None:
         with self._saving:
-            generations.save(self._store, self._study_id, outcomes)
-            self._outcomes.update({outcome.key: outcome for outcome in outcomes})
+            generations.save(self._store, self._study_id, made)
+            self._latest.update({generation.key: generation for generation in made})
 
     async def _keep_publishing(self, clients: Clients) -> None:
         try:
@@ -162,9 +166,9 @@ class Runner:
                 generations.mark_published(self._store, self._study_id, max(saved))
             more = len(saved) == _PUBLISHED_AT_ONCE
 
-    def _rows(self, outcomes: Iterable[Generation]) -> Rows:
+    def _rows(self, made: Iterable[Generation]) -> Rows:
         rows = Rows(self._setup, self._arms.values())
-        for outcome in outcomes:
-            rivals = (self._outcomes.get(("answer", arm, outcome.subject, 0)) for arm in self._arms)
-            rows.add(outcome, filter(None, rivals))
+        for generation in made:
+            rivals = (self._latest.get(("answer", arm, generation.subject, 0)) for arm in self._arms)
+            rows.add(generation, filter(None, rivals))
         return rows

@@ -23,7 +23,7 @@ _UNREADABLE = Check(correct=False, note="Unreadable: the reply holds no answer i
 
 async def score_tools(attempt: Attempt, question: Question, setup: Setup, clients: Clients) -> None:
     free = free_text_arguments(question.tools or [], setup.free_text)
-    matching = Matching(calls_in(question.reference), calls_in(attempt.outcome.response), free)
+    matching = Matching(calls_in(question.reference), calls_in(attempt.generation.response), free)
     # These two need no model, so they stand even if it fails.
     early = matching.scores(())
     attempt.set(scores={"tool_recall": early.recall, "exact_arguments": float(early.exact)})
@@ -48,7 +48,7 @@ async def _mean_the_same(attempt: Attempt, clients: Clients, expected: str, give
 async def score_answer(
     attempt: Attempt, question: Question, checker: Checker[Any], clients: Clients, extractor: str | None
 ) -> None:
-    reply = str(attempt.outcome.response)
+    reply = str(attempt.generation.response)
     attempt.set(before=str(await _users_code(lambda: checker.draw(question))))
     check = await _check(checker, await _users_code(lambda: read_answer(checker, reply, question)), question)
     if check is None and extractor:
@@ -57,7 +57,7 @@ async def score_answer(
         check = await _check(checker, await _users_code(lambda: json_answer(checker, extracted)), question)
     found = check or _UNREADABLE
     attempt.set(
-        check=found if attempt.outcome.move else found.model_copy(update={"next": None}),
+        check=found if attempt.generation.move else found.model_copy(update={"next": None}),
         unreadable=check is None,
         scores={"correct": float(found.correct)},
     )
@@ -71,7 +71,7 @@ async def _check(checker: Checker[Any], answer: BaseModel | None, question: Ques
 
 
 async def _users_code(call: Callable[[], T]) -> T:
-    """In a thread, so that a slow checker holds up no call. Its errors say nothing about the answer."""
+    """Run a checker's code in a thread. If it raises, the response is left unchecked, not marked wrong."""
     try:
         return await asyncio.to_thread(call)
     except Exception as error:

@@ -156,7 +156,7 @@ class Matching:
         return ToolScores(len(matched) / len(self._expected), exact, free_text, tuple(misses))
 
     def _best_matching(self, same: Collection[TextPair]) -> dict[int, CallMatch]:
-        """One matching serves every score, so two calls that swap their dates cannot pass both."""
+        """Pair each expected call, by its index, with at most one call made. All scores use this pairing."""
         import numpy as np
         from scipy.optimize import linear_sum_assignment
 

@@ -1,4 +1,4 @@
-"""An experiment: how a study's responses are made, and what became of each attempt."""
+"""An experiment: how a study's responses are made, and the record of each generation."""
 
 from typing import Literal
 
@@ -16,18 +16,18 @@ GenerationKind = Literal["answer", "write", "plant", "embed"]
 Status = Literal["ok", "failed", "unchecked", "malformed"]
 """`failed`: no reply came. `unchecked`: checking it failed. `malformed`: the helper's reply was of no use."""
 Shown = Literal["all", "correct", "incorrect", "unreadable", "failed"]
-"""Which outcomes to look through."""
+"""Which generations to look through."""
 
 BUILT_IN_CHECKERS = {"exact": "Exact match", "number": "Number within a tolerance"}
 CHECKER = "checker"
 PLANTED = "planted"
-"""The two gold raters."""
+"""`CHECKER` and `PLANTED` are the raters of an experiment's gold labels."""
 OWN_CHECKER = "own"
-"""Stands for the user's code. A database never says where code is, so opening one can run none."""
+"""Stored in place of a user's own checker, so that opening a database can never run code."""
 
 
 class Setup(Record):
-    """Fixed when the experiment is created, so that all its models face the same test."""
+    """An experiment's kind and options. They are fixed, so that all its models face the same test."""
 
     kind: Kind
     pairs: bool = False
@@ -68,7 +68,7 @@ class Inputs(Record):
 
 
 class Arm(Record):
-    """One cell of the grid, with the settings that must not change while it is filled."""
+    """One model with one strategy, and its settings, which are fixed once it has a response."""
 
     model: str
     strategy: Strategy
@@ -80,7 +80,7 @@ class Arm(Record):
 
     @property
     def name(self) -> str:
-        """Stands as the model's name on the items."""
+        """The model's name on the items, such as `llama (nearest)`."""
         parts = [self.strategy] * (self.strategy != "none") + ["games"] * self.games
         return f"{self.model} ({', '.join(parts)})" if parts else self.model
 
@@ -123,8 +123,9 @@ class Run(Record):
 
 
 class Generation(Record):
-    """One attempt at a question, or for the job `write` at a document. The latest attempt counts.
+    """One try at a `job`: a response with its check, written questions, a planted error or embeddings.
 
+    `subject` is the id of the question or document. Of the generations with one `key`, the latest counts.
     `move` counts from 1 in a game. A score is absent where it is not known, and `cost` is None likewise.
     """
 
@@ -200,7 +201,7 @@ class Tally(Record):
 
 
 class Problem(Record):
-    """Attempts that went wrong in the same way."""
+    """Generations that went wrong in the same way."""
 
     job: GenerationKind
     status: Status

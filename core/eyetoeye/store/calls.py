@@ -42,7 +42,7 @@ def stored_ids(db: Database, judge_id: int, ids: list[str]) -> set[str]:
 
 
 def _without_lost_answers(db: Database, judge_id: int, labels: list[Label]) -> list[Label]:
-    """A retry that fails must not take away what the first call did answer."""
+    """`labels` without the failures of a retry on criteria that the first call did label."""
     keys = {label.item_key for label in labels if label.value is None}
     if not keys:
         return labels

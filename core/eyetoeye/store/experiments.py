@@ -99,7 +99,7 @@ def begin_run(db: Database, study_id: int, run: Run, token: str) -> None:
 
 
 def _arms_with(cursor: Cursor, study_id: int, added: list[Arm]) -> list[Arm]:
-    """An arm keeps its settings once it has a response, so that one figure never mixes two."""
+    """The stored arms and `added`. Raises if that would change the settings of one with a response."""
     study_row(cursor, study_id)
     [(stored,)] = cursor.execute("SELECT arms FROM experiments WHERE study_id = ?", [study_id]).fetchall()
     arms = {arm.name: arm for arm in map(Arm.model_validate, json.loads(stored))}
@@ -125,7 +125,7 @@ def _arms_with(cursor: Cursor, study_id: int, added: list[Arm]) -> list[Arm]:
 
 @operation
 def renew_run(db: Database, study_id: int, token: str, progress: RunProgress) -> bool:
-    """Whether to go on. A lease that ended with a server is taken up again."""
+    """Renew or retake the lease. False if another run has it, or this one was asked to stop."""
     return _leases(db).take(study_id, token, progress) and study_id not in _asked_to_stop(db)
 
 

@@ -1,4 +1,4 @@
-"""Every attempt of an experiment, and the sums that its results are made from."""
+"""An experiment's generations, and the sums that its results are made from."""
 
 import json
 
@@ -31,21 +31,21 @@ _COLUMNS = {
 }
 
 
-def _row(study_id: int, outcome: Generation) -> dict[str, object]:
-    check = outcome.check
-    ended = outcome.move and not outcome.next_question
-    return outcome.model_dump(include=_COLUMNS) | {
+def _row(study_id: int, generation: Generation) -> dict[str, object]:
+    check = generation.check
+    ended = generation.move and not generation.next_question
+    return generation.model_dump(include=_COLUMNS) | {
         "study_id": study_id,
         "correct": check.correct if check else None,
         "solved": bool(check and check.correct and not check.next) if ended else None,
-        "scores": json.dumps(outcome.scores),
-        "detail": outcome.model_dump_json(exclude_defaults=True),
+        "scores": json.dumps(generation.scores),
+        "detail": generation.model_dump_json(exclude_defaults=True),
     }
 
 
 @operation
-def save(db: Database, study_id: int, outcomes: list[Generation]) -> None:
-    rows = [_row(study_id, outcome) for outcome in outcomes]
+def save(db: Database, study_id: int, made: list[Generation]) -> None:
+    rows = [_row(study_id, generation) for generation in made]
     with db.writing():
         db.cached(("study", study_id), lambda cursor: study_row(cursor, study_id))
         db.append({"generations": rows}, study_id)
@@ -55,8 +55,8 @@ def save(db: Database, study_id: int, outcomes: list[Generation]) -> None:
 def latest(db: Database, study_id: int) -> list[Generation]:
     with db.read() as cursor:
         cursor.execute("SELECT detail FROM generations WHERE study_id = ? ORDER BY id", [study_id])
-        attempts = (Generation.model_validate_json(detail) for (detail,) in cursor.fetchall())
-        return list({outcome.key: outcome for outcome in attempts}.values())
+        stored = (Generation.model_validate_json(detail) for (detail,) in cursor.fetchall())
+        return list({generation.key: generation for generation in stored}.values())
 
 
 @operation
@@ -81,7 +81,7 @@ def mark_published(db: Database, study_id: int, up_to: int) -> None:
 def browse(
     db: Database, study_id: int, arm: str | None, shown: Shown, offset: int, limit: int
 ) -> tuple[int, list[Generation]]:
-    """How many outcomes there are to show, and one page of them."""
+    """How many generations there are to show, and one page of them."""
     with db.read() as cursor:
         cursor.execute(
             f"""SELECT id, count(*) OVER () FROM current_generations
@@ -97,7 +97,7 @@ def browse(
 
 @operation
 def tallies(db: Database, study_id: int) -> list[Tally]:
-    """One for each arm, and one without a name for the helper's work of preparing."""
+    """A tally for each arm, and one without a name for the helper's work of preparing."""
     with db.read() as cursor:
         cursor.execute(
             """
@@ -146,7 +146,7 @@ def problems(db: Database, study_id: int) -> list[Problem]:
 
 @operation
 def marks(db: Database, study_id: int, scores: list[str]) -> pa.Table:
-    """For each answer, whether it got full marks on each score. A failure got none."""
+    """A row for each response: whether it got full marks on each of `scores`. A failed call got none."""
     full = "".join(
         f", coalesce((scores->>${n})::DOUBLE = 1, false) AS score_{n - 2}" for n in range(2, len(scores) + 2)
     )

@@ -109,12 +109,12 @@ class Generating(Importing):
             return compute_results(self, _required(self))
 
     def generations(self) -> "pd.DataFrame":
-        """The latest attempt at each question, failed ones too, with the checker's finding and its scores."""
+        """The latest generation for each question, failed ones too, with its check and its scores."""
         import pandas as pd
 
         with self._store.held():
             scores = _required(self).setup.scores
-            outcomes = [each for each in generations.latest(self._store, self._id) if each.job == "answer"]
+            made = [each for each in generations.latest(self._store, self._id) if each.job == "answer"]
         names = ["model", "question_id", "move", "status", "error", "response", "cut_off", "unreadable"]
         rows = [
             [
@@ -129,7 +129,7 @@ class Generating(Importing):
             ]
             + ([each.check.note, each.before, each.check.after] if each.check else ["", each.before, ""])
             + [each.scores.get(score) for score in scores]
-            for each in sorted(outcomes, key=lambda each: each.key)
+            for each in sorted(made, key=lambda each: each.key)
         ]
         return pd.DataFrame(rows, columns=[*names, "note", "before", "after", *scores])
 
@@ -214,7 +214,7 @@ def _publish(study: Importing, rows: "Rows") -> None:
 
 
 def start_in_background(study: Generating, run: Run) -> None:
-    """For the server, where a run outlives the tab that started it. It takes no checker of the user's."""
+    """Start `run` in a thread that outlives the browser's tab. It cannot use a checker of the user's."""
     runner = _runner(study, run, None)
 
     def finish() -> None:

@@ -160,7 +160,7 @@ def _reference_calls(value: object, tools: Tools | None) -> Content:
 
 
 def _calls_written(entry: object) -> list[tuple[str, object]]:
-    """`entry` is a call or a message."""
+    """The name and arguments of each call in `entry`, which is one call or a message with calls."""
     if not isinstance(entry, dict):
         raise EyetoeyeError(_CALLS_WANTED)
     [message] = cells.messages(
@@ -182,7 +182,7 @@ def _read_tools(source: Source) -> Tools:
 
 
 def _tools(definitions: object) -> Tools:
-    """In the chat protocol's form, whether or not each was wrapped in `function`."""
+    """Tool definitions in OpenAI's form, whether or not each was wrapped in `function`."""
     tools = []
     for tool in definitions if isinstance(definitions, list) and definitions else [None]:
         function = tool.get("function", tool) if isinstance(tool, dict) else None

@@ -147,7 +147,7 @@ def _pivot(results: ExperimentResults, *metrics: str) -> list[dict[str, str]]:
 
 
 def tables(results: ExperimentResults) -> list[TitledTable]:
-    """Those that have rows, the answer first."""
+    """The results as tables of text, the main figures first. Empty tables are left out."""
     every = [
         TitledTable(
             "Percent correct",
@@ -205,7 +205,7 @@ def _problem(problem: Problem) -> dict[str, str]:
 
 
 def contents(found: Experiment) -> str:
-    """Such as `14 questions, 10 documents and 5 few-shot examples`."""
+    """What the experiment holds, such as `14 questions, 10 documents and 5 few-shot examples`."""
     written = found.setup.write_questions * found.documents
     sizes = {
         "question": found.questions,

@@ -17,8 +17,11 @@ Piece = Callable[[], Awaitable[Generation]]
 Key = tuple[GenerationKind, str, str, int]
 
 
-class Planner:
-    """`outcomes` holds the latest of each attempt, and whoever saves new ones keeps it up to date."""
+class Worklist:
+    """Lists the work left in each stage of a run. Each `Piece`, when awaited, makes one generation.
+
+    `latest` is the newest stored generation for each key. The caller updates it as it stores more.
+    """
 
     def __init__(
         self,
@@ -27,27 +30,25 @@ class Planner:
         run: Run,
         checker: Checker[Any] | None,
         clients: Clients,
-        outcomes: dict[Key, Generation],
+        latest: dict[Key, Generation],
     ) -> None:
         self._setup, self._inputs, self._run = setup, inputs, run
-        self._checker, self._clients, self._outcomes = checker, clients, outcomes
+        self._checker, self._clients, self._latest = checker, clients, latest
         self._retriever = documents.Retriever(inputs.documents, clients)
-        self._retrieved = {each.subject: each.question for each in outcomes.values() if each.retriever}
+        self._retrieved = {each.subject: each.question for each in latest.values() if each.retriever}
         self._few_shot: dict[Strategy, FewShot] = {}
         self._tried: set[Key] = set()
 
     def questions(self) -> list[Question]:
         keys: Iterator[Key] = (("write", "", document.id, 0) for document in self._inputs.documents)
-        written = [
-            question for key in keys if key in self._outcomes for question in self._outcomes[key].written
-        ]
+        written = [question for key in keys if key in self._latest for question in self._latest[key].written]
         every = [*self._inputs.questions, *written]
         return [question for question in every if bool(question.moves) == self._run.games][: self._run.limit]
 
     def writing(self) -> Iterator[Piece]:
         count = self._setup.write_questions
         for document in self._inputs.documents[: self._run.limit] if count else []:
-            before = self._outcomes.get(("write", "", document.id, 0))
+            before = self._latest.get(("write", "", document.id, 0))
             if not (before and before.written):
                 yield partial(documents.write_questions, document, count, self._clients)
 
@@ -59,14 +60,14 @@ class Planner:
             each for each in questions if documents.right_answer(each) and not documents.supplied_error(each)
         ]
         # Those planted before come first, so that questions written later add none beyond the number.
-        made.sort(key=lambda each: ("plant", "", each.id, 0) not in self._outcomes)
+        made.sort(key=lambda each: ("plant", "", each.id, 0) not in self._latest)
         for question in [*filter(documents.supplied_error, questions), *made[: self._setup.plant]]:
-            before = self._outcomes.get(("plant", "", question.id, 0))
+            before = self._latest.get(("plant", "", question.id, 0))
             if not before or before.status != "ok":
                 yield partial(self._plant, question)
 
     def answering(self) -> Iterator[Piece]:
-        """Each question that lacks a checked answer, and each game's next move. None comes twice in a run."""
+        """A piece for each question that lacks a checked response, and each game's next move, once a run."""
         questions = self.questions()
         for arm in self._run.arms:
             for question in questions:
@@ -75,11 +76,14 @@ class Planner:
                     yield partial(self._answer, arm, wanted)
 
     def _wanted(self, arm: Arm, opening: Question) -> Generation | None:
-        """The outcome to start from: a blank one, or one whose reply only needs checking."""
+        """What `arm` has left to do on a question or game, or None if it is done.
+
+        That is a blank generation, or one that has its response and only needs checking.
+        """
         question: Question | None = opening
         move = 1 if opening.moves else 0
         while question:
-            before = self._outcomes.get(("answer", arm.name, opening.id, move))
+            before = self._latest.get(("answer", arm.name, opening.id, move))
             if not before or before.status == "failed":
                 return Generation(arm=arm.name, subject=opening.id, move=move, question=question)
             if before.status == "unchecked":
@@ -101,7 +105,7 @@ class Planner:
             self._few_shot[strategy] = await FewShot.build(strategy, pool, self._run.k, embedder)
 
     async def _pose(self, attempt: Attempt, question: Question) -> Question:
-        """With its context, which is retrieved once, so that every model sees the same."""
+        """The question with its passages, if any. They are retrieved once, so every model sees the same."""
         if self._setup.kind != "rag":
             return question
         found = self._retrieved.get(question.id) or await self._retriever.with_context(
@@ -117,7 +121,7 @@ class Planner:
             await documents.plant_error(attempt, await self._pose(attempt, question), self._clients)
         except CallFailedError as failure:
             attempt.went_wrong("failed", failure.cause, failure)
-        return attempt.outcome
+        return attempt.generation
 
     async def _answer(self, arm: Arm, start: Generation) -> Generation:
         attempt, question = Attempt(start), start.question
@@ -138,7 +142,7 @@ class Planner:
             attempt.went_wrong("unchecked", failure.cause, failure)
             if isinstance(failure, StoppedError):
                 self._clients.stop(failure)
-        return attempt.outcome
+        return attempt.generation
 
     async def _ask(self, attempt: Attempt, arm: Arm, question: Question) -> Reply:
         own, turns = prompts.posed(question)
