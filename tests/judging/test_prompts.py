@@ -61,7 +61,7 @@ def test_every_published_reply_reads_right(shared, name):
     ],
     ids=lambda value: str(value)[:30],
 )
-def test_a_doubtful_reply_is_never_given_a_verdict(scale, reply, expected):
+def test_a_doubtful_reply_is_never_given_a_label(scale, reply, expected):
     assert read(scale, reply) == expected
 
 
@@ -166,7 +166,7 @@ def test_a_second_model_reads_only_what_we_cannot(workspace, stub):
     assert (len(stub.requests), status.input_tokens) == (5, 500)
 
 
-def test_a_verdict_in_a_reply_that_was_cut_off_does_not_count(workspace, stub):
+def test_a_label_in_a_reply_that_was_cut_off_does_not_count(workspace, stub):
     stub.script = lambda request: completion("At first [[5]], but looking closer", finish="length")
     assert judged(scored_study(workspace, 1), stub).failures == {"cut off": 1}
 

@@ -314,7 +314,7 @@ def test_rules_spread_over_a_scale(workspace):
         assert list(labels_of(study, rule)["value"]) == ["1", "2", "3", "4", "5"]
 
 
-def test_a_panel_votes_on_its_members_verdicts_and_again_after_a_retry(workspace, stub):
+def test_a_panel_votes_on_its_members_labels_and_again_after_a_retry(workspace, stub):
     study = pair_study(workspace, 2)
     scripts = {"fair": picks_good, "first": lambda request: "[[A]]", "late": lambda request: "?"}
     stub.script = lambda request: scripts[request["model"]](request)
@@ -331,7 +331,7 @@ def test_a_panel_votes_on_its_members_verdicts_and_again_after_a_retry(workspace
         study.add_panel("other", ["fair", "nobody"])
 
 
-def test_a_pair_with_one_failed_order_has_no_verdict(workspace, stub):
+def test_a_pair_with_one_failed_order_has_no_label(workspace, stub):
     study = pair_study(workspace, 4)
     human(study, range(4))
     stub.script = lambda request: (

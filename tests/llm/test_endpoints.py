@@ -229,7 +229,7 @@ def test_odd_but_whole_replies_are_read(workspace, stub):
     assert list(labels_of(study)["value"]) == ["4"] * len(answers)
 
 
-def test_a_prompt_that_the_server_silently_cut_gives_no_verdict(workspace, stub):
+def test_a_prompt_that_the_server_silently_cut_gives_no_label(workspace, stub):
     study = workspace.create_study("s", preset="rating-5")
     study.import_items([{"prompt": "Summarise.", "response": "word " * 9000}])
     stub.script = lambda request: completion(FINE, tokens=(4096, 5))

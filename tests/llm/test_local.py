@@ -1,4 +1,4 @@
-"""A real Hugging Face model as a judge, in process. Its verdicts are never asserted: it is too small."""
+"""A real Hugging Face model as a judge, in process. Its labels are never asserted: it is too small."""
 
 import csv
 import re
@@ -57,7 +57,7 @@ def test_without_the_extra_the_message_says_what_to_install(workspace, monkeypat
 
 
 @pytest.mark.parametrize("name", STARTERS)
-def test_a_starter_study_comes_with_a_real_models_recorded_verdicts(workspace, name):
+def test_a_starter_study_comes_with_a_real_models_recorded_labels(workspace, name):
     study = create_example(workspace, name)
     recorded = labels_of(study, "SmolLM2-1.7B (recorded)")
     assert set(recorded["item_id"]) == set(study.items()["id"])

@@ -10,11 +10,13 @@ from pydantic import JsonValue
 from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.judging import drafting, estimates, worker
+from eyetoeye.judging.kinds import kind_of
+from eyetoeye.judging.kinds.panel import PanelKind
 from eyetoeye.judging.prompts import load_template
 from eyetoeye.judging.trials import TrialProgress
 from eyetoeye.llm.running import run_sync
 from eyetoeye.model.endpoint import DEFAULT_KEY
-from eyetoeye.model.judge import LOCAL, PANEL, CostEstimate, Design, Judge, JudgeStatus, Limits, Orders
+from eyetoeye.model.judge import CostEstimate, Design, Judge, JudgeStatus, Limits, Orders
 from eyetoeye.model.strategy import STRATEGIES, Strategy
 from eyetoeye.model.tuning import Improvement, StrategyComparison
 from eyetoeye.store import calls, judge_totals, judges
@@ -65,9 +67,7 @@ class Judging(StudyBase):
         labels. `embeddings` and `extractor` are further models at the same endpoint. For `limits`, see
         `limit_judge`.
         """
-        folder = Path(model.removeprefix(LOCAL)).expanduser()
-        if model.startswith(LOCAL) and (folder / "config.json").is_file():
-            model = f"{LOCAL}{folder.resolve()}"
+        model = kind_of(model).resolved(model)
         template = "" if prompt is None else load_template(prompt)
         design = {"model": model, "base_url": base_url, "key_env": key_env, "parameters": parameters or {}}
         design |= {"template": template, "guidance": guidance, "orders": orders, "extractor": extractor}
@@ -81,7 +81,7 @@ class Judging(StudyBase):
     def add_panel(self, name: str, members: Sequence[str]) -> None:
         """Add a judge whose label is the vote of other judges: the commonest choice, or the median score."""
         with self._store.held():
-            keep(self, draft(self, name, Design(model=PANEL, members=tuple(members)), Limits()))
+            keep(self, draft(self, name, Design(model=PanelKind.prefix, members=tuple(members)), Limits()))
 
     def judges(self) -> list[JudgeStatus]:
         """Each judge's progress, failures and cost. Judges known only from imported labels are not listed."""
@@ -207,7 +207,7 @@ def find(study: StudyBase, name: str) -> Judge:
 
 
 def draft(study: StudyBase, name: str, design: Design, limits: Limits) -> Judge:
-    """A judge that can be previewed, tried and kept."""
+    """Check the design, and give a judge that is not yet stored: preview it, try it, or `keep` it."""
     return drafting.draft(*located(study), name, design, limits)
 
 

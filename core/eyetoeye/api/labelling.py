@@ -10,6 +10,7 @@ from contextlib import suppress
 
 from eyetoeye.api.base import store_of
 from eyetoeye.api.workspace import Workspace
+from eyetoeye.judging.kinds import baseline_models
 from eyetoeye.model.assignment import Annotator, Assignment, Handout, SyncReply, SyncRequest, criterion_key
 from eyetoeye.model.item import Content, message_text, tool_calls
 from eyetoeye.model.task import Task
@@ -30,7 +31,7 @@ def history(workspace: Workspace, annotator: Annotator, before: int | None, skip
 
 
 def refresh_targets(workspace: Workspace, study_id: int) -> None:
-    loading.refresh_targets(store_of(workspace), study_id)
+    loading.refresh_targets(store_of(workspace), study_id, baseline_models())
 
 
 def _reply(reply: SyncReply) -> Json:

@@ -11,6 +11,7 @@ from eyetoeye.api.judging import find
 from eyetoeye.api.study import Study
 from eyetoeye.api.views import judge_views as views
 from eyetoeye.api.views import judge_words as words
+from eyetoeye.judging.kinds import kind_of
 from eyetoeye.model.judge import Judge, JudgeStatus
 
 _LOG_SECONDS = 10
@@ -77,7 +78,7 @@ def judges_shown(study: Study) -> Iterator[Callable[[list[JudgeStatus]], None]]:
 def print_summary(study: Study, statuses: list[JudgeStatus], *, problems: bool) -> None:
     for status in statuses:
         judge = find(study, status.name)
-        unit = "calls" if judge.settings.asks_a_model else "items"
+        unit = "calls" if kind_of(judge.settings.model).has_prompt else "items"
         head = f"{status.name} ({status.model}): {status.state}, {status.done:,} of {status.total:,} {unit}"
         print(_joined(head, words.pace_text(status)))
         for line in _remarks(study, judge, status):

@@ -1,1 +1,1 @@
-"""Judges: their prompts, reading their replies, the rules and local models, and the worker."""
+"""Judges: their kinds, their prompts, reading their replies, and the worker."""

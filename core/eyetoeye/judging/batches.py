@@ -6,8 +6,8 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, cast
 
-from eyetoeye.judging.asking import EndpointAsker
 from eyetoeye.judging.estimates import reply_tokens
+from eyetoeye.judging.kinds.endpoint import EndpointAsker
 from eyetoeye.judging.runner import JudgeRun
 from eyetoeye.llm import batch as provider
 from eyetoeye.llm.prices import cost, rough_tokens
@@ -167,7 +167,7 @@ class _Batcher:
         return len(made)
 
     async def _call(self, job: Job, messages: list[Message], response: dict[str, Any]) -> Call | None:
-        """None if the job is to stay due."""
+        """The call for one result of a batch, or None if the job should be sent again."""
         endpoint, status, body = self._client.endpoint, response.get("status_code", 200), response.get("body")
         try:
             if status != 200:

@@ -1,7 +1,8 @@
 """What a judge would send, and what its run would cost. Nothing here contacts an endpoint."""
 
 from eyetoeye.judging.asking import Prompter
-from eyetoeye.llm.prices import cost, rough_tokens
+from eyetoeye.judging.kinds import kind_of, prompted_kind
+from eyetoeye.llm.prices import rough_tokens
 from eyetoeye.llm.running import run_sync
 from eyetoeye.model.item import Item, Message
 from eyetoeye.model.judge import CostEstimate, Job, Judge
@@ -13,7 +14,8 @@ _USUAL_REPLY_TOKENS = 200
 
 
 def reply_tokens(store: Store, judge: Judge) -> int:
-    if judge.settings.kind != "endpoint":
+    """The tokens to expect in a reply: the mean so far, or a guess. 0 if no endpoint writes one."""
+    if not kind_of(judge.settings.model).uses_endpoint:
         return 0
     return round(judge_totals.usual_output(store, judge.id) or _USUAL_REPLY_TOKENS)
 
@@ -22,7 +24,8 @@ def requests(store: Store, judge: Judge, due: list[Job]) -> list[tuple[Item, lis
     """Each job's item and messages. Here TF-IDF finds the nearest examples, even if embeddings are set."""
 
     async def build() -> list[tuple[Item, list[Message]]]:
-        prompter = await Prompter.build(store, judge.settings)
+        questions = prompted_kind(judge).questions(judge.settings.task)
+        prompter = await Prompter.build(store, judge.settings, questions)
         texts = items.get_items(store, [job.key for job in due])
         return [
             (texts[job.key], await prompter.messages(texts[job.key], job.shown_first, asked))
@@ -35,11 +38,11 @@ def requests(store: Store, judge: Judge, due: list[Job]) -> list[tuple[Item, lis
 
 def estimate(store: Store, judge: Judge, *, batch: bool = False) -> CostEstimate:
     count, sample = jobs.remaining(store, judge, _SAMPLE)
-    if not sample or not judge.settings.asks_a_model:
+    if not sample or not kind_of(judge.settings.model).has_prompt:
         return CostEstimate(calls=count, input_tokens=0, output_tokens=0, cost=0)
     read = sum(rough_tokens(messages) for _, messages in requests(store, judge, sample)) / len(sample)
     written = reply_tokens(store, judge)
-    each = 0 if judge.settings.kind == "local" else cost(judge.endpoint(), round(read), written, batch=batch)
+    each = prompted_kind(judge).cost(judge, round(read), written, batch=batch)
     return CostEstimate(
         calls=count,
         input_tokens=round(read * count),

@@ -11,8 +11,9 @@ import numpy as np
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging import prompts
-from eyetoeye.judging.asking import open_client
 from eyetoeye.judging.drafting import free_name, hashed, with_examples
+from eyetoeye.judging.kinds import kind_of
+from eyetoeye.judging.kinds.endpoint import open_client
 from eyetoeye.judging.reading import json_objects, without_reasoning
 from eyetoeye.judging.templates import blocks, conversation, shipped, variables_in
 from eyetoeye.judging.trials import Answers, TrialProgress, Trials, measure_name
@@ -20,7 +21,7 @@ from eyetoeye.llm.replies import CallFailedError
 from eyetoeye.llm.schemas import object_schema
 from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.model.item import Content, Item, Message, message_text, storable
-from eyetoeye.model.judge import LOCAL, Call, Job, Judge, surviving
+from eyetoeye.model.judge import Call, Job, Judge, surviving
 from eyetoeye.model.strategy import Strategy
 from eyetoeye.model.tuning import (
     FEWEST_ITEMS,
@@ -40,7 +41,7 @@ _GUIDANCE_SCHEMA = object_schema(reasoning={"type": "string"}, guidance={"type":
 
 
 def _sets(store: Store, judge: Judge) -> tuple[list[Labelled], list[Labelled]]:
-    if not judge.settings.asks_a_model:
+    if not kind_of(judge.settings.model).has_prompt:
         raise EyetoeyeError(f"{judge.name!r} has no prompt to tune.")
     asked = judge.settings.task
     if surviving(asked, studies.get_study(store, judge.study_id).task) != list(asked.criteria):
@@ -56,7 +57,7 @@ def _sets(store: Store, judge: Judge) -> tuple[list[Labelled], list[Labelled]]:
 
 
 def _matches(judge: Judge, answers: Answers, sample: Sequence[Labelled]) -> intervals.Array:
-    """NaN where there is no label."""
+    """For each item, how well the judge matches people, from 0 to 1. NaN where it gave no label."""
     return np.array([answers.match(each, judge.settings.task.criteria) for each in sample], dtype=float)
 
 
@@ -74,7 +75,8 @@ async def improve(
 ) -> Improvement:
     development, test = _sets(store, judge)
     name = free_name(store, judge, name)
-    if judge.settings.kind != "endpoint" or "guidance" not in variables_in(judge.settings.template):
+    takes_guidance = "guidance" in variables_in(judge.settings.template)
+    if not (kind_of(judge.settings.model).uses_endpoint and takes_guidance):
         raise EyetoeyeError(
             "Only a judge at an endpoint, with {{ guidance }} in its prompt, can be rewritten."
         )
@@ -184,7 +186,7 @@ async def compare(
     store: Store, judge: Judge, models: Sequence[str], strategies: Sequence[Strategy], progress: TrialProgress
 ) -> StrategyComparison:
     _, test = _sets(store, judge)
-    if any(model.startswith(LOCAL) != (judge.settings.kind == "local") for model in models):
+    if any(kind_of(model) is not kind_of(judge.settings.model) for model in models):
         raise EyetoeyeError(
             "The models must all be served the way that the judge is: at its endpoint, or local."
         )

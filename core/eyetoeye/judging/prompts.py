@@ -10,7 +10,7 @@ from eyetoeye.judging.reading import reason_key
 from eyetoeye.judging.templates import blocks, conversation, render, shipped, variables_in
 from eyetoeye.llm.schemas import object_schema
 from eyetoeye.model.item import Content, Item, Message
-from eyetoeye.model.judge import Kind, Settings
+from eyetoeye.model.judge import Settings
 from eyetoeye.model.label import Side
 from eyetoeye.model.task import Criterion, Task, number_text
 
@@ -37,10 +37,8 @@ def load_template(source: str | Path) -> str:
         raise EyetoeyeError(f"Cannot read {source} as text in UTF-8: {error}") from None
 
 
-def presets_for(task: Task, kind: Kind) -> list[str]:
-    """The presets whose answers fit `task`. A local model is asked for one word, a criterion at a time."""
-    if kind == "local":
-        return ["one-word"]
+def presets_for(task: Task) -> list[str]:
+    """The names of the presets that can ask all of the task's criteria in one prompt."""
     scales, pairwise = [criterion.scale for criterion in task.criteria], task.kind == "pairwise"
     fits = {
         "mt-bench": scales == ["preference"] or (len(scales) == 1 and not pairwise),
@@ -51,11 +49,10 @@ def presets_for(task: Task, kind: Kind) -> list[str]:
     return [name for name in PRESETS if fits.get(name, True)]
 
 
-def check_template(settings: Settings) -> None:
-    """Refuse a template that fails, or that would have the judge rate responses that it never saw."""
+def check_template(settings: Settings, fitting: Sequence[str]) -> None:
+    """Raise if the template fails, hides a response from the judge, or is a preset outside `fitting`."""
     if len(settings.template) > _LONGEST_TEMPLATE:
         raise EyetoeyeError(f"A prompt may have up to {_LONGEST_TEMPLATE:,} characters.")
-    fitting = presets_for(settings.task, settings.kind)
     for name in PRESETS.keys() - fitting:
         if settings.template == shipped(name):
             raise EyetoeyeError(

@@ -10,8 +10,9 @@ from functools import partial
 from itertools import islice
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judging.asking import Asker, open_asker
-from eyetoeye.judging.rules import apply_rule
+from eyetoeye.judging.asking import Asker
+from eyetoeye.judging.kinds import kind_of, open_asker
+from eyetoeye.judging.kinds.base import ComputedKind
 from eyetoeye.judging.spool import Spool
 from eyetoeye.llm.prices import Budget
 from eyetoeye.llm.replies import StoppedError
@@ -24,7 +25,7 @@ from eyetoeye.store.judges import Activity
 
 POLL_SECONDS = 0.5
 _PAGE = 4_000
-_RULE_PAGE, _RULE_WRITE = 50_000, 1_000
+_COMPUTED_PAGE, _WRITE = 50_000, 1_000
 _FEWEST_TEXTS = 64
 _INTERRUPTED = "interrupted"
 
@@ -107,7 +108,7 @@ async def run_judge(
 
 
 async def _stretch(run: JudgeRun, work: Work) -> bool:
-    """Whether the work came to an end."""
+    """Do `work` while renewing the lease. True if it finished or stopped, False if it was interrupted."""
     heartbeat = asyncio.create_task(run.keep_alive())
     try:
         task = (await asyncio.to_thread(studies.get_study, run.store, run.judge.study_id)).task
@@ -132,11 +133,12 @@ async def live(run: JudgeRun) -> None:
     store, judge = run.store, run.judge
     if judge.state != "active":
         return
-    if not judge.settings.asks_a_model:
-        while not run.over and (due := await asyncio.to_thread(jobs.due, store, judge, _RULE_PAGE)):
-            for start in range(0, len(due), _RULE_WRITE):
+    kind = kind_of(judge.settings.model)
+    if isinstance(kind, ComputedKind):
+        while not run.over and (due := await asyncio.to_thread(jobs.due, store, judge, _COMPUTED_PAGE)):
+            for start in range(0, len(due), _WRITE):
                 if not run.over:
-                    made = await asyncio.to_thread(apply_rule, store, judge, due[start : start + _RULE_WRITE])
+                    made = await asyncio.to_thread(kind.label, store, judge, due[start : start + _WRITE])
                     await asyncio.to_thread(run.save, made)
         return
     feed = _Feed(run)
@@ -154,7 +156,8 @@ async def _ask_all(asker: Asker, feed: "_Feed", spool: Spool) -> None:
         job, item = due
         spool.add(item, await asker.ask(job, item))
 
-    concurrency = 1 if asker.judge.settings.kind == "local" else asker.judge.limits.concurrency
+    judge = asker.judge
+    concurrency = judge.limits.concurrency if kind_of(judge.settings.model).uses_endpoint else 1
     asking = asyncio.create_task(work_through(feed, ask, concurrency))
     try:
         while not (await asyncio.wait([asking], timeout=POLL_SECONDS))[0]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from eyetoeye.judging.asking import open_asker
+from eyetoeye.judging.kinds import open_asker
 from eyetoeye.llm.prices import Budget
 from eyetoeye.llm.running import run_each
 from eyetoeye.model.judge import Call, Job, Judge, Settings
@@ -66,7 +66,7 @@ class Trials:
         self.book = partial(calls.save_trials, store, judge.id, judge.study_id)
 
     async def of_the_judge(self, step: str, sample: Sequence[Labelled]) -> Answers:
-        """Its stored answers, with the missing ones asked for."""
+        """The judge's answers on these items: its stored labels, and new calls where it has none."""
         keys = [each.key for each in sample]
         stored: dict[Job, dict[str, str | None]] = defaultdict(dict)
         reasons = {}

@@ -1,4 +1,4 @@
-"""The server's worker, which runs every active judge, and its foreground twin for `judge run`."""
+"""Running judges: all active ones in a server's background thread, or chosen ones for `judge run`."""
 
 import asyncio
 import logging
@@ -10,6 +10,7 @@ from functools import partial
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging.batches import in_batches
+from eyetoeye.judging.kinds import kind_of
 from eyetoeye.judging.runner import POLL_SECONDS, live, run_judge
 from eyetoeye.model.judge import Judge
 from eyetoeye.store import batches, judges
@@ -72,7 +73,7 @@ async def run_to_end(store: Store, chosen: Sequence[Judge], batch: bool, tick: C
 
     async def finish(judge: Judge) -> None:
         collecting = bool(await asyncio.to_thread(batches.open_batches, store, judge.id))
-        batched = collecting or (batch and judge.settings.kind == "endpoint")
+        batched = collecting or (batch and kind_of(judge.settings.model).uses_endpoint)
         # A server leaves a waiting judge alone, and lets go of one that it is running.
         start = partial(judges.set_state, store, judge.id, "waiting" if batched else "active")
         work = partial(in_batches, submit=batch) if batched else live

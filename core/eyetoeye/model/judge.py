@@ -11,24 +11,18 @@ from eyetoeye.model.record import LARGEST_COUNT, Record
 from eyetoeye.model.strategy import Strategy
 from eyetoeye.model.task import Criterion, Name, Task
 
-Kind = Literal["endpoint", "local", "rule", "panel"]
 Orders = Literal["both", "random"]
 State = Literal["active", "waiting", "paused", "stopped"]
 """A server runs only `active` judges. `waiting`: for `judge run`. `stopped`: by its endpoint or budget."""
 Stage = Literal["running", "queued", "done", "paused", "stopped"]
 """What users are told. A `queued` judge waits for a server or `judge run`, or for items."""
 
-MODEL_KINDS: tuple[Kind, ...] = ("endpoint", "local")
-PANEL = "panel"
-RULES = {"rule:longer": "Longer response", "rule:overlap": "Overlap with the reference"}
-LOCAL = "local:"
-DEFAULT_LOCAL_MODEL = "HuggingFaceTB/SmolLM2-1.7B-Instruct"
-
 
 class Design(Record):
     """What a user chooses about a judge."""
 
     model: Name
+    """Also decides the judge's kind: see `judging.kinds`."""
     base_url: str | None = None
     key_env: str | None = DEFAULT_KEY
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
@@ -41,17 +35,7 @@ class Design(Record):
     embeddings: Name | None = None
     extractor: Name | None = None
     members: tuple[str, ...] = ()
-
-    @property
-    def kind(self) -> Kind:
-        if self.model.startswith(LOCAL):
-            return "local"
-        return "rule" if self.model.startswith("rule:") else "panel" if self.model == PANEL else "endpoint"
-
-    @property
-    def asks_a_model(self) -> bool:
-        """A rule and a panel make no calls, and have no prompt."""
-        return self.kind in MODEL_KINDS
+    """The judges whose labels this one follows."""
 
 
 class WorkedExample(Record):
@@ -62,7 +46,7 @@ class WorkedExample(Record):
 
 
 class Settings(Design):
-    """A design, with everything else that its prompts rest on."""
+    """What is stored for a judge and never changes: its design, and the task and examples it was given."""
 
     task: Task
     examples: tuple[WorkedExample, ...] = ()
@@ -116,7 +100,7 @@ class Job(NamedTuple):
 
 @dataclass(frozen=True)
 class Call:
-    """A job's outcome. Not a `Record`, since a rule makes a million of them."""
+    """A done job: its labels, or its failure. Not a `Record`, since a rule makes a million of them."""
 
     id: str
     job: Job

@@ -39,7 +39,7 @@ def _due_sql(judge: Judge, items: str) -> str:
 
 
 def _panel_due_sql(cursor: Cursor, panel: Judge) -> str:
-    """Items on which every member has spoken, and one of them since the panel last voted."""
+    """A query for the items that all members have labelled, unless the panel has voted on them since."""
     members = [
         rater for rater in study_raters(cursor, panel.study_id) if rater.name in panel.settings.members
     ]

@@ -59,7 +59,7 @@ def budget_used(db: Database, judge: Judge) -> tuple[float, float | None]:
 
 @operation
 def costs(db: Database, study_id: int) -> dict[int, Spending]:
-    """By judge. Replaced labels were paid for too, and so were the trials of a judge that runs here."""
+    """What each judge has cost, by its id. This includes labels that were replaced, and tuning trials."""
     with db.read() as cursor:
         cursor.execute(
             """SELECT rater_id, sum(cost), count(*) FILTER (cost IS NULL AND status <> 'failed') FROM labels

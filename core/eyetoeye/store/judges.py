@@ -4,7 +4,7 @@ import json
 from dataclasses import dataclass
 
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.model.judge import PANEL, Judge, Limits, State
+from eyetoeye.model.judge import Judge, Limits, State
 from eyetoeye.model.record import checked_name
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import key_list
@@ -60,7 +60,11 @@ def get_judge(db: Database, judge_id: int) -> Judge:
 
 @operation
 def add_judge(db: Database, judge: Judge, tuned_on: list[int]) -> Judge:
-    """Items that share a prompt with `tuned_on` count as tuned on too, as do those of a panel's members."""
+    """Store the judge, and give it back with its id.
+
+    Its figures will leave out the items with the keys `tuned_on`, all that share a prompt with them, and
+    those that its members or its earlier version were tuned on.
+    """
     study_id, name = judge.study_id, checked_name(judge.name, "judge")
     with db.write(study_id) as cursor:
         study_row(cursor, study_id)
@@ -163,9 +167,9 @@ def revive(db: Database, causes: list[str]) -> None:
 
 @operation
 def work_revisions(db: Database) -> dict[int, str]:
-    """For each active judge that nobody runs, a text that differs whenever it may have new work."""
-    query = f"""SELECT rater_id, judges.study_id, version,
-            (limits->>'labelled_only') = 'true' OR (settings->>'model') = '{PANEL}'
+    """By id of each active judge that no process is running: a text that changes when it may have work."""
+    query = """SELECT rater_id, judges.study_id, version,
+            (limits->>'labelled_only') = 'true' OR ((settings->'members')->>0) IS NOT NULL
         FROM judges JOIN raters ON id = rater_id WHERE state = 'active'"""
     active = db.cached("active judges", lambda cursor: cursor.execute(query).fetchall())
     return {

@@ -9,9 +9,8 @@ from importlib.metadata import version
 import numpy as np
 
 from eyetoeye.api.reports.sheets import METADATA, Source
+from eyetoeye.judging.kinds import provenance
 from eyetoeye.model.figure import counted
-from eyetoeye.model.judge import PANEL, RULES
-from eyetoeye.model.label import Rater
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Criterion, number_text
 from eyetoeye.stats.findings import Findings
@@ -21,7 +20,7 @@ from eyetoeye.stats.standings import Leaderboard
 
 
 class Methods:
-    """Is shown each sheet in turn, so that no more than one is in memory."""
+    """Writes the methods paragraph. `add` each sheet in turn, so that only one is in memory at a time."""
 
     def __init__(self, source: Source, where: Mapping[str, str], standard: Standard) -> None:
         self._source, self._where, self._standard = source, where, standard
@@ -64,7 +63,7 @@ class Methods:
             self._hash(judge.reruns)
 
     def _analysed(self, sheet: Sheet, found: Findings) -> Iterator[str]:
-        """Only the methods that gave a figure."""
+        """A sentence for each method that gave a figure on this sheet."""
         if any(map(_second_orders, sheet.judges)):
             yield _merging(sheet.criterion)
         judged = found.agreement.judges.values()
@@ -143,7 +142,7 @@ class Methods:
                 self._counts[rater.name, key] for key in ("labels", "failed", "tuned", "orders")
             )
             yield (
-                f"The judge “{rater.name}” ({_provenance(rater)}) gave {counted(given, 'label')}; "
+                f"The judge “{rater.name}” ({provenance(rater)}) gave {counted(given, 'label')}; "
                 f"{failed:,} more had none and {'was' if failed == 1 else 'were'} left out."
             )
             if orders:
@@ -195,14 +194,3 @@ def _described(criterion: Criterion) -> str:
         " to ".join(map(number_text, criterion.bounds)) if criterion.numeric else "/".join(criterion.classes)
     )
     return f"{criterion.name} ({scale})"
-
-
-def _provenance(judge: Rater) -> str:
-    if not judge.settings:
-        return "imported; model and prompt not recorded"
-    model = str(judge.settings.get("model"))
-    if model in RULES:
-        return f"a rule: {RULES[model].lower()}"
-    if model == PANEL:
-        return f"a panel of {json.dumps(judge.settings.get('members'), ensure_ascii=False)}"
-    return f"model {model}, prompt hash {judge.settings.get('prompt_hash')}"

@@ -1,7 +1,6 @@
 """What the Judges page and the commands show of a judge, beyond the public API."""
 
 import asyncio
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -10,21 +9,12 @@ from eyetoeye.api.base import StudyBase, located, store_of
 from eyetoeye.api.judging import draft, keep
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging import drafting, estimates, prompts
-from eyetoeye.judging.asking import open_asker
+from eyetoeye.judging.kinds import kind_of, open_asker
+from eyetoeye.judging.kinds.base import JudgeKind, PromptedKind
 from eyetoeye.llm.running import run_sync
 from eyetoeye.model.figure import Estimate
 from eyetoeye.model.item import Message
-from eyetoeye.model.judge import (
-    DEFAULT_LOCAL_MODEL,
-    LOCAL,
-    Call,
-    CostEstimate,
-    Design,
-    Job,
-    Judge,
-    Kind,
-    Limits,
-)
+from eyetoeye.model.judge import Call, CostEstimate, Design, Job, Judge, Limits
 from eyetoeye.model.task import Task
 from eyetoeye.model.tuning import Improvement, Split, StrategyComparison
 from eyetoeye.store import calls, items, jobs, judges, tuning
@@ -68,17 +58,15 @@ def try_once(study: StudyBase, judge: Judge, waiting: Callable[[str, float], obj
     return run_sync(watch())
 
 
-def prompt_presets(task: Task, kind: Kind) -> dict[str, str]:
-    """The templates that fit, by their titles."""
-    names = prompts.presets_for(task, kind)
-    return {prompts.PRESETS[name]: prompts.load_template(name) for name in names}
+def prompt_presets(task: Task, kind: PromptedKind) -> dict[str, str]:
+    """The shipped templates that fit the task and the kind, by their titles."""
+    return {prompts.PRESETS[name]: prompts.load_template(name) for name in kind.presets(task)}
 
 
-def check_from_browser(model: str, kind: Kind) -> None:
-    """A browser may not have the server read a folder, whichever field the path is typed into."""
-    if kind == "local" and not re.fullmatch(rf"{LOCAL}\w[\w.-]*/\w[\w.-]*", model):
-        raise EyetoeyeError(f"Give the model's id on the hub, such as {DEFAULT_LOCAL_MODEL}.")
-    if Design(model=model).kind != kind:
+def check_from_browser(model: str, kind: JudgeKind) -> None:
+    """Raise unless a visitor may ask for `model`, and it is of the kind whose field it was typed into."""
+    kind.check_from_browser(model)
+    if kind_of(model) is not kind:
         raise EyetoeyeError(f"{model!r} is not the name of a model at an endpoint.")
 
 
@@ -109,7 +97,7 @@ def looks(study: StudyBase) -> list[Improvement | StrategyComparison]:
 
 
 def self_agreement(study: StudyBase, judge: str) -> dict[str, Estimate]:
-    """By criterion, as the report has it."""
+    """By criterion, how often the judge's repeated calls agree with each other."""
     from eyetoeye.api.reports import sheets
     from eyetoeye.stats import agreement
 

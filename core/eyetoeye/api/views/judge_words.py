@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from eyetoeye.api.base import StudyBase
 from eyetoeye.api.views.judge_views import estimate
+from eyetoeye.judging.kinds import kind_of
 from eyetoeye.llm.prices import money
 from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.model.judge import CostEstimate, Judge, JudgeStatus, Limits
@@ -11,7 +12,7 @@ from eyetoeye.model.tuning import MOST_DEVELOPMENT_ITEMS, MOST_TEST_ITEMS, Split
 
 
 def trial_text(study: StudyBase, judge: Judge, split: Split, on_development: int, on_test: int) -> str:
-    """What so many passes over each set would take, at the judge's present size of prompt."""
+    """The calls and cost, in words, of so many passes over the development set and the test set."""
     size = on_development * min(split.development, MOST_DEVELOPMENT_ITEMS) + on_test * min(
         split.test, MOST_TEST_ITEMS
     )
@@ -61,7 +62,7 @@ def remarks(
 ) -> list[str]:
     """What else is worth knowing about a judge, in sentences."""
     said = []
-    if status.rubric_changed and judge.settings.asks_a_model:
+    if status.rubric_changed and kind_of(judge.settings.model).has_prompt:
         said.append("The rubric has changed since this judge was added, and it still uses the old one.")
     if judge.dropped:
         said.append(f"The endpoint rejected {', '.join(judge.dropped)}, which is no longer sent.")

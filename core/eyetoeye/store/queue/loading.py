@@ -8,6 +8,7 @@ from eyetoeye.model.assignment import Annotator, Assignment
 from eyetoeye.model.label import Rater, RaterKind
 from eyetoeye.model.plan import Plan
 from eyetoeye.store.access import Cursor, Database, operation, records
+from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import rater_id, study_raters
 from eyetoeye.store.queue import disagreements
 from eyetoeye.store.queue.plans import study_plan
@@ -18,9 +19,6 @@ ADJUDICATOR = "adjudication"
 ASSIGNMENT_COLUMNS = "token, item_key, rater_id, shown_first, stream"
 
 _MOST_OUT_OF_TURN = 2000
-_MODEL_JUDGES = (
-    "kind = 'judge' AND rater_id NOT IN (SELECT id FROM raters WHERE settings->>'model' LIKE 'rule:%')"
-)
 
 
 def _queues(db: Database) -> dict[tuple[int, bool], Queue]:
@@ -28,7 +26,7 @@ def _queues(db: Database) -> dict[tuple[int, bool], Queue]:
 
 
 def queue_for(db: Database, cursor: Cursor, annotator: Annotator) -> Queue:
-    """Call under the write lock."""
+    """The annotator's queue, loaded again if the study has changed. Call it under the write lock."""
     queues, stale = _queues(db), db.stale_queues
     if annotator.study_id in stale:
         study_row(cursor, annotator.study_id)
@@ -42,7 +40,7 @@ def queue_for(db: Database, cursor: Cursor, annotator: Annotator) -> Queue:
 
 
 def reload_adjudication(db: Database, study_id: int) -> None:
-    """The adjudicator's queue is a snapshot; this has it taken again."""
+    """Forget the adjudicator's queue, so that its next use finds the present disagreements."""
     _queues(db).pop((study_id, True), None)
 
 
@@ -108,7 +106,7 @@ def _load_work(cursor: Cursor, queue: Queue) -> None:
 
 
 def _load_leases(cursor: Cursor, queue: Queue, before: Queue | None) -> None:
-    """After a restart every unanswered item may still be on a screen, so its lease starts again."""
+    """Lease each unanswered item to its person again, since it may still be on their screen."""
     cursor.execute(
         f"""SELECT {ASSIGNMENT_COLUMNS} FROM assignments WHERE study_id = $study AND token NOT IN
             (SELECT token FROM answers WHERE study_id = $study AND (skipped OR choices IS NOT NULL))
@@ -137,7 +135,7 @@ def _load_leases(cursor: Cursor, queue: Queue, before: Queue | None) -> None:
 
 
 def _in_random_order(cursor: Cursor, keys_query: str, parameters: dict[str, object]) -> list[int]:
-    """The first few only. They are taken from the end of the order, where the random stream comes last."""
+    """Some of the query's keys, from the end of the seeded order, which the random stream reaches last."""
     cursor.execute(
         f"SELECT key FROM items WHERE key IN ({keys_query}) ORDER BY position DESC LIMIT {_MOST_OUT_OF_TURN}",
         parameters,
@@ -146,8 +144,11 @@ def _in_random_order(cursor: Cursor, keys_query: str, parameters: dict[str, obje
 
 
 @operation
-def refresh_targets(db: Database, study_id: int) -> None:
-    """Find the doubtful items again. This reads all labels, so it runs off the write lock, and seldom."""
+def refresh_targets(db: Database, study_id: int, baselines: list[str]) -> None:
+    """Find the items on which people, or judges, disagree. Judges whose model is in `baselines` do not count.
+
+    This reads all labels, so it runs off the write lock, and seldom.
+    """
     queue = _queues(db).get((study_id, False))
     due: dict[int, float] = db.memory("targets due", dict)
     started = time.monotonic()
@@ -156,7 +157,10 @@ def refresh_targets(db: Database, study_id: int) -> None:
     due[study_id] = started + 60
     with db.read() as cursor:
         by_people = _in_random_order(cursor, *disagreements.far_apart(queue.study, "kind = 'human'"))
-        by_judges = _in_random_order(cursor, *disagreements.far_apart(queue.study, _MODEL_JUDGES))
+        raters = study_raters(cursor, study_id)
+        judges = [r.id for r in raters if r.kind == "judge" and r.settings.get("model") not in baselines]
+        among = f"rater_id IN ({key_list(judges)})"
+        by_judges = _in_random_order(cursor, *disagreements.far_apart(queue.study, among))
     targets = dict.fromkeys(by_people, True)
     queue.targets = targets | {key: False for key in by_judges if key not in targets}
     due[study_id] = started + 20 * (time.monotonic() - started)

@@ -6,7 +6,8 @@ from eyetoeye.api.base import judge_names
 from eyetoeye.api.study import Study
 from eyetoeye.api.views import judge_views as views
 from eyetoeye.api.views import judge_words as words
-from eyetoeye.model.judge import RULES, Judge, JudgeStatus
+from eyetoeye.judging.kinds import kind_of
+from eyetoeye.model.judge import Judge, JudgeStatus
 from eyetoeye.web.live import newest
 from eyetoeye.web.ui import errors_shown, link, plain, show_problem
 
@@ -41,8 +42,9 @@ def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
         st.progress(status.activity_share or 0.0, plain(status.activity))
     elif status.state != "done":
         st.progress(status.done / status.total if status.total else 0.0)
-    unit = "calls" if judge.settings.asks_a_model else "items"
-    facts = [_what(judge), f"{status.done:,} of {status.total:,} {unit}", words.pace_text(status)]
+    kind = kind_of(judge.settings.model)
+    unit = "calls" if kind.has_prompt else "items"
+    facts = [kind.summary(judge), f"{status.done:,} of {status.total:,} {unit}", words.pace_text(status)]
     lines = [
         " · ".join(filter(None, facts)),
         words.failures_text(status),
@@ -57,21 +59,13 @@ def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
             st.rerun()
 
 
-def _what(judge: Judge) -> str:
-    settings = judge.settings
-    if settings.members:
-        return f"A panel of {', '.join(settings.members)}"
-    if settings.kind == "endpoint":
-        return f"{settings.model} at {judge.endpoint().host}"
-    return "A rule" if settings.model in RULES else settings.model
-
-
 def _buttons(judge: Judge, status: JudgeStatus) -> str | None:
+    has_prompt = kind_of(judge.settings.model).has_prompt
     offered = {
         "Pause": status.state in ("running", "queued"),
         "Resume": status.state in ("paused", "stopped"),
-        "Retry failed calls": bool(status.failures) and judge.settings.asks_a_model,
-        "Add it with the new rubric": status.rubric_changed and judge.settings.asks_a_model,
+        "Retry failed calls": bool(status.failures) and has_prompt,
+        "Add it with the new rubric": status.rubric_changed and has_prompt,
         "Remove": status.state != "running" and status.done == sum(status.failures.values()),
     }
     pressed = [

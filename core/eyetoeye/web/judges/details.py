@@ -8,6 +8,7 @@ import streamlit as st
 from eyetoeye.api.study import Study
 from eyetoeye.api.views import judge_views as views
 from eyetoeye.api.views import judge_words as words
+from eyetoeye.judging.kinds import kind_of
 from eyetoeye.model.judge import Judge
 from eyetoeye.web.judges.limits import limits_form
 from eyetoeye.web.texts import show_text
@@ -17,8 +18,8 @@ _LATEST = 25
 
 
 def choose(study: Study, judges: Sequence[Judge], key: str) -> Judge | None:
-    """One of the judges that ask a model."""
-    named = {judge.name: judge for judge in judges if judge.settings.asks_a_model}
+    """Let the user choose one of the judges that have a prompt. None if there is none."""
+    named = {judge.name: judge for judge in judges if kind_of(judge.settings.model).has_prompt}
     if not named:
         st.info("This is for judges that ask a model. Add one under “Add a judge”.")
         return None
@@ -30,7 +31,7 @@ def show(study: Study, judges: Sequence[Judge]) -> None:
     if not judge:
         return
     with st.expander("Limits and budget", expanded=judge.cause == "budget"), errors_shown():
-        limits = limits_form(f"limits-{judge.id}", judge.settings.kind, judge.limits)
+        limits = limits_form(f"limits-{judge.id}", kind_of(judge.settings.model), judge.limits)
         st.write(
             plain(words.estimate_text(views.estimate(study, judge.model_copy(update={"limits": limits}))))
         )

@@ -11,18 +11,9 @@ from eyetoeye.api.study import Study
 from eyetoeye.api.views import judge_views as views
 from eyetoeye.api.views import judge_words as words
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.model.judge import (
-    DEFAULT_LOCAL_MODEL,
-    LOCAL,
-    MODEL_KINDS,
-    PANEL,
-    RULES,
-    Call,
-    Design,
-    Judge,
-    Kind,
-    Limits,
-)
+from eyetoeye.judging.kinds import KINDS, kind_of
+from eyetoeye.judging.kinds.base import JudgeKind, PromptedKind
+from eyetoeye.model.judge import Call, Design, Judge, Limits
 from eyetoeye.model.strategy import STRATEGIES
 from eyetoeye.web.endpoint_form import endpoint_form
 from eyetoeye.web.figures import detail
@@ -30,24 +21,20 @@ from eyetoeye.web.judges.limits import limits_form
 from eyetoeye.web.texts import show_text
 from eyetoeye.web.ui import errors_shown, plain, rerun_saying
 
-_KINDS: dict[Kind, str] = {"endpoint": "Endpoint", "local": "Local model", "rule": "Rule", "panel": "Panel"}
-_MISSING: dict[Kind, str] = {
-    "endpoint": "Give a base URL and a model first.",
-    "local": "Name a model first.",
-    "panel": "Choose two or more of this study's judges first.",
-}
 Fields = dict[str, Any]
 
 
 def show(study: Study, *, visible: bool) -> None:
-    """A hidden form keeps its fields, and skips the estimate."""
+    """Draw the form. If not `visible`, only its fields are drawn, so that they keep their values."""
     key = f"new-judge-{study.name}"
-    kind = st.radio("Kind of judge", list(_KINDS), format_func=_KINDS.__getitem__, horizontal=True, key=key)
-    key = f"{key}-{kind}"
+    chosen = st.radio(
+        "Kind of judge", list(KINDS), format_func=lambda name: KINDS[name].title, horizontal=True, key=key
+    )
+    kind, key = KINDS[chosen], f"{key}-{chosen}"
     with errors_shown():
         fields = _model(study, kind, key)
         limits = Limits()
-        if kind in MODEL_KINDS:
+        if isinstance(kind, PromptedKind):
             fields |= _prompt(study, kind, key) | _examples(kind, key)
             with st.expander("Limits and budget"):
                 limits = limits_form(key, kind, limits)
@@ -55,34 +42,30 @@ def show(study: Study, *, visible: bool) -> None:
             return
         if not fields.get("model"):
             st.button("Add judge", type="primary", disabled=True, key=f"{key}-add")
-            st.caption(_MISSING[kind])
+            st.caption(kind.missing)
             return
         design = Design.checked(fields, "The judge")
         views.check_from_browser(design.model, kind)
-        suggested = RULES.get(design.model, design.model).rpartition("/")[2]
+        suggested = kind.choices.get(design.model, design.model).rpartition("/")[2]
         name = st.text_input("Name", placeholder=suggested, key=f"{key}-name").strip() or suggested
         _finish(study, judging.draft(study, name, design, limits), key)
 
 
-def _model(study: Study, kind: Kind, key: str) -> Fields:
-    if kind == "endpoint":
+def _model(study: Study, kind: JudgeKind, key: str) -> Fields:
+    if kind.uses_endpoint:
         endpoint = endpoint_form(key)
         return endpoint.model_dump(include={"model", "base_url", "key_env"}) if endpoint else {}
-    if kind == "local":
-        st.caption(
-            "Runs on the server, with no key. The first use downloads the model, which may be gigabytes."
-        )
-        name = st.text_input("Instruct model on the Hugging Face hub", DEFAULT_LOCAL_MODEL, key=f"{key}-id")
-        return {"model": name.strip() and f"{LOCAL}{name.strip()}"}
-    if kind == "rule":
-        st.caption("A baseline that a model ought to beat. It needs no key and no download.")
-        return {"model": st.radio("Rule", list(RULES), format_func=RULES.__getitem__, key=f"{key}-rule")}
-    st.caption("The commonest label of two or more judges, or their median score. It makes no calls.")
-    members = st.multiselect("Members", judge_names(study), key=f"{key}-members")
-    return {"model": PANEL, "members": members} if len(members) > 1 else {}
+    st.caption(kind.about)
+    if kind.has_members:
+        members = st.multiselect(kind.field, judge_names(study), key=f"{key}-members")
+        return {"model": kind.prefix, "members": members} if len(members) > 1 else {}
+    if titles := kind.choices:
+        return {"model": st.radio(kind.field, list(titles), format_func=titles.__getitem__, key=f"{key}-id")}
+    name = st.text_input(kind.field, kind.example, key=f"{key}-id").strip()
+    return {"model": name and f"{kind.prefix}{name}"}
 
 
-def _prompt(study: Study, kind: Kind, key: str) -> Fields:
+def _prompt(study: Study, kind: PromptedKind, key: str) -> Fields:
     task = study.task
     presets = views.prompt_presets(task, kind)
     fields: Fields = {}
@@ -105,7 +88,7 @@ def _prompt(study: Study, kind: Kind, key: str) -> Fields:
             fields["orders"] = st.radio(
                 "Ask each pair", list(orders), format_func=orders.__getitem__, key=f"{key}-orders"
             )
-        if kind == "endpoint":
+        if kind.uses_endpoint:
             left, right = st.columns(2)
             extractor = left.text_input("Extraction model, for unreadable replies", key=f"{key}-extractor")
             parameters = right.text_input(
@@ -122,7 +105,7 @@ def _parameters(text: str) -> object:
         raise EyetoeyeError('Write the parameters as a JSON object, such as {"temperature": 0}.') from None
 
 
-def _examples(kind: Kind, key: str) -> Fields:
+def _examples(kind: JudgeKind, key: str) -> Fields:
     with st.expander("Few-shot examples"):
         st.caption("They are people's labels from the development set. This judge's figures leave them out.")
         strategy = st.selectbox(
@@ -131,14 +114,14 @@ def _examples(kind: Kind, key: str) -> Fields:
         fields: Fields = {"strategy": strategy}
         if strategy in ("fixed", "nearest"):
             fields["k"] = st.number_input("Few-shot examples, k", 1, 50, 3, key=f"{key}-k")
-        if strategy == "nearest" and kind == "endpoint":
+        if strategy == "nearest" and kind.uses_endpoint:
             model = st.text_input("Embedding model", placeholder="None: use TF-IDF", key=f"{key}-embeddings")
             fields["embeddings"] = model.strip() or None
     return fields
 
 
 def _finish(study: Study, draft: Judge, key: str) -> None:
-    asks = draft.settings.asks_a_model
+    asks = kind_of(draft.settings.model).has_prompt
     if asks:
         if preview := detail(study, "Preview of what is sent"):
             with preview, errors_shown():

@@ -2,12 +2,13 @@
 
 import streamlit as st
 
-from eyetoeye.model.judge import Kind, Limits
+from eyetoeye.judging.kinds.base import JudgeKind
+from eyetoeye.model.judge import Limits
 from eyetoeye.web.endpoint_form import call_fields
 from eyetoeye.web.ui import optional_number
 
 
-def limits_form(key: str, kind: Kind, now: Limits) -> Limits:
+def limits_form(key: str, kind: JudgeKind, now: Limits) -> Limits:
     left, right = st.columns(2, vertical_alignment="bottom")
     fields = dict(now)
     with left:
@@ -17,7 +18,7 @@ def limits_form(key: str, kind: Kind, now: Limits) -> Limits:
     fields["labelled_only"] = right.checkbox(
         "Only items that people labelled", now.labelled_only, key=f"{key}-labelled"
     )
-    if kind == "endpoint":
+    if kind.uses_endpoint:
         with st.container(horizontal=True):
             fields["budget"] = optional_number(
                 "Budget, in US dollars", now.budget, 0.0, f"{key}-budget", placeholder="None", format="%g"

@@ -12,6 +12,7 @@ from eyetoeye.api.base import id_of
 from eyetoeye.api.study import Study
 from eyetoeye.api.views import judge_views as views
 from eyetoeye.api.views import judge_words as words
+from eyetoeye.judging.kinds import kind_of
 from eyetoeye.model.figure import counted
 from eyetoeye.model.judge import Judge
 from eyetoeye.model.strategy import STRATEGIES
@@ -83,7 +84,7 @@ def _improve_form(study: Study, judge: Judge, split: Split) -> None:
     st.write(
         "A model rewrites the guidance from disagreements and notes. The best rewrite becomes a new judge."
     )
-    if judge.settings.kind == "local":
+    if not kind_of(judge.settings.model).uses_endpoint:
         st.info("Improve needs a judge at an endpoint, where a model can write the guidance.")
         return
     candidates = st.number_input("Rewrites to try", 1, 10, 3)
@@ -103,7 +104,7 @@ def _compare_form(study: Study, judge: Judge, split: Split) -> None:
         "Few-shot strategies", list(STRATEGIES), list(STRATEGIES), STRATEGIES.__getitem__, wrap=True
     )
     for model in set(models) - {own}:
-        views.check_from_browser(model, judge.settings.kind)
+        views.check_from_browser(model, kind_of(own))
     if not models or not strategies:
         st.caption("To compare, choose at least one model and one strategy.")
         return
