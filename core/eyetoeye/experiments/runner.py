@@ -10,11 +10,12 @@ from typing import Any
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.experiments.calls import Clients
 from eyetoeye.experiments.publishing import Rows
-from eyetoeye.experiments.worklist import Key, Piece, Worklist
+from eyetoeye.experiments.spool import GenerationSpool
+from eyetoeye.experiments.worklist import Piece, Worklist
 from eyetoeye.llm.replies import StoppedError
-from eyetoeye.llm.running import run_each, run_sync
+from eyetoeye.llm.running import run_sync, work_through
 from eyetoeye.model.checking import Checker
-from eyetoeye.model.experiment import Arm, Experiment, Generation, Run, RunProgress
+from eyetoeye.model.experiment import Arm, Experiment, Generation, Key, Run, RunProgress
 from eyetoeye.store import experiments, generations
 from eyetoeye.store.access import Store
 
@@ -26,8 +27,8 @@ _PUBLISHED_AT_ONCE = 1000
 class Runner:
     """Creating one takes the lease, or says why the run cannot start. Then call `finish`.
 
-    A generation is stored first and published afterwards, as items and gold labels. A crash between the
-    two loses and doubles nothing.
+    A generation is spooled, then stored, then published as items and gold labels. A crash between any
+    two of these loses and doubles nothing.
     """
 
     def __init__(
@@ -48,7 +49,15 @@ class Runner:
         self._saving = threading.Lock()
         self._wanted = True
         self.progress = RunProgress()
-        experiments.begin_run(store, study_id, run, self._token)
+        self._spool = GenerationSpool(store, study_id, self._save)
+        experiments.take_lease(store, study_id, self._token)
+        try:
+            # First, since a recovered response fixes its arm's settings like any other.
+            self._spool.recover()
+            experiments.begin_run(store, study_id, run)
+        except BaseException:
+            experiments.release_lease(store, study_id, self._token)
+            raise
 
     def finish(self, show: Callable[[RunProgress], object] = lambda progress: None) -> None:
         stopped: str | None = "The run was interrupted."
@@ -59,6 +68,7 @@ class Runner:
                 try:
                     run_sync(self._work())
                 finally:
+                    self._spool.recover()
                     self._publish_saved()
             stopped = None
         except EyetoeyeError as error:
@@ -103,7 +113,15 @@ class Runner:
         inputs = experiments.inputs(self._store, self._study_id)
         clients = Clients(self._run, generations.spent(self._store, self._study_id))
         async with clients:
-            worklist = Worklist(self._setup, inputs, self._run, self._checker, clients, self._latest)
+            worklist = Worklist(
+                self._setup,
+                inputs,
+                self._run,
+                self._checker,
+                clients,
+                self._latest,
+                self._spool.add_unchecked,
+            )
             publisher = asyncio.create_task(self._keep_publishing(clients))
             try:
                 await self._do("Writing questions", worklist.writing(), clients)
@@ -111,8 +129,8 @@ class Runner:
                 await self._do("Planting errors", worklist.planting(), clients)
             finally:
                 publisher.cancel()
-                if embedding := clients.embedding_generations():
-                    self._save(embedding)
+                for embedding in clients.embedding_generations():
+                    self._spool.add(embedding)
 
     async def _answer_all(self, worklist: Worklist, clients: Clients) -> None:
         pieces, move = list(worklist.answering()), 1
@@ -125,21 +143,17 @@ class Runner:
     async def _do(self, stage: str, wanted: Iterable[Piece], clients: Clients) -> None:
         pieces = list(wanted)
 
-        def count(done: int) -> None:
-            self.progress = RunProgress(stage=stage, done=done, total=len(pieces))
-
-        async def work(piece: Piece) -> Generation:
+        async def work(piece: Piece) -> None:
             if not self._wanted:
                 clients.stop(StoppedError("stopped", "The run was stopped."))
             if clients.stopped:
                 raise clients.stopped
-            return await piece()
+            self._spool.add(await piece())
+            self.progress = RunProgress(stage=stage, done=self.progress.done + 1, total=len(pieces))
 
         if pieces:
-            count(0)
-            await run_each(
-                pieces, work, self._save, concurrency=self._run.endpoint.concurrency, progress=count
-            )
+            self.progress = RunProgress(stage=stage, total=len(pieces))
+            await self._spool.emptied_during(work_through(pieces, work, self._run.endpoint.concurrency))
         if clients.stopped:
             raise clients.stopped
 

@@ -9,18 +9,18 @@ from eyetoeye.experiments.calls import Attempt, Clients
 from eyetoeye.llm.fewshot import FewShot
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError
 from eyetoeye.model.checking import Checker, Question
-from eyetoeye.model.experiment import Arm, Generation, GenerationKind, Inputs, Run, Setup
+from eyetoeye.model.experiment import Arm, Generation, Inputs, Key, Run, Setup
 from eyetoeye.model.item import Content, tool_calls
 from eyetoeye.model.strategy import Strategy
 
 Piece = Callable[[], Awaitable[Generation]]
-Key = tuple[GenerationKind, str, str, int]
 
 
 class Worklist:
     """Lists the work left in each stage of a run. Each `Piece`, when awaited, makes one generation.
 
     `latest` is the newest stored generation for each key. The caller updates it as it stores more.
+    `before_check` is given each new response that has a check ahead of it.
     """
 
     def __init__(
@@ -31,9 +31,11 @@ class Worklist:
         checker: Checker[Any] | None,
         clients: Clients,
         latest: dict[Key, Generation],
+        before_check: Callable[[Generation], None],
     ) -> None:
         self._setup, self._inputs, self._run = setup, inputs, run
         self._checker, self._clients, self._latest = checker, clients, latest
+        self._before_check = before_check
         self._retriever = documents.Retriever(inputs.documents, clients)
         self._retrieved = {each.subject: each.question for each in latest.values() if each.retriever}
         self._few_shot: dict[Strategy, FewShot] = {}
@@ -130,6 +132,8 @@ class Worklist:
             if start.response is None:
                 reply = await self._ask(attempt, arm, await self._pose(attempt, question))
                 attempt.set(response=_response(reply), cut_off=reply.cut_off)
+                if self._setup.scores:
+                    self._before_check(attempt.generation)
         except CallFailedError as failure:
             return attempt.went_wrong("failed", failure.cause, failure)
         try:

@@ -1,4 +1,4 @@
-"""Replies on their way to the database, in files beside it.
+"""Replies on their way to the database, in files beside it. Judges and experiments both save this way.
 
 A commit for each reply would cost a fifth of a fast endpoint's calls, and hold up people's saves. Written
 here first, replies outlive a killed process, and can be stored many at a time.
@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -21,6 +21,53 @@ from eyetoeye.model.judge import Call, Judge
 from eyetoeye.model.record import Record
 from eyetoeye.store import calls, items
 from eyetoeye.store.access import Store
+
+T = TypeVar("T")
+
+
+class SpoolFiles(Generic[T]):
+    """Records as lines of JSON, in files named `DATABASE.name-*`. Only the holder of a lease uses them.
+
+    A file is deleted once `save` has taken its records. If `save` raises, the file waits for `recover`.
+    """
+
+    def __init__(self, database: Path, name: str, line: TypeAdapter[T]) -> None:
+        self._database, self._prefix, self._line = database, f"{database.name}.{name}-", line
+        self._file = self._new_file()
+        self._adding, self._emptying = threading.Lock(), threading.Lock()
+
+    def _new_file(self) -> Path:
+        return self._database.with_name(self._prefix + secrets.token_hex(4))
+
+    def add(self, record: T) -> None:
+        try:
+            with self._adding, self._file.open("ab") as file:
+                file.write(self._line.dump_json(record) + b"\n")
+        except OSError as error:
+            raise EyetoeyeError(f"Could not write beside {self._database.name}: {error}") from error
+
+    def empty(self, save: Callable[[list[T]], object]) -> None:
+        """Give `save` the records added since the last time. Other threads may go on adding."""
+        with self._emptying:
+            with self._adding:
+                full, self._file = self._file, self._new_file()
+            self._hand_over(full, save)
+
+    def recover(self, save: Callable[[list[T]], object]) -> None:
+        """Give `save` the records of every file of this name. It must skip those that it has stored."""
+        with self._emptying:
+            for left in sorted(self._database.parent.glob(f"{glob.escape(self._prefix)}*")):
+                self._hand_over(left, save)
+
+    def _hand_over(self, file: Path, save: Callable[[list[T]], object]) -> None:
+        records = []
+        # No reply may have come yet, and a kill or a full disk may have cut the last line short.
+        with suppress(FileNotFoundError, ValidationError), file.open("rb") as lines:
+            for line in lines:
+                records.append(self._line.validate_json(line))
+        if records:
+            save(records)
+        file.unlink(missing_ok=True)
 
 
 class _Spooled(NamedTuple):
@@ -38,48 +85,26 @@ def _digest(record: Record) -> str:
 
 
 class Spool:
-    """For the process that holds the judge's lease. `save` stores calls in the database."""
+    """A judge's calls, for the process that holds its lease. `save` stores calls in the database."""
 
     def __init__(self, store: Store, judge: Judge, save: Callable[[list[Call]], object]) -> None:
         self._store, self._judge, self._save = store, judge, save
-        self._prefix = f"{store.path.name}.calls-{judge.id}-{_digest(judge.settings)}-"
-        self._file = self._new_file()
-        self._adding, self._emptying = threading.Lock(), threading.Lock()
-
-    def _new_file(self) -> Path:
-        return self._store.path.with_name(self._prefix + secrets.token_hex(4))
+        self._files = SpoolFiles(store.path, f"calls-{judge.id}-{_digest(judge.settings)}", _LINE)
 
     def add(self, item: Item, call: Call) -> None:
-        try:
-            with self._adding, self._file.open("ab") as file:
-                file.write(_LINE.dump_json(_Spooled(_digest(item), call)) + b"\n")
-        except OSError as error:
-            raise EyetoeyeError(f"Could not write beside {self._store.path.name}: {error}") from error
+        self._files.add(_Spooled(_digest(item), call))
 
     def empty(self) -> None:
-        with self._emptying:
-            with self._adding:
-                full, self._file = self._file, self._new_file()
-            if made := _read(full):
-                self._save([one.call for one in made])
-            full.unlink(missing_ok=True)
+        """Store the calls added since the last time."""
+        self._files.empty(lambda made: self._save([one.call for one in made]))
 
     def recover(self) -> None:
         """Store what an earlier run left behind."""
-        for left in sorted(self._store.path.parent.glob(f"{glob.escape(self._prefix)}*")):
-            made = _read(left)
-            stored = calls.stored_ids(self._store, self._judge.id, [one.call.id for one in made])
-            found = items.get_items(self._store, [one.call.job.key for one in made])
-            digests = {key: _digest(item) for key, item in found.items()}
-            missing = [one for one in made if one.call.id not in stored]
-            self._save([call for digest, call in missing if digests.get(call.job.key) == digest])
-            left.unlink(missing_ok=True)
+        self._files.recover(self._save_missing)
 
-
-def _read(file: Path) -> list[_Spooled]:
-    made = []
-    # No reply may have come yet, and a kill or a full disk may have cut the last line short.
-    with suppress(FileNotFoundError, ValidationError), file.open("rb") as lines:
-        for line in lines:
-            made.append(_LINE.validate_json(line))
-    return made
+    def _save_missing(self, made: list[_Spooled]) -> None:
+        stored = calls.stored_ids(self._store, self._judge.id, [one.call.id for one in made])
+        found = items.get_items(self._store, [one.call.job.key for one in made])
+        digests = {key: _digest(item) for key, item in found.items()}
+        missing = [one for one in made if one.call.id not in stored]
+        self._save([call for digest, call in missing if digests.get(call.job.key) == digest])

@@ -1,10 +1,10 @@
-"""Running many calls: a bounded number at once, with results saved in groups as they arrive."""
+"""Running many calls: a bounded number at once, from a script or a notebook."""
 
 import asyncio
-from collections import deque
+import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, Generic, TypeVar
+from typing import Any, TypeVar
 
 from eyetoeye.llm.replies import StoppedError
 
@@ -48,19 +48,19 @@ async def run_each(
     concurrency: int,
     progress: Callable[[int], object] = lambda done: None,
 ) -> None:
-    """Do `work` on each job. `save` runs in a thread, and `progress` here, with the number saved so far.
+    """Do `work` on each job. `save` gets each result in a thread, and `progress` the number saved so far.
 
-    A job keeps its place until its result is saved, so a crash loses at most `concurrency` of them.
+    For short work that is never resumed, such as trying a prompt. A run's replies go through a spool.
     """
-    saver = _Saver(save, progress)
+    saved = itertools.count(1)
 
     async def work_and_save(job: J) -> None:
-        await saver.keep(await work(job))
+        # Shielded, so that a result that is paid for is saved even if the work is cancelled.
+        await asyncio.shield(asyncio.wrap_future(thread.submit(save, [await work(job)])))
+        progress(next(saved))
 
-    try:
+    with ThreadPoolExecutor(1) as thread:
         await work_through(jobs, work_and_save, concurrency)
-    finally:
-        await saver.close()
 
 
 async def work_through(
@@ -96,35 +96,3 @@ async def work_through(
 async def _one_by_one(jobs: Iterable[J]) -> AsyncIterator[J]:
     for job in jobs:
         yield job
-
-
-class _Saver(Generic[R]):
-    """Results that arrive during one write share the next, which starts without waiting for the loop."""
-
-    def __init__(self, save: Callable[[list[R]], object], progress: Callable[[int], object]) -> None:
-        self._save, self._progress = save, progress
-        self._waiting: deque[R] = deque()
-        self._arrived = self._saved = self._reported = 0
-        self._thread = ThreadPoolExecutor(1)
-
-    async def keep(self, result: R) -> None:
-        self._waiting.append(result)
-        self._arrived += 1
-        await self._all_saved()
-        if self._saved > self._reported:
-            self._reported = self._saved
-            self._progress(self._reported)
-
-    async def close(self) -> None:
-        try:
-            await self._all_saved()
-        finally:
-            self._thread.shutdown(wait=False)
-
-    async def _all_saved(self) -> None:
-        await asyncio.wrap_future(self._thread.submit(self._save_up_to, self._arrived))
-
-    def _save_up_to(self, count: int) -> None:
-        if self._saved < count and (group := [self._waiting.popleft() for _ in range(len(self._waiting))]):
-            self._save(group)
-            self._saved += len(group)

@@ -13,6 +13,8 @@ from eyetoeye.model.task import Name, Scale
 
 Kind = Literal["rag", "tools", "answers"]
 GenerationKind = Literal["answer", "write", "plant", "embed"]
+Key = tuple[GenerationKind, str, str, int]
+"""What a generation is a try at: its job, arm, subject and move."""
 Status = Literal["ok", "failed", "unchecked", "malformed"]
 """`failed`: no reply came. `unchecked`: checking it failed. `malformed`: the helper's reply was of no use."""
 Shown = Literal["all", "correct", "incorrect", "unreadable", "failed"]
@@ -150,7 +152,7 @@ class Generation(Record):
     cost: float | None = 0
 
     @property
-    def key(self) -> tuple[GenerationKind, str, str, int]:
+    def key(self) -> Key:
         return self.job, self.arm, self.subject, self.move
 
     @property

@@ -84,18 +84,36 @@ def inputs(db: Database, study_id: int) -> Inputs:
 
 
 @operation
-def begin_run(db: Database, study_id: int, run: Run, token: str) -> None:
+def created_at(db: Database, study_id: int) -> str:
+    """When the study was created, in digits down to the microsecond."""
+    with db.read() as cursor:
+        study_row(cursor, study_id)
+        [(created,)] = cursor.execute("SELECT created_at FROM studies WHERE id = ?", [study_id]).fetchall()
+    return f"{created:%Y%m%d%H%M%S%f}"
+
+
+@operation
+def take_lease(db: Database, study_id: int, token: str) -> None:
     with db.write_lock:
-        if not _leases(db).open_to(study_id, token):
+        if not _leases(db).take(study_id, token, RunProgress()):
             raise EyetoeyeError("This experiment is already running. Wait for that run, or stop it.")
-        with db.write() as cursor:
-            arms = json.dumps([arm.model_dump() for arm in _arms_with(cursor, study_id, run.arms)])
-            cursor.execute(
-                "UPDATE experiments SET arms = ?, run = ?, stopped = ? WHERE study_id = ?",
-                [arms, run.model_dump_json(), _INTERRUPTED, study_id],
-            )
         _asked_to_stop(db).discard(study_id)
-        _leases(db).take(study_id, token, RunProgress())
+
+
+@operation
+def release_lease(db: Database, study_id: int, token: str) -> None:
+    _leases(db).release(study_id, token)
+
+
+@operation
+def begin_run(db: Database, study_id: int, run: Run) -> None:
+    """Store the run and its arms, for the lease's holder. It counts as interrupted until `end_run`."""
+    with db.write() as cursor:
+        arms = json.dumps([arm.model_dump() for arm in _arms_with(cursor, study_id, run.arms)])
+        cursor.execute(
+            "UPDATE experiments SET arms = ?, run = ?, stopped = ? WHERE study_id = ?",
+            [arms, run.model_dump_json(), _INTERRUPTED, study_id],
+        )
 
 
 def _arms_with(cursor: Cursor, study_id: int, added: list[Arm]) -> list[Arm]:

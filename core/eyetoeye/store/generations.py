@@ -4,7 +4,7 @@ import json
 
 import pyarrow as pa
 
-from eyetoeye.model.experiment import Generation, Problem, Shown, Tally
+from eyetoeye.model.experiment import Generation, Key, Problem, Shown, Tally
 from eyetoeye.store.access import Database, operation, records
 from eyetoeye.store.items import key_list
 from eyetoeye.store.studies import study_row
@@ -57,6 +57,24 @@ def latest(db: Database, study_id: int) -> list[Generation]:
         cursor.execute("SELECT detail FROM generations WHERE study_id = ? ORDER BY id", [study_id])
         stored = (Generation.model_validate_json(detail) for (detail,) in cursor.fetchall())
         return list({generation.key: generation for generation in stored}.values())
+
+
+@operation
+def newest_id(db: Database, study_id: int) -> int:
+    """The id of the study's last generation, or 0 if it has none."""
+    with db.read() as cursor:
+        cursor.execute("SELECT coalesce(max(id), 0) FROM generations WHERE study_id = ?", [study_id])
+        return int(cursor.fetchall()[0][0])
+
+
+@operation
+def keys_after(db: Database, study_id: int, after: int) -> list[Key]:
+    """The keys of the generations whose id is above `after`."""
+    with db.read() as cursor:
+        cursor.execute(
+            "SELECT job, arm, subject, move FROM generations WHERE study_id = ? AND id > ?", [study_id, after]
+        )
+        return cursor.fetchall()
 
 
 @operation
