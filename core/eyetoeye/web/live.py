@@ -1,11 +1,10 @@
 """Figures that follow the labels: computed once for all viewers, and only after a change.
 
-Annotators' saves share this process, so recomputing has a budget. When that is spent, pages keep showing
-the last figures until it has grown back.
+A worker thread computes them, one view at a time. Annotators' saves share this process, so recomputing gets
+only a share of one core. While that is used up, pages keep showing the last figures.
 """
 
 import math
-import sys
 import threading
 import time
 from collections import OrderedDict
@@ -13,7 +12,6 @@ from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import count
-from types import FrameType
 from typing import Any, Generic, TypeVar, TypeVarTuple, cast
 
 import streamlit as st
@@ -34,7 +32,6 @@ _DRAWING_SECONDS = 0.05
 _PATIENCE_SECONDS = 0.8
 _NOTICE_SECONDS = 3
 _MOST_KEPT = 32
-_LONGEST_WAY_SECONDS = 0.1
 
 _computing = threading.Lock()
 """One view at a time, which bounds memory too."""
@@ -42,7 +39,7 @@ _bookkeeping = threading.Lock()
 
 
 class _Budget:
-    """Processor seconds that may be spent now."""
+    """Processor seconds for recomputing. They accrue at a share of real time, up to `_BURST_SECONDS`."""
 
     def __init__(self) -> None:
         self._spent_until = -math.inf
@@ -74,6 +71,8 @@ class _Result(Generic[T]):
 
 @dataclass
 class _View(Generic[T]):
+    """One computation on one study with its last result, shared by all who view it."""
+
     study: Study
     compute: Callable[[], T]
     outcome: _Result[T] | None = None
@@ -86,7 +85,10 @@ class _View(Generic[T]):
         return self.outcome is None or self.outcome.revision != revision(self.study)
 
     def refresh(self) -> _Result[T]:
-        """Start a computation if one is due, and wait for it: briefly, if there are older figures."""
+        """The newest result. Starts a computation if the study has changed and the budget allows.
+
+        Waits for a first result, but only briefly for a newer one, and in a crowd not at all.
+        """
         stale = self.stale
         with _bookkeeping:
             self.asked = time.monotonic()
@@ -99,7 +101,7 @@ class _View(Generic[T]):
         return cast(_Result[T], self.outcome)
 
     def _has_turn(self) -> bool:
-        """While the budget is short, the stale view that has been watched in vain for longest goes first."""
+        """Whether to recompute now. On a short budget, open views take turns, the oldest figures first."""
         if _budget.left > _BURST_SECONDS / 2 and not saves.crowded:
             return True
         watched = [view for view in _views.values() if view.asked > self.asked - 3 * _poll_seconds()]
@@ -110,10 +112,7 @@ class _View(Generic[T]):
         with _computing:
             _use_one_core()
             # DuckDB's threads do part of the work, but in a crowd the process's time is mostly others'.
-            processor_time = time.process_time
-            if saves.crowded:
-                processor_time = time.thread_time
-                sys.setprofile(_give_way)
+            processor_time = time.thread_time if saves.crowded else time.process_time
             seen, clock, processor = "", time.monotonic(), processor_time()
             try:
                 seen = revision(self.study)
@@ -132,22 +131,12 @@ _views: OrderedDict[Hashable, _View[Any]] = OrderedDict()
 
 @cache
 def _use_one_core() -> None:
-    """The linear algebra library's idle threads spin, which would take the other cores from annotators."""
+    """Limit BLAS to one thread: its idle threads spin, which would take the other cores from saves."""
     threadpool_limits(1, user_api="blas")
 
 
 def _poll_seconds() -> float:
     return _POLL_IN_A_CROWD if saves.crowded else _POLL_SECONDS
-
-
-def _give_way(frame: FrameType, _event: str, _argument: object) -> None:
-    """Called at each step of a computation, which waits here for the saves that are under way.
-
-    A save needs the interpreter's lock dozens of times, and NumPy would keep it waiting at each.
-    """
-    # Only the statistics are sure to hold no lock that a save needs.
-    if not saves.idle.is_set() and frame.f_globals["__name__"].startswith("eyetoeye.stats"):
-        saves.idle.wait(_LONGEST_WAY_SECONDS)
 
 
 def latest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> T:
@@ -160,7 +149,7 @@ def latest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: 
 
 
 def newest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> T:
-    """As `latest`, for a fragment that reruns by itself."""
+    """The newest result of `compute(study, *arguments)`. Unlike `latest`, it never reruns the page."""
     return _view(study, compute, *arguments).refresh().result()
 
 
@@ -178,6 +167,7 @@ def _view(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *
 
 
 def _watch(view: _View[Any], shown: _Result[Any], runs: Iterator[int]) -> None:
+    """A timed fragment that reruns the page once `view` has a newer result than `shown`."""
     # The first run is part of the page's own, which must be drawn before anything newer is looked for.
     if next(runs):
         if view.refresh() is not shown:

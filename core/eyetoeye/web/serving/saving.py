@@ -1,8 +1,7 @@
-"""Visits that arrive during one commit share the next, so a crowd makes batches larger, not waits."""
+"""Saves the widget's sync requests in batches: all that arrive during one commit share the next."""
 
 import asyncio
 import logging
-import threading
 import time
 from collections import deque
 
@@ -12,7 +11,7 @@ from eyetoeye.model.assignment import SyncRequest
 from eyetoeye.web.ui import workspace
 
 _LOG = logging.getLogger(__name__)
-_CROWD_VISITS, _CROWD_SECONDS = 100, 5
+_CROWD_REQUESTS, _CROWD_SECONDS = 100, 5
 # A commit costs nearly the same for one sync as for five. Without a pause, a crowd keeps a core busy.
 _GATHER_SECONDS = 0.015
 
@@ -21,16 +20,17 @@ class _Saves:
     def __init__(self) -> None:
         self._waiting: list[tuple[SyncRequest, asyncio.Future[labelling.Json | str]]] = []
         self._writer: asyncio.Task[None] | None = None
-        self._arrivals: deque[float] = deque(maxlen=_CROWD_VISITS)
-        self.idle = threading.Event()
-        self.idle.set()
+        self._arrivals: deque[float] = deque(maxlen=_CROWD_REQUESTS)
 
     @property
     def crowded(self) -> bool:
-        return len(self._arrivals) == _CROWD_VISITS and time.monotonic() - self._arrivals[0] < _CROWD_SECONDS
+        """Whether requests are arriving at 20 a second or more."""
+        return (
+            len(self._arrivals) == _CROWD_REQUESTS and time.monotonic() - self._arrivals[0] < _CROWD_SECONDS
+        )
 
     async def exchange(self, sync: SyncRequest) -> labelling.Json | str:
-        """The reply, or why this annotator is refused. A failure that may pass is raised."""
+        """Save the answers. Gives the reply or the reason for a refusal; raises if the write failed."""
         reply: asyncio.Future[labelling.Json | str] = asyncio.get_running_loop().create_future()
         self._waiting.append((sync, reply))
         self._arrivals.append(time.monotonic())
@@ -42,7 +42,6 @@ class _Saves:
         while self._waiting:
             if self.crowded:
                 await asyncio.sleep(_GATHER_SECONDS)
-            self.idle.clear()
             batch, self._waiting = self._waiting, []
             try:
                 replies = await asyncio.to_thread(labelling.exchange, workspace(), [one for one, _ in batch])
@@ -53,7 +52,6 @@ class _Saves:
             else:
                 for (_, waiting), reply in zip(batch, replies, strict=True):
                     waiting.set_result(reply)
-            self.idle.set()
 
 
 saves = _Saves()
