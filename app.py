@@ -4,12 +4,13 @@ import streamlit as st
 from starlette.middleware import Middleware
 
 from eyetoeye.web import navigation
-from eyetoeye.web.serving import gate, polls, routes, server
+from eyetoeye.web.serving import gate, routes, server
+from eyetoeye.web.streamlit_internals import CrossedRequests
 
 app = st.App(
     navigation.main,
     lifespan=server.lifespan,
     routes=routes.routes(),
-    middleware=[Middleware(gate.Gate), Middleware(polls.DropEarlyPolls)],
+    middleware=[Middleware(gate.Gate), Middleware(CrossedRequests)],
     on_script_error=navigation.show_error,
 )

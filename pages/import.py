@@ -5,42 +5,14 @@ from streamlit.typing import UploadedFile
 
 from eyetoeye.api.base import counts
 from eyetoeye.api.examples import EXAMPLES
-from eyetoeye.api.tasks import PRESETS, load_preset
-from eyetoeye.api.transfer.importing import ImportRequest, import_as_new, run_import
+from eyetoeye.api.transfer.importing import import_as_new, run_import
 from eyetoeye.api.transfer.study_file import import_study
-from eyetoeye.files.preview import Preview
-from eyetoeye.files.table import ENDINGS
-from eyetoeye.model.task import Task
-from eyetoeye.model.transfer import ImportResult, Reading
-from eyetoeye.web.rubric import rubric_editor
-from eyetoeye.web.transfer.import_columns import Options, item_options, label_options
-from eyetoeye.web.transfer.import_form import previewed, run_buttons, show_result
+from eyetoeye.model.transfer import ImportResult
+from eyetoeye.web.transfer.import_form import previewed, run_buttons, show_result, upload_box
+from eyetoeye.web.transfer.import_request import choose_task, describe
 from eyetoeye.web.ui import current_study, errors_shown, heading, link, plain, workspace
 
 NEW, CURRENT = "Start a new study", "Add to this study"
-
-
-def choose_task(preview: Preview, key: str) -> Task | None:
-    st.subheader("Rubric", anchor=False)
-    names = list(PRESETS)
-    preset = st.selectbox("Preset", names, names.index(preview.preset), PRESETS.__getitem__, f"{key}:preset")
-    with st.expander("Edit the rubric"):
-        task = rubric_editor(load_preset(preset), f"{key}:{preset}")
-    if task is None:
-        st.warning("The rubric has a problem. Open it to see what.", icon=":material/warning:")
-    return task
-
-
-def describe(
-    upload: UploadedFile, preview: Preview, task: Task, options: Options, key: str, new: bool
-) -> ImportRequest:
-    st.subheader("Columns", anchor=False)
-    holds = partial(st.radio, "The file holds", ["Items", "Labels"], horizontal=True, key=f"{key}:holds")
-    if preview.tool or holds(index=int(preview.labels_only)) == "Items":
-        return ImportRequest(upload, "items", Reading(**options, **item_options(preview, task, key)))
-    reading = Reading(**options, **label_options(preview, task, key))
-    create_items = new or st.checkbox("Create items, without text, for unknown ids", key=f"{key}:create")
-    return ImportRequest(upload, "labels", reading, create_items)
 
 
 def finish(study: str, result: ImportResult) -> None:
@@ -114,7 +86,7 @@ if chosen:
         horizontal=True,
         label_visibility="collapsed",
     )
-file = st.file_uploader("File", ENDINGS, key=f"import:file:{round_}", label_visibility="collapsed")
+file = upload_box(f"import:file:{round_}")
 if file:
     st.session_state.pop("import:done", None)
     take(file, into == NEW)

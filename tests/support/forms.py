@@ -101,7 +101,8 @@ class Form:
     def download(self, folder):
         call = self._downloads.call_args
         file = folder / call.kwargs["file_name"]
-        file.write_bytes(call.args[0]())
+        with patch("eyetoeye.web.downloads.keep_download"):  # There is no server to keep it.
+            file.write_bytes(call.args[0]())
         return file
 
     @property

@@ -1,6 +1,8 @@
 """The command that starts the app."""
 
 import os
+import runpy
+import sys
 from typing import Annotated
 from urllib.parse import urlsplit
 
@@ -30,8 +32,6 @@ def serve(
     ] = None,
 ) -> None:
     """Start the app."""
-    from streamlit.web.cli import main as streamlit
-
     from eyetoeye.api.workspace import connect
     from eyetoeye.resources import ROOT
     from eyetoeye.web.serving.site import public_host
@@ -56,4 +56,5 @@ def serve(
     from eyetoeye.api.base import owned
 
     with owned(workspace):
-        streamlit(["run", str(ROOT / "app.py"), *flags], prog_name="streamlit")
+        sys.argv = ["streamlit", "run", str(ROOT / "app.py"), *flags]
+        runpy.run_module("streamlit", run_name="__main__")

@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from eyetoeye.api.base import id_of
 from eyetoeye.api.study import Study
 from eyetoeye.charts.tables import Table
+from eyetoeye.web.streamlit_internals import Container
 from eyetoeye.web.table import as_html
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ def table(rows: Table) -> None:
         st.html(as_html(rows), unsafe_allow_javascript=True)
 
 
-def detail(study: Study, title: str) -> DeltaGenerator | None:
+def detail(study: Study, title: str) -> Container | None:
     """A folded section, or None while it is closed, so that what it holds is not computed."""
     section = st.expander(title, key=f"detail-{id_of(study)}-{title}", on_change="rerun")
     return section if section.open else None

@@ -11,9 +11,15 @@ from eyetoeye.api.views.steps import has_texts, source_page
 from eyetoeye.model.assignment import Annotator
 from eyetoeye.model.person import Person
 from eyetoeye.web.serving.site import base_path, site
+from eyetoeye.web.streamlit_internals import SELECTORS
 from eyetoeye.web.ui import DESTINATIONS
 
 WIDGET = Path(__file__).parent / "widget"
+# The widget gets the whole window. It works offline, so the "connection lost" dialog must not cover it.
+_PAGE_STYLE = f"""<style>
+{SELECTORS["content"]} {{ padding: 3.75rem clamp(0.6rem, 2vw, 1.75rem) 0; }}
+{SELECTORS["dialog"]} {{ display: none !important; }}
+</style>"""
 
 
 def labelling_widget(study: Study, *, adjudicating: bool = False) -> None:
@@ -21,7 +27,7 @@ def labelling_widget(study: Study, *, adjudicating: bool = False) -> None:
     annotator = Annotator(study_id=id_of(study), person=person.name, adjudicating=adjudicating)
     scope = annotator.scope(site().id)
     empty = not has_texts(study)
-    st.html(WIDGET / "page.css")
+    st.html(_PAGE_STYLE)
     mount = st.components.v2.component(
         "labelling",
         css=(WIDGET / "widget.css").read_text(encoding="utf-8"),
@@ -32,6 +38,7 @@ def labelling_widget(study: Study, *, adjudicating: bool = False) -> None:
         data={
             "base": base_path(),
             "call": {"study": annotator.study_id, "scope": scope, "adjudicating": adjudicating},
+            "selectors": SELECTORS,
             "title": study.name,
             "empty": empty,
             "links": person.admin and _links(study, empty=empty),

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from itertools import groupby
 
 import streamlit as st
-from streamlit.navigation.page import StreamlitPage
 
 from eyetoeye.api.people import studies_of
 from eyetoeye.errors import EyetoeyeError, unknown
@@ -62,7 +61,7 @@ def _draw() -> None:
     page.run()
 
 
-def _page(only: Callable[[], None] | None) -> StreamlitPage:
+def _page(only: Callable[[], None] | None) -> st.Page:
     """The page at this address. With `only`, every address shows that, and no page's file can run."""
     pages = {
         name: st.Page(

@@ -1,9 +1,9 @@
 """Prompts, responses and replies, exactly as written."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from eyetoeye.model.item import Content, Message, call_texts, message_text
+from eyetoeye.web.streamlit_internals import Container
 from eyetoeye.web.ui import plain
 
 WIDE = 110
@@ -17,7 +17,7 @@ def _exact(text: str) -> None:
     st.code(f"\n{text}\n", language=None, wrap_lines=True)
 
 
-def box(texts: list[str], width: int, height: int) -> DeltaGenerator:
+def box(texts: list[str], width: int, height: int) -> Container:
     """Scrolls if the texts would be taller than `height`."""
     lines = sum(len(line) // width + 1 for text in texts for line in text.split("\n")) + 3 * (len(texts) - 1)
     return st.container(

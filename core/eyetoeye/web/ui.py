@@ -17,6 +17,7 @@ from eyetoeye.api.workspace import Workspace, connect
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.resources import PAGES
 from eyetoeye.web import address
+from eyetoeye.web.streamlit_internals import SELECTORS
 
 Number = TypeVar("Number", int, float)
 
@@ -181,6 +182,6 @@ def follow_link(page: str, label: str, **query: str) -> None:
     with st.container(key="followed"):
         link(page, label, **query)
         st.html(
-            '<script>document.querySelector(".st-key-followed a").click()</script>',
+            f'<script>document.querySelector(".st-key-followed {SELECTORS["pageLink"]}").click()</script>',
             unsafe_allow_javascript=True,
         )

@@ -12,13 +12,11 @@ from starlette.websockets import WebSocketClose
 
 from eyetoeye.model.person import Person
 from eyetoeye.web.serving.site import base_path, is_loopback, site
+from eyetoeye.web.streamlit_internals import DATA_PATHS, HEALTH_PATH, SESSION_PATHS
 
 SIGN_IN = "Please sign in: open the personal link that you were sent, or ask an admin for a new one."
 
-_OPEN_TO_ALL = ("/_stcore/health", "/join")
-# Streamlit's downloads, uploads and diagnostics are for admins. Pages check for themselves who is asking.
-_STREAMLIT_ROUTES = ("/_stcore/", "/media/", "/app/static/", "/component/")
-_NEEDED_BY_ANY_PAGE = ("/_stcore/stream", "/_stcore/host-config")
+_OPEN_TO_ALL = (HEALTH_PATH, "/join")
 _HEADERS = {"X-Frame-Options": "SAMEORIGIN", "Referrer-Policy": "same-origin", "Cache-Control": "no-cache"}
 
 
@@ -79,7 +77,7 @@ def _wrong_origin(connection: HTTPConnection, path: str) -> tuple[HTTPStatus, st
     follows_a_link = (
         connection.scope.get("method") == "GET"
         and headers.get("sec-fetch-dest") == "document"
-        and not path.startswith(("/api/", *_STREAMLIT_ROUTES))
+        and not path.startswith(("/api/", *DATA_PATHS))
     )
     other_site = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not follows_a_link
     if other_site or origin.netloc not in (host, urlsplit(site().url).netloc):
@@ -90,7 +88,8 @@ def _wrong_origin(connection: HTTPConnection, path: str) -> tuple[HTTPStatus, st
 def _not_allowed(person: Person | None, path: str) -> tuple[HTTPStatus, str] | None:
     if path in _OPEN_TO_ALL or (person and person.admin):
         return None
-    admins_only = path.startswith(_STREAMLIT_ROUTES) and path not in _NEEDED_BY_ANY_PAGE
+    # Pages check for themselves who is asking.
+    admins_only = path.startswith(DATA_PATHS) and path not in SESSION_PATHS
     # With OpenID Connect, a stranger needs Streamlit's shell, in which they find only the sign-in button.
     if not person and (not site().oidc or admins_only or path.startswith("/api/")):
         return HTTPStatus.UNAUTHORIZED, SIGN_IN

@@ -11,6 +11,7 @@ from starlette.responses import RedirectResponse, Response
 from eyetoeye.api import people
 from eyetoeye.web.serving.gate import SIGN_IN, refusal
 from eyetoeye.web.serving.site import base_path, site
+from eyetoeye.web.streamlit_internals import LOGOUT_PATH
 from eyetoeye.web.ui import EndOfPage, plain, workspace
 
 _COOKIE_SECONDS = 365 * 24 * 3600
@@ -63,7 +64,7 @@ def sign_out_button(name: str) -> None:
     st.sidebar.caption(f"Signed in as {plain(name)}")
     if st.sidebar.button("Sign out", icon=":material/logout:", type="tertiary"):
         people.sign_out(workspace(), st.context.cookies[site().cookie_name])
-        _leave_for("/auth/logout" if site().oidc and st.user.get("is_logged_in") else "/")
+        _leave_for(LOGOUT_PATH if site().oidc and st.user.get("is_logged_in") else "/")
         raise EndOfPage
 
 

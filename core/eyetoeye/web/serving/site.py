@@ -72,6 +72,13 @@ def is_loopback(host: str) -> bool:
     return host == "localhost" or (_is_address(host) and ip_address(host).is_loopback)
 
 
+def _has_identity_provider() -> bool:
+    try:
+        return "auth" in st.secrets
+    except FileNotFoundError:
+        return False
+
+
 @cache
 def site() -> Site:
     address = st.get_option("server.address") or "0.0.0.0"
@@ -84,5 +91,5 @@ def site() -> Site:
         id=people.site_id(workspace()),
         url=public_url or f"{scheme}://{host}:{st.get_option('server.port')}{base_path()}",
         team=proxied or os.environ.get("EYETOEYE_TEAM", "0") not in ("", "0") or not is_loopback(address),
-        oidc=st.secrets.load_if_toml_exists() and "auth" in st.secrets,
+        oidc=_has_identity_provider(),
     )

@@ -1,9 +1,9 @@
 """The Team page's form for who labels what."""
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from eyetoeye.api.study import Study
+from eyetoeye.web.streamlit_internals import Container
 from eyetoeye.web.ui import errors_shown, optional_number
 
 
@@ -68,7 +68,7 @@ def show(study: Study) -> None:
                 st.success("The plan is saved, and holds from everyone's next item.")
 
 
-def _share(column: DeltaGenerator, key: str, label: str, share: float, most: int, hint: str) -> float:
+def _share(column: Container, key: str, label: str, share: float, most: int, hint: str) -> float:
     percent = column.slider(
         label, 0, most, round(100 * share), format="%d%%", key=f"{key}:{label}", help=hint
     )

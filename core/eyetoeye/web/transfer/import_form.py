@@ -10,6 +10,7 @@ from streamlit.typing import UploadedFile
 from eyetoeye.api.transfer.importing import READING_SHARE, ImportRequest
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files.preview import Preview
+from eyetoeye.files.table import ENDINGS
 from eyetoeye.model.figure import counted
 from eyetoeye.model.transfer import BadRowsError, ImportResult
 from eyetoeye.web.transfer.samples import show_sample
@@ -30,6 +31,10 @@ _ENCODINGS = {
     "gb18030": "Simplified Chinese",
     "cp950": "Traditional Chinese",
 }
+
+
+def upload_box(key: str) -> UploadedFile | None:
+    return st.file_uploader("File", ENDINGS, key=key, label_visibility="collapsed")
 
 
 def previewed(upload: UploadedFile) -> tuple[Preview | None, dict[str, str | None]]:

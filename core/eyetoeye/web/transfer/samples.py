@@ -5,6 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 import streamlit as st
 from pydantic_core import to_json
 
+from eyetoeye.web.streamlit_internals import SELECTORS
+
 _CHARACTERS = 300
 _COLUMNS = 60
 
@@ -13,7 +15,7 @@ def show_sample(columns: Iterable[str], rows: Sequence[Mapping[str, object]]) ->
     shown = {column: [_short(row.get(column)) for row in rows] for column in list(columns)[:_COLUMNS]}
     wide = [column for column, cells in shown.items() if max(map(len, cells), default=0) > 30]
     # The table's own download would pass these few shortened rows off as the export.
-    st.html("<style>.st-key-sample [aria-label^='Download'] { display: none }</style>")
+    st.html(f"<style>.st-key-sample {SELECTORS['tableDownload']} {{ display: none }}</style>")
     st.container(key="sample").dataframe(
         shown,
         hide_index=True,

@@ -33,7 +33,7 @@ export function mount(config, parent) {
   addEventListener("pagehide", () => session.leave(), { signal });
   addEventListener("pageshow", () => session.resume(), { signal });
   addEventListener("beforeunload", (event) => session.outbox.atRisk && event.preventDefault(), { signal });
-  dismissStreamlitsDialogs(signal);
+  dismissStreamlitsDialogs(config.selectors, signal);
   session.resume();
 
   const detach = () => {
@@ -45,12 +45,12 @@ export function mount(config, parent) {
   return detach;
 }
 
-/** Streamlit's "connection lost" dialog takes the mouse and the focus, even while page.css hides it. */
-function dismissStreamlitsDialogs(signal) {
-  const page = document.getElementById("root");
+/** Streamlit's "connection lost" dialog takes the mouse and the focus, even while it is hidden. */
+function dismissStreamlitsDialogs({ app, closeDialog }, signal) {
+  const page = document.querySelector(app);
   const observer = new MutationObserver(() => {
     if (page.inert) page.inert = false;
-    document.querySelector("[data-testid=stDialog] button[aria-label=Close]")?.click();
+    document.querySelector(closeDialog)?.click();
   });
   observer.observe(page, { attributeFilter: ["inert"] });
   observer.observe(document.body, { childList: true });
