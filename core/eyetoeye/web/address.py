@@ -7,7 +7,7 @@ CARRIED = ("criterion", "judge", "model", "person", "field", "value")
 
 
 def change(**choices: str | None) -> None:
-    """For a widget's callback. None removes a choice.
+    """Note new values for the address's parameters, from a widget's callback. None removes a parameter.
 
     The address changes only in `settle`: a poll may run the callback, and draws no page.
     """
@@ -15,7 +15,10 @@ def change(**choices: str | None) -> None:
 
 
 def settle(study: str | None, *, results: bool) -> None:
-    """Writes the changes into the address, before any link is drawn. `results` is for a results page."""
+    """Write the noted changes into the address. Call it before any link is drawn.
+
+    With `results`, the page is a results page, and its choices are remembered for `carried`.
+    """
     if changes := st.session_state.pop("changed-choices", None):
         wanted = st.query_params.to_dict() | changes
         st.query_params.from_dict({name: value for name, value in wanted.items() if value is not None})

@@ -36,7 +36,7 @@ def allowed_keys() -> list[str]:
 
 
 def endpoint_form(key: str) -> Endpoint | None:
-    """Provider, base URL, key variable and model. None until they are complete. Contacts nothing unasked."""
+    """Ask for provider, base URL, key variable and model. Gives the endpoint, or None while incomplete."""
     left, middle, right = st.columns([2, 4, 3])
     name = left.selectbox("Provider", list(_PROVIDERS), key=f"{key}-provider")
     provider = _PROVIDERS[name]
@@ -64,7 +64,7 @@ def endpoint_form(key: str) -> Endpoint | None:
 
 
 def call_fields(key: str, now: Limits) -> dict[str, Any]:
-    """The `price`, `concurrency` and `deadline`, which `Limits` and `Endpoint` share."""
+    """Ask for `price`, `concurrency` and `deadline`. Gives them as keywords for `Limits` or `Endpoint`."""
     with st.container(horizontal=True):
         price = tuple(
             optional_number(

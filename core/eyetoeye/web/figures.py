@@ -26,6 +26,6 @@ def table(rows: Table) -> None:
 
 
 def detail(study: Study, title: str) -> Container | None:
-    """A folded section, or None while it is closed, so that what it holds is not computed."""
+    """Draw a folded section. Gives it if open, else None, so that the caller can skip computing it."""
     section = st.expander(title, key=f"detail-{id_of(study)}-{title}", on_change="rerun")
     return section if section.open else None

@@ -23,7 +23,7 @@ _SIDEBAR_WIDTH = 230
 
 
 def main() -> None:
-    """A run ends normally where it can, for the reason that `EndOfPage` gives."""
+    """Draw the requested page in its frame. Expected errors are shown, and the run ends normally."""
     try:
         _draw()
     except EndOfPage:
@@ -83,7 +83,7 @@ def _annotators_page() -> None:
 
 
 def _draw_links() -> None:
-    """Our own links, since Streamlit's drop the study from the address and would sit above its choice."""
+    """Draw the sidebar's links. Streamlit's own would drop the study, and sit above the Study box."""
     with st.sidebar:
         for section, names in groupby(DESTINATIONS, lambda name: DESTINATIONS[name].section):
             with st.container(gap="xsmall"):
@@ -94,7 +94,7 @@ def _draw_links() -> None:
 
 
 def _choose_study(names: list[str], asked: str | None) -> None:
-    """The address decides, then the last choice, then the newest study."""
+    """Draw the Study box and set the session's study: `asked`, else the last chosen, else the newest."""
     last = st.session_state.get("study")
     chosen = asked or (last if last in names else names[-1] if names else None)
     st.session_state["study"] = st.session_state["study_box"] = chosen if chosen in names else None
@@ -105,14 +105,17 @@ def _choose_study(names: list[str], asked: str | None) -> None:
 
 
 def _follow_study_box(names: list[str]) -> None:
-    """Not a callback, which a poll that carries the new value would use up without drawing the page."""
+    """Put a study newly picked in the Study box into the address.
+
+    A callback would not do: a poll can carry the new value, and runs callbacks without drawing the page.
+    """
     picked = st.session_state.get("study_box")
     if picked in names and picked != st.session_state.get("study"):
         st.query_params.from_dict({"study": picked})
 
 
 def show_error(error: Exception) -> bool:
-    """Pages never show a traceback. Streamlit has already logged that of an unexpected error."""
+    """Show the error and a link home. Gives True, which tells Streamlit to show no traceback."""
     unexpected = f"Something went wrong, and the server's log has the details: {error!r}"
     show_problem(error if isinstance(error, EyetoeyeError) else unexpected)
     if home := st.session_state.get("home"):

@@ -18,7 +18,7 @@ def _exact(text: str) -> None:
 
 
 def box(texts: list[str], width: int, height: int) -> Container:
-    """Scrolls if the texts would be taller than `height`."""
+    """An empty container for `texts`, which scrolls if at `width` characters they exceed `height` pixels."""
     lines = sum(len(line) // width + 1 for text in texts for line in text.split("\n")) + 3 * (len(texts) - 1)
     return st.container(
         height=height if lines * _LINE_HEIGHT > height else "content", border=False, gap="xsmall"
@@ -40,7 +40,7 @@ def show_text(title: str | None, content: Content, width: int = WIDE) -> None:
 
 
 def side_by_side(*texts: tuple[str, Content | None]) -> None:
-    """Each under its title. One that is None is left out."""
+    """Draw each (title, content) in a column of its own, leaving out those whose content is None."""
     if present := [(title, content) for title, content in texts if content is not None]:
         for column, (title, content) in zip(st.columns(len(present)), present, strict=True):
             with column:

@@ -78,18 +78,18 @@ def plain(text: object) -> str:
 
 
 def marked(rater: str, excluded: bool) -> str:
-    """A rater's name, wherever the excluded are listed too."""
+    """The rater's name, followed by “(excluded)” if they are."""
     return f"{rater} (excluded)" if excluded else rater
 
 
 def heading(title: str, purpose: str) -> None:
-    """How every page begins."""
+    """Draw the page's title, and a line of Markdown that says what it is for."""
     st.title(title, anchor=False)
     st.markdown(purpose)
 
 
 def page_words(message: object) -> str:
-    """Messages name a command's option in brackets. On a page, a widget does its job."""
+    """The message without its bracketed command-line hints, such as “(--encoding)”."""
     return _OPTION.sub("", str(message))
 
 
@@ -107,7 +107,7 @@ def errors_shown() -> Iterator[None]:
 
 
 def rerun_saying(news: str) -> None:
-    """The next run shows the toast: one made just before a rerun does not always appear."""
+    """Rerun the page, then show `news` as a toast. One made before a rerun does not always appear."""
     st.session_state["news"] = news
     st.rerun()
 
@@ -160,25 +160,25 @@ def link(page: str, label: str | None = None, **query: str) -> None:
 
 
 def links(study: Study, *pages: str, **query: str) -> None:
-    """A row of links. `query` is for the results pages among them."""
+    """Draw a row of links to `pages`. `query` is added to the addresses of results pages only."""
     with st.container(horizontal=True):
         for page in useful_pages(study, *pages):
             link(page, None, **(query if DESTINATIONS[page].section == "Results" else {}))
 
 
 def empty_state(study: Study, message: str, *pages: str) -> None:
-    """What is missing, and where to get it."""
+    """Draw a `message` that says what is missing, and links to the `pages` that supply it."""
     st.info(message)
     links(study, *pages)
 
 
 def go_to(page: str, study: str, **query: str) -> None:
-    """Not for leaving a page that polls: a poll on its way names the old page, and blanks the new one."""
+    """Switch to `page`. From a page that polls use `follow_link`: a late poll would blank the new page."""
     st.switch_page(PAGES / f"{page}.py", query_params={"study": study, **query})
 
 
 def follow_link(page: str, label: str, **query: str) -> None:
-    """Leaves a page that polls. The browser clicks the link, and so knows to stop polling first."""
+    """Go to `page` by drawing a link that the browser clicks at once, which stops its polls first."""
     with st.container(key="followed"):
         link(page, label, **query)
         st.html(

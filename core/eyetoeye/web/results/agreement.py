@@ -50,7 +50,7 @@ def overview(summaries: list[Agreement]) -> None:
 
 
 def judge_cards(study: Study, summary: Agreement, first: str | None) -> None:
-    """Advice and links that an earlier card gave are not repeated."""
+    """Draw a card for each judge's verdict, from the judge `first`. No card repeats advice or links."""
     advised, led = set(), set()
     for verdict in sorted(summary.verdicts, key=lambda verdict: verdict.judge != first):
         with st.container(border=True):

@@ -41,7 +41,7 @@ def select(
 
 
 def _asked(name: str, label: str, options: Sequence[str]) -> str | None:
-    """What the address says. An old link may name what has since been removed or excluded."""
+    """The address's value for `name`, if it is among `options`. Any other gives a warning, and None."""
     asked = st.query_params.get(name)
     if asked is None or asked in options:
         return asked
@@ -55,7 +55,7 @@ def choose(
     raters: result_views.RaterNames,
     extra: Callable[[result_views.Choice], object] | None = None,
 ) -> result_views.Choice:
-    """The row of controls at the top of a page. `extra` adds the page's own, such as a `select`."""
+    """Draw the criterion, judge and slice controls, and give the choice. `extra` draws further ones."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         criterion = select("criterion", "Criterion", [each.name for each in study.task.criteria])
         judge = select("judge", "Judge", raters.judges)

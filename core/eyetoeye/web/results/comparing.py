@@ -15,7 +15,7 @@ from eyetoeye.web.results import choosing
 
 
 class Grouping:
-    """The control that groups by a metadata field. `by` is known once it has asked."""
+    """The “Group by” box. `ask` draws it, and sets `by` to the chosen metadata field's key or None."""
 
     def __init__(self, study: Study) -> None:
         self._study = study
@@ -27,7 +27,7 @@ class Grouping:
 
 
 def differences(study: Study, board: Leaderboard, judge: str | None) -> None:
-    """One subject against each of the others."""
+    """Draw the differences between one chosen row of the leaderboard and each of the others."""
     columns = {
         rankings.column_name(column): column
         for column in (board.basis(judge), *board.shown_with(judge))

@@ -42,7 +42,7 @@ def show(reviewed: Reviewed, choice: Choice, remarks: list[Remark], excluded: li
 
 
 def _remark(remark: Remark, excluded: bool, *, shown: bool) -> None:
-    """A note that came with a label has been `shown` as its reason."""
+    """Draw a person's flag and note. With `shown`, the note is already beside a label, and is left out."""
     if remark.flagged or not shown:
         act = ":red-badge[flagged this]" if remark.flagged else "noted:"
         st.markdown(f"**{plain(marked(remark.person, excluded))}** {act}")

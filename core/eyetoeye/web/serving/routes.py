@@ -84,7 +84,10 @@ async def _format(_annotator: Annotator, call: _Format) -> Response:
 def _route(
     name: str, shape: type[Body], handle: Callable[[Annotator, Body], Awaitable[Response | str]]
 ) -> Route:
-    """`handle` may give a reason to refuse the annotator. An error that it raises may pass, and is a 503."""
+    """The route POST /api/NAME, which checks the body against `shape` and the caller's rights.
+
+    `handle` gives the response, or a reason to refuse (409). An error that it raises is a 503, to be retried.
+    """
 
     async def endpoint(request: Request) -> Response:
         try:

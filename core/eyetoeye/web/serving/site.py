@@ -34,7 +34,7 @@ class Site:
         return people.person_with_cookie(workspace(), cookies.get(self.cookie_name, ""))
 
     def answers_to(self, host: str) -> bool:
-        """A name that is not ours may be an attacker's, pointed at this machine. An address cannot be."""
+        """Whether to serve requests for `host`. Unknown names are refused, against DNS rebinding."""
         if is_loopback(host):
             return True
         own_names = (urlsplit(self.url).hostname, socket.gethostname().lower())
@@ -47,7 +47,7 @@ def base_path() -> str:
 
 
 def public_host(url: str) -> str | None:
-    """None where no public URL is given."""
+    """The host name in a public URL, or None if `url` is empty. Raises if it is malformed."""
     if not url:
         return None
     with suppress(ValueError):

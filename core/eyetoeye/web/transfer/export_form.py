@@ -154,6 +154,6 @@ def command_line(study: Study, form: Format, selection: Selection, name: str) ->
 
 
 def _field_words(key: str) -> str:
-    """A field with a name such as `model` has a prefix in its key."""
+    """A field's key as shown: `metadata.model` becomes “model (in the metadata)”."""
     field = key.removeprefix("metadata.")
     return key if field == key else f"{field} (in the metadata)"

@@ -26,7 +26,7 @@ _WIDTH = 165
 def _column_boxes(
     fields: Sequence[str], guessed: Mapping[str, str], columns: Sequence[str], key: str
 ) -> dict[str, str]:
-    """Field to column, with "" for none."""
+    """Draw a box for each field. Gives the column chosen for each, or "" for none."""
     chosen = {}
     with st.container(horizontal=True):
         for field in fields:

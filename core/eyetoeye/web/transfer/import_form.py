@@ -84,7 +84,7 @@ def _sheets(upload: UploadedFile) -> list[str]:
 def run_buttons(
     action: str, request: ImportRequest, run: Callable[[ImportRequest], ImportResult]
 ) -> ImportResult | None:
-    """The result, once something has really been imported."""
+    """Draw the import and dry-run buttons, which call `run`. Gives a real import's result, else None."""
     with st.container(horizontal=True):
         go = st.button(action, type="primary")
         check = st.button("Check first", help="A dry run: reads the whole file and changes nothing.")
