@@ -8,6 +8,7 @@ from playwright.sync_api import expect
 import eyetoeye
 from eyetoeye.garbage import collect_seldom
 from tests.support.browsing import launched
+from tests.support.consistency import check_file, faults
 from tests.support.forked import ForkedServer, run_forked
 from tests.support.harness import SHARED, Server, command
 
@@ -27,8 +28,10 @@ def pytest_collection_finish():
 
 
 @pytest.fixture
-def db(tmp_path):
-    return tmp_path / "test.duckdb"
+def db(tmp_path, request):
+    yield (file := tmp_path / "test.duckdb")
+    if "workspace" not in request.fixturenames:
+        check_file(file)
 
 
 @pytest.fixture(scope="session")
@@ -46,6 +49,7 @@ def workspace(db, empty_database):
     with workspace._store.held(share=True) as held:
         yield workspace
         with held.read() as sql:
+            assert faults(sql) == []
             sql.execute("PRAGMA disable_checkpoint_on_shutdown")
 
 
@@ -93,6 +97,7 @@ def server(tmp_path_factory):
     """One server for all of a file's tests."""
     with ForkedServer(tmp_path_factory.mktemp("served") / "test.duckdb") as running:
         yield running
+    check_file(running.db)
 
 
 @pytest.fixture(scope="session")

@@ -116,7 +116,7 @@ def test_a_migration_backs_up_first_and_a_newer_file_is_refused_by_name(db, tmp_
     Tab(workspace, pair_study(workspace, 1), "owner").label()
     current = schema.MIGRATIONS
     later = tmp_path / "999_later.sql"
-    later.write_text("ALTER TABLE raters ADD COLUMN later INTEGER; ALTER TABLE raters DROP COLUMN later;")
+    later.write_text("ALTER TABLE plans ADD COLUMN later INTEGER; ALTER TABLE plans DROP COLUMN later;")
     monkeypatch.setattr(schema, "MIGRATIONS", [*current, later])
     monkeypatch.setattr(schema, "version", lambda _: "9.9")
     assert values(workspace.study("pairs")) == {0: "a"}
@@ -194,6 +194,7 @@ def test_a_misspelt_database_is_not_created_by_a_command_that_reads(db, cli):
 
 
 def test_a_file_held_by_another_program_gives_a_clear_error(db, monkeypatch):
+    eyetoeye.connect(db).studies()
     monkeypatch.setattr(access, "_PATIENCE_SECONDS", 0.2)
     hold = f"import duckdb; held = duckdb.connect({str(db)!r}); print(flush=True); input()"
     with subprocess.Popen(

@@ -1,4 +1,4 @@
-"""What each item comes to on one criterion: the people's consensus, and the label that counts.
+"""Each item's final label on one criterion, for exports: that of the first source of labels that has one.
 
 Judges' labels, gold and the majority are the report's. Arrays follow the sheet's items, with NaN for none.
 """

@@ -1,4 +1,4 @@
-"""The items that an export's filters let through, with what each comes to."""
+"""Applying an export's filters to a study's items."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -16,7 +16,11 @@ from eyetoeye.stats.intervals import Array
 
 
 class Selected:
-    """With several criteria, an item is agreed if it is on all, and disputed if it is on any."""
+    """The items that pass a `Selection`.
+
+    `finals` has each criterion's final labels, and `sieve` counts the items left out, by reason. With several
+    criteria, an item is agreed if it is on all, and disputed if it is on any.
+    """
 
     def __init__(self, study: StudyBase, criteria: Sequence[Criterion], selection: Selection) -> None:
         for key in selection.where.keys() & set(sheets.SLICES) - {"model"}:
@@ -41,7 +45,7 @@ class Selected:
             self.sieve.drop(*(("disputed", disputed) if selection.only == "agreed" else ("agreed", agreed)))
 
     def places(self) -> Array:
-        """Of the items that are kept, in the order in which they were imported."""
+        """The kept items' places in `items`, in the order in which they were imported."""
         kept = np.flatnonzero(self.sieve.kept)
         return np.asarray(kept[np.argsort(self.items.key[kept])])
 

@@ -1,4 +1,10 @@
-"""Comparing staged rows with each other and with the study. The findings go into temporary tables."""
+"""Deciding which of an import's rows are new, known already, or bad.
+
+The rows are in the views `staged_items` and `staged_labels`, where `n` is a row's place and `row` its number in
+the user's file. The results go into temporary tables, from which `importing` stores what is new.
+
+A label's *slot* is its item, rater, criterion and repeat, and for a judge the order: one label counts in each.
+"""
 
 from duckdb import DuckDBPyConnection as Cursor
 
@@ -10,7 +16,7 @@ _METADATA = """list_sort([
     FOR entry IN map_entries(json_transform(metadata, '"MAP(VARCHAR, VARCHAR)"')) IF entry.value <> ''
 ])"""
 _SLOT = "item_id, rater, criterion, repeat, CASE WHEN is_judge THEN shown_first END"
-_PRINTS = f"""hash(prompt, prompt_is_chat) AS prompt,
+_HASHES = f"""hash(prompt, prompt_is_chat) AS prompt,
     hash([response_a, response_b], [response_a_is_chat, response_b_is_chat]) AS responses,
     hash([model_a, model_b]) AS models,
     hash([reference, context, tools::VARCHAR]) AS rest,
@@ -18,12 +24,16 @@ _PRINTS = f"""hash(prompt, prompt_is_chat) AS prompt,
 
 
 def is_empty(cursor: Cursor, rows: str) -> bool:
-    """Worth asking first, since planning the longer queries is most of a small import's time."""
+    """Whether a FROM clause gives no row. Asking spares a small import the planning of longer queries."""
     return not cursor.execute(f"SELECT 1 FROM {rows} LIMIT 1").fetchall()
 
 
 def screen_items(cursor: Cursor, study_id: int) -> None:
-    """`item_fates` lists the staged items that are not new: known, bad, or to `fill` one without text."""
+    """Creates `item_fates`, with a row for each staged item that is not simply new, and `bad_rows`.
+
+    The fate is `known` (the same item is there), `bad` (its id is taken by a different item), or `fill` (it
+    gives the texts of an item that was known from labels alone).
+    """
     cursor.execute(
         """CREATE TEMP TABLE item_fates (n BIGINT, row BIGINT, key BIGINT, fate VARCHAR, cause VARCHAR);
         CREATE TEMP TABLE bad_rows (row BIGINT, cause VARCHAR)"""
@@ -31,26 +41,26 @@ def screen_items(cursor: Cursor, study_id: int) -> None:
     if is_empty(cursor, "staged_items"):
         return
     cursor.execute(
-        f"""CREATE TEMP TABLE contested AS
+        f"""CREATE TEMP TABLE repeated AS
         SELECT id FROM staged_items GROUP BY id HAVING count(*) > 1
         UNION SELECT id FROM staged_items WHERE id IN (SELECT id FROM items WHERE study_id = {study_id})"""
     )
-    if not is_empty(cursor, "contested"):
-        _compare_contested(cursor, study_id)
+    if not is_empty(cursor, "repeated"):
+        _compare_repeated(cursor, study_id)
         cursor.execute("INSERT INTO bad_rows SELECT row, cause FROM item_fates WHERE fate = 'bad'")
 
 
-def _compare_contested(cursor: Cursor, study_id: int) -> None:
-    """Each row is compared with the stored item, or else with the first row of that id."""
+def _compare_repeated(cursor: Cursor, study_id: int) -> None:
+    """Fills `item_fates` for the ids that occur twice, by comparing hashes with the stored or first item."""
     cursor.execute(
-        f"""CREATE TEMP TABLE stored_prints AS
-        SELECT id, key, length_a IS NOT NULL AS has_text, {_PRINTS}
-        FROM items WHERE study_id = {study_id} AND id IN (FROM contested);
-        CREATE TEMP TABLE staged_prints AS
-        SELECT id, n, row, firm, {_PRINTS} FROM staged_items WHERE id IN (FROM contested);
+        f"""CREATE TEMP TABLE stored_hashes AS
+        SELECT id, key, length_a IS NOT NULL AS has_text, {_HASHES}
+        FROM items WHERE study_id = {study_id} AND id IN (FROM repeated);
+        CREATE TEMP TABLE staged_hashes AS
+        SELECT id, n, row, firm, {_HASHES} FROM staged_items WHERE id IN (FROM repeated);
         INSERT INTO item_fates
         WITH standing AS (
-            FROM (FROM staged_prints UNION ALL BY NAME FROM stored_prints WHERE has_text)
+            FROM (FROM staged_hashes UNION ALL BY NAME FROM stored_hashes WHERE has_text)
             QUALIFY row_number() OVER (PARTITION BY id ORDER BY n NULLS FIRST) = 1
         ), compared AS (
             SELECT new.n, new.row, new.id, old.row AS old_row, new.n = old.n AS first, CASE
@@ -60,17 +70,20 @@ def _compare_contested(cursor: Cursor, study_id: int) -> None:
                 WHEN new.rest <> old.rest THEN 'another reference, context or tools'
                 WHEN new.firm AND new.metadata <> old.metadata THEN 'other metadata'
             END AS difference
-            FROM staged_prints new JOIN standing old USING (id)
+            FROM staged_hashes new JOIN standing old USING (id)
         )
         SELECT n, row, key, CASE WHEN first THEN 'fill' WHEN difference IS NULL THEN 'known' ELSE 'bad' END,
             'the id ''' || id || ''' is already in ' || coalesce('row ' || old_row, 'the study')
                 || ', with ' || difference
-        FROM compared LEFT JOIN stored_prints USING (id) WHERE first IS NOT TRUE OR key IS NOT NULL"""
+        FROM compared LEFT JOIN stored_hashes USING (id) WHERE first IS NOT TRUE OR key IS NOT NULL"""
     )
 
 
 def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: bool) -> None:
-    """`bare_items` lists the items to create without text, and `new_labels` the labels to add."""
+    """Creates `new_labels`, the places of the staged labels to add, and `bare_items`, the ids to create.
+
+    A label for an unknown item goes to `bad_rows`, unless `create_items`. With `verbatim` every label is new.
+    """
     if is_empty(cursor, "staged_labels"):
         cursor.execute("CREATE TEMP TABLE bare_items (id VARCHAR); CREATE TEMP TABLE new_labels (n BIGINT)")
         return
@@ -109,7 +122,7 @@ def overruled_in_file(cursor: Cursor) -> int:
 
 
 def changed_since(cursor: Cursor, study_id: int) -> int:
-    """How many of the file's last words were stored once, and have been replaced by another value."""
+    """How many slots the file gives a value that the study once had, and has since replaced."""
     cursor.execute(
         f"""SELECT count(*) FROM (
             SELECT hash({_SLOT}) AS slot, arg_max_null(value, n) AS value
@@ -131,17 +144,17 @@ def _stored_labels(study_id: int) -> str:
 
 
 def _unseen_labels(study_id: int) -> str:
-    """A slot is what `current_labels` keeps one label of. Its rows are new from the last stored one on.
+    """A query for the places of the new labels: in each slot, the rows after the last that is stored already.
 
     So an old row never overrules a later change, and a longer copy of a log adds only its end.
     """
     # A CSV export puts an apostrophe before some rationales, and editors change their line ends.
     said = r"value, status, shown_first, replace(ltrim(rationale, ''''), chr(13), '')"
-    prints = f"md5_number(row({_SLOT})::VARCHAR) AS slot, hash({said}) AS said"
+    hashes = f"md5_number(row({_SLOT})::VARCHAR) AS slot, hash({said}) AS said"
     return f"""WITH stored AS (
-            SELECT {prints}, count(*) AS times FROM ({_stored_labels(study_id)}) GROUP BY ALL
+            SELECT {hashes}, count(*) AS times FROM ({_stored_labels(study_id)}) GROUP BY ALL
         ), changes AS (
-            FROM (SELECT n, {prints} FROM staged_labels ANTI JOIN bad_rows USING (row))
+            FROM (SELECT n, {hashes} FROM staged_labels ANTI JOIN bad_rows USING (row))
             QUALIFY said IS DISTINCT FROM lag(said) OVER (PARTITION BY slot ORDER BY n)
         ), matched AS (
             SELECT n, slot, row_number() OVER (PARTITION BY slot, said ORDER BY n) <= times AS is_stored

@@ -13,9 +13,10 @@ GOLD = """labels WHERE study_id = $study AND status = 'ok'
 
 
 def far_apart(study: StudyRow, raters: str) -> tuple[str, dict[str, object]]:
-    """A query for the keys of items on which those raters differ, and its parameters.
+    """A query for the keys of items on which those raters are far apart, and its parameters.
 
-    Scores differ when they lie more than a quarter of the scale apart: 2 and 4 of 5, but not 3 and 4.
+    `raters` is a condition in SQL. Classes are far apart if they differ, and scores if over a quarter of the
+    scale lies between them: 2 and 4 of 5, but not 3 and 4.
     """
     numeric = [criterion for criterion in study.task.criteria if criterion.numeric]
     query = f"""
@@ -35,9 +36,9 @@ def far_apart(study: StudyRow, raters: str) -> tuple[str, dict[str, object]]:
 
 
 def to_adjudicate(study: StudyRow) -> tuple[str, dict[str, object]]:
-    """A query for the keys of flagged items, and of those that people dispute and no gold label settles."""
-    unsettled = f"(item_key, criterion) NOT IN (SELECT (item_key, criterion) FROM {GOLD})"
-    among_people, parameters = far_apart(study, f"kind = 'human' AND {unsettled}")
+    """A query for the keys of flagged items, and of those without gold on which people are far apart."""
+    without_gold = f"(item_key, criterion) NOT IN (SELECT (item_key, criterion) FROM {GOLD})"
+    among_people, parameters = far_apart(study, f"kind = 'human' AND {without_gold}")
     flagged = "SELECT item_key FROM current_answers WHERE study_id = $study AND flagged"
     return f"({among_people}) UNION {flagged}", parameters
 

@@ -1,0 +1,46 @@
+"""What must be true of a database, beyond what its constraints hold. Each test's is checked at its end."""
+
+import duckdb
+
+# The rows that must not exist. DuckDB's foreign keys would get in the way of updates and deletes.
+_FAULTS = {
+    "a label off its item's or rater's study": """FROM labels WHERE
+        (study_id, item_key) NOT IN (SELECT (study_id, key) FROM items)
+        OR (study_id, rater_id) NOT IN (SELECT (study_id, id) FROM raters)""",
+    "a label id twice": "FROM labels GROUP BY id HAVING count(*) > 1",
+    "a label for no criterion of its study": """FROM labels JOIN studies ON studies.id = study_id
+        WHERE NOT list_contains(task->>'$.criteria[*].name', criterion)""",
+    "an answer to no assignment": """FROM answers WHERE
+        (token, item_key, rater_id) NOT IN (SELECT (token, item_key, rater_id) FROM assignments)""",
+    "an answer whose labels are missing": """FROM answers WHERE choices IS NOT NULL
+        AND id NOT IN (SELECT source FROM labels WHERE source IS NOT NULL)""",
+    "an assignment of no item": "FROM assignments WHERE item_key NOT IN (SELECT key FROM items)",
+    "a call twice": "FROM calls GROUP BY id HAVING count(*) > 1",
+    "a call by no judge": "FROM calls WHERE rater_id NOT IN (SELECT rater_id FROM judges)",
+    "a judge twice, or that is no rater": """FROM judges GROUP BY rater_id
+        HAVING count(*) > 1 OR rater_id NOT IN (SELECT id FROM raters WHERE kind = 'judge')""",
+    "two plans for a study": "FROM plans GROUP BY study_id HAVING count(*) > 1",
+    "a sign-in of nobody": "FROM credentials WHERE person NOT IN (SELECT name FROM people WHERE NOT revoked)",
+}
+
+
+def faults(sql):
+    """The names of the rules that the database behind this cursor breaks."""
+    owned = sql.execute(
+        "SELECT table_name FROM duckdb_tables() JOIN duckdb_columns() USING (table_oid, table_name)"
+        " WHERE column_name = 'study_id' AND NOT temporary"
+    ).fetchall()
+    rules = _FAULTS | {
+        f"{table} of a deleted study": f"FROM {table} WHERE study_id NOT IN (SELECT id FROM studies)"
+        for (table,) in owned
+    }
+    query = " UNION ALL ".join(
+        f"(SELECT {place} {rows} LIMIT 1)" for place, rows in enumerate(rules.values())
+    )
+    return [list(rules)[place] for (place,) in sql.execute(query).fetchall()]
+
+
+def check_file(file):
+    if file.exists():
+        with duckdb.connect(file, read_only=True) as sql:
+            assert faults(sql) == []
