@@ -9,7 +9,7 @@ from eyetoeye.resources import DATA
 
 PRESETS = {
     "pairwise": "Which of two responses is better",
-    "pairwise-reference": "Which of two is better, given a reference answer",
+    "pairwise-reference": "Which of two is better, given a reference",
     "rating-5": "Rate one response from 1 to 5",
     "rating-10": "Rate one response from 1 to 10",
     "pass-fail": "Pass or fail one response",

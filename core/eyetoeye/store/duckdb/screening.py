@@ -1,9 +1,9 @@
 """Deciding which of an import's rows are new, known already, or bad.
 
-The rows are in the views `staged_items` and `staged_labels`, where `n` is a row's place and `row` its number in
-the user's file. The results go into temporary tables, from which `importing` stores what is new.
+The rows are in the views `staged_items` and `staged_labels`, where `n` is a row's place and `row` its number
+in the user's file. The results go into temporary tables, from which `importing` stores what is new.
 
-A label's *slot* is its item, rater, criterion and repeat, and for a judge the order: one label counts in each.
+A label's *slot* is its item, rater, criterion and repeat, and for a judge the order. One counts in each.
 """
 
 from duckdb import DuckDBPyConnection as Cursor
