@@ -3,13 +3,14 @@
 import pytest
 
 from eyetoeye import EyetoeyeError
-from eyetoeye.api.judging import find
+from eyetoeye.api.judging import background_judging, find
 from eyetoeye.api.views import judge_views
 from eyetoeye.judging.kinds import KINDS, baseline_models, kind_of
 from eyetoeye.judging.kinds.base import ComputedKind, PromptedKind, computed_call
 from eyetoeye.llm import local
-from tests.support.judging import impatient_stub, labels_of  # noqa: F401
-from tests.support.labelling import pair_study
+from tests.support.harness import wait_until
+from tests.support.judging import impatient_stub, judged, labels_of  # noqa: F401
+from tests.support.labelling import Tab, pair_study
 
 # For each kind: a model, the words on its card, and those in the methods paragraph.
 SAMPLES = {
@@ -67,6 +68,30 @@ def test_a_kind_does_what_it_says_of_itself(study, stub, name):
 @pytest.mark.parametrize("model", ["panel-7b", "localhost", "rules", "llama3:8b"])
 def test_any_other_name_is_a_model_at_an_endpoint(model):
     assert kind_of(model) is KINDS["endpoint"]
+
+
+def test_a_running_server_has_a_panel_vote_once_its_last_member_has_labelled(workspace, study, stub):
+    study.add_judge("late", model="stub-small", base_url=stub.url, paused=True)
+    study.add_panel("j", ["x", "late"])
+    study.add_judge("long", model="rule:longer")
+    with background_judging(workspace):
+        wait_until(lambda: study.judges()[2].done == 3)  # By now the panel has looked for work too.
+        study.resume_judge("late")
+        wait_until(lambda: study.judges()[1].done == 3)
+    assert len(labels_of(study)) == 3
+
+
+@pytest.mark.parametrize(("model", "targeted"), [("rule:longer", False), ("stub-small", True)])
+def test_a_baseline_that_disagrees_makes_no_item_doubtful(workspace, stub, model, targeted):
+    study = pair_study(workspace, 100)
+    judged(study, stub, model=model, orders="random")
+    study.import_labels(
+        {"item_id": item, "rater": "x", "kind": "judge", "criterion": "preference", "value": "b"}
+        for item in study.items()["id"]
+    )
+    study.change_plan(targeted_share=0.5)
+    Tab(workspace, study, "ann").label(40)
+    assert ("targeted" in set(labels_of(study, "ann")["stream"])) == targeted
 
 
 class FirstKind(ComputedKind):
