@@ -200,7 +200,7 @@ def test_a_split_vote_earns_one_label_beyond_the_plan(workspace):
     assert list(people_per_item(study)) == [3]
 
 
-def test_verdicts_are_shown_only_by_choice_and_mark_later_labels(workspace):
+def test_judges_labels_are_shown_only_by_choice_and_mark_later_labels(workspace):
     study = pair_study(workspace, 3)
     study.import_labels(label_rows(range(3), "secret-judge", "judge", "a"))
     tab = Tab(workspace, study, "ann")

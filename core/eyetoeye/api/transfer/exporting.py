@@ -67,7 +67,7 @@ class Exporting(StudyBase):
     def export(
         self, file: str | PathLike[str], format: Format = "labels", **options: Unpack[SelectionOptions]
     ) -> ExportResult:
-        """Write one of the formats in docs/formats.md. The file's type follows its ending.
+        """Write one of the formats in docs/exports.md. The file's type follows its ending.
 
         labels_from: "gold", "humans" or a judge's name. Of several, the first with a label counts.
         criterion: the one to export, or the one that decides a training set.
