@@ -12,6 +12,7 @@ from eyetoeye.files.items import ItemReader, check_columns, checked_id, guess_co
 from eyetoeye.files.labels import LabelReader, UnclearFileError
 from eyetoeye.files.layout import Layout, find_layout, label_columns
 from eyetoeye.files.questions import Questions
+from eyetoeye.files.quotes import QuoteReader
 from eyetoeye.files.staging import Stage
 from eyetoeye.files.study_file import is_study_file
 from eyetoeye.files.table import Table
@@ -63,6 +64,7 @@ class Entries:
         self._layout: Layout | None = None
         self._items: ItemReader | None = None
         self._questions: Questions | None = None
+        self._quotes: QuoteReader | None = None
         self._unread: list[str] = []
         self._stages_items = part == "items" or self._tool is not None
         if is_study_file(table):
@@ -102,6 +104,9 @@ class Entries:
             # A field that first appears below the head is still that field.
             late = {f: f for f in item_fields(task.kind) if f not in reading.columns and f not in columns}
             self._items = ItemReader(task.kind, late | self._columns, flat=self._table.flat, taken=taken)
+        elif self._layout:
+            free = [c for c in columns if c not in (*self._layout.fields.values(), *self._layout.values)]
+            self._quotes = QuoteReader(task.kind, free, reading.columns, flat=self._table.flat)
 
     def _item_columns(self, columns: list[str], head: list[Row]) -> dict[str, str]:
         kind, given = self._task.kind, self._reading.columns
@@ -141,6 +146,8 @@ class Entries:
                 continue
             if self._stages_items:
                 stage.items.add((number, once and not cells.blank(row.get(id_column)), *item))
+            elif labels and self._quotes and self._quotes.columns:
+                stage.quotes.add((number, item_id, *self._quotes.read(row)))
             for label in labels:
                 stage.labels.add((number, item_id, *label))
         return ImportResult(

@@ -1,4 +1,4 @@
-"""Checked rows on their way into the store: two Parquet files, so that memory stays flat."""
+"""Checked rows on their way into the store: Parquet files, so that memory stays flat."""
 
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
@@ -27,6 +27,8 @@ LABELS = pa.schema(
     | {"repeat": pa.int32(), "saw_judge": _FLAG, "is_judge": _FLAG, "tuned_on": _FLAG}
     | {"rationale": _TEXT, "seconds": pa.float64(), "cost": pa.float64(), "created_at": pa.timestamp("us")}
 )
+QUOTED = ("prompt", "response_a", "response_b", "model_a", "model_b")
+QUOTES = pa.schema({"row": pa.int64()} | dict.fromkeys(("id", *QUOTED), _TEXT))
 _BATCH_BYTES = 8 * limits.MB
 _BATCH_ROWS = 10_000
 
@@ -74,6 +76,7 @@ class Stage:
     def __init__(self, folder: Path) -> None:
         self.items = _Batches(folder / "items.parquet", ITEMS)
         self.labels = _Batches(folder / "labels.parquet", LABELS)
+        self.quotes = _Batches(folder / "quotes.parquet", QUOTES)
         self.bad_rows: list[BadRow] = []
         self.skipped = 0
 
@@ -86,7 +89,8 @@ class Stage:
         return self
 
     def __exit__(self, error: object, *_: object) -> None:
-        with closing(self.items), closing(self.labels):
+        with closing(self.items), closing(self.labels), closing(self.quotes):
             if error is None:
                 self.items.flush()
                 self.labels.flush()
+                self.quotes.flush()
