@@ -29,9 +29,24 @@ def header_place(top: Sequence[Cells]) -> int:
     """Which of the top rows is the header. Titles above it have fewer cells, or none of the usual names."""
     widths = [filled(cells) for cells in top]
     usual = median_low([width for width in widths if width > 1] or [1])
-    wide = next((place for place, width in enumerate(widths) if width >= usual), 0)
+    wide = next((n for n, cells in enumerate(top) if widths[n] >= usual or _gapped_header(cells, usual)), 0)
     named = next((place for place, cells in enumerate(top[: wide + 6]) if known_names(cells) > 1), wide)
     return min(wide, named) if known_names(top[wide]) else named
+
+
+def _gapped_header(cells: Cells, usual: int) -> bool:
+    """Whether a row is a header but for blank headings, as pandas leaves above its index."""
+    places = [place for place, cell in enumerate(cells) if str(cell).strip()]
+    if len(places) == usual - 1 and usual > 3:
+        return True
+    unbroken = bool(places) and places[-1] - places[0] < len(places)
+    return len(places) > 1 and places[-1] + 1 >= usual and (unbroken or 3 * len(places) >= 2 * usual)
+
+
+def _below_header(rows: list[tuple[int, Cells]]) -> list[tuple[int, Cells]]:
+    """Qualtrics has two more header rows: the questions' wording, then their ids."""
+    ids = rows[1][1] if len(rows) > 1 else ()
+    return rows[2:] if ids and all(str(cell).startswith('{"ImportId"') for cell in ids if cell) else rows
 
 
 def _names(header: Cells, below: Sequence[Cells]) -> list[str]:
@@ -59,8 +74,9 @@ def named_rows(grid: Iterable[tuple[int, Cells]]) -> Rows:
         return
     place = header_place([cells for _, cells in top])
     header = top[place][1]
-    names = _names(header, [cells for _, cells in top[place + 1 :]])
-    for number, cells in chain(top[place + 1 :], rows):
+    below = _below_header(top[place + 1 :])
+    names = _names(header, [cells for _, cells in below])
+    for number, cells in chain(below, rows):
         if len(cells) > len(names) and filled(cells[len(names) :]):
             yield (
                 number,

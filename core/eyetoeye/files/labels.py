@@ -13,6 +13,7 @@ from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.files import cells
 from eyetoeye.files.columns import plain_name
 from eyetoeye.files.grid import Row
+from eyetoeye.files.roles import kind_by_name
 from eyetoeye.model.label import HUMANS, RaterKind, Stream, check_kind
 from eyetoeye.model.record import checked_name
 from eyetoeye.model.task import Criterion, Task
@@ -27,9 +28,6 @@ _GIST_FIELDS = (
     *("tuned_on", "excluded", "orders", "wide"),
 )
 _MOST_RUNS = 100
-_NOT_A_PERSON = re.compile(
-    r"gpt|claude|llama|gemini|mistral|qwen|deepseek|judge|\bllm|model|gold|truth", re.I
-)
 
 
 class UnclearFileError(EyetoeyeError):
@@ -38,7 +36,7 @@ class UnclearFileError(EyetoeyeError):
 
 def usual_kind(rater: str) -> RaterKind | None:
     """None where the name sounds like a model's or an answer key's, which must not pass as a person's."""
-    return None if _NOT_A_PERSON.search(rater) else "human"
+    return "human" if kind_by_name(rater) == "human" else None
 
 
 class _Gist(NamedTuple):

@@ -1,0 +1,95 @@
+"""Whose a column is, as far as its heading and values tell: a person's, a judge's, gold, or nobody's."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Literal
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files.columns import KNOWN, plain_name
+from eyetoeye.model.label import RaterKind
+from eyetoeye.model.task import Task
+
+Role = Literal["human", "judge", "gold", "metadata"]
+
+
+def _words(pattern: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W\d_])({pattern})(?![^\W\d_])", re.I)
+
+
+_ALSO_PEOPLE = "claude|gemma|kimi|phi|nova|yi|palm|bard|haiku"
+_MODEL = _words(
+    r"\w*gpt\w*|\w*llama|sonnet|opus|grok|gemini|mi[sx]tral|qwen|qwq|deepseek|glm|llm|olmo|nemotron|vicuna"
+    r"|prometheus|openai|anthropic|g-?eval|autorater|command[-_ ][ra]|(?<![^ /_:])o[134](?![0-9])"
+    rf"|({_ALSO_PEOPLE})[-_ ]?[kv]?[0-9][0-9.]*b?|ai[-_ ](judge|rater)|[0-9]+b[-_ ](instruct|chat|it)"
+)
+_GOLD = _words("gold|ground[-_ ]?truth|answer[-_ ]?key")
+_ONLY_GOLD = re.compile(rf"{_GOLD.pattern}([-_ ]?(label|standard|score|answer))?", re.I)
+_DOUBTFUL = re.compile(r"claude|judge|\bllm|model|gold|truth|^(gemma|kimi|haiku)$|^(ai|auto|bot)\b", re.I)
+_PERSON = _words("human|person|rater|annotator|reviewer|labell?er|coder|expert|worker")
+_NAME = re.compile(r"[^\W\d_]+([ .'-]+[^\W\d_]+){0,2}\.?")
+# Values under these may well lie on the scale, but are no rater's, and would flatter the agreement.
+_SUMMARY = _words("mean|average|avg|median|majority|consensus|final|overall|total|sum|count|turn|round")
+_PROPERTY = _words(
+    "difficulty|priority|severity|complexity|confidence|quality|accuracy|fluency|coherence|relevance|urgency"
+    r"|level|tier|rank|stars|length|tokens|words|turns|steps?|latency|duration|time|year|month|week|day|age"
+    "|version|batch|split|fold|group|arm|variant|condition|category|topic|type|class|source|language|region"
+    "|index|row|number|num|no|id|order|position|seed|run|temperature|weight|size|progress|finished|status"
+    r"|is|has|flag|\w{3,}ness|\w{3,}tion|\w{3,}(at|lv|ct|gg|ss|fi|pt|ew)ed"
+)
+_CODE = re.compile(r"-?[0-9](\.0)?")
+
+
+def kind_by_name(rater: str) -> RaterKind | None:
+    """None where the name may be a person's or not, such as `Claude` or `Judge 2`."""
+    if _MODEL.search(rater):
+        return "judge"
+    if _ONLY_GOLD.fullmatch(rater.strip()):
+        return "gold"
+    return None if _DOUBTFUL.search(rater) else "human"
+
+
+def split_heading(heading: str, criteria: dict[str, str]) -> tuple[str, str | None]:
+    """`ann quality` and `quality_ann` give (ann, quality). `criteria` maps each wording to its criterion."""
+    for wording in sorted(criteria, key=len, reverse=True):
+        words = r"[\W_]*".join(re.findall(r"[^\W_]+", wording))
+        for pattern in (rf"[\W_]*{words}[\W_]+(.+?)[\s:)\]]*", rf"\s*(.+?)[\s_\-.:/(\[]+{words}[\W_]*"):
+            if words and (found := re.fullmatch(pattern, heading, re.I)) and plain_name(found[1]):
+                return found[1], criteria[wording]
+    return heading, None
+
+
+def names_a_rater(name: str) -> bool:
+    """Whether the name alone suggests a rater: `Ann`, `rater 2` and `o3-mini` do, `ann` and `x1` do not."""
+    if kind_by_name(name) != "human" or _PERSON.search(name):
+        return True
+    return bool(_NAME.fullmatch(name)) and name.istitle()
+
+
+def names_a_property(name: str) -> bool:
+    """Whether the name is that of a field, a summary of raters, or a usual piece of metadata."""
+    if _SUMMARY.search(name) or plain_name(name) in KNOWN - {"gold", "groundtruth"}:
+        return True
+    return bool(_PROPERTY.search(name))
+
+
+def guess_role(task: Task, heading: str, values: Iterable[object]) -> Role | None:
+    """Whose labels a column holds, or "metadata". None means a rater whose kind the user must state.
+
+    `values` are the column's cells, or only its distinct ones. Codes such as 1 and 2 for a pair, or no
+    values at all, count as labels only under a heading that sounds like a rater's.
+    """
+    name, _ = split_heading(heading, {criterion.name: criterion.name for criterion in task.criteria})
+    seen = [text for value in values if value is not None and (text := str(value).strip()) not in ("", "nan")]
+    if names_a_property(name):
+        return "metadata"
+    named = names_a_rater(name)
+    fitting = sum(_on_scale(task, text) or (named and bool(_CODE.fullmatch(text))) for text in seen)
+    return kind_by_name(name) if 2 * fitting > len(seen) or (named and not seen) else "metadata"
+
+
+def _on_scale(task: Task, text: str) -> bool:
+    for criterion in task.criteria:
+        with suppress(EyetoeyeError):
+            return bool(criterion.read(text.replace(",", ".") if criterion.numeric else text))
+    return False
