@@ -30,8 +30,8 @@ class ExampleStudy:
 
 def _starter(workspace: Workspace, name: str) -> Study:
     folder = _FOLDER / name
-    with new_study(store_of(workspace), name, load_task(folder / "task.toml"), _STARTER_ABOUT):
-        study = workspace.study(name)
+    with new_study(store_of(workspace), name, load_task(folder / "task.toml"), _STARTER_ABOUT) as row:
+        study = Study(store_of(workspace), row)
         study.import_items(folder / "items.jsonl")
         for recorded in (folder / "recorded.csv", folder / "recorded.jsonl"):
             if recorded.exists():

@@ -20,10 +20,13 @@ def check_name_is_free(store: Store, name: str) -> None:
 def new_study(
     store: Store, name: str, task: Task, about: str = "", seed: int = 0
 ) -> Iterator[studies.StudyRow]:
-    """Creates a study, and deletes it again if the block fails."""
-    row = studies.create_study(store, name, task, about, seed)
-    try:
-        yield row
-    except BaseException:
-        studies.delete_study(store, row.id)
-        raise
+    """A study to fill. It appears when the block ends, so neither an error nor a crash leaves half of one."""
+    with store.held():
+        check_name_is_free(store, name)
+        row = studies.begin_study(store, task, about, seed)
+        try:
+            yield row.model_copy(update={"name": name.strip()})
+            studies.name_study(store, row.id, name)
+        except BaseException:
+            studies.delete_study(store, row.id)
+            raise

@@ -1,7 +1,8 @@
-"""A whole study as JSON Lines: a header, the items, every label ever given, and a line that counts them."""
+"""A whole study as JSON Lines: a header, a line for each part such as an item, and one that counts them."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
 
 from pydantic import Field
 
@@ -13,13 +14,17 @@ from eyetoeye.files.items import ItemReader, checked_id
 from eyetoeye.files.labels import LabelReader
 from eyetoeye.files.staging import ITEMS, Stage
 from eyetoeye.files.table import Table
+from eyetoeye.model.assignment import PortableRemark
+from eyetoeye.model.experiment import Generation, PortableExperiment
 from eyetoeye.model.label import Rater
+from eyetoeye.model.plan import Plan
 from eyetoeye.model.record import Record
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import Reading
 
-VERSION = 1
+VERSION = 2
+"""Version 1 has items and labels alone."""
 _PROGRESS_ROWS = 1000
 
 
@@ -30,17 +35,35 @@ class Header(Record):
     seed: int = Field(ge=-(2**63), lt=2**63)
     task: Task
     standard: Standard = Field(default_factory=Standard)
+    plan: Plan = Field(default_factory=Plan)
     raters: tuple[Rater, ...]
 
 
-def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row]) -> Iterator[Row]:
+@dataclass
+class Extras:
+    """The parts beside items and labels, which are few enough to hold in memory."""
+
+    remarks: list[PortableRemark] = field(default_factory=list)
+    experiment: PortableExperiment | None = None
+    generations: list[Generation] = field(default_factory=list)
+
+
+def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row], extras: Extras) -> Iterator[Row]:
+    def dumped(records: Iterable[Record | None]) -> Iterator[Row]:
+        return (record.model_dump(mode="json", exclude_defaults=True) for record in records if record)
+
+    def filled(rows: Iterable[Row]) -> Iterator[Row]:
+        return ({name: value for name, value in row.items() if value is not None} for row in rows)
+
     yield header.model_dump(mode="json")
-    counts = {"item": 0, "label": 0}
-    for part, rows in (("item", items), ("label", labels)):
+    counts = Counter(item=0, label=0)
+    parts = {"item": filled(items), "label": filled(labels), "remark": dumped(extras.remarks)}
+    parts |= {"experiment": dumped([extras.experiment]), "generation": dumped(extras.generations)}
+    for part, rows in parts.items():
         for row in rows:
             counts[part] += 1
-            yield {part: {field: value for field, value in row.items() if value is not None}}
-    yield {"end": counts}
+            yield {part: row}
+    yield {"end": dict(counts)}
 
 
 def is_study_file(table: Table) -> bool:
@@ -50,16 +73,18 @@ def is_study_file(table: Table) -> bool:
 def read_header(table: Table) -> Header:
     if not is_study_file(table):
         raise EyetoeyeError(f"{table.name} is not a whole study, as `export --format study` writes one.")
-    if table.head[0]["eyetoeye_study"] != VERSION:
+    if table.head[0]["eyetoeye_study"] not in range(1, VERSION + 1):
         raise EyetoeyeError(f"{table.name} was written by a newer eyetoeye. Upgrade to read it.")
     return Header.checked(table.head[0], f"The first line of {table.name}")
 
 
-def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[float], object]) -> None:
+def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[float], object]) -> Extras:
+    """Stages the items and labels, and gives the rest. Raises unless the file is whole."""
     task, kinds = header.task, {rater.name: rater.kind for rater in header.raters}
-    items = ItemReader(task.kind, {field: field for field in item_fields(task.kind)}, flat=False)
+    items = ItemReader(task.kind, {name: name for name in item_fields(task.kind)}, flat=False)
     labels = LabelReader(task, Reading(), kinds)
     rows, counts, end = table.rows(), Counter[str](), None
+    extras = Extras()
     next(rows)
     for number, row in rows:
         if not number % _PROGRESS_ROWS:
@@ -71,6 +96,12 @@ def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[
                 case {"label": dict(vote)} if vote.get("rater") in list(kinds):
                     for label in labels.read([vote]):
                         stage.labels.add((number, cells.name(vote.get("item_id"), "item_id") or "", *label))
+                case {"remark": fields}:
+                    extras.remarks.append(PortableRemark.checked(fields, "the flag"))
+                case {"experiment": fields}:
+                    extras.experiment = PortableExperiment.checked(fields, "the experiment")
+                case {"generation": fields} if extras.experiment:
+                    extras.generations.append(Generation.checked(fields, "the generation"))
                 case {"end": stated}:
                     end = stated
                     continue
@@ -79,8 +110,9 @@ def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[
         except EyetoeyeError as error:
             raise EyetoeyeError(f"Cannot read row {number} of {table.name}: {error}.") from None
         counts.update(row.keys())
-    if end != {"item": counts["item"], "label": counts["label"]}:
+    if end != {"item": 0, "label": 0} | counts:
         raise EyetoeyeError(f"{table.name} is not whole: lines are missing. Export the study again.")
+    return extras
 
 
 def _bare(item: Row) -> tuple[object, ...]:

@@ -1,6 +1,7 @@
 """What passes between the labelling page and the store."""
 
 import hashlib
+from datetime import datetime
 from typing import Annotated
 
 from pydantic import Field, StringConstraints
@@ -73,6 +74,19 @@ class Opinion(Record):
     note: str = ""
     seconds: float = 0
     shown_first: Side | None = None
+
+
+class PortableRemark(Record):
+    """A person's flag, skip or note, by the item's id and the rater's name, which hold in any database."""
+
+    item_id: str
+    rater: str
+    flagged: bool
+    skipped: bool
+    note: str
+    shown_first: Side | None = None
+    stream: Stream
+    changed_at: datetime
 
 
 class Handout(Record):

@@ -186,6 +186,16 @@ class Experiment(Record):
     stopped: str | None
 
 
+class PortableExperiment(Record):
+    """An experiment in a whole-study file. It names no endpoint, which could be sent the reader's key."""
+
+    setup: Setup
+    arms: list[Arm]
+    inputs: Inputs
+    published: int = Field(ge=0)
+    """How many of its generations, from the first, have become items."""
+
+
 class Tally(Record):
     """What became of the calls for one model and strategy. `cost` is in US dollars, or None if unknown."""
 

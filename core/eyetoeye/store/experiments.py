@@ -84,6 +84,13 @@ def inputs(db: Database, study_id: int) -> Inputs:
 
 
 @operation
+def set_arms(db: Database, study_id: int, arms: list[Arm]) -> None:
+    with db.write() as cursor:
+        stored = json.dumps([arm.model_dump() for arm in arms])
+        cursor.execute("UPDATE experiments SET arms = ? WHERE study_id = ?", [stored, study_id])
+
+
+@operation
 def created_at(db: Database, study_id: int) -> str:
     """When the study was created, in digits down to the microsecond."""
     with db.read() as cursor:

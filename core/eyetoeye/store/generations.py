@@ -90,6 +90,18 @@ def unpublished(db: Database, study_id: int, limit: int) -> dict[int, Generation
 
 
 @operation
+def history(db: Database, study_id: int) -> tuple[list[Generation], int]:
+    """Every generation, replaced ones too, oldest first; and how many of them are published."""
+    with db.read() as cursor:
+        rows = cursor.execute(
+            """SELECT detail, id <= published FROM generations JOIN experiments USING (study_id)
+            WHERE study_id = ? ORDER BY id""",
+            [study_id],
+        ).fetchall()
+    return [Generation.model_validate_json(detail) for detail, _ in rows], sum(done for _, done in rows)
+
+
+@operation
 def mark_published(db: Database, study_id: int, up_to: int) -> None:
     with db.write() as cursor:
         cursor.execute("UPDATE experiments SET published = ? WHERE study_id = ?", [up_to, study_id])

@@ -2,6 +2,7 @@
 
 import json
 import os
+import secrets
 from pathlib import Path
 
 from eyetoeye.errors import EyetoeyeError, unknown
@@ -42,7 +43,7 @@ def _select(cursor: Cursor, condition: str, value: object) -> list[StudyRow]:
 
 
 def _ids(cursor: Cursor) -> dict[str, int]:
-    return dict(cursor.execute("SELECT name, id FROM studies ORDER BY id").fetchall())
+    return dict(cursor.execute("SELECT name, id FROM studies WHERE finished ORDER BY id").fetchall())
 
 
 def study_row(cursor: Cursor, study_id: int) -> StudyRow:
@@ -81,17 +82,50 @@ def revision(db: Database, study_id: int) -> str:
     return db.revision(study_id)
 
 
+def _free_name(cursor: Cursor, name: str) -> str:
+    if (name := checked_name(name, "study")) in _ids(cursor):
+        raise EyetoeyeError(f"A study named {name!r} already exists.")
+    return name
+
+
+def _insert(cursor: Cursor, name: str, task: Task, about: str, seed: int, *, finished: bool) -> StudyRow:
+    cursor.execute(
+        "INSERT INTO studies (name, task, about, seed, finished) VALUES (?, ?, ?, ?, ?)",
+        [name, task.model_dump_json(), about, seed, finished],
+    )
+    return study_named(cursor, name)
+
+
 @operation
 def create_study(db: Database, name: str, task: Task, about: str, seed: int) -> StudyRow:
-    name = checked_name(name, "study")
     with db.write() as cursor:
-        if name in _ids(cursor):
-            raise EyetoeyeError(f"A study named {name!r} already exists.")
+        return _insert(cursor, _free_name(cursor, name), task, about, seed, finished=True)
+
+
+@operation
+def begin_study(db: Database, task: Task, about: str, seed: int) -> StudyRow:
+    """A study that is listed nowhere until `name_study`. Those that a crash left unfinished are deleted."""
+    with db.write() as cursor:
+        begun = db.memory("unfinished studies", set[int])
         cursor.execute(
-            "INSERT INTO studies (name, task, about, seed) VALUES (?, ?, ?, ?)",
-            [name, task.model_dump_json(), about, seed],
+            """SELECT id, created_at < (now() AT TIME ZONE 'UTC') - INTERVAL '1 day'
+            FROM studies WHERE NOT finished"""
         )
-        return study_named(cursor, name)
+        for study_id, old in cursor.fetchall():
+            if old or study_id not in begun:
+                _delete(db, cursor, study_id)
+        row = _insert(cursor, secrets.token_hex(16), task, about, seed, finished=False)
+        begun.add(row.id)
+        return row
+
+
+@operation
+def name_study(db: Database, study_id: int, name: str) -> None:
+    with db.write(study_id) as cursor:
+        study_row(cursor, study_id)
+        cursor.execute(
+            "UPDATE studies SET name = ?, finished = true WHERE id = ?", [_free_name(cursor, name), study_id]
+        )
 
 
 @operation
@@ -123,15 +157,19 @@ def set_standard(db: Database, study_id: int, standard: Standard) -> None:
 @operation
 def delete_study(db: Database, study_id: int) -> None:
     with db.write(study_id) as cursor:
-        cursor.execute(
-            "SELECT table_name FROM duckdb_tables() JOIN duckdb_columns() USING (table_oid, table_name) "
-            "WHERE column_name = 'study_id' AND NOT temporary"
-            " AND duckdb_tables.database_name = current_database()"
-        )
-        for (table,) in cursor.fetchall():
-            cursor.execute(f'DELETE FROM "{table}" WHERE study_id = ?', [study_id])
-        cursor.execute("DELETE FROM studies WHERE id = ?", [study_id])
-        db.mark_queue_stale(study_id)
+        _delete(db, cursor, study_id)
+
+
+def _delete(db: Database, cursor: Cursor, study_id: int) -> None:
+    cursor.execute(
+        "SELECT table_name FROM duckdb_tables() JOIN duckdb_columns() USING (table_oid, table_name) "
+        "WHERE column_name = 'study_id' AND NOT temporary"
+        " AND duckdb_tables.database_name = current_database()"
+    )
+    for (table,) in cursor.fetchall():
+        cursor.execute(f'DELETE FROM "{table}" WHERE study_id = ?', [study_id])
+    cursor.execute("DELETE FROM studies WHERE id = ?", [study_id])
+    db.mark_queue_stale(study_id)
 
 
 @operation

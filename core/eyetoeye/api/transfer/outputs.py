@@ -19,7 +19,7 @@ from eyetoeye.model.item import Item
 from eyetoeye.model.label import Rater
 from eyetoeye.model.task import Criterion
 from eyetoeye.model.transfer import ExportResult, Format, Selection
-from eyetoeye.store import exporting, labels, studies
+from eyetoeye.store import exporting, labels
 from eyetoeye.store.access import Store
 from eyetoeye.store.items import item_from_row
 
@@ -170,19 +170,16 @@ class Outputs:
 
     def whole_study(self) -> Output:
         """Needs a selection with `history`."""
-        from eyetoeye.files.study_file import Header, study_lines
+        from eyetoeye.api.transfer.study_file import extras_of, header_of
+        from eyetoeye.files.study_file import study_lines
 
         # In this order, so that what arrives meanwhile cannot leave a label without its item or rater.
-        every_label, keys = self.labels(), self._keys
-        row = studies.get_study(self._store, self._id)
-        raters = tuple(self._raters.values())
-        header = Header(
-            name=row.name, about=row.about, seed=row.seed, task=row.task, standard=row.standard, raters=raters
-        )
+        extras, every_label, keys = extras_of(self._study), self.labels(), self._keys
+        header = header_of(self._study, self._raters.values())
 
         def rows() -> Iterator[Row]:
             items = self._items_at(keys)
-            fields = (item_rows.item_fields_of(i, row.task.kind) | {"metadata": i.metadata} for i in items)
-            return study_lines(header, fields, every_label.rows())
+            fields = (item_rows.item_fields_of(i, header.task.kind) | {"metadata": i.metadata} for i in items)
+            return study_lines(header, fields, every_label.rows(), extras)
 
         return replace(every_label, result=ExportResult(rows=len(keys) + every_label.result.rows), rows=rows)

@@ -1,15 +1,21 @@
-"""Creating a study from the one file that `export --format study` wrote."""
+"""A whole study as one file: gathering its parts, and creating a study from them."""
 
-from eyetoeye.api.base import WorkspaceBase, store_of
+from collections.abc import Iterable
+
+from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
 from eyetoeye.api.new_studies import check_name_is_free, new_study
 from eyetoeye.api.transfer.importing import ImportProgress, scratch_folder
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files.staging import Stage
-from eyetoeye.files.study_file import read_header, stage_study
+from eyetoeye.files.study_file import Extras, Header, read_header, stage_study
 from eyetoeye.files.table import Source, open_table
+from eyetoeye.model.experiment import PortableExperiment
+from eyetoeye.model.label import Rater
 from eyetoeye.model.transfer import ImportResult
-from eyetoeye.store import studies
+from eyetoeye.store import experiments, generations, remarks, studies
+from eyetoeye.store.access import Store
 from eyetoeye.store.duckdb import importing
+from eyetoeye.store.queue import plans
 
 
 def import_study(
@@ -22,7 +28,7 @@ def import_study(
             header = read_header(table)
             name = header.name if name is None else name
             check_name_is_free(store, name)
-            stage_study(table, header, stage, progress or (lambda done: None))
+            extras = stage_study(table, header, stage, progress or (lambda done: None))
         staged = importing.Staged(
             folder=folder,
             source=table.name,
@@ -35,4 +41,34 @@ def import_study(
             if bad_rows := importing.add_staged(store, row.id, staged).bad_rows:
                 raise EyetoeyeError(f"{table.name} is damaged. {bad_rows[0]}")
             studies.set_standard(store, row.id, header.standard)
-            return row.name
+            plans.set_plan(store, row.id, header.plan)
+            _add_extras(store, row.id, extras)
+        return row.name
+
+
+def _add_extras(store: Store, study_id: int, extras: Extras) -> None:
+    if extras.remarks:
+        remarks.add(store, study_id, extras.remarks)
+    if experiment := extras.experiment:
+        experiments.create(store, study_id, experiment.setup, experiment.inputs)
+        experiments.set_arms(store, study_id, experiment.arms)
+        generations.save(store, study_id, extras.generations[: experiment.published])
+        generations.mark_published(store, study_id, generations.newest_id(store, study_id))
+        generations.save(store, study_id, extras.generations[experiment.published :])
+
+
+def header_of(study: StudyBase, raters: Iterable[Rater]) -> Header:
+    row, plan = studies.get_study(*located(study)), plans.get_plan(*located(study))
+    return Header(**row.model_dump(exclude={"id"}), plan=plan, raters=tuple(raters))
+
+
+def extras_of(study: StudyBase) -> Extras:
+    """Call before listing the study's items and raters, so that those hold all that these name."""
+    extras = Extras(remarks.portable(*located(study)))
+    if found := experiments.find(*located(study)):
+        extras.generations, published = generations.history(*located(study))
+        inputs = experiments.inputs(*located(study))
+        extras.experiment = PortableExperiment(
+            setup=found.setup, arms=found.arms, inputs=inputs, published=published
+        )
+    return extras

@@ -1,0 +1,74 @@
+"""A whole-study file carries the plan, flags and experiment, and is imported whole or not at all."""
+
+import subprocess
+import sys
+
+import duckdb
+import pytest
+
+import eyetoeye
+from eyetoeye import EyetoeyeError
+from tests.support.generating import CAPITALS, geographer
+from tests.support.labelling import Tab, pair_study
+from tests.support.stub import Stub
+
+
+def copied(workspace, study, tmp_path):
+    study.export(tmp_path / "study.jsonl", "study")
+    return workspace.import_study(tmp_path / "study.jsonl", name="copy")
+
+
+def test_the_plan_flags_skips_and_notes_come_along(workspace, tmp_path):
+    study = pair_study(workspace, 4)
+    study.change_plan(labels_per_item=2, quotas={"ann": 3})
+    tab = Tab(workspace, study, "ann")
+    tab.sync(tab.answer(flagged=True, note="Both are odd."))
+    tab.sync(tab.answer(word=None, skipped=True))
+    copy = copied(workspace, study, tmp_path)
+    assert copy.plan == study.plan
+    assert len(flags := study.to_frame("flags")) == 2
+    assert copy.to_frame("flags").equals(flags)
+    assert Tab(workspace, copy, "ann").label() == tab.label()
+
+
+def test_an_experiment_comes_along_and_goes_on_without_paying_twice(workspace, tmp_path):
+    study = workspace.create_experiment("capitals", "answers", questions=CAPITALS, checker="exact")
+    with Stub(geographer) as stub:
+        study.generate(["good", "poor"], base_url=stub.url, limit=3, temperature=0.5)
+        copy = copied(workspace, study, tmp_path)
+        assert stub.url not in (tmp_path / "study.jsonl").read_text()
+        assert copy.generations().equals(study.generations())
+        assert copy.experiment_results().figures == study.experiment_results().figures
+        with pytest.raises(EyetoeyeError, match=r"temperature 0\.5"):
+            copy.generate("good", base_url=stub.url)
+        copy.generate(["good", "poor"], base_url=stub.url, temperature=0.5)
+        assert (len(stub.requests), len(copy.items()), len(copy.labels(history=True))) == (8, 8, 8)
+
+
+_KILLED_BEFORE_THE_PLAN = """
+import os, sys, eyetoeye
+from eyetoeye.store.queue import plans
+plans.set_plan = lambda *arguments: os._exit(9)
+eyetoeye.connect(sys.argv[1]).import_study(sys.argv[2], name="copy")
+"""
+
+
+def test_an_import_that_is_killed_half_way_leaves_no_study_and_can_be_run_again(db, tmp_path):
+    workspace, file = eyetoeye.connect(db), tmp_path / "study.jsonl"
+    pair_study(workspace, 3).export(file, "study")
+    assert subprocess.run([sys.executable, "-c", _KILLED_BEFORE_THE_PLAN, db, file]).returncode == 9
+    assert workspace.studies() == ["pairs"]
+    assert len(workspace.import_study(file, name="copy").items()) == 3
+    with duckdb.connect(db) as sql:
+        assert sql.sql("SELECT count(*) FROM items").fetchall() == [(6,)]
+
+
+def test_a_damaged_flag_refuses_the_whole_file(workspace, tmp_path):
+    study = pair_study(workspace, 2)
+    tab = Tab(workspace, study, "ann")
+    tab.sync(tab.answer(flagged=True))
+    study.export(file := tmp_path / "study.jsonl", "study")
+    file.write_text(file.read_text().replace('{"remark":{"item_id":"', '{"remark":{"item_id":"other '))
+    with pytest.raises(EyetoeyeError, match="has no item or rater"):
+        workspace.import_study(file, name="copy")
+    assert workspace.studies() == ["pairs"]
