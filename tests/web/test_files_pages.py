@@ -16,8 +16,6 @@ Capital of Australia?;Sydney;Canberra;places;1;0
 def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_study(workspace, form, tmp_path):
     form.open("import", new="1")
     form.upload("File", written(tmp_path, "may.csv", SHEET))
-    form.press("Create the study")
-    assert "needs a column for prompt. Name one. The columns are" in form.text
     form.set("Prompt", "Task")
     form.set("Response B", None)
     assert "unless they hold labels: Output 2, Topic" in form.text

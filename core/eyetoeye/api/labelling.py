@@ -69,7 +69,7 @@ def _card(task: Task, handout: Handout) -> Json:
     return own | {
         "token": assignment.token,
         "number": handout.number,
-        "prompt": _turns(item.prompt),
+        "prompt": _turns(item.prompt or None),
         "responses": [_turns(response) for response in responses],
         "reference": _turns(item.reference),
         "context": _turns(item.context),

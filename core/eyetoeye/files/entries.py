@@ -103,6 +103,7 @@ class Entries:
             taken = [*self._layout.fields.values(), *self._layout.values] if self._layout else []
             # A field that first appears below the head is still that field.
             late = {f: f for f in item_fields(task.kind) if f not in reading.columns and f not in columns}
+            late.pop("prompt", None)
             self._items = ItemReader(task.kind, late | self._columns, flat=self._table.flat, taken=taken)
         elif self._layout:
             free = [c for c in columns if c not in (*self._layout.fields.values(), *self._layout.values)]
@@ -187,6 +188,7 @@ class Entries:
 
     def _notes(self) -> list[str]:
         notes = [f"Read as {self._tool.title}."] if self._tool else []
+        notes += self._items.notes() if self._items else []
         if self._table.encoding == "cp1252":
             notes.append("Read as Windows-1252. If accents look wrong, name the encoding (--encoding).")
         notes += [

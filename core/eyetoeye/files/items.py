@@ -51,11 +51,12 @@ def lacking(kind: str, found: Mapping[str, str]) -> list[str]:
     """The fields without which there is no item. Whole conversations hold both prompt and response."""
     if kind == "single":
         whole = plain_name(found.get("prompt", "")) in CONVERSATIONS
-        needed = ["prompt"] if whole else ["prompt", "response"]
+        needed = [] if whole else ["response"]
     else:
-        whole = plain_name(found.get("response_a", "")).startswith("conversation")
-        needed = ["response_a", "response_b"] if whole else ["prompt", "response_a", "response_b"]
-    return [field for field in needed if field not in found]
+        needed = ["response_a", "response_b"]
+    absent = [field for field in needed if field not in found]
+    # Responses alone will do, but whoever must name them will want to name the prompt too.
+    return ["prompt", *absent] if absent and "prompt" not in found else absent
 
 
 def check_columns(
@@ -102,6 +103,8 @@ class ItemReader:
         self, kind: str, columns: Mapping[str, str], *, flat: bool, taken: Sequence[str] = ()
     ) -> None:
         self._flat = flat
+        self._has_prompts = "prompt" in columns
+        self._notes: dict[str, None] = {}
         self._single = kind == "single"
         self._responses = ["response"] if self._single else ["response_a", "response_b"]
         sided = (
@@ -129,6 +132,10 @@ class ItemReader:
         )
         item_id = cells.name(given_id, "the id") or hashlib.sha256(to_json(stored)).hexdigest()[:16]
         return (checked_id(item_id), *stored, *forms, self._metadata(row))
+
+    def notes(self) -> list[str]:
+        """What the user should know about the rows read so far."""
+        return list(self._notes)
 
     def _all_plain(self, *texts: Any) -> bool:
         """Most rows hold only good text, and need none of the work in `_texts`."""
@@ -160,7 +167,12 @@ class ItemReader:
             return split_conversations([prompt])
         if prompt is None and all(isinstance(response, list) for response in responses):
             return split_conversations([response for response in responses if isinstance(response, list)])
-        if prompt is None or cells.blank(prompt):
+        if not self._has_prompts:
+            prompt = ""
+            self._notes["The items have no prompt. If a column holds it, name it (--map prompt=COLUMN)."] = (
+                None
+            )
+        elif prompt is None or cells.blank(prompt):
             raise EyetoeyeError("it has no prompt")
         if None in responses:
             raise EyetoeyeError(f"it has no {self._responses[responses.index(None)]}")

@@ -84,7 +84,7 @@ def _variables(
     texts: dict[str, Content | None] = {
         "tools": json.dumps(item.tools, ensure_ascii=False) if item.tools else None,
         "context": item.context,
-        "prompt": item.prompt,
+        "prompt": item.prompt or None,
         "reference": item.reference,
         **dict(zip(("response_a", "response_b") if pairwise else ("response",), shown, strict=True)),
     }

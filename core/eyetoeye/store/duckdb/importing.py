@@ -148,7 +148,7 @@ def _with_spoken_texts() -> str:
 
 
 def _derived() -> dict[str, str]:
-    columns = {"cluster": "md5_number_lower(coalesce(new.prompt, new.id))"}
+    columns = {"cluster": "md5_number_lower(coalesce(nullif(new.prompt, ''), new.id))"}
     for side in "ab":
         text, words = f"new.lines_{side}", f"new.words_{side}"
         marks = (
@@ -194,7 +194,7 @@ def _cluster_by_context(cursor: Cursor, study_id: int) -> None:
             WITH given AS (
                 SELECT key, md5(prompt) AS prompt, md5(context) AS context, model_a, model_b,
                     md5_number_lower(prompt) AS whole, md5_number_lower(md5(prompt) || context) AS part
-                FROM items WHERE study_id = {study_id} AND context IS NOT NULL
+                FROM items WHERE study_id = {study_id} AND context IS NOT NULL AND prompt <> ''
                     AND md5(prompt) IN (SELECT md5(prompt) FROM staged_items WHERE context IS NOT NULL)
             ), instructions AS (
                 SELECT prompt

@@ -11,7 +11,7 @@ export function cardView(card, rubric, html) {
   const turns = (list) => list.map((turn) => turnView(turn, html));
   const paired = card.responses.length > 1;
   const given = [
-    panel("prompt", "Prompt", turns(card.prompt)),
+    card.prompt.length && panel("prompt", "Prompt", turns(card.prompt)),
     card.reference.length && panel("reference", "Reference", turns(card.reference)),
     card.context.length && panel("context", "Context", turns(card.context)),
     card.tools.length && panel("tools", "Tools", card.tools.map(callView)),

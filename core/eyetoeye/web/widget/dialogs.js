@@ -56,7 +56,7 @@ export class Dialogs {
       session.goTo(session.deck.trail.indexOf(card));
     };
     const said = card.skipped ? ["skipped"] : choicesInWords(session.rubric.criteria, card.choices);
-    const snippet = card.prompt.at(-1)?.text.slice(0, SNIPPET_LENGTH);
+    const snippet = (card.prompt.at(-1) ?? card.responses[0].at(-1))?.text.slice(0, SNIPPET_LENGTH);
     const label = [el("span.snippet", {}, snippet), card.flagged && el("span.badge", {}, "flagged"), ...said];
     return el("li", {}, button(label, null, open));
   }
