@@ -5,6 +5,7 @@ from itertools import islice
 from typing import IO, Any
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 from pydantic_core import from_json, to_json
 
@@ -14,6 +15,7 @@ from eyetoeye.files.grid import Row, Rows
 from eyetoeye.files.output import ColumnType, Output
 
 _BATCH_ROWS = 1000
+_VALUE_BYTES = 8
 _GROUP_BYTES = 32 * limits.MB
 _TYPES: dict[ColumnType, pa.DataType] = {
     "text": pa.string(),
@@ -29,10 +31,7 @@ _TYPES: dict[ColumnType, pa.DataType] = {
 def read(stream: IO[bytes], advance: Callable[[float], None]) -> Rows:
     try:
         file = pq.ParquetFile(stream, buffer_size=limits.MB, pre_buffer=False)
-        groups = map(file.metadata.row_group, range(file.num_row_groups))
-        limits.check_size(
-            sum(group.total_byte_size for group in groups), limits.FILE_BYTES, "Unpacked, a file"
-        )
+        _check_limits(stream, file.metadata)
         number = 0
         for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
             advance(number / file.metadata.num_rows)
@@ -40,6 +39,35 @@ def read(stream: IO[bytes], advance: Callable[[float], None]) -> Rows:
             number += batch.num_rows
     except (pa.ArrowException, OSError, ValueError) as error:
         raise EyetoeyeError(f"It is not a whole Parquet file: {error}") from None
+
+
+def _check_limits(stream: IO[bytes], metadata: pq.FileMetaData) -> None:
+    """Refuses a file before any row is made. Its stated sizes count a repeated value only once."""
+    if len(metadata.schema.to_arrow_schema()) > limits.COLUMNS:
+        raise EyetoeyeError(f"It has more than {limits.COLUMNS:,} columns.")
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    chunks = [group.column(number) for group in groups for number in range(group.num_columns)]
+    limits.check_unpacked(sum(max(c.total_uncompressed_size, _VALUE_BYTES * c.num_values) for c in chunks))
+    texts = [chunk for chunk in chunks if chunk.physical_type == "BYTE_ARRAY" and chunk.has_dictionary_page]
+    if sum(chunk.total_uncompressed_size * chunk.num_values for chunk in texts) <= limits.FILE_BYTES:
+        return
+    paths = list({chunk.path_in_schema for chunk in texts})
+    file = pq.ParquetFile(
+        stream, read_dictionary=paths, buffer_size=limits.MB, pre_buffer=False, arrow_extensions_enabled=False
+    )
+    size = 0
+    for group in range(len(groups)):
+        for batch in file.iter_batches(_BATCH_ROWS, [group], paths, use_threads=False):
+            size += sum(map(_unpacked_size, batch.columns))
+            limits.check_unpacked(size)
+
+
+def _unpacked_size(array: pa.Array) -> int:
+    if isinstance(array, pa.DictionaryArray):
+        return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
+    if isinstance(array, pa.StructArray):
+        return sum(map(_unpacked_size, array.flatten()))
+    return _unpacked_size(array.values) if hasattr(array, "values") else int(array.nbytes)
 
 
 def _rows(batch: pa.RecordBatch) -> Iterator[Row]:

@@ -79,7 +79,7 @@ class Table:
         size = file.seek(0, io.SEEK_END)
         limits.check_size(size, limits.FILE_BYTES, "A file")
         self.fraction = lambda number: file.tell() / size
-        stream = cast(IO[bytes], _Unpacked(fileobj=file)) if _start_of(file).startswith(b"\x1f\x8b") else file
+        stream = limits.unzipped(file) if _start_of(file).startswith(b"\x1f\x8b") else file
         start, ending = _start_of(stream), Path(self.name.lower().removesuffix(".gz")).suffix
         if start.startswith(b"\xd0\xcf\x11\xe0"):
             raise EyetoeyeError(
@@ -107,12 +107,6 @@ class Table:
         finally:
             if not text.closed:
                 text.detach()  # Or it would close a file that is the caller's.
-
-
-class _Unpacked(gzip.GzipFile):
-    def read1(self, size: int = -1) -> bytes:
-        limits.check_size(self.tell(), limits.FILE_BYTES, "Unpacked, a file")
-        return super().read1(size)
 
 
 def _start_of(stream: IO[bytes]) -> bytes:
