@@ -2,9 +2,11 @@ import streamlit as st
 
 from eyetoeye.api.base import counts
 from eyetoeye.api.study import Study
+from eyetoeye.api.teamwork import correctable_kinds
 from eyetoeye.model.figure import counted
 from eyetoeye.resources import PAGES
 from eyetoeye.web.rubric import rubric_editor
+from eyetoeye.web.transfer.import_columns import KINDS
 from eyetoeye.web.ui import (
     command,
     current_study,
@@ -33,6 +35,30 @@ def confirm_deletion(study: Study) -> None:
         st.switch_page(PAGES / "home.py", query_params={})
 
 
+def correct_kind(study: Study) -> None:
+    kinds = correctable_kinds(study)
+    if not kinds:
+        return
+    st.subheader("Imported raters", anchor=False)
+    st.write("If a judge came in as a person, or the other way round, correct it here. All figures follow.")
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        rater = st.selectbox("Rater", kinds, key=f"kind:{study.name}", width=240)
+        now = kinds[rater]
+        kind = st.selectbox(
+            "Is",
+            KINDS,
+            list(KINDS).index(now),
+            KINDS.__getitem__,
+            f"kind:{study.name}:{rater}:{now}",
+            width=165,
+        )
+        change = st.button("Correct the kind", disabled=kind == now)
+    if change:
+        with errors_shown():
+            study.set_kind(rater, kind)
+            rerun_saying(f"{plain(rater)} now counts as {KINDS[kind].lower()}.")
+
+
 heading("Settings", "The study's rubric, and where its data lives.")
 study = current_study()
 
@@ -47,6 +73,8 @@ if st.button("Save the rubric", type="primary", disabled=edited is None) and edi
     with errors_shown():
         study.change_task(edited)
         rerun_saying("The rubric is saved. People see it from their next item.")
+
+correct_kind(study)
 
 st.subheader("Database", anchor=False)
 st.write("All studies live in this file:")

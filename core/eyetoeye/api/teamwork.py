@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from eyetoeye.api.base import StudyBase, located
+from eyetoeye.model.label import RaterKind
 from eyetoeye.model.plan import Plan
 from eyetoeye.store import labels
 from eyetoeye.store.queue import plans
@@ -31,6 +32,18 @@ class Teamwork(StudyBase):
     def include(self, rater: str) -> None:
         """Undo `exclude`."""
         labels.set_excluded(self._store, self._id, rater, False)
+
+    def set_kind(self, rater: str, kind: RaterKind) -> None:
+        """Correct an imported rater's kind to "human", "judge" or "gold". All figures follow.
+
+        A judge's failed calls are dropped, since a blank from a person or from gold is no label.
+        """
+        labels.set_kind(self._store, self._id, rater, kind)
+
+
+def correctable_kinds(study: StudyBase) -> dict[str, RaterKind]:
+    """The present kind of each rater that `set_kind` accepts."""
+    return {rater.name: rater.kind for rater in labels.correctable(*located(study))}
 
 
 def work_done(study: StudyBase) -> "pd.DataFrame":

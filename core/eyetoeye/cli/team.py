@@ -1,6 +1,6 @@
 """Commands for people, and for who labels what."""
 
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -77,3 +77,17 @@ def exclude(
     chosen = open_study(context, study)
     (chosen.include if undo else chosen.exclude)(name)
     print(f"{name}'s labels {'count again' if undo else 'are excluded from the figures'}.")
+
+
+@commands.command()
+def kind(
+    context: typer.Context,
+    study: StudyName,
+    rater: Annotated[str, typer.Argument(metavar="RATER", help="A rater whose labels were imported.")],
+    kind: Annotated[
+        Literal["human", "judge", "gold"], typer.Argument(metavar="KIND", help="human, judge or gold.")
+    ],
+) -> None:
+    """Correct a rater's kind, such as a judge that was imported as a person."""
+    open_study(context, study).set_kind(rater, kind)
+    print(f"{rater}'s labels now count as {kind} labels.")

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from typing import get_args
 
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.label import HUMANS, Label, Rater, RaterKind, check_kind
@@ -55,6 +56,62 @@ def raters(db: Database, study_id: int) -> list[Rater]:
 def set_excluded(db: Database, study_id: int, name: str, excluded: bool) -> None:
     _update_rater(db, study_id, name, "excluded", excluded)
     db.mark_queue_stale(study_id)
+
+
+@operation
+def set_kind(db: Database, study_id: int, name: str, kind: RaterKind) -> None:
+    """Leaves the labels as an import under that kind would have stored them."""
+    if kind not in get_args(RaterKind):
+        raise unknown("kind of rater", kind, get_args(RaterKind))
+    with db.write(study_id) as cursor:
+        known = {rater.name: rater for rater in study_raters(cursor, study_id)}
+        if name not in known:
+            raise unknown("rater", name, known)
+        rater = known[name]
+        if rater.kind == kind:
+            return
+        if reason := _fixed_kinds(cursor, study_id).get(name):
+            raise EyetoeyeError(f"The kind of {name!r} cannot change, since {reason}.")
+        cursor.execute("UPDATE raters SET kind = ?, settings = '{}' WHERE id = ?", [kind, rater.id])
+        # Only a judge has failed calls or tuning items, and only a person's labels have a stream.
+        cursor.execute("DELETE FROM labels WHERE rater_id = ? AND value IS NULL", [rater.id])
+        cursor.execute("DELETE FROM tuning_items WHERE rater_id = ?", [rater.id])
+        before, after = (None, "imported") if kind == "human" else ("imported", None)
+        cursor.execute(
+            "UPDATE labels SET stream = ? WHERE rater_id = ? AND stream IS NOT DISTINCT FROM ?",
+            [after, rater.id, before],
+        )
+    db.mark_queue_stale(study_id)
+
+
+def _fixed_kinds(cursor: Cursor, study_id: int) -> dict[str, str]:
+    """The raters whose kind is beyond doubt, each with the reason."""
+    reasons = {
+        "only a judge labels in two orders or several runs": """kind = 'judge' AND id IN (
+            SELECT rater_id FROM labels WHERE study_id = $1 GROUP BY rater_id, item_key, criterion
+            HAVING max(repeat) > 0 OR min(shown_first) <> max(shown_first))""",
+        "its labels come from an experiment": "kind = 'gold' AND $1 IN (SELECT study_id FROM experiments)",
+        "they are invited to this study": """kind = 'human'
+            AND name IN (SELECT person FROM memberships WHERE study_id = $1)""",
+        "they label here": "id IN (SELECT rater_id FROM assignments WHERE study_id = $1)",
+        "it is a judge that runs here": "id IN (SELECT rater_id FROM judges)",
+    }
+    fixed = {}
+    for reason, condition in reasons.items():
+        cursor.execute(f"SELECT name FROM raters WHERE study_id = $1 AND {condition}", [study_id])
+        fixed |= {name: reason for (name,) in cursor.fetchall()}
+    for rater in study_raters(cursor, study_id):
+        if isinstance(members := rater.settings.get("members"), list):
+            fixed |= dict.fromkeys(map(str, members), f"it sits on the panel {rater.name!r}")
+    return fixed
+
+
+@operation
+def correctable(db: Database, study_id: int) -> list[Rater]:
+    """The raters whose kind can be corrected."""
+    with db.read() as cursor:
+        fixed = _fixed_kinds(cursor, study_id)
+        return [rater for rater in study_raters(cursor, study_id) if rater.name not in fixed]
 
 
 @operation

@@ -17,7 +17,7 @@ Options = dict[str, Any]
 
 _TITLES = {"item_id": "Item id", "response_a": "Response A", "response_b": "Response B"}
 _TITLES |= {"model_a": "Model A", "model_b": "Model B"}
-_KINDS = {"human": "A person", "judge": "A judge", "gold": "Gold"}
+KINDS: dict[RaterKind, str] = {"human": "A person", "judge": "A judge", "gold": "Gold"}
 _LABEL_FIELDS = ("rater", "kind", "criterion", "value", "rationale", "shown_first")
 _LONG, _WIDE, _NONE = "A row for each label", "A column for each rater", "No labels"
 _WIDTH = 165
@@ -45,7 +45,7 @@ def _column_boxes(
 def _kind_box(label: str, rater: str, key: str) -> RaterKind | None:
     kinds: tuple[RaterKind, ...] = get_args(RaterKind)
     index = 0 if usual_kind(rater) else None
-    return st.selectbox(label, kinds, index, format_func=_KINDS.__getitem__, key=key, width=_WIDTH)
+    return st.selectbox(label, kinds, index, format_func=KINDS.__getitem__, key=key, width=_WIDTH)
 
 
 def item_options(preview: Preview, task: Task, key: str) -> Options:
@@ -148,8 +148,8 @@ def _tool_options(preview: Preview, task: Task, columns: Mapping[str, str], key:
         rater, usual = preview.unnamed
         with st.container(horizontal=True):
             options["rater"] = st.text_input("Who chose", rater, key=f"{key}:who", width=_WIDTH)
-            kinds = sorted(_KINDS, key=lambda kind: kind != usual)
+            kinds = sorted(KINDS, key=lambda kind: kind != usual)
             options["kind"] = st.selectbox(
-                "That is", kinds, format_func=_KINDS.__getitem__, key=f"{key}:is", width=_WIDTH
+                "That is", kinds, format_func=KINDS.__getitem__, key=f"{key}:is", width=_WIDTH
             )
     return options
