@@ -65,6 +65,10 @@ class ImportResult(Record):
     known_items: int = 0
     """Rows that added nothing, since the study or an earlier row had them already."""
     known_labels: int = 0
+    labels_by_rater: dict[str, int] = Field(default_factory=dict)
+    """The labels in the file's good rows, new or known."""
+    replaced: dict[str, int] = Field(default_factory=dict)
+    """By rater, the study's labels that no longer count, since the file gave a later one."""
     empty_values: int = 0
     """People's or gold rows without a value, which are no labels."""
     skipped: int = 0
@@ -79,6 +83,10 @@ class ImportResult(Record):
     def __str__(self) -> str:
         added = _both(self.items, self.labels)
         sentences = [f"{'Would add' if self.dry_run else 'Added'} {added or 'nothing'}."]
+        if self.replaced:
+            whose = _listed([f"{name} ({n:,})" for name, n in self.replaced.items()])
+            labels = counted(sum(self.replaced.values()), "label")
+            sentences.append(f"{'Would replace' if self.dry_run else 'Replaced'} {labels} from {whose}.")
         if known := _both(self.known_items, self.known_labels):
             sentences.append(f"Already there: {known}.")
         if self.empty_values:
@@ -94,9 +102,12 @@ class ImportResult(Record):
             lines.append(f"Columns: {', '.join(renamed)}.")
         for kind, title in (("human", "People"), ("judge", "Judges"), ("gold", "Gold")):
             if names := [name for name, its_kind in self.raters.items() if its_kind == kind]:
-                more = f" and {len(names) - 12:,} more" if len(names) > 12 else ""
-                lines.append(f"{title}: {', '.join(names[:12])}{more}.")
+                lines.append(f"{title}: {_listed(names)}.")
         return lines
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(names[:12]) + (f" and {len(names) - 12:,} more" if len(names) > 12 else "")
 
 
 def _both(items: int, labels: int) -> str:

@@ -22,6 +22,7 @@ from eyetoeye.store.access import operation
 from eyetoeye.store.duckdb import screening
 from eyetoeye.store.duckdb.attaching import literal
 from eyetoeye.store.duckdb.database import Database
+from eyetoeye.store.duckdb.quotes import screen_quotes
 from eyetoeye.store.labels import rater_id, study_raters
 from eyetoeye.store.studies import study_row
 
@@ -66,21 +67,35 @@ def add_staged(db: Database, study_id: int, staged: Staged) -> ImportResult:
 
 def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
     def view(name: str, place: str = "file_row_number") -> None:
-        path = literal(glob.escape(str(staged.folder / f"{name}.parquet")))
+        path = literal(glob.escape(str(staged.folder / f"{name.partition('_')[2]}.parquet")))
         cursor.execute(
-            f"CREATE OR REPLACE TEMP VIEW staged_{name} AS SELECT *, {place} AS n FROM read_parquet({path})"
+            f"CREATE OR REPLACE TEMP VIEW {name} AS SELECT *, {place} AS n FROM read_parquet({path})"
         )
 
-    view("items")
-    view("labels")
+    for name in ("staged_items", "staged_quotes", "given_labels"):
+        view(name)
+    cursor.execute("CREATE TEMP VIEW staged_labels AS FROM given_labels")
+    screening.screen_items(cursor, study_id)
+    turned = screen_quotes(cursor, study_id, staged.task)
     # In our own exports the last row counts, whatever times were once imported with them.
     own = staged.verbatim or "saw_judge" in staged.found.columns
     if not own and staged.raters and screening.out_of_order(cursor):
-        view("labels", "row_number() OVER (ORDER BY created_at NULLS LAST, file_row_number)")
-    screening.screen_items(cursor, study_id)
+        view("given_labels", "row_number() OVER (ORDER BY created_at NULLS LAST, file_row_number)")
     screening.screen_labels(cursor, study_id, staged.create_items, staged.verbatim)
     result = _result(cursor, staged.found)
     notes = list(result.notes)
+    if turned:
+        notes.append(
+            f"The sides are swapped in {counted(turned, 'row')}. "
+            "Their labels are turned, so that each stays with its response."
+        )
+    stored = {rater.name for rater in study_raters(cursor, study_id)}
+    replaced = screening.replaced(cursor, study_id) if result.labels and stored & result.raters.keys() else {}
+    if replaced:
+        notes.append(
+            "Replaced labels stay in the history. If the file's raters only share a name with the study's, "
+            "give them another (--rater NAME)."
+        )
     if not staged.verbatim and result.labels > 1 and (overruled := screening.overruled_in_file(cursor)):
         notes.append(
             f"Replaced by a later one for the same item and rater: {counted(overruled, 'label')}. "
@@ -91,7 +106,7 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
             f"Not applied: {counted(changed, 'label')} that the study had before and that changed since. "
             "To apply such a row, give it a new rationale."
         )
-    return result.model_copy(update={"notes": tuple(notes)})
+    return result.model_copy(update={"notes": tuple(notes), "replaced": replaced})
 
 
 def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:
@@ -125,6 +140,7 @@ def _result(cursor: Cursor, found: ImportResult) -> ImportResult:
         "labels": labels,
         "known_items": known,
         "known_labels": good_labels - labels,
+        "labels_by_rater": screening.labels_by_rater(cursor) if good_labels else {},
         "skipped": found.skipped + bad,
         "bad_rows": tuple(sorted(bad_rows, key=lambda each: each.row)[:MOST_LISTED]),
     }

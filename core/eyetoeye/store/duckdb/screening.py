@@ -98,7 +98,7 @@ def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: b
         INSERT INTO bad_rows
         SELECT row, 'the study has no item ''' || id
             || '''; import it, or have it created (--create-items)'
-        FROM strays WHERE NOT {create_items}"""
+        FROM strays ANTI JOIN bad_rows USING (row) WHERE NOT {create_items}"""
     )
     chosen = "SELECT n FROM staged_labels" if verbatim else _unseen_labels(study_id)
     cursor.execute(f"CREATE TEMP TABLE new_labels AS {chosen}")
@@ -135,6 +135,30 @@ def changed_since(cursor: Cursor, study_id: int) -> int:
             AND slot NOT IN (SELECT hash({_SLOT}) FROM staged_labels SEMI JOIN new_labels USING (n))"""
     )
     return int(cursor.fetchall()[0][0])
+
+
+def replaced(cursor: Cursor, study_id: int) -> dict[str, int]:
+    """By rater, how many of the labels that count now the new ones replace. A failed call is no loss."""
+    cursor.execute(
+        f"""SELECT rater, count(*) FROM (
+            SELECT items.id AS item_id, rater, criterion, repeat, shown_first
+            FROM current_labels JOIN items ON key = item_key
+            WHERE current_labels.study_id = {study_id} AND value IS NOT NULL
+        ) old SEMI JOIN (FROM staged_labels SEMI JOIN new_labels USING (n)) new
+            ON old.item_id = new.item_id AND old.rater = new.rater AND old.criterion = new.criterion
+            AND old.repeat = new.repeat
+            AND (NOT is_judge OR coalesce(old.shown_first = new.shown_first, true))
+        GROUP BY rater ORDER BY count(*) DESC, rater"""
+    )
+    return dict(cursor.fetchall())
+
+
+def labels_by_rater(cursor: Cursor) -> dict[str, int]:
+    cursor.execute(
+        """SELECT rater, count(*) FROM staged_labels ANTI JOIN bad_rows USING (row)
+        GROUP BY rater ORDER BY min(n)"""
+    )
+    return dict(cursor.fetchall())
 
 
 def _stored_labels(study_id: int) -> str:
