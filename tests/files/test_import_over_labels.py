@@ -41,7 +41,7 @@ def test_a_second_label_studio_install_is_announced(workspace, shared):
     study = new_study(workspace, "rating-5")
     study.import_items(shared / "other-tools" / "ls-two-installs-1.json")
     second = study.import_items(shared / "other-tools" / "ls-two-installs-2.json", dry_run=True)
-    assert second.replaced == {"annotator-1": 3}
+    assert second.replaced == {"annotator-1": 2}  # The third label is the same in both.
 
 
 @pytest.mark.parametrize(
