@@ -6,10 +6,11 @@ from contextlib import suppress
 from datetime import date, time
 from typing import Any
 
-from pydantic_core import PydanticSerializationError, from_json, to_json
+from pydantic_core import PydanticSerializationError, to_json
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
+from eyetoeye.files.structures import parsed as parsed
 from eyetoeye.model.item import Content, Message
 
 _ROLES = ("system", "developer", "user", "assistant", "tool", "function")
@@ -80,14 +81,6 @@ def _check_nesting(value: Any, field: str) -> None:
         if not level:
             return
     raise EyetoeyeError(f"{field} is nested more than {limits.NESTING} deep")
-
-
-def parsed(value: Any) -> Any:
-    """The list or object that a flat cell spells in JSON, or else the cell."""
-    if isinstance(value, str) and value.startswith(("[", "{")):
-        with suppress(ValueError):
-            return from_json(value)
-    return value
 
 
 def content(value: Any, field: str, *, flat: bool) -> Content:

@@ -57,6 +57,7 @@ class Entries:
     ) -> None:
         self._table, self._task, self._reading = table, task, reading
         self._check_fields()
+        table.follow([*reading.columns.values(), *reading.wide])
         self._tool = recognise(table)
         self._question_names = _question_names(task, reading.columns)
         self._labels = LabelReader(task, reading, raters)
@@ -188,6 +189,7 @@ class Entries:
 
     def _notes(self) -> list[str]:
         notes = [f"Read as {self._tool.title}."] if self._tool else []
+        notes += self._tool.notes if self._tool else []
         notes += self._items.notes() if self._items else []
         if self._table.encoding == "cp1252":
             notes.append("Read as Windows-1252. If accents look wrong, name the encoding (--encoding).")

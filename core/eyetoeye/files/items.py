@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files import cells, limits
+from eyetoeye.files import cells, limits, paths
 from eyetoeye.files.columns import (
     CONVERSATIONS,
     ITEM_NAMES,
@@ -113,6 +113,7 @@ class ItemReader:
         fields = ["id", "prompt", *sided, "reference", "context", "tools"]
         self._columns: list[Any] = [field and columns.get(field) for field in fields]
         self._taken = {*columns.values(), *taken}
+        self._paths = sorted(column for column in self._taken if "." in column)
         # A sheet whose headings have capitals gives the same fields as one whose headings have none.
         self._lower = flat and not columns.get("prompt", "prompt").islower()
 
@@ -187,6 +188,8 @@ class ItemReader:
 
     def _metadata(self, row: Row) -> str:
         found = {key: value for key, value in row.items() if key not in self._taken}
+        for path in self._paths:
+            found = paths.without(found, path) or {}
         if not found:
             return "{}"
         if self._lower and len(lower := {key.lower(): value for key, value in found.items()}) == len(found):

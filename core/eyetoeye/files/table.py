@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import delimited, frames, json_rows, limits, parquet
 from eyetoeye.files.grid import Row, Rows
+from eyetoeye.files.paths import value_at
 from eyetoeye.files.text import as_text, lines
 
 if TYPE_CHECKING:
@@ -31,6 +32,8 @@ class Table:
         self.is_file = file_name is not None
         self.columns: list[str] = []
         self.head: list[Row] = []
+        self.paths: list[str] = []
+        """The columns that `follow` has added."""
         self.encoding: str | None = None
         self.flat = False
         """Whether cells cannot nest, so that messages come as JSON text and a missing value as ""."""
@@ -56,6 +59,26 @@ class Table:
         if top and not self.head:
             raise EyetoeyeError(f"Cannot read row {top[0][0]} of {self.name}: {top[0][1]}.")
         self._rows = chain(top, rows)
+
+    def follow(self, names: Iterable[str]) -> None:
+        """Make a column of each name that is a path to something in the head."""
+        paths = [
+            name
+            for name in dict.fromkeys(names)
+            if "." in name
+            and name not in self.columns
+            and any(value_at(row, name) is not None for row in self.head)
+        ]
+        if not paths:
+            return
+
+        def widened(row: Row) -> Row:
+            return row | {path: value_at(row, path) for path in paths}
+
+        self.paths += paths
+        self.columns += paths
+        self.head = [widened(row) for row in self.head]
+        self._rows = ((number, widened(row) if isinstance(row, dict) else row) for number, row in self._rows)
 
     def _explained(self, rows: Rows) -> Rows:
         try:

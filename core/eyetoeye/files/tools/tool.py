@@ -20,6 +20,8 @@ class Tool(ABC):
 
     def __init__(self, table: Table) -> None:
         self._table = table
+        self.notes: dict[str, None] = {}
+        """What the user should know about the rows split so far."""
 
     @staticmethod
     @abstractmethod
@@ -31,7 +33,8 @@ class Tool(ABC):
     def split(self, row: Row, questions: set[str]) -> Entry:
         """`questions` are the plain names that are known to be questions and not fields."""
         try:
-            return self._split(row, questions)
+            fields, votes = self._split(row, questions)
         except (KeyError, TypeError, AttributeError, IndexError) as error:
             cause = f"it has no {error}" if isinstance(error, KeyError) else "a part has the wrong type"
             raise EyetoeyeError(f"it is not in the form of {self.title}: {cause}") from None
+        return fields | {path: row[path] for path in self._table.paths}, votes
