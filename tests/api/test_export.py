@@ -49,7 +49,7 @@ def test_no_cell_runs_as_a_formula_and_negative_numbers_stay_numbers(workspace, 
     study.import_labels([{"item_id": 0, "rater": "=ann", "value": -2, "rationale": "=2"}])
     for form in ("wide", "labels"):
         study.export(tmp_path / "out.csv", form)
-        with (tmp_path / "out.csv").open(newline="") as file:
+        with (tmp_path / "out.csv").open(newline="", encoding="utf-8-sig") as file:
             cells = {cell for row in csv.reader(file) for cell in row}
         assert {cell for cell in cells if re.match(r"\s*[-=+@]", cell)} == (
             {"-2"} if form == "labels" else {"-2.0", "-0.5"}
@@ -150,7 +150,7 @@ def test_the_wide_table_has_consensus_shares_judges_and_gold_without_excluded_pe
 
 
 def test_each_training_format_has_its_trainers_shape(workspace):
-    study, tools = new_study(workspace, "pairwise"), [{"name": "t"}]
+    study, tools = new_study(workspace, "pairwise"), [{"type": "function", "function": {"name": "t"}}]
     study.import_items([{"id": 1, "prompt": "q", "response_a": "bad", "response_b": "good", "context": "c"}])
     study.import_labels([{"item_id": 1, "rater": "ann", "value": "b"}])
     prompt = [{"role": "system", "content": "c"}, {"role": "user", "content": "q"}]
@@ -159,7 +159,7 @@ def test_each_training_format_has_its_trainers_shape(workspace):
     def bare(form, **options):
         return rows(study.to_frame(form, bare=True, **options))
 
-    assert bare("dpo") == [{"prompt": "c\n\nq", "chosen": "good", "rejected": "bad"}]
+    assert bare("dpo") == [{"prompt": "c\n\nq\n\n", "chosen": "good", "rejected": "bad"}]
     assert bare("dpo", conversational=True) == [{"prompt": prompt, "chosen": good, "rejected": bad}]
     assert rows(study.to_frame("kto"), "completion", "label") == [("good", True), ("bad", False)]
     assert bare("chat") == [{"messages": prompt + good}]

@@ -145,6 +145,9 @@ def export(
             help="dpo and kto: write chat messages, or plain text. Default: plain, if every item is.",
         ),
     ] = None,
+    text_arguments: Annotated[
+        bool, typer.Option("--text-arguments", help="Tools' arguments as JSON text, as OpenAI takes them.")
+    ] = False,
     bare: Annotated[bool, typer.Option("--bare", help="No id or source in a training set's rows.")] = False,
     pseudonymise: Annotated[bool, typer.Option("--pseudonymise", help="Call people person-1, ...")] = False,
     history: Annotated[bool, typer.Option("--history", help="Also labels that were replaced.")] = False,
@@ -160,6 +163,7 @@ def export(
         where=pairs("--where", where),
         good=good,
         conversational=conversational,
+        text_arguments=text_arguments,
         bare=bare,
         pseudonymise=pseudonymise,
         history=history,

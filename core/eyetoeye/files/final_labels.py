@@ -3,11 +3,13 @@
 Judges' labels, gold and the majority are the report's. Arrays follow the sheet's items, with NaN for none.
 """
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
+import pyarrow as pa
 
 from eyetoeye.errors import unknown
 from eyetoeye.files.output import Columns
@@ -37,14 +39,24 @@ class FinalLabels:
             decides = (self.source < 0) & (self.votes > 0 if source == HUMANS else known(offered[source]))
             self.value[decides], self.source[decides] = offered[source][decides], place
 
-    def provenance(self, item: int) -> tuple[str | None, str | None]:
-        """The kind of rater whose label counts, and that rater's name."""
-        if self.source[item] < 0:
-            return None, None
-        source = self.sources[self.source[item]]
-        if source == GOLD:
-            return "gold", self._sheet.raters[self._gold_rater[item]].name
-        return "human" if source == HUMANS else "judge", source
+    def provenance(self, items: Array) -> tuple[pa.Array, pa.Array]:
+        """For each of `items`, the kind of rater whose label counts, and that rater's name."""
+        source = self.source[items]
+        kinds = [{GOLD: "gold", HUMANS: "human"}.get(name, "judge") for name in self.sources]
+        names = [*self.sources, *(rater.name for rater in self._sheet.raters)]
+        rater = np.where(self._from_gold[items], len(self.sources) + self._gold_rater[items], source)
+        return _named(kinds, source, source < 0), _named(names, rater, source < 0)
+
+    @cached_property
+    def _from_gold(self) -> Array:
+        return np.isin(self.source, [place for place, name in enumerate(self.sources) if name == GOLD])
+
+    def overruled(self, among: Array) -> Counter[str]:
+        """By gold rater, the items on which its label counts although the people's consensus differs."""
+        if HUMANS not in self.sources:
+            return Counter()
+        differ = among & self._from_gold & (np.abs(self.value - self.consensus) > self._sheet.slack)
+        return Counter(self._sheet.raters[rater].name for rater in self._gold_rater[differ])
 
     @cached_property
     def _gold_rater(self) -> Array:
@@ -92,19 +104,20 @@ class FinalLabels:
         columns |= {"label_source": "text", "label_rater": "text"}
         return {f"{self.criterion.name}_{name}": kind for name, kind in columns.items()}
 
-    def wide_cells(self, item: int) -> dict[str, object]:
-        shares = [_number(shares[item]) for shares in self._shares.values()]
-        values = [self._stored(values[item]) for values in self._values.values()]
-        cells = [int(self.votes[item]), *shares, *values, *self.provenance(item)]
+    def wide_cells(self, items: Array) -> dict[str, pa.Array]:
+        shares = [pa.array(shares[items], from_pandas=True) for shares in self._shares.values()]
+        values = [self._stored(values[items]) for values in self._values.values()]
+        cells = [pa.array(self.votes[items].astype(int)), *shares, *values, *self.provenance(items)]
         return dict(zip(self.wide_columns, cells, strict=True))
 
-    def _stored(self, value: float) -> str | float | None:
-        number = _number(value)
-        return number if number is None or self.criterion.numeric else self.criterion.classes[int(number)]
+    def _stored(self, values: Array) -> pa.Array:
+        if self.criterion.numeric:
+            return pa.array(values, from_pandas=True)
+        return _named(self.criterion.classes, np.nan_to_num(values).astype(int), ~known(values))
 
 
-def _number(value: float) -> float | None:
-    return None if value != value else float(value)
+def _named(names: Sequence[str], places: Array, missing: Array) -> pa.Array:
+    return pa.array(names, pa.string()).take(pa.array(places, mask=missing))
 
 
 class Sieve:

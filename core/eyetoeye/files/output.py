@@ -4,11 +4,23 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
+import pyarrow as pa
+
+from eyetoeye.files.pages import JSON, rows_of
 from eyetoeye.model.transfer import ExportResult
 
 ColumnType = Literal["text", "value", "integer", "number", "boolean", "time", "json"]
 """`value` is a label's value: text, which a spreadsheet should take as a number where it is one."""
 Columns = dict[str, ColumnType]
+ARROW_TYPES: dict[ColumnType, pa.DataType] = {
+    "text": pa.string(),
+    "value": pa.string(),
+    "integer": pa.int64(),
+    "number": pa.float64(),
+    "boolean": pa.bool_(),
+    "time": pa.timestamp("us", "UTC"),
+    "json": JSON,
+}
 
 
 @dataclass(frozen=True)
@@ -16,7 +28,12 @@ class Output:
     result: ExportResult
     columns: Callable[[], Columns]
     """May take a pass over the metadata, which a preview and JSON do without."""
-    rows: Callable[[], Iterator[dict[str, Any]]]
+    pages: Callable[[], Iterator[pa.Table]]
+    """None is empty. Each has only the columns, and the types, that its own rows need."""
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        for page in self.pages():
+            yield from rows_of(page)
 
 
 LABEL_COLUMNS: Columns = {
@@ -45,4 +62,5 @@ FLAG_COLUMNS: Columns = {
     "skipped": "boolean",
     "note": "text",
     "changed_at": "time",
+    "shown_first": "text",
 }

@@ -1,20 +1,24 @@
 """Training sets: TRL's DPO and KTO, OpenAI's preference format, and chat fine-tuning."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
+import pyarrow as pa
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files.chat_forms import trainable, with_context, wrapped_tools
 from eyetoeye.files.final_labels import FinalLabels, Sieve
-from eyetoeye.files.grid import Row
-from eyetoeye.files.output import Columns, ColumnType
-from eyetoeye.model.item import Content, Item, Message
+from eyetoeye.files.item_rows import stored_field
+from eyetoeye.files.output import ARROW_TYPES, Columns, ColumnType
+from eyetoeye.files.pages import json_column, values
 from eyetoeye.model.task import Criterion, Task
 from eyetoeye.model.transfer import Format, Selection
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.sheet import TIE, B, known
 
 _PAIRS: tuple[Format, ...] = ("dpo", "openai")
+_FIELDS = ("prompt", "context", "tools", "response_a", "response_b")
 
 
 def usable_criteria(task: Task, form: Format) -> list[Criterion]:
@@ -105,39 +109,52 @@ class TrainingSet:
             columns |= {"item_id": "text", "label_source": "text", "label_rater": "text"}
         return columns
 
-    def rows(self, place: int, item: Item) -> list[Row]:
-        shared: Row = {"tools": item.tools} if self._tools and self._form != "openai" else {}
-        if not self._selection.bare:
-            source, rater = self._outcome.provenance(place)
-            shared |= {"item_id": item.id, "label_source": source, "label_rater": rater}
-        return [row | shared for row in self._texts(item, bool(self._good[place]))]
-
-    def _texts(self, item: Item, good: bool) -> list[Row]:
-        prompt = _prompt_messages(item) if self._conversational else _prompt_text(item)
-        responses = [
-            _messages(text, "assistant") if self._conversational else text for text in item.responses
+    def page(self, places: Array, items: pa.Table) -> pa.Table:
+        """The rows for a page of the store's items, which are at `places` among the final's."""
+        fields = [values(stored_field(items, field)) for field in _FIELDS]
+        rows = [
+            row
+            for item in zip(self._good[places].tolist(), *fields, strict=True)
+            for row in self._rows(*item)
         ]
+        *cells, tools = zip(*rows, strict=True)
+        if "tools" in (columns := self.columns()):
+            cells.append(tools)
+        arrays = [
+            json_column(column) if kind == "json" else pa.array(column, ARROW_TYPES[kind])
+            for column, kind in zip(cells, columns.values(), strict=False)
+        ]
+        if not self._selection.bare:
+            each = np.repeat(np.arange(len(items)), self.rows_per_item)
+            arrays += [items["id"].take(each), *self._outcome.provenance(places[each])]
+        return pa.table(arrays, names=list(columns))
+
+    def _rows(
+        self, good: bool, prompt: Any, context: str | None, tools: Any, a: Any, b: Any
+    ) -> Iterator[tuple[object, ...]]:
+        """One item's cells in the order of `columns`, as far as the tools."""
+        responses, tools = [a, b] if self._pairwise else [a], tools and wrapped_tools(tools)
+        # The response was written with the context in view, so a model that learns from it must see that too.
+        if self._conversational:
+            as_text = self._form == "openai" or self._selection.text_arguments
+            prompt = with_context(context, trainable(prompt, "user", text_arguments=as_text))
+            responses = [trainable(text, "assistant", text_arguments=as_text) for text in responses]
+        else:
+            prompt = _set_apart(f"{context}\n\n{prompt}" if context else prompt, responses)
         best, worst = (responses[0], responses[-1]) if good else (responses[-1], responses[0])
         if self._form == "dpo":
-            return [{"prompt": prompt, "chosen": best, "rejected": worst}]
-        if self._form == "openai":
-            request = {"messages": prompt} | ({"tools": item.tools} if item.tools else {})
-            return [{"input": request, "preferred_output": best, "non_preferred_output": worst}]
-        if self._form == "chat":
-            return [{"messages": [*prompt, *best]}]
-        labelled = [(best, True), (worst, False)] if self._pairwise else [(best, good)]
-        return [{"prompt": prompt, "completion": text, "label": label} for text, label in labelled]
+            yield prompt, best, worst, tools
+        elif self._form == "openai":
+            yield {"messages": prompt} | ({"tools": tools} if tools else {}), best, worst, None
+        elif self._form == "chat":
+            yield [*prompt, *best], tools
+        else:
+            yield prompt, best, self._pairwise or good, tools
+            if self._pairwise:
+                yield prompt, worst, False, tools
 
 
-def _messages(content: Content, role: str) -> list[Message]:
-    return [{"role": role, "content": content}] if isinstance(content, str) else content
-
-
-# The response was written with the context in view, so a model that learns from it must see that too.
-def _prompt_messages(item: Item) -> list[Message]:
-    context = _messages(item.context, "system") if item.context else []
-    return context + _messages(item.prompt or "", "user")
-
-
-def _prompt_text(item: Item) -> str:
-    return f"{item.context}\n\n{item.prompt}" if item.context else str(item.prompt)
+def _set_apart(prompt: str, responses: list[str]) -> str:
+    """A trainer puts a plain response straight after its prompt, so one of them must bring the space."""
+    apart = prompt[-1:].isspace() or all(response[:1].isspace() for response in responses)
+    return prompt if apart else f"{prompt}\n\n"

@@ -1,7 +1,6 @@
 """Putting an export on disk, whole or not at all. The type follows the file's ending."""
 
 import gzip
-import io
 import shutil
 import zipfile
 from collections.abc import Iterator, Mapping
@@ -11,7 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import IO, cast
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files import delimited, json_rows, parquet
+from eyetoeye.files import encoding
 from eyetoeye.files.output import Output
 
 ENDINGS = ("csv", "tsv", "json", "jsonl", "parquet", "xlsx")
@@ -47,18 +46,17 @@ def write_file(output: Output, target: Path) -> None:
             packed = gzip.GzipFile(fileobj=file, mode="wb", compresslevel=_GZIP_LEVEL)
             file = cast(IO[bytes], stack.enter_context(packed))
         if ending == "jsonl":
-            json_rows.write_lines(output.rows(), file)
+            encoding.write_json_lines(output, file)
         elif ending == "json":
-            json_rows.write_array(output, file)
+            encoding.write_json_array(output, file)
         elif ending == "parquet":
-            parquet.write(output, file)
+            encoding.write_parquet(output, file)
         elif ending == "xlsx":
             from eyetoeye.files import xlsx
 
             xlsx.write(output, file)
         else:
-            text = stack.enter_context(io.TextIOWrapper(file, encoding="utf-8", newline=""))
-            delimited.write(output, text, "\t" if ending == "tsv" else ",")
+            encoding.write_delimited(output, file, "\t" if ending == "tsv" else ",")
 
 
 def write_folder(card: str, tables: Mapping[str, Output], target: Path) -> None:

@@ -136,6 +136,7 @@ class SelectionOptions(TypedDict, total=False):
     where: Mapping[str, object]
     good: str | float | None
     conversational: bool | None
+    text_arguments: bool
     bare: bool
     pseudonymise: bool
     history: bool
@@ -153,6 +154,7 @@ class Selection(Record):
     where: dict[str, str] = Field(default_factory=dict)
     good: str | None = None
     conversational: bool | None = None
+    text_arguments: bool = False
     bare: bool = False
     pseudonymise: bool = False
     history: bool = False
@@ -182,10 +184,20 @@ class ExportResult(Record):
     """In a training set, the rows by whose label counted."""
     left_out: dict[str, int] = Field(default_factory=dict)
     """Items by the reason that they gave no row."""
+    overruled: dict[str, int] = Field(default_factory=dict)
+    """By gold rater, its labels that count although the people's consensus differs."""
 
     def __str__(self) -> str:
         sentences = [f"{counted(self.rows, 'row')}."]
         for what, counts in (("Labels from", self.sources), ("Items left out", self.left_out)):
             if counts:
                 sentences.append(f"{what}: {', '.join(f'{name} ({n:,})' for name, n in counts.items())}.")
+        sentences += [
+            f"The gold rater {name!r} overrules the people on {counted(n, 'label')}."
+            for name, n in self.overruled.items()
+        ]
+        if self.overruled:
+            sentences.append(
+                "To let people decide, put them first (--labels-from humans --labels-from gold)."
+            )
         return " ".join(sentences)

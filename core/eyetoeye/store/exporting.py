@@ -134,8 +134,10 @@ def labels_by_rater(db: Database, study_id: int, page: pa.Table) -> dict[str, in
 def flags(db: Database, study_id: int) -> pa.Table:
     return _table(
         db,
-        """SELECT item_key, items.id AS item_id, name AS rater, flagged, skipped, note, changed_at
+        """SELECT item_key, items.id AS item_id, name AS rater, flagged, skipped, note, changed_at,
+            shown_first
         FROM current_answers JOIN items ON key = item_key JOIN raters ON raters.id = rater_id
+            LEFT JOIN (SELECT token, shown_first FROM assignments) AS shown USING (token)
         WHERE current_answers.study_id = ? AND (flagged OR skipped OR note <> '') ORDER BY number""",
         study_id,
     )

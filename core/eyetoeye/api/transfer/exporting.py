@@ -1,7 +1,6 @@
 """Giving a study back: as files, and as DataFrames."""
 
 from collections.abc import Mapping
-from itertools import islice
 from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack, get_args
@@ -22,10 +21,10 @@ OPTIONS: dict[Format, set[str]] = {
     "labels": _FILTERS | {"history"},
     "items": _FILTERS,
     "wide": _FILTERS,
-    "dpo": _FILTERS | {"bare", "conversational"},
-    "kto": _FILTERS | {"bare", "conversational", "good"},
+    "dpo": _FILTERS | {"bare", "conversational", "text_arguments"},
+    "kto": _FILTERS | {"bare", "conversational", "good", "text_arguments"},
     "openai": _FILTERS | {"bare"},
-    "chat": _FILTERS | {"bare", "good"},
+    "chat": _FILTERS | {"bare", "good", "text_arguments"},
     "flags": _FILTERS,
     "dataset": _FILTERS | {"conversational"},
     "study": set(),
@@ -35,7 +34,6 @@ EVERY_LABEL = ("labels", "items", "flags")
 """Formats that choose no label. `labels_from` only names the judges that `only` compares."""
 _DTYPES = {"text": "str", "value": "str", "integer": "Int64", "number": "float64", "boolean": "boolean"}
 _DTYPES |= {"time": "datetime64[us, UTC]", "json": "object"}
-_FRAME_ROWS = 50_000
 _DOWNLOAD_BYTES = 400_000_000
 _ROW_BYTES = 400
 
@@ -53,16 +51,20 @@ class Exporting(StudyBase):
         """What `export` would write, for any format that is one table."""
         import pandas as pd
 
+        from eyetoeye.files.pages import column_of, values
+
         if format in ("dataset", "study"):
             raise EyetoeyeError(f"The {format} format is not one table. Export it to a file.")
         with self._store.held():
             output = prepare(self, format, checked(format, options))
-            columns, rows = output.columns(), output.rows()
-            dtypes = {name: _DTYPES[kind] for name, kind in columns.items()}
-            frames: list[pd.DataFrame] = []
-            while (batch := list(islice(rows, _FRAME_ROWS))) or not frames:
-                frames.append(pd.DataFrame(batch, columns=list(columns), dtype=object).astype(dtypes))
-        return pd.concat(frames, ignore_index=True)
+            dtypes = {name: _DTYPES[kind] for name, kind in output.columns().items()}
+            frames = [
+                pd.DataFrame({name: values(column_of(page, name)) for name in dtypes}, dtype=object).astype(
+                    dtypes
+                )
+                for page in output.pages()
+            ]
+        return pd.concat(frames or [pd.DataFrame(columns=list(dtypes)).astype(dtypes)], ignore_index=True)
 
     def export(
         self, file: str | PathLike[str], format: Format = "labels", **options: Unpack[SelectionOptions]
@@ -76,6 +78,7 @@ class Exporting(StudyBase):
         where: the metadata, or the `model`, that items must have.
         good: for kto and chat, the lowest good score or the good category.
         conversational: messages in place of plain text. Default: only if some item is a conversation.
+        text_arguments: tools' arguments as JSON text, as OpenAI takes them, in place of objects.
         bare: leave the item's id and the label's source out of a training set.
         pseudonymise: call people person-1, person-2 and so on.
         history: also the labels that later ones replaced.

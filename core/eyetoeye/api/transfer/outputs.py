@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -14,7 +13,8 @@ from eyetoeye.api.base import StudyBase, located
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import item_rows, limits
 from eyetoeye.files.grid import Row
-from eyetoeye.files.output import FLAG_COLUMNS, LABEL_COLUMNS, Columns, Output
+from eyetoeye.files.output import ARROW_TYPES, FLAG_COLUMNS, LABEL_COLUMNS, Columns, Output
+from eyetoeye.files.pages import column_of, mapped, pages_of, rows_of
 from eyetoeye.model.item import Item
 from eyetoeye.model.label import Rater
 from eyetoeye.model.task import Criterion
@@ -28,20 +28,20 @@ if TYPE_CHECKING:
 
 Ids = NDArray[Any]
 _PAGE_BYTES = 4 * limits.MB
-_ROWS_AT_ONCE = 2000
 
 
-def _paged(store: Store, fetch: Callable[[Store, pa.Table], pa.Table], ids: Ids) -> Iterator[Row]:
-    """Pages start small, which is all that a preview needs, and grow to a few megabytes."""
+def _paged(
+    store: Store, fetch: Callable[[Store, pa.Table], pa.Table], ids: Ids
+) -> Iterator[tuple[slice, pa.Table]]:
+    """Each page, after its part of `ids`. They start small, which is all that a preview needs."""
     start, size = 0, 16
     while start < len(ids):
-        wanted = ids[start : start + size]
-        page = fetch(store, pa.table({"id": wanted}))
-        if len(page) < len(wanted):
+        part = slice(start, start + size)
+        page = fetch(store, pa.table({"id": ids[part]}))
+        if len(page) < len(ids[part]):
             raise EyetoeyeError("This study has been deleted.")
-        for batch in page.to_batches(_ROWS_AT_ONCE):
-            yield from batch.to_pylist()
-        start, size = start + size, min(8 * size, 1 + _PAGE_BYTES * len(page) // page.nbytes)
+        yield part, page
+        start, size = start + size, min(16 * size, 1 + _PAGE_BYTES * len(page) // page.nbytes)
 
 
 class Outputs:
@@ -69,8 +69,11 @@ class Outputs:
             return table
         return table.filter(np.isin(table["item_key"].to_numpy(), self._selected.keys()))
 
+    def _item_pages(self, keys: Ids) -> Iterator[tuple[slice, pa.Table]]:
+        return _paged(self._store, exporting.item_page, keys)
+
     def _items_at(self, keys: Ids) -> Iterator[Item]:
-        return map(item_from_row, _paged(self._store, exporting.item_page, keys))
+        return (item_from_row(row) for _, page in self._item_pages(keys) for row in rows_of(page))
 
     @cached_property
     def _keys(self) -> Ids:
@@ -95,56 +98,54 @@ class Outputs:
             raters |= {name: raters[name].model_copy(update={"name": next(free)}) for name in people}
         return raters
 
-    def _given_out(self, row: Row, time: str) -> Row:
-        row["rater"], row[time] = self._raters[row["rater"]].name, row[time].replace(tzinfo=UTC)
-        return row
+    def _given_out(self, page: pa.Table, columns: Columns) -> pa.Table:
+        cells = {name: page[name].cast(ARROW_TYPES[kind]) for name, kind in columns.items()}
+        raters = mapped(column_of(page, "rater"), lambda name: self._raters[name].name, pa.string())
+        return pa.table(cells | {"rater": raters})
 
     def labels(self) -> Output:
         ids = self._label_ids
 
-        def rows() -> Iterator[Row]:
-            return (
-                self._given_out(row, "created_at") for row in _paged(self._store, exporting.label_page, ids)
-            )
+        def pages() -> Iterator[pa.Table]:
+            for _, page in _paged(self._store, exporting.label_page, ids):
+                yield self._given_out(page, LABEL_COLUMNS)
 
-        return Output(self._result(len(ids)), lambda: LABEL_COLUMNS, rows)
+        return Output(self._result(len(ids)), lambda: LABEL_COLUMNS, pages)
 
     def label_counts(self) -> list[tuple[Rater, int]]:
         counts = exporting.labels_by_rater(self._store, self._id, pa.table({"id": self._label_ids}))
         return [(rater, counts[name]) for name, rater in self._raters.items() if name in counts]
 
     def flags(self) -> Output:
-        table = self._wanted(exporting.flags(self._store, self._id)).drop_columns("item_key")
-
-        def rows() -> Iterator[Row]:
-            return (self._given_out(row, "changed_at") for row in table.to_pylist())
-
-        return Output(self._result(len(table)), lambda: FLAG_COLUMNS, rows)
+        table = self._wanted(exporting.flags(self._store, self._id))
+        pages = [self._given_out(table, FLAG_COLUMNS)] if len(table) else []
+        return Output(self._result(len(table)), lambda: FLAG_COLUMNS, lambda: iter(pages))
 
     def _item_columns(self, more: Columns) -> Columns:
         shape = exporting.shape(self._store, self._id)
         columns = item_rows.item_columns(self.task.kind, shape.chats) | more
         return item_rows.with_metadata_columns(columns, shape.metadata)
 
-    def _item_row(self, item: Item, more: Row) -> Row:
-        return item_rows.with_metadata(item_rows.item_fields_of(item, self.task.kind) | more, item.metadata)
-
     def items(self) -> Output:
-        def rows() -> Iterator[Row]:
-            return (self._item_row(item, {}) for item in self._items_at(self._keys))
+        def pages() -> Iterator[pa.Table]:
+            return (item_rows.item_page(page, self.task.kind, {}) for _, page in self._item_pages(self._keys))
 
-        return Output(self._result(len(self._keys)), lambda: self._item_columns({}), rows)
+        return Output(self._result(len(self._keys)), lambda: self._item_columns({}), pages)
 
     def wide(self) -> Output:
         selected = self._selected
         places, finals = selected.places(), selected.finals
         columns = {name: kind for final in finals for name, kind in final.wide_columns.items()}
 
-        def rows() -> Iterator[Row]:
-            for place, item in zip(places, self._items_at(selected.keys()), strict=True):
-                yield self._item_row(item, {k: v for one in finals for k, v in one.wide_cells(place).items()})
+        def pages() -> Iterator[pa.Table]:
+            for part, page in self._item_pages(selected.keys()):
+                cells = {
+                    name: cells for one in finals for name, cells in one.wide_cells(places[part]).items()
+                }
+                yield item_rows.item_page(page, self.task.kind, cells)
 
-        return Output(self._result(len(places)), lambda: self._item_columns(columns), rows)
+        result = self._result(len(places)).model_copy(update={"overruled": selected.overruled()})
+        return Output(result, lambda: self._item_columns(columns), pages)
 
     def training(self, form: Format) -> Output:
         from eyetoeye.files.training import TrainingSet, training_criterion
@@ -156,17 +157,19 @@ class Outputs:
         columns = {name: forms[name].to_numpy()[order] for name in forms.column_names}
         training = TrainingSet(form, final, self._selection, columns)
         sieve.drop("no text", selected.items.length[:, 0] < 0)
+        overruled = selected.overruled()  # Also where gold's label, such as a tie, costs the item its row.
         training.sift(sieve)
         places = selected.places()
 
-        def rows() -> Iterator[Row]:
-            for place, item in zip(places, self._items_at(selected.keys()), strict=True):
-                yield from training.rows(place, item)
+        def pages() -> Iterator[pa.Table]:
+            return (training.page(places[part], page) for part, page in self._item_pages(selected.keys()))
 
         by_source = np.bincount(final.source[places], minlength=len(final.sources)) * training.rows_per_item
         sources = {name: int(count) for name, count in zip(final.sources, by_source, strict=True) if count}
-        result = ExportResult(rows=sum(sources.values()), sources=sources, left_out=sieve.left_out)
-        return Output(result, training.columns, rows)
+        result = ExportResult(
+            rows=sum(sources.values()), sources=sources, left_out=sieve.left_out, overruled=overruled
+        )
+        return Output(result, training.columns, pages)
 
     def whole_study(self) -> Output:
         """Needs a selection with `history`."""
@@ -182,4 +185,8 @@ class Outputs:
             fields = (item_rows.item_fields_of(i, header.task.kind) | {"metadata": i.metadata} for i in items)
             return study_lines(header, fields, every_label.rows(), extras)
 
-        return replace(every_label, result=ExportResult(rows=len(keys) + every_label.result.rows), rows=rows)
+        return replace(
+            every_label,
+            result=ExportResult(rows=len(keys) + every_label.result.rows),
+            pages=lambda: pages_of(rows()),
+        )

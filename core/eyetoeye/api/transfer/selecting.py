@@ -1,5 +1,6 @@
 """Applying an export's filters to a study's items."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -43,6 +44,10 @@ class Selected:
             disputed = np.any([final.accord[1] for final in self.finals], axis=0)
             self.sieve.drop("fewer than two raters to compare", ~agreed & ~disputed)
             self.sieve.drop(*(("disputed", disputed) if selection.only == "agreed" else ("agreed", agreed)))
+
+    def overruled(self) -> dict[str, int]:
+        """As in `ExportResult`, among the kept items."""
+        return dict(sum((final.overruled(self.sieve.kept) for final in self.finals), Counter[str]()))
 
     def places(self) -> Array:
         """The kept items' places in `items`, in the order in which they were imported."""

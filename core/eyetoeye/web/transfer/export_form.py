@@ -65,7 +65,11 @@ def choose_options(study: Study, form: Format) -> dict[str, object]:
 
 
 def _sources(study: Study, key: str) -> tuple[str, ...]:
-    choices = {"Gold, else people": (GOLD, HUMANS), "People": (HUMANS,), "Gold": (GOLD,)}
+    choices: dict[str, tuple[str, ...]] = {
+        "Gold, else people": (GOLD, HUMANS),
+        "People, else gold": (HUMANS, GOLD),
+    }
+    choices |= {"People": (HUMANS,), "Gold": (GOLD,)}
     for judge in judge_names(study):
         choices |= {f"People, else {judge}": (HUMANS, judge), f"The judge {judge}": (judge,)}
     explained = "People count by their majority, or their mean score. Each row says whose label it was."
@@ -131,6 +135,7 @@ def _switches(form: Format, key: str) -> dict[str, object]:
         "pseudonymise": ("Pseudonymise people", "Names become person-1, person-2, … Notes stay as written."),
         "history": ("Include labels that were changed later", None),
         "conversational": ("Always as messages", "Otherwise plain text, unless some item is a conversation."),
+        "text_arguments": ("Tool arguments as text", "As OpenAI takes them. Chat templates want objects."),
         "bare": ("Leave out ids and label sources", "For a trainer that refuses other fields."),
     }
     names_people = form in ("labels", "flags", "dataset", "study")
