@@ -1,7 +1,5 @@
 """What goes out comes back the same."""
 
-import re
-
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
@@ -11,7 +9,7 @@ from tests.support.filing import figures, new_study, read_lines, rows, shared_st
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, suppress_health_check=list(HealthCheck))
 TEXT = st.text(max_size=12) | st.sampled_from(
-    ["007", "NA", "=1+1", "-3", "a\r\nb", '"', "\u2028", "_x000D_", "[1]"]
+    ["007", "NA", "=1+1", "'=1", "'-3", "-3", "a\r\nb", '"', "\u2028", "_x000D_", "[1]"]
 )
 NAME = st.text("abcAB7 _-=é", min_size=1, max_size=4).map(str.strip).filter(bool)
 MESSAGES = st.lists(
@@ -65,16 +63,14 @@ def test_any_items_come_back_exactly_from_jsonl_and_parquet(workspace, tmp_path,
 
 @settings(SEEDED, max_examples=12)
 @given(items=item_lists())
-def test_any_texts_come_back_from_xlsx_and_from_csv_but_for_its_guard(workspace, tmp_path, items):
+def test_any_texts_come_back_from_xlsx_and_from_csv(workspace, tmp_path, items):
     study = new_study(workspace, "pairwise")
     study.import_items(items)
-    for name, guard in (("out.xlsx", ""), ("out.csv", "'")):
+    for name in ("out.xlsx", "out.csv"):
         study.export(tmp_path / name, "items")
         copy = new_study(workspace, "pairwise")
         copy.import_items(tmp_path / name)
-        for item, back in zip(items, rows(copy.items()), strict=True):
-            assert back.keys() == item.keys()
-            assert all(back[key] in (value, f"{guard}{value}") for key, value in item.items())
+        assert rows(copy.items()) == items
 
 
 LABEL = st.fixed_dictionaries(
@@ -113,12 +109,11 @@ def test_awkward_text_survives_every_format(workspace, shared, tmp_path):
         shared_study(workspace, shared / "awkward-text"),
         read_lines(shared / "awkward-text" / "items.jsonl"),
     )
-    guarded = [item | {"response": re.sub("^[=-]", r"'\g<0>", item["response"])} for item in items]
     for ending in ("jsonl", "json", "parquet", "xlsx", "jsonl.gz", "csv", "tsv", "csv.gz"):
         study.export(tmp_path / f"out.{ending}", "items")
         copy = new_study(workspace, study.task)
         copy.import_items(tmp_path / f"out.{ending}")
-        assert rows(copy.items()) == (guarded if "sv" in ending else items), ending
+        assert rows(copy.items()) == items, ending
     study.import_labels([{"item_id": item["id"], "rater": "ann", "value": "yes"} for item in items])
     responses = [item["response"] for item in items]
     assert list(study.to_frame("kto")["completion"]) == responses

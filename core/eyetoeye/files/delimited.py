@@ -1,23 +1,16 @@
 """CSV and TSV."""
 
 import csv
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from datetime import datetime
 from itertools import chain, islice
-from typing import IO
-
-from pydantic_core import to_json
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
+from eyetoeye.files.formulas import unguarded
 from eyetoeye.files.grid import TOP_ROWS, Rows, filled, header_place, known_names, named_rows
-from eyetoeye.files.output import Output
 
 _SAMPLE_LINES = 400
-_FORMULA = re.compile(r"[\t\r]|\s*[=+\-@＝＋－＠]")
-_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 _CAUSES = {
     "unexpected end": "a quote is opened and never closed",
     "expected after": 'a quoted cell goes on after its closing quote; a quote inside a cell is written ""',
@@ -32,20 +25,7 @@ def read(lines: Iterator[str], likeliest: str) -> Rows:
     delimiter = max(tops, key=lambda delimiter: _fit(tops[delimiter]))
     spaced = _spaced(tops[delimiter])
     reader = csv.reader(chain(sample, lines), delimiter=delimiter, skipinitialspace=spaced, strict=True)
-    return named_rows(_numbered(_unguarded(reader, next(iter(tops[delimiter]), []))))
-
-
-def _unguarded(rows: Iterable[list[str]], header: list[str]) -> Iterator[list[str]]:
-    """Undo `_guarded` in ids and in our own labels export, where '@ann would become a second person.
-
-    Elsewhere an apostrophe may well be the writer's own.
-    """
-    places = [place for place, name in enumerate(header) if name == "id" or "saw_judge" in header]
-    for cells in rows:
-        for place in places:
-            if place < len(cells) and cells[place].startswith("'") and _FORMULA.match(cells[place], 1):
-                cells[place] = cells[place][1:]
-        yield cells
+    return named_rows(_numbered(unguarded(reader, next(iter(tops[delimiter]), []))))
 
 
 def _top(sample: Sequence[str], delimiter: str) -> list[list[str]]:
@@ -77,19 +57,3 @@ def _numbered(reader: Iterable[list[str]]) -> Iterator[tuple[int, list[str]]]:
     except csv.Error as error:
         cause = next((cause for words, cause in _CAUSES.items() if words in str(error)), str(error))
         raise EyetoeyeError(f"In row {number + 1}, {cause}.") from None
-
-
-def write(output: Output, file: IO[str], delimiter: str) -> None:
-    columns = output.columns()
-    writer = csv.writer(file, delimiter=delimiter)
-    writer.writerow(map(_guarded, columns))
-    writer.writerows([_guarded(row.get(column)) for column in columns] for row in output.rows())
-
-
-def _guarded(value: object) -> object:
-    """An apostrophe goes before whatever a spreadsheet would run."""
-    if isinstance(value, str):
-        return f"'{value}" if _FORMULA.match(value) and not _NUMBER.fullmatch(value) else value
-    if isinstance(value, list | dict | bool):
-        return to_json(value).decode()
-    return value.isoformat() if isinstance(value, datetime) else value

@@ -5,13 +5,12 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 from typing import IO, Any
 
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
 from eyetoeye.files.columns import KNOWN, plain_name
 from eyetoeye.files.grid import Row, Rows
-from eyetoeye.files.output import Output
 from eyetoeye.files.text import lines
 
 _TOO_DEEP = f"it is nested more than {limits.NESTING} deep"
@@ -76,23 +75,3 @@ def _rows_of(document: Any) -> Iterator[Any]:
         yield from ({key: value.get(index) for key, value in document.items()} for index in values[0])
     else:
         yield document
-
-
-def write_lines(rows: Iterable[Row], file: IO[bytes]) -> None:
-    file.writelines(_encoded(row) + b"\n" for row in rows)
-
-
-def write_array(output: Output, file: IO[bytes]) -> None:
-    file.write(b"[")
-    for place, row in enumerate(output.rows()):
-        file.write((b",\n" if place else b"\n") + _encoded(row))
-    file.write(b"\n]\n")
-
-
-def _encoded(row: Row) -> bytes:
-    # JSON allows these three bare, but Python's splitlines() and many editors take them for line ends.
-    data = to_json(row)
-    if not data.isascii():
-        for mark in "\x85\u2028\u2029":
-            data = data.replace(mark.encode(), b"\\u%04x" % ord(mark))
-    return data

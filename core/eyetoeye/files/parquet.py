@@ -1,31 +1,19 @@
 """Parquet. A column of mixed or nested values has Parquet's JSON type, which keeps each as it is."""
 
 from collections.abc import Callable, Iterator
-from itertools import islice
 from typing import IO, Any
 
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
-from pydantic_core import from_json, to_json
+from pydantic_core import from_json
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
 from eyetoeye.files.grid import Row, Rows
-from eyetoeye.files.output import ColumnType, Output
 
 _BATCH_ROWS = 1000
 _VALUE_BYTES = 8
-_GROUP_BYTES = 32 * limits.MB
-_TYPES: dict[ColumnType, pa.DataType] = {
-    "text": pa.string(),
-    "value": pa.string(),
-    "integer": pa.int64(),
-    "number": pa.float64(),
-    "boolean": pa.bool_(),
-    "time": pa.timestamp("us", "UTC"),
-    "json": pa.json_(),
-}
 
 
 def read(stream: IO[bytes], advance: Callable[[float], None]) -> Rows:
@@ -88,25 +76,3 @@ def _unpadded(value: Any) -> Any:
     if isinstance(value, dict):
         return {key: _unpadded(part) for key, part in value.items() if part is not None or key == "content"}
     return [_unpadded(part) for part in value] if isinstance(value, list) else value
-
-
-def write(output: Output, file: IO[bytes]) -> None:
-    columns = output.columns()
-    schema = pa.schema({name: _TYPES[kind] for name, kind in columns.items()})
-    rows = output.rows()
-    group: list[pa.RecordBatch] = []
-    with pq.ParquetWriter(file, schema, compression="zstd") as writer:
-        while batch := list(islice(rows, _BATCH_ROWS)):
-            arrays = [_array([row.get(name) for row in batch], kind) for name, kind in columns.items()]
-            group.append(pa.record_batch(arrays, schema=schema))
-            if sum(part.nbytes for part in group) > _GROUP_BYTES:
-                writer.write_table(pa.Table.from_batches(group))
-                group.clear()
-        if group:
-            writer.write_table(pa.Table.from_batches(group))
-
-
-def _array(values: list[Any], kind: ColumnType) -> pa.Array:
-    if kind == "json":
-        values = [None if value is None else to_json(value).decode() for value in values]
-    return pa.array(values, _TYPES[kind])
