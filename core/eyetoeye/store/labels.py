@@ -96,7 +96,7 @@ def _fixed_kinds(cursor: Cursor, study_id: int) -> dict[str, str]:
         "they label here": "id IN (SELECT rater_id FROM assignments WHERE study_id = $1)",
         "it is a judge that runs here": "id IN (SELECT rater_id FROM judges)",
     }
-    fixed = {}
+    fixed: dict[str, str] = {}
     for reason, condition in reasons.items():
         cursor.execute(f"SELECT name FROM raters WHERE study_id = $1 AND {condition}", [study_id])
         fixed |= {name: reason for (name,) in cursor.fetchall()}
