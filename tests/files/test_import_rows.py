@@ -251,11 +251,9 @@ def test_each_kind_of_bad_label_is_named_by_row(workspace):
 
 def test_a_rater_who_sounds_like_a_model_is_not_taken_for_a_person(workspace):
     study = new_study(workspace)
-    with pytest.raises(EyetoeyeError, match="Is 'GPT-4o' a human, a judge or gold"):
-        study.import_labels([vote("a", "GPT-4o", 3)], create_items=True, skip_bad=True)
-    assert study.import_labels([vote("a", "GPT-4o", 3)], create_items=True, kind="judge").raters == {
-        "GPT-4o": "judge"
-    }
+    with pytest.raises(EyetoeyeError, match="Is 'Claude' a human, a judge or gold"):
+        study.import_labels([vote("a", "Claude", 3)], create_items=True, skip_bad=True)
+    assert study.import_labels([vote("a", "GPT-4o", 3)], create_items=True).raters == {"GPT-4o": "judge"}
 
 
 def test_an_old_label_never_overrules_a_later_one_and_a_longer_log_adds_its_end(workspace):

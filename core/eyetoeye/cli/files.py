@@ -49,9 +49,12 @@ def _import_command(part: "Part") -> Callable[..., None]:
         rater: Annotated[
             str | None, typer.Option(metavar="NAME", help="The rater, if no column says.")
         ] = None,
-        kind: Annotated[
-            Literal["human", "judge", "gold"] | None,
-            typer.Option(help="The raters' kind, if no column says."),
+        kinds: Annotated[
+            list[str] | None,
+            _repeated("--kind", "[RATER=]KIND", "human, judge or gold, if no column says."),
+        ] = None,
+        item_columns: Annotated[
+            list[str] | None, _repeated("--item-column", "COLUMN", "In a survey, the column of one item.")
         ] = None,
         left: Annotated[
             str | None, typer.Option(metavar="FIELD", help="The field that Label Studio showed on the left.")
@@ -65,12 +68,16 @@ def _import_command(part: "Part") -> Callable[..., None]:
         from eyetoeye.cli.progress import share_shown
         from eyetoeye.model.transfer import Reading
 
-        kinds = pairs("--wide", [text if "=" in text else f"{text}=" for text in wide or ()])
+        of_all = [text for text in kinds or () if "=" not in text]
+        kind = of_all[-1] if of_all else None
+        roles = pairs("--wide", [text if "=" in text else f"{text}=" for text in wide or ()])
         options = {"rater": rater, "kind": kind, "left": left, "sheet": sheet, "encoding": encoding}
         mappings = {
             "columns": pairs("--map", columns),
             "values": pairs("--value", values),
-            "wide": {column: said or None for column, said in kinds.items()},
+            "wide": {column: said or None for column, said in roles.items()},
+            "kinds": pairs("--kind", [text for text in kinds or () if "=" in text]),
+            "item_columns": item_columns or (),
         }
         reading = Reading.checked(options | mappings, "An option")
         opened = open_study(context, study)

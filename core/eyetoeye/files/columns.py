@@ -40,7 +40,17 @@ ITEM_NAMES: dict[str, tuple[str, ...]] = {
 }
 LABEL_NAMES: dict[str, tuple[str, ...]] = {
     "item_id": ("item_id", "item", "id", *_IDS),
-    "rater": ("rater", "annotator", "rater_id", "annotator_id", "labeler", "labeller", "reviewer", "worker"),
+    "rater": (
+        "rater",
+        "annotator",
+        "rater_id",
+        "annotator_id",
+        "labeler",
+        "labeller",
+        "reviewer",
+        "worker",
+        "worker_id",
+    ),
     "kind": ("kind", "rater_kind", "rater_type"),
     "criterion": ("criterion", "criteria", "dimension", "aspect"),
     "value": ("value", "label", "score", "rating", "verdict", "winner", "choice", "grade", "vote"),
@@ -48,6 +58,11 @@ LABEL_NAMES: dict[str, tuple[str, ...]] = {
     "rationale": ("rationale", "reason", "explanation", "note", "notes", "comment", "comments"),
     **{field: (field,) for field in (*_EXPORTED, *_OF_THE_RATER)},
 }
+# A judge's two orders side by side. `swapped` is by position: its A is the stored b, which was shown first.
+ORDER_NAMES = {"a_first": ("a_first", "g1_winner"), "b_first": ("b_first", "g2_winner"), "swapped": ()}
+JUDGE_NAMES = ("judge_model", "judge_name", "judge")
+_RESPONDENTS = ("participant", "respondent", "worker")
+RESPONDENT_NAMES = (*_sided(_RESPONDENTS, "id"), *_RESPONDENTS, "prolific_pid", "response_id")
 _ALL_NAMES = (*ITEM_NAMES.values(), *LABEL_NAMES.values(), ("chosen", "rejected"))
 KNOWN = {plain_name(name) for names in _ALL_NAMES for name in names}
 

@@ -1,18 +1,36 @@
 """Reading a table for a study: settling what its columns mean, then staging each row's item and labels."""
 
-from collections.abc import Callable, Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from typing import Any, Literal
 
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.files import cells
-from eyetoeye.files.columns import LABEL_NAMES, candidates, item_fields, plain_name, refuse_ambiguity
+from eyetoeye.files.columns import (
+    LABEL_NAMES,
+    ORDER_NAMES,
+    candidates,
+    item_fields,
+    plain_name,
+    refuse_ambiguity,
+)
 from eyetoeye.files.grid import Row
+from eyetoeye.files.hints import option
 from eyetoeye.files.items import ItemReader, check_columns, checked_id, guess_columns, lacking
 from eyetoeye.files.labels import LabelReader, UnclearFileError
-from eyetoeye.files.layout import Layout, find_layout, label_columns
+from eyetoeye.files.layout import (
+    Layout,
+    find_layout,
+    label_columns,
+    order_columns,
+    rater_columns,
+    rater_heading,
+    survey_layout,
+)
 from eyetoeye.files.questions import Questions
 from eyetoeye.files.quotes import QuoteReader
+from eyetoeye.files.roles import guess_role, kind_by_name
+from eyetoeye.files.shown import shown
 from eyetoeye.files.staging import Stage
 from eyetoeye.files.study_file import is_study_file
 from eyetoeye.files.table import Table
@@ -67,18 +85,37 @@ class Entries:
         self._questions: Questions | None = None
         self._quotes: QuoteReader | None = None
         self._unread: list[str] = []
+        self._withheld: list[str] = []
+        self._met: set[str] = set()
+        self._awaited: list[str] = []
+        self._late: list[str] = []
         self._stages_items = part == "items" or self._tool is not None
         if is_study_file(table):
             raise EyetoeyeError(
                 f"{table.name} is a whole study. Import it as one (eyetoeye import study FILE)."
             )
         if table.head:
-            self._settle(first_entries(table, self._tool, task, reading.columns))
+            with self._naming_the_file():
+                self._settle(first_entries(table, self._tool, task, reading.columns))
         elif table.is_file:
             raise EyetoeyeError(f"{table.name} has no rows of data.")
+        self._survey = bool(self._layout and self._layout.survey)
+        self._in_workbook = table.flat and table.encoding is None
+        texts = self._columns or (self._quotes.columns if self._quotes else {})
+        self._texts = [column for field, column in texts.items() if not field.startswith(("id", "model"))]
+
+    @contextmanager
+    def _naming_the_file(self) -> Iterator[None]:
+        try:
+            yield
+        except EyetoeyeError as error:
+            if self._table.is_file and self._table.name not in str(error):
+                error.args = (f"Cannot import {self._table.name}. {error}",)
+            raise
 
     def _check_fields(self) -> None:
         fields = [*item_fields(self._task.kind), *LABEL_NAMES, *(c.name for c in self._task.criteria)]
+        fields += ORDER_NAMES if self._task.kind == "pairwise" else ()
         for field in self._reading.columns:
             if field not in fields:
                 raise unknown("field", field, fields)
@@ -89,19 +126,32 @@ class Entries:
         if tool and tool.pairs and task.kind != "pairwise":
             raise EyetoeyeError(f"{self._table.name} holds pairs, so it needs a pairwise study.")
         names_items = reading.columns.get("item_id") or candidates(LABEL_NAMES["item_id"], columns)
+        if not self._table.flat:
+            # A rater's key may first come far down.
+            self._awaited = [column for column in reading.wide if not candidates([column], columns)]
+        self._met, columns = set(columns), columns + self._awaited
+        if not self._stages_items and (reading.item_columns or not (names_items or self._has_texts(columns))):
+            self._layout = survey_layout(task, reading, columns, head, self._labels)
+            if self._layout:
+                return
+        elif reading.item_columns:
+            raise EyetoeyeError("A survey holds only labels. Import it as such (eyetoeye import labels).")
         if self._stages_items or not names_items:
             self._columns = self._item_columns(columns, head)
         about_labels = reading.columns.keys() - item_fields(task.kind)
+        wide = [column for column, role in reading.wide.items() if role != "metadata"]
         if tool:
             self._questions = Questions(task, reading, self._columns, entries)
-        elif not self._stages_items or any((about_labels, reading.wide, reading.rater, reading.values)):
+        elif not self._stages_items or any(
+            (about_labels, wide, reading.rater, reading.values, order_columns(task, columns, {}))
+        ):
             self._layout = find_layout(task, reading, self._beside_texts(columns, head), head, self._labels)
             if not self._columns and "item_id" not in reading.columns:
                 refuse_ambiguity("item_id", LABEL_NAMES["item_id"], self._layout.fields, columns)
         else:
-            self._unread = label_columns(task, candidates(LABEL_NAMES["value"], columns), head, self._labels)
+            self._note_unread([c for c in self._beside_texts(columns, head) if c not in reading.wide], head)
         if self._columns:
-            taken = [*self._layout.fields.values(), *self._layout.values] if self._layout else []
+            taken = [*self._layout.fields.values(), *self._layout.values] if self._layout else self._withheld
             # A field that first appears below the head is still that field.
             late = {f: f for f in item_fields(task.kind) if f not in reading.columns and f not in columns}
             late.pop("prompt", None)
@@ -109,6 +159,23 @@ class Entries:
         elif self._layout:
             free = [c for c in columns if c not in (*self._layout.fields.values(), *self._layout.values)]
             self._quotes = QuoteReader(task.kind, free, reading.columns, flat=self._table.flat)
+
+    def _has_texts(self, columns: list[str]) -> bool:
+        return not lacking(
+            self._task.kind, guess_columns(self._task.kind, columns, [], self._reading.columns)
+        )
+
+    def _note_unread(self, columns: list[str], head: list[Row]) -> None:
+        """Labels that were not asked for. As metadata, people's names would survive pseudonymising."""
+        task, reading = self._task, self._reading
+        usual = candidates([*LABEL_NAMES["value"], *(c.name for c in task.criteria)], columns)
+        values = label_columns(task, usual, head, self._labels)
+        raters = rater_columns(task, reading, [column for column in columns if column not in usual], head)
+        if len(raters) > 1:
+            self._withheld = [column for column in raters if kind_by_name(column) in ("human", None)]
+        if values:
+            self._withheld += candidates(LABEL_NAMES["rater"], columns)
+        self._unread = [column for column in (*values, *raters) if column not in self._withheld]
 
     def _item_columns(self, columns: list[str], head: list[Row]) -> dict[str, str]:
         kind, given = self._task.kind, self._reading.columns
@@ -134,7 +201,8 @@ class Entries:
     def stage(self, stage: Stage, progress: Callable[[float], object]) -> ImportResult:
         """The result holds what is known before the store has been asked."""
         # Where an item comes again with each vote, what else its rows say differs from vote to vote.
-        once = self._tool is None and not (self._layout and "rater" in self._layout.fields)
+        # And an item that came before without its labels may have had their columns as metadata.
+        once = not (self._tool or self._layout or self._withheld)
         id_column = self._columns.get("id", "id")
         for count, (number, row) in enumerate(self._table.rows(stage.reject)):
             if not count % _PROGRESS_ROWS:
@@ -142,16 +210,19 @@ class Entries:
             try:
                 item_id, item, labels = self._read(row)
             except UnclearFileError:
-                raise
+                with self._naming_the_file():
+                    raise
             except EyetoeyeError as error:
                 stage.reject(number, str(error))
                 continue
             if self._stages_items:
                 stage.items.add((number, once and not cells.blank(row.get(id_column)), *item))
             elif labels and self._quotes and self._quotes.columns:
-                stage.quotes.add((number, item_id, *self._quotes.read(row)))
+                stage.quotes.add((number, item_id, *self._quotes.read(self._as_shown(row))))
             for label in labels:
-                stage.labels.add((number, item_id, *label))
+                stage.labels.add((number, *label))
+        with self._naming_the_file():
+            self._check_all_named_came(rejected=bool(stage.skipped))
         return ImportResult(
             empty_values=self._labels.empty_values,
             skipped=stage.skipped,
@@ -176,16 +247,45 @@ class Entries:
         ]
 
     def _read(self, row: Row) -> tuple[str, tuple[Any, ...], list[tuple[Any, ...]]]:
+        if self._layout and not self._table.flat and not row.keys() <= self._met:
+            self._meet(self._layout, row)
         votes = self._layout.votes(row) if self._layout else []
+        if self._survey:
+            return "", (), self._labels.read(votes, None)
         if self._tool and self._questions:
             row, votes = self._tool.split(row, self._question_names)
             votes = self._questions.resolve(votes)
-        item = self._items.read(row) if self._items else ()
+        item = self._items.read(self._as_shown(row)) if self._items else ()
         id_column = self._layout.fields.get("item_id", "") if self._layout else ""
         item_id = item[0] if item else cells.name(row.get(id_column), "item_id")
         if not item_id:
             raise EyetoeyeError("it has no item_id")
-        return checked_id(item_id), item, self._labels.read(votes) if votes else []
+        return checked_id(item_id), item, self._labels.read(votes, item_id) if votes else []
+
+    def _as_shown(self, row: Row) -> Row:
+        return row | {c: shown(row[c]) for c in self._texts if c in row} if self._in_workbook else row
+
+    def _meet(self, layout: Layout, row: Row) -> None:
+        """Rows of JSON may bring a rater, or a label's field, that the first rows lack."""
+        for column in [column for column in row if column not in self._met]:
+            self._met.add(column)
+            if column in layout.values:
+                continue
+            if column in LABEL_NAMES and column not in self._reading.columns:
+                if column not in ("value", "item_id") and "rater" in layout.fields:
+                    layout.fields.setdefault(column, column)
+            elif layout.every_column and guess_role(self._task, column, [row[column]]) != "metadata":
+                layout.values[column] = rater_heading(self._task, self._reading, column)
+            elif not self._stages_items:
+                self._late.append(column)
+
+    def _check_all_named_came(self, *, rejected: bool) -> None:
+        for column in self._awaited:
+            if column not in self._met:
+                raise unknown("column", column, sorted(self._met))
+        for rater in self._reading.kinds:
+            if rater not in self._labels.raters and not rejected:
+                raise unknown("rater", rater, self._labels.raters)
 
     def _notes(self) -> list[str]:
         notes = [f"Read as {self._tool.title}."] if self._tool else []
@@ -194,8 +294,18 @@ class Entries:
         if self._table.encoding == "cp1252":
             notes.append("Read as Windows-1252. If accents look wrong, name the encoding (--encoding).")
         notes += [
-            f"{name!r} looks like labels, but is kept as metadata (--wide {name})." for name in self._unread
+            f"{name!r} looks like labels, but is kept as metadata ({option('--wide', name)})."
+            for name in self._unread
         ]
+        if self._withheld:
+            kept = option("--wide", *(f"{name}=metadata" for name in self._withheld))
+            notes.append(
+                f"Left out, since they seem to name raters: {', '.join(self._withheld)}. To add the labels, "
+                f"import this file as labels too. If they are metadata, say so ({kept})."
+            )
+        if self._late:
+            notes.append(f"Not read: {', '.join(self._late)}, which the first rows lack (--wide COLUMN).")
+        notes += self._layout.notes if self._layout else ()
         if excluded := [name for name, left_out in self._labels.excluded.items() if left_out]:
             notes.append(f"The file marks these raters as excluded from the figures: {', '.join(excluded)}.")
         reader = self._questions or self._layout

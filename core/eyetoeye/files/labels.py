@@ -13,7 +13,9 @@ from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.files import cells
 from eyetoeye.files.columns import plain_name
 from eyetoeye.files.grid import Row
+from eyetoeye.files.hints import option
 from eyetoeye.files.roles import kind_by_name
+from eyetoeye.files.shown import Percentage
 from eyetoeye.model.label import HUMANS, RaterKind, Stream, check_kind
 from eyetoeye.model.record import checked_name
 from eyetoeye.model.task import Criterion, Task
@@ -22,11 +24,16 @@ from eyetoeye.model.transfer import Reading
 _KINDS = {kind: kind for kind in get_args(RaterKind)} | {"person": "human", "llm": "judge", "model": "judge"}
 _STREAMS = {stream: stream for stream in get_args(Stream)}
 _SIDES = {f"{stem}{side}": side for side in "ab" for stem in ("", "model_", "response_")}
+_PREFERENCES = {
+    f"{stem}{n}": side for n, side in enumerate("ab", 1) for stem in ("model_", "output_", "answer_")
+}
+_PREFERENCES |= {"a>b": "a", "a>>b": "a", "b>a": "b", "b>>a": "b", "a=b": "tie"}
 _TRUTHS = dict.fromkeys(("true", "yes", "1"), True) | dict.fromkeys(("false", "no", "0"), False)
 _GIST_FIELDS = (
     *("rater", "kind", "criterion", "value", "status", "shown_first", "stream", "repeat", "saw_judge"),
-    *("tuned_on", "excluded", "orders", "wide"),
+    *("tuned_on", "excluded", "orders", "wide", "by_position"),
 )
+_FRACTION = re.compile(r"[01][.,][0-9]*[1-9][0-9]*")
 _MOST_RUNS = 100
 
 
@@ -62,7 +69,8 @@ class LabelReader:
         self._task = task
         self._reading = reading
         self._stored_raters = stored_raters
-        self._criteria = {plain_name(c.name): c for c in task.criteria} | {c.name: c for c in task.criteria}
+        self._criteria = {plain_name(reading.columns.get(c.name) or c.name): c for c in task.criteria}
+        self._criteria |= {name: c for c in task.criteria for name in (plain_name(c.name), c.name)}
         self._codes = {_code(code): value for code, value in reading.values.items()}
         self._gist = lru_cache(maxsize=20_000, typed=True)(self._work_out)
         self.raters: dict[str, RaterKind] = {}
@@ -70,13 +78,20 @@ class LabelReader:
         self.both_orders: set[str] = set()
         self.empty_values = 0
 
-    def read(self, votes: list[Row]) -> list[tuple[Any, ...]]:
-        """The columns of `staging.LABELS` from `rater` on, for all of one row's votes or for none."""
+    def read(self, votes: list[Row], item_id: str | None) -> list[tuple[Any, ...]]:
+        """The columns of `staging.LABELS` from `item_id` on, for all of one row's votes or for none.
+
+        Without an `item_id`, each vote has its own.
+        """
         try:
             gists = [self._gist(*map(vote.get, _GIST_FIELDS)) for vote in votes]
         except TypeError:
             raise EyetoeyeError("a label's value or another of its fields is a list or an object") from None
-        labels = [(*gist[:10], *_particulars(vote)) for gist, vote in zip(gists, votes, strict=True) if gist]
+        labels = [
+            (item_id or vote["item_id"], *gist[:10], *_particulars(vote))
+            for gist, vote in zip(gists, votes, strict=True)
+            if gist
+        ]
         for gist in filter(None, gists):
             check_kind(gist.rater, self.raters.setdefault(gist.rater, gist.kind), gist.kind)
             if self.excluded.setdefault(gist.rater, gist.excluded) != gist.excluded:
@@ -94,8 +109,11 @@ class LabelReader:
         vote = dict(zip(_GIST_FIELDS, fields, strict=True))
         rater, kind = self._rater(vote)
         criterion = self._criterion(cells.name(vote["criterion"], "the criterion"))
-        given = cells.name(vote["value"], "the value")
+        cell = vote["value"]
+        given = f"{100 * cell:.15g}%" if isinstance(cell, Percentage) else cells.name(cell, "the value")
         value = None if given is None else self.value(criterion.name, given)
+        if value is not None and vote["by_position"]:
+            value = criterion.turned(value, "b")
         is_judge = kind == "judge"
         if value is None and not is_judge:
             return None
@@ -133,19 +151,21 @@ class LabelReader:
         if name == HUMANS:
             raise EyetoeyeError(f"no rater may be named {HUMANS!r}, which stands for all people together")
         known = self.raters.get(name) or self._stored_raters.get(name)
-        kind: RaterKind | None = (
-            _choice(vote, "kind", _KINDS) or self._reading.kind or known or usual_kind(name)
-        )
+        said = _choice(vote, "kind", _KINDS) or self._reading.kinds.get(name) or self._reading.kind
+        kind: RaterKind | None = said or known or kind_by_name(name)
         if kind is None:
-            option = f"--wide {name}=KIND" if vote["wide"] else "--kind KIND"
-            raise UnclearFileError(f"Is {name!r} a human, a judge or gold? Say which ({option}).")
+            hint = option("--kind", f"{name}=KIND")
+            raise UnclearFileError(f"Is {name!r} a human, a judge or gold? Say which ({hint}).")
         check_kind(name, known or kind, kind)
         return name, kind
 
     def _criterion(self, name: str | None) -> Criterion:
         if name is None:
             if len(self._task.criteria) > 1:
-                raise EyetoeyeError("it does not say which criterion it is about")
+                hint = option("--map", *(f"{c.name}=WORDING" for c in self._task.criteria))
+                raise EyetoeyeError(
+                    f"it does not say which criterion it is about; give the headings' word for each ({hint})"
+                )
             return self._task.criteria[0]
         if found := self._criteria.get(name) or self._criteria.get(plain_name(name)):
             return found
@@ -164,13 +184,30 @@ class LabelReader:
             if not any(_allows(other, meaning) for other in self._task.criteria):
                 raise UnclearFileError(f"{given} cannot mean {meaning!r}, which is not {criterion.allowed}.")
         if criterion.numeric:
-            given = cells.with_decimal_point(given, max(map(abs, criterion.bounds)))
+            given = _number(criterion, given)
+        elif criterion.scale == "preference":
+            given = _PREFERENCES.get(given.casefold(), given)
         try:
             return criterion.read(given)
         except EyetoeyeError as error:
+            if criterion.scale == "preference" and _FRACTION.fullmatch(given):
+                raise UnclearFileError(
+                    f"{given} is a fractional preference. It needs a continuous criterion with comparative = "
+                    "true, whose min means that response a wins and whose max that b does, such as 1 and 2."
+                ) from None
             if len(given) > 20 or (criterion.numeric and given[-1].isdigit()):
                 raise
-            raise EyetoeyeError(f"{error}; say what it means (--value {given}=VALUE)") from None
+            hint = option("--value", f"{given}=VALUE")
+            raise EyetoeyeError(f"{error}; say what it means ({hint})") from None
+
+
+def _number(criterion: Criterion, given: str) -> str:
+    """80% is 80 on a scale that ends at 100, and otherwise 0.8."""
+    number = cells.with_decimal_point(given.removesuffix("%").strip(), max(map(abs, criterion.bounds)))
+    if given.endswith("%") and criterion.max != 100:
+        with suppress(ValueError):
+            return f"{float(number) / 100:.15g}"
+    return number
 
 
 def _allows(criterion: Criterion, value: str) -> bool:

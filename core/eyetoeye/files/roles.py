@@ -66,6 +66,11 @@ def names_a_rater(name: str) -> bool:
     return bool(_NAME.fullmatch(name)) and name.istitle()
 
 
+def is_summary(task: Task, heading: str) -> bool:
+    """Whether the heading speaks of a mean, a majority or the like, and not of a criterion so named."""
+    return not set(_SUMMARY.findall(heading.casefold())) <= {plain_name(c.name) for c in task.criteria}
+
+
 def names_a_property(name: str) -> bool:
     """Whether the name is that of a field, a summary of raters, or a usual piece of metadata."""
     if _SUMMARY.search(name) or plain_name(name) in KNOWN - {"gold", "groundtruth"}:

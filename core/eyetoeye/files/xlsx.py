@@ -18,6 +18,7 @@ from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.files import limits
 from eyetoeye.files.grid import TOP_ROWS, Cells, Rows, filled, known_names, named_rows
 from eyetoeye.files.output import ColumnType, Output
+from eyetoeye.files.shown import formatted
 
 # Characters that XML cannot carry are written _x000D_, so text that looks like that is escaped too.
 _ESCAPED = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4})")
@@ -99,7 +100,7 @@ def _value(cell: Any) -> object:
         return str(value).zfill(len(cell.number_format))  # 7, shown as 007.
     if isinstance(value, datetime) and value.time() == time():
         return value.date()
-    return "" if value is None else value
+    return "" if value is None else formatted(value, cell.number_format)
 
 
 def write(output: Output, file: IO[bytes]) -> None:

@@ -23,9 +23,11 @@ class ReadingOptions(TypedDict, total=False):
 
     columns: Mapping[str, str]
     values: Mapping[object, object]
-    wide: Mapping[str, RaterKind | None]
+    wide: Mapping[str, RaterKind | Literal["metadata"] | None]
+    item_columns: Sequence[str]
     rater: str | None
     kind: RaterKind | None
+    kinds: Mapping[str, RaterKind]
     left: str | None
     sheet: str | None
     encoding: str | None
@@ -38,9 +40,11 @@ class Reading(Record):
 
     columns: dict[str, str] = Field(default_factory=dict)
     values: dict[str, str] = Field(default_factory=dict)
-    wide: dict[str, RaterKind | None] = Field(default_factory=dict)
+    wide: dict[str, RaterKind | Literal["metadata"] | None] = Field(default_factory=dict)
+    item_columns: tuple[str, ...] = ()
     rater: str | None = None
     kind: RaterKind | None = None
+    kinds: dict[str, RaterKind] = Field(default_factory=dict)
     left: str | None = None
     sheet: str | None = None
     encoding: str | None = None
