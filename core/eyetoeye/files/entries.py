@@ -251,7 +251,7 @@ class Entries:
             self._meet(self._layout, row)
         votes = self._layout.votes(row) if self._layout else []
         if self._survey:
-            return "", (), self._labels.read(votes, None)
+            return "", (), [(v["item_id"], *label) for v in votes for label in self._labels.read([v])]
         if self._tool and self._questions:
             row, votes = self._tool.split(row, self._question_names)
             votes = self._questions.resolve(votes)
@@ -260,7 +260,7 @@ class Entries:
         item_id = item[0] if item else cells.name(row.get(id_column), "item_id")
         if not item_id:
             raise EyetoeyeError("it has no item_id")
-        return checked_id(item_id), item, self._labels.read(votes, item_id) if votes else []
+        return checked_id(item_id), item, [(item_id, *x) for x in self._labels.read(votes)] if votes else []
 
     def _as_shown(self, row: Row) -> Row:
         return row | {c: shown(row[c]) for c in self._texts if c in row} if self._in_workbook else row

@@ -78,20 +78,13 @@ class LabelReader:
         self.both_orders: set[str] = set()
         self.empty_values = 0
 
-    def read(self, votes: list[Row], item_id: str | None) -> list[tuple[Any, ...]]:
-        """The columns of `staging.LABELS` from `item_id` on, for all of one row's votes or for none.
-
-        Without an `item_id`, each vote has its own.
-        """
+    def read(self, votes: list[Row]) -> list[tuple[Any, ...]]:
+        """The columns of `staging.LABELS` from `rater` on, for all of one row's votes or for none."""
         try:
             gists = [self._gist(*map(vote.get, _GIST_FIELDS)) for vote in votes]
         except TypeError:
             raise EyetoeyeError("a label's value or another of its fields is a list or an object") from None
-        labels = [
-            (item_id or vote["item_id"], *gist[:10], *_particulars(vote))
-            for gist, vote in zip(gists, votes, strict=True)
-            if gist
-        ]
+        labels = [(*gist[:10], *_particulars(vote)) for gist, vote in zip(gists, votes, strict=True) if gist]
         for gist in filter(None, gists):
             check_kind(gist.rater, self.raters.setdefault(gist.rater, gist.kind), gist.kind)
             if self.excluded.setdefault(gist.rater, gist.excluded) != gist.excluded:
