@@ -9,12 +9,10 @@ from typing import Any
 from pydantic_core import PydanticSerializationError, to_json
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files import limits
+from eyetoeye.files import dialects, limits
 from eyetoeye.files.structures import parsed as parsed
 from eyetoeye.model.item import Content, Message
 
-_ROLES = ("system", "developer", "user", "assistant", "tool", "function")
-_SHAREGPT_ROLES = {"human": "user", "gpt": "assistant", "bot": "assistant"}
 _DECIMAL_COMMA = re.compile(r"[-+]?[0-9]*,[0-9]+")
 _THOUSANDS = re.compile(r"[-+]?[1-9][0-9]{0,2},[0-9]{3}")
 
@@ -85,36 +83,47 @@ def _check_nesting(value: Any, field: str) -> None:
 
 def content(value: Any, field: str, *, flat: bool) -> Content:
     """Text, or chat messages. Only where cells cannot nest is text that spells messages taken for them."""
+    whole = parsed(value) if flat else value
+    if not isinstance(whole, list | dict):
+        return text(value, field)
+    if (words := dialects.text_of(whole)) is not None:
+        return text(words, field)
+    turns = dialects.chat(whole)
     if isinstance(value, str):
-        if flat and value.startswith("[") and ('"role"' in value or '"from"' in value):
-            with suppress(EyetoeyeError):
-                spelled = messages(parsed(value), field)
-                if all(message["role"] in _ROLES for message in spelled):
-                    return spelled
-    elif isinstance(value, list):
-        return messages(value, field)
-    elif isinstance(value, dict) and "role" in value:
-        return messages([value], field)
+        with suppress(EyetoeyeError):
+            if turns and all(message["role"] in dialects.ROLES for message in turns):
+                return _checked(turns, whole, field)
+    elif turns or isinstance(whole, list) or "role" in whole:
+        return _checked(turns or (whole if isinstance(whole, list) else [whole]), whole, field)
     return text(value, field)
 
 
+def _checked(turns: list[Any], whole: Any, field: str) -> Content:
+    """A lone reply that had to be taken out of its wrapping is plain text."""
+    found = _valid(turns, field)
+    if isinstance(whole, list) or "role" in whole:
+        return found
+    said = {key: part for key, part in found[0].items() if key in ("role", "content") or part}
+    return simplest([said], "assistant") if len(found) == 1 else found
+
+
+def simplest(turns: list[Message], role: str) -> Content:
+    """The words alone, if the turns hold nothing but one text of that role's."""
+    words = turns[0].get("content")
+    return words if turns == [{"role": role, "content": words}] and isinstance(words, str) else turns
+
+
 def messages(value: object, field: str) -> list[Message]:
+    return _valid((isinstance(value, list) and dialects.chat(value)) or value, field)
+
+
+def _valid(value: object, field: str) -> list[Message]:
     if not isinstance(value, list) or not value:
         raise EyetoeyeError(f"{field} must be text, or a list of one or more messages")
     return [_message(message, f"message {place} of {field}") for place, message in enumerate(value, 1)]
 
 
 def _message(message: Any, field: str) -> Message:
-    if (
-        isinstance(message, dict)
-        and "role" not in message
-        and "value" in message
-        and isinstance(message.get("from"), str)
-    ):
-        message = {
-            "role": _SHAREGPT_ROLES.get(message["from"], message["from"]),
-            "content": message.get("value"),
-        }
     if not isinstance(message, dict) or not isinstance(message.get("role"), str):
         raise EyetoeyeError(f"{field} needs a role and content")
     calls = message.get("tool_calls")

@@ -7,7 +7,7 @@ from typing import Any
 from pydantic_core import to_json
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files import cells, limits, paths
+from eyetoeye.files import cells, limits, logs, paths
 from eyetoeye.files.columns import (
     CONVERSATIONS,
     ITEM_NAMES,
@@ -17,9 +17,12 @@ from eyetoeye.files.columns import (
     refuse_ambiguity,
 )
 from eyetoeye.files.grid import Row
+from eyetoeye.files.structures import looks_structured, stored_as_text
 from eyetoeye.model.item import Content, Message, message_text
 
 _ID_CHARACTERS = 1000
+_NO_PROMPT = "The items have no prompt. If a column holds it, name it (--map prompt=COLUMN)."
+_PASSAGE_KEYS = ("text", "page_content", "content")
 _PLAIN = (False, False, False, False, None, None)
 _LABEL_VALUES = {
     "pairwise": {"a", "b", "tie", "model_a", "model_b", "0", "1", "2"},
@@ -32,6 +35,9 @@ def guess_columns(
     kind: str, columns: Sequence[str], head: Sequence[Row], given: Mapping[str, str]
 ) -> dict[str, str]:
     found = match_columns({field: ITEM_NAMES[field] for field in item_fields(kind)}, columns, given)
+    for field, name in (("prompt", "request"), ("prompt", "inputs"), ("response", "outputs")):
+        if kind == "single" and name in columns and name not in found.values() and field not in given:
+            found.setdefault(field, name)
     column = found.get("reference")
     if column not in (None, "reference", given.get("reference")):
         # A "gold" column of labels is no reference answer, and raters must not see it.
@@ -88,12 +94,9 @@ def split_conversations(
         both = "the conversations must start alike, with" if conversations[1:] else "the conversation needs"
         raise EyetoeyeError(f"{both} a turn of the user's and then a reply")
     end = ends[turn]
-    return _simplest(first[:end], "user"), [_simplest(turns[end:], "assistant") for turns in conversations]
-
-
-def _simplest(turns: list[Message], role: str) -> Content:
-    words = turns[0].get("content")
-    return words if turns == [{"role": role, "content": words}] and isinstance(words, str) else turns
+    return cells.simplest(first[:end], "user"), [
+        cells.simplest(turns[end:], "assistant") for turns in conversations
+    ]
 
 
 class ItemReader:
@@ -103,6 +106,7 @@ class ItemReader:
         self, kind: str, columns: Mapping[str, str], *, flat: bool, taken: Sequence[str] = ()
     ) -> None:
         self._flat = flat
+        self._logged = kind == "single" and columns.get("prompt") in logs.INPUTS
         self._has_prompts = "prompt" in columns
         self._notes: dict[str, None] = {}
         self._single = kind == "single"
@@ -124,9 +128,12 @@ class ItemReader:
             texts, forms = (prompt, a, b, reference or None), _PLAIN
         else:
             texts, forms = self._texts(prompt, [a] if self._single else [a, b], reference)
+            if self._logged:
+                model_a = model_a or logs.detail("model", prompt, a)
+                tools = tools or logs.detail("tools", prompt)
         stored = (
             *texts,
-            None if context is None else _context(context),
+            None if context is None else self._noted(self._context(context), "context"),
             None if tools is None else _tools(tools),
             cells.name(model_a, "the model"),
             cells.name(model_b, "the model"),
@@ -138,10 +145,15 @@ class ItemReader:
         """What the user should know about the rows read so far."""
         return list(self._notes)
 
+    def _noted(self, stored: Any, field: str) -> Any:
+        if isinstance(stored, str) and stored.startswith(("[", "{")) and looks_structured(stored):
+            self._notes[stored_as_text(field)] = None
+        return stored
+
     def _all_plain(self, *texts: Any) -> bool:
         """Most rows hold only good text, and need none of the work in `_texts`."""
         for text in texts:
-            if type(text) is not str or (self._flat and text[:1] == "["):
+            if type(text) is not str or text[:1] in ("[", "{"):
                 return False
             if len(text) > limits.FIELD_CHARACTERS or not text.isascii():
                 cells.text(text, "a text")
@@ -154,6 +166,9 @@ class ItemReader:
         prompt, responses = self._exchange(prompt, responses)
         a, b = (*responses, None)[:2]
         parts = (prompt, a, b, self._reference(reference))
+        for field, part in zip(("prompt", *self._responses), parts, strict=False):
+            self._noted(part, field)
+        self._noted(parts[3], "reference")
         texts = tuple(
             cells.json_text(part, "a conversation") if isinstance(part, list) else part for part in parts
         )
@@ -161,7 +176,7 @@ class ItemReader:
 
     def _exchange(self, asked: Any, given: list[Any]) -> tuple[Content, list[Content]]:
         prompt, *responses = [
-            None if cells.missing(value) else cells.content(value, field, flat=self._flat)
+            None if cells.missing(value) else self._content(value, field)
             for field, value in zip(("prompt", *self._responses), (asked, *given), strict=True)
         ]
         if responses == [None] and isinstance(prompt, list) and prompt[-1]["role"] != "user":
@@ -170,14 +185,21 @@ class ItemReader:
             return split_conversations([response for response in responses if isinstance(response, list)])
         if not self._has_prompts:
             prompt = ""
-            self._notes["The items have no prompt. If a column holds it, name it (--map prompt=COLUMN)."] = (
-                None
-            )
+            self._notes[_NO_PROMPT] = None
         elif prompt is None or cells.blank(prompt):
             raise EyetoeyeError("it has no prompt")
         if None in responses:
             raise EyetoeyeError(f"it has no {self._responses[responses.index(None)]}")
-        return prompt, [response for response in responses if response is not None]
+        said = [response for response in responses if response is not None]
+        if self._logged:
+            prompt, said[0] = logs.exchange(prompt, said[0])
+        return prompt, said
+
+    def _content(self, value: Any, field: str) -> Content:
+        # Logs hold messages as JSON text even where cells can nest.
+        return cells.content(
+            logs.opened(value) if self._logged else value, field, flat=self._flat or self._logged
+        )
 
     def _reference(self, value: Any) -> Content | None:
         if cells.missing(value) or value in ("", []):
@@ -185,6 +207,15 @@ class ItemReader:
         if _all_text(value):
             return cells.text("\n".join(value), "reference")
         return cells.content(value, "reference", flat=self._flat)
+
+    def _context(self, value: Any) -> str | None:
+        if cells.missing(value):
+            return None
+        listed = cells.parsed(value) if self._flat else value
+        passages = [_passage(part) for part in listed] if isinstance(listed, list) else [None]
+        return (
+            cells.text("\n\n".join(map(str, passages)) if _all_text(passages) else value, "context") or None
+        )
 
     def _metadata(self, row: Row) -> str:
         found = {key: value for key, value in row.items() if key not in self._taken}
@@ -217,10 +248,13 @@ def _all_text(value: object) -> bool:
     return isinstance(value, list) and all(isinstance(part, str) for part in value)
 
 
-def _context(value: Any) -> str | None:
-    if cells.missing(value):
-        return None
-    return cells.text("\n\n".join(value) if _all_text(value) else value, "context") or None
+def _passage(part: Any) -> Any:
+    """A retrieved document's text, under its title if it has one."""
+    if isinstance(part, dict):
+        for key in _PASSAGE_KEYS:
+            if isinstance(part.get(key), str):
+                return f"{part['title']}\n{part[key]}" if part.get("title") else part[key]
+    return part
 
 
 def _tools(value: object) -> str | None:

@@ -8,7 +8,7 @@ from typing import IO, Any
 from pydantic_core import from_json
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files import limits
+from eyetoeye.files import documents, limits
 from eyetoeye.files.columns import KNOWN, plain_name
 from eyetoeye.files.grid import Row, Rows
 from eyetoeye.files.text import lines
@@ -18,6 +18,13 @@ _TOO_DEEP = f"it is nested more than {limits.NESTING} deep"
 
 def read(text: IO[str], *, by_line: bool) -> Rows:
     """`by_line` is what the file's ending suggests."""
+    rows = _read(text, by_line=by_line)
+    for number, first in islice(rows, 1):
+        whole = chain([(number, first)], rows)
+        yield from documents.traces(whole) if isinstance(first, dict) and "resourceSpans" in first else whole
+
+
+def _read(text: IO[str], *, by_line: bool) -> Rows:
     rest = lines(text, limits.LINE_CHARACTERS if by_line else limits.WHOLE_BYTES)
     numbered = ((number, line) for number, line in enumerate(rest, 1) if not line.isspace())
     top = list(islice(numbered, 2))
@@ -64,6 +71,9 @@ def _document(parts: Iterable[str]) -> Any:
 def _rows_of(document: Any) -> Iterator[Any]:
     if not isinstance(document, dict):
         yield from document if isinstance(document, list) else [document]
+        return
+    if (inner := documents.inner_rows(document)) is not None:
+        yield from inner
         return
     values = list(document.values())
     lists = [key for key, value in document.items() if value and isinstance(value, list)]

@@ -27,6 +27,17 @@ def guess_questions(task: Task, questions: list[str], given: Mapping[str, str]) 
     return found
 
 
+def _guess_scores(task: Task, scores: list[Row], given: Mapping[str, str]) -> dict[str, str]:
+    """A number's scale is unknown, so only a lone pass or fail answers a criterion of another name."""
+    found = {c.name: given.get(c.name, c.name) for c in task.criteria}
+    passes = {vote["question"] for vote in scores if isinstance(vote["value"], bool)}
+    first = task.criteria[0]
+    named = first.name in given or any(plain_name(v["question"]) == plain_name(first.name) for v in scores)
+    if len(found) == len(passes) == 1 and first.scale == "binary" and not named:
+        return {first.name: passes.pop()}
+    return found
+
+
 class Questions:
     def __init__(
         self, task: Task, reading: Reading, columns: Mapping[str, str], entries: list[Entry]
@@ -35,10 +46,15 @@ class Questions:
         self._criterion_of: dict[str, str] = {}
         self._unmatched: dict[str, None] = {}
         self.criteria: set[str] = set()
-        if questions := questions_in(entries):
-            self._match(questions)
+        self._match(entries)
 
-    def _match(self, questions: list[str]) -> None:
+    def _match(self, entries: list[Entry]) -> None:
+        if not (questions := questions_in(entries)):
+            return
+        if scores := [vote for _, votes in entries for vote in votes if vote.get("score")]:
+            found = _guess_scores(self._task, scores, self._reading.columns)
+            self._criterion_of = {plain_name(name): criterion for criterion, name in found.items()}
+            return
         found = guess_questions(self._task, questions, self._reading.columns)
         self._criterion_of = {plain_name(question): criterion for criterion, question in found.items()}
         if any(found.values()) and not any(
@@ -51,8 +67,8 @@ class Questions:
 
     def resolve(self, votes: list[Row]) -> list[Row]:
         """The votes that answer a criterion, as plain rows of a label file."""
-        if not self._criterion_of and (questions := questions_in([({}, votes)])):
-            self._match(questions)
+        if not self._criterion_of:
+            self._match([({}, votes)])
         resolved = []
         for vote in votes:
             criterion = self._criterion(vote.get("question"))
@@ -78,7 +94,9 @@ class Questions:
     def _rater(self, vote: Row) -> Row:
         if "likely_kind" in vote:
             return {"kind": self._reading.kind or vote["likely_kind"]}
-        if "unnamed" not in vote:
+        if vote.get("numbered") and self._reading.rater:
+            return {"rater": f"{self._reading.rater}-{vote['rater']}"}
+        if "unnamed" not in vote or "rater" in vote:
             return {}
         rater, kind = vote["unnamed"]
         return {"rater": self._reading.rater or rater, "kind": self._reading.kind or kind}

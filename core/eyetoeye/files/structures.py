@@ -34,3 +34,11 @@ def looks_structured(text: str) -> bool:
     """Also where it holds what cannot be parsed, such as `array([...])` or `Document(...)`."""
     printed = text.endswith(("]", "}")) and (_PYTHON_START.match(text) or re.match(r"\[\w+\(\w+=", text))
     return bool(printed) or parsed(text) is not text
+
+
+def stored_as_text(field: str) -> str:
+    """The note for a field that `looks_structured`."""
+    return (
+        f"Some rows' {field} is a list or an object, which is stored as its text. "
+        f"To take one part of it, give a path (--map {field}=COLUMN.KEY)."
+    )

@@ -12,11 +12,12 @@ _ANSWERS = ("selected", "rating", "number", "choices")
 _BOOKKEEPING = {"annotator", "annotation_id", "created_at", "updated_at", "lead_time", "agreement"}
 
 
-def _annotator(who: Any) -> str:
+def _annotator(who: Any) -> Row:
     if isinstance(who, dict):
         who = who.get("email") or who["id"]
     name = cells.name(who, "the annotator") or "unknown"
-    return f"annotator-{name}" if name.isdigit() or name == "unknown" else name
+    numbered = name.isdigit() or name == "unknown"
+    return {"rater": f"annotator-{name}" if numbered else name, "kind": "human", "numbered": numbered}
 
 
 def _vote(question: str, answer: Any) -> Row | None:
@@ -51,9 +52,9 @@ class LabelStudio(Tool):
         for annotation in annotations:
             if annotation.get("was_cancelled"):
                 continue
-            rater, made = _annotator(annotation.get("completed_by")), annotation.get("created_at")
+            person, made = _annotator(annotation.get("completed_by")), annotation.get("created_at")
             seconds, result = annotation.get("lead_time"), annotation["result"]
-            votes += _votes(result, rater=rater, kind="human", seconds=seconds, created_at=made)
+            votes += _votes(result, **person, seconds=seconds, created_at=made)
             if annotation.get("ground_truth"):
                 votes += _votes(result, rater="ground truth", kind="gold", created_at=made)
         # `predictions` may hold bare ids. The prediction that a person was shown comes with the annotation.
@@ -86,6 +87,6 @@ class LabelStudioMin(Tool):
                 answers.append(None if cells.blank(value) else _vote(key, value))
             elif key not in _BOOKKEEPING:
                 fields[key] = cell
-        shared = {"rater": _annotator(row.get("annotator")), "kind": "human"}
+        shared = _annotator(row.get("annotator"))
         timing = {"seconds": row.get("lead_time"), "created_at": row.get("created_at")}
         return fields, [vote | shared | timing for vote in answers if vote]

@@ -10,7 +10,7 @@ from eyetoeye.files.table import Table
 Entry = tuple[Row, list[Row]]
 """An item's fields, and its votes in the columns of a label file. A vote's `question` is the tool's name
 for a criterion, `by_side` says that its value is left or right, and `unnamed` is the rater and kind to use
-unless the user names others."""
+unless the user names others. A `numbered` rater's name holds only within one install of the tool."""
 
 
 class Tool(ABC):
@@ -38,3 +38,8 @@ class Tool(ABC):
             cause = f"it has no {error}" if isinstance(error, KeyError) else "a part has the wrong type"
             raise EyetoeyeError(f"it is not in the form of {self.title}: {cause}") from None
         return fields | {path: row[path] for path in self._table.paths}, votes
+
+
+def score(name: str, value: object, judge: str, reason: object) -> Row:
+    """A vote that comes along with a trace or a run, and that a study need have no criterion for."""
+    return {"question": name, "value": value, "unnamed": (judge, "judge"), "rationale": reason, "score": True}

@@ -1,6 +1,9 @@
 // One item's texts.
 
-import { choicesInWords, el, place } from "./dom.js";
+import { choicesInWords, counted, el, place } from "./dom.js";
+
+const LONG_RESULT = { characters: 240, lines: 4 };
+const PREVIEW_LENGTH = 160;
 
 export function cardTexts(card) {
   return [card.prompt, card.reference, card.context, ...card.responses].flat().map((turn) => turn.text);
@@ -28,6 +31,33 @@ export function cardView(card, rubric, html) {
   );
 }
 
+/** Scrolls past what led up to them, to the prompt's last turn and to an agent's final reply. */
+export function showLastTurns(stage) {
+  const bodies = stage.querySelectorAll(".prompt .body:has(.turn + .turn), .response .body:has(.call)");
+  for (const body of bodies) {
+    body.scrollTop = body.lastChild.getBoundingClientRect().top - body.getBoundingClientRect().top;
+  }
+}
+
+function folds(role, text) {
+  if (role === "system" || role === "developer") return true;
+  const { characters, lines } = LONG_RESULT;
+  const result = role === "tool" || role === "function";
+  return result && (text.length > characters || text.split("\n").length > lines);
+}
+
+function foldView(role, text, words) {
+  // A click leaves the focus alone, or the next Space, meant to scroll, would fold it again.
+  const summary = el(
+    "summary",
+    { onmousedown: (event) => event.preventDefault() },
+    el("span.role", {}, role),
+    el("span.snippet", {}, text.slice(0, PREVIEW_LENGTH)),
+    el("small", {}, counted(text.length, "character")),
+  );
+  return el("details.turn", { "data-role": role }, summary, words);
+}
+
 function panel(kind, title, children) {
   // Focusable, so that a keyboard can scroll it.
   return el(`section.panel.${kind}`, {}, el("h2", {}, title), el("div.body", { tabindex: 0 }, children));
@@ -40,6 +70,7 @@ function turnView({ role, text, calls }, html) {
     // Made by the server's Markdown renderer, with HTML, images and links off.
     words.innerHTML = html.get(text);
   }
+  if (folds(role, text) && !calls.length) return foldView(role, text, words);
   return el(
     "div.turn",
     role ? { "data-role": role } : {},

@@ -1,6 +1,6 @@
 // The widget's frame, drawn from a session.
 
-import { cardTexts, cardView } from "./card.js";
+import { cardTexts, cardView, showLastTurns } from "./card.js";
 import { Dialogs } from "./dialogs.js";
 import { button, el, place } from "./dom.js";
 import { recall, remember } from "./storage.js";
@@ -174,6 +174,8 @@ export class View {
     const { card, rubric } = this.session;
     if (!card) return;
     this.#stage.replaceChildren(cardView(card, rubric, this.#formatted ? this.#html : null));
+    // Before the paint, but once the controls have taken their room.
+    requestAnimationFrame(() => showLastTurns(this.#stage));
     if (this.#formatted) this.#fetchFormatted(card);
   }
 
