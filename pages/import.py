@@ -3,22 +3,27 @@ from functools import partial
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from eyetoeye.api.base import counts
+from eyetoeye.api.base import counts, revision
 from eyetoeye.api.examples import EXAMPLES
-from eyetoeye.api.transfer.importing import import_as_new, run_import
+from eyetoeye.api.transfer.importing import import_as_new, rater_kinds, rehearse, run_import
 from eyetoeye.api.transfer.study_file import import_study
 from eyetoeye.model.transfer import ImportResult
-from eyetoeye.web.transfer.import_form import previewed, run_buttons, show_result, upload_box
+from eyetoeye.web.transfer.import_answers import forget_answers, words
+from eyetoeye.web.transfer.import_form import previewed, run_button, show_result, upload_box
+from eyetoeye.web.transfer.import_rehearsal import show_rehearsal
 from eyetoeye.web.transfer.import_request import choose_task, describe
 from eyetoeye.web.ui import current_study, errors_shown, heading, link, plain, workspace
 
 NEW, CURRENT = "Start a new study", "Add to this study"
+# A file up to this size is checked again after every answer.
+QUICK_BYTES, QUICK_ROWS = 20 * 2**20, 20_000
 
 
 def finish(study: str, result: ImportResult) -> None:
     """Start the page again, on that study and without the upload, whose memory is then free."""
     st.session_state["import:done"] = (study, result)
     st.session_state["import:round"] = st.session_state.get("import:round", 0) + 1
+    forget_answers()
     st.query_params.from_dict({"study": study})
     st.rerun()
 
@@ -42,17 +47,25 @@ def take(upload: UploadedFile, new: bool) -> None:
     if preview.study:
         restore(upload, preview.study.name)
         return
-    key = f"import:{upload.file_id}:{options}:{'' if new else current_study().name}"
-    task = choose_task(preview, key) if new else current_study().task
+    study = None if new else current_study()
+    key = f"import:{upload.file_id}:{options}:{study.name if study else ''}"
+    task = study.task if study else choose_task(preview, key)
     if task is None:
         return
-    request = describe(upload, preview, task, options, key, new)
-    if new:
-        name = st.text_input("Name of the study", upload.name.partition(".")[0], key=f"{key}:name").strip()
-        result = run_buttons("Create the study", request, partial(import_as_new, workspace(), name, task))
+    request = describe(upload, preview, task, options, key, rater_kinds(study) if study else None)
+    ready = show_rehearsal(
+        partial(rehearse, workspace(), study, task, request),
+        (key, task, request.part, request.reading, request.create_items, study and revision(study)),
+        at_once=upload.size <= QUICK_BYTES and preview.rows <= QUICK_ROWS,
+    )
+    if study:
+        name = study.name
+        result = run_button("Import", request, partial(run_import, study), ready)
     else:
-        name = current_study().name
-        result = run_buttons("Import", request, partial(run_import, current_study()))
+        name = words("Name of the study", upload.name.partition(".")[0], f"{key}:name")
+        result = run_button(
+            "Create the study", request, partial(import_as_new, workspace(), name, task), ready
+        )
     if result:
         finish(name, result)
 

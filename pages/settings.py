@@ -6,7 +6,7 @@ from eyetoeye.api.teamwork import correctable_kinds
 from eyetoeye.model.figure import counted
 from eyetoeye.resources import PAGES
 from eyetoeye.web.rubric import rubric_editor
-from eyetoeye.web.transfer.import_columns import KINDS
+from eyetoeye.web.transfer.import_answers import KINDS
 from eyetoeye.web.ui import (
     command,
     current_study,

@@ -16,17 +16,17 @@ Capital of Australia?;Sydney;Canberra;places;1;0
 def test_a_spreadsheet_becomes_a_study_and_leaves_as_a_training_set_and_as_a_study(workspace, form, tmp_path):
     form.open("import", new="1")
     form.upload("File", written(tmp_path, "may.csv", SHEET))
-    form.set("Prompt", "Task")
+    assert form.widget("Prompt").value == "Task"
     form.set("Response B", None)
+    assert "needs a column for response_b. Name one. The columns are" in form.text
     assert "unless they hold labels: Output 2, Topic" in form.text
     form.set("Response B", "Output 2")
     form.set("Labels in this file", "A column for each rater")
     form.set("Raters' columns", ["ann", "gpt-4"])
-    form.set("gpt-4", "judge")
     form.set("“0” means", "a")
     form.set("“1” means", "b")
     form.press("Create the study")
-    assert "The file has 1 bad row" in form.text
+    assert "may.csv has 1 bad row" in form.text
     assert "may" not in workspace.studies()
     form.press("Import without the 1 bad row")
     assert "Added 2 items and 4 labels." in form.text
@@ -66,7 +66,6 @@ def test_label_studio_pairs_are_added_once_the_page_is_told_the_left_field(works
     form.open("import", study="studio")
     form.upload("File", shared / "label-studio" / "pairwise.json")
     form.set("Which field was on the left?", "answer2")
-    form.press("Check first")
     assert "Would add 4 items and 5 labels." in form.text
     assert study.items().empty
     form.press("Import")
@@ -75,5 +74,5 @@ def test_label_studio_pairs_are_added_once_the_page_is_told_the_left_field(works
 
     form.upload("File", written(tmp_path, "nameless.csv", "item_id,value\n1,tie\n"))
     assert form.widget("Whose labels").value == ""
-    form.press("Import")
+    assert form.widget("Import").disabled
     assert "The file does not say whose labels these are" in form.text

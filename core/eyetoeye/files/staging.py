@@ -94,3 +94,9 @@ class Stage:
                 self.items.flush()
                 self.labels.flush()
                 self.quotes.flush()
+
+
+def first_item(folder: Path) -> dict[str, Any] | None:
+    """The first of the items that a `Stage` left there, by column."""
+    with pq.ParquetFile(folder / "items.parquet") as file:
+        return next((batch.to_pylist()[0] for batch in file.iter_batches(1, use_threads=False)), None)

@@ -122,7 +122,7 @@ class BadRowsError(EyetoeyeError):
     """`result` lists the rows, and says what an import without them would add."""
 
     def __init__(self, source: str, result: ImportResult) -> None:
-        self.result = result
+        self.source, self.result = source, result
         listed = [str(row) for row in result.bad_rows[:20]]
         if result.skipped > len(listed):
             listed.append(f"And {result.skipped - len(listed):,} more.")

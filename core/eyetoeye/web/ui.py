@@ -21,7 +21,7 @@ from eyetoeye.web.streamlit_internals import SELECTORS
 
 Number = TypeVar("Number", int, float)
 
-_OPTION = re.compile(r" \((--|eyetoeye )[^)]*\)")
+_OPTION = re.compile(r""" \((--|eyetoeye )([^)'"]|'[^']*'|"[^"]*")*\)""")
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
 _WORD_JOINER = "\u2060"
 # Streamlit rewrites these after Markdown's escapes are gone: emoji codes, links, arrows and dashes.

@@ -5,7 +5,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Unpack
@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Unpack
 from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
 from eyetoeye.api.new_studies import check_name_is_free, new_study
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.item import Item
 from eyetoeye.model.label import RaterKind
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import BadRowsError, ImportResult, Reading, ReadingOptions
@@ -20,6 +21,7 @@ from eyetoeye.store import labels
 from eyetoeye.store.access import Store
 from eyetoeye.store.duckdb import importing
 from eyetoeye.store.duckdb.importing import Staged
+from eyetoeye.store.items import item_from_row
 
 if TYPE_CHECKING:
     from eyetoeye.files.entries import Part
@@ -43,6 +45,14 @@ class ImportRequest:
     skip_bad: bool = False
     dry_run: bool = False
     progress: ImportProgress | None = None
+
+
+@dataclass(frozen=True)
+class Rehearsal:
+    """What an import would do without its bad rows, and the first item as it would be stored."""
+
+    result: ImportResult
+    item: Item | None
 
 
 class Importing(StudyBase):
@@ -120,6 +130,7 @@ def staging(
     reading, progress = request.reading, request.progress or (lambda done: None)
     with scratch_folder(store) as folder:
         with open_table(request.source, sheet=reading.sheet, encoding=reading.encoding) as table:
+            _check_sides(table.name, reading)
             entries = Entries(table, task, reading, request.part, raters)
             with Stage(folder) as stage:
                 found = entries.stage(stage, lambda done: progress(READING_SHARE * done))
@@ -136,6 +147,11 @@ def staging(
         progress(1.0)
 
 
+def _check_sides(source: str, reading: Reading) -> None:
+    if (column := reading.columns.get("response_a")) and column == reading.columns.get("response_b"):
+        raise EyetoeyeError(f"Cannot import {source}. The column {column!r} cannot hold both responses.")
+
+
 def add(store: Store, study_id: int, staged: Staged) -> ImportResult:
     result = importing.add_staged(store, study_id, staged)
     if result.skipped and not staged.skip_bad:
@@ -144,10 +160,26 @@ def add(store: Store, study_id: int, staged: Staged) -> ImportResult:
 
 
 def run_import(study: StudyBase, request: ImportRequest) -> ImportResult:
-    with store_of(study).held(share=True):
-        raters = {rater.name: rater.kind for rater in labels.raters(*located(study))}
-        with staging(store_of(study), request, study.task, raters) as staged:
-            return add(*located(study), staged)
+    store = store_of(study)
+    with store.held(share=True), staging(store, request, study.task, rater_kinds(study)) as staged:
+        return add(*located(study), staged)
+
+
+def rater_kinds(study: StudyBase) -> dict[str, RaterKind]:
+    return {rater.name: rater.kind for rater in labels.raters(*located(study))}
+
+
+def rehearse(
+    workspace: WorkspaceBase, study: StudyBase | None, task: Task, request: ImportRequest
+) -> Rehearsal:
+    """A dry run into `study`, or into a new one if that is None."""
+    from eyetoeye.files.staging import first_item
+
+    store, trial = store_of(workspace), replace(request, dry_run=True, skip_bad=True)
+    with store.held(share=True), staging(store, trial, task, rater_kinds(study) if study else {}) as staged:
+        row = first_item(staged.folder)
+        result = add(store, located(study)[1] if study else _NO_STUDY, staged)
+        return Rehearsal(result, item_from_row(row) if row else None)
 
 
 def import_as_new(workspace: WorkspaceBase, name: str, task: Task, request: ImportRequest) -> ImportResult:

@@ -1,155 +1,218 @@
 """The part of the Import page in which a person confirms what a file's columns mean."""
 
 from collections.abc import Mapping, Sequence
-from typing import Any, get_args
+from dataclasses import dataclass
+from typing import Any
 
 import streamlit as st
 
-from eyetoeye.files.columns import item_fields
-from eyetoeye.files.labels import usual_kind
+from eyetoeye.files.columns import JUDGE_NAMES, candidates, item_fields
+from eyetoeye.files.layout import rater_heading
 from eyetoeye.files.preview import Preview
+from eyetoeye.files.quotes import quoted_columns
+from eyetoeye.files.roles import kind_by_name
 from eyetoeye.model.label import RaterKind
 from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import Reading
+from eyetoeye.web.transfer import import_answers as ask
 from eyetoeye.web.ui import plain
 
 Options = dict[str, Any]
 """Fields of a `Reading`."""
 
-_TITLES = {"item_id": "Item id", "response_a": "Response A", "response_b": "Response B"}
-_TITLES |= {"model_a": "Model A", "model_b": "Model B"}
-KINDS: dict[RaterKind, str] = {"human": "A person", "judge": "A judge", "gold": "Gold"}
 _LABEL_FIELDS = ("rater", "kind", "criterion", "value", "rationale", "shown_first")
 _LONG, _WIDE, _NONE = "A row for each label", "A column for each rater", "No labels"
-_WIDTH = 165
-
-
-def _column_boxes(
-    fields: Sequence[str], guessed: Mapping[str, str], columns: Sequence[str], key: str
-) -> dict[str, str]:
-    """Draw a box for each field. Gives the column chosen for each, or "" for none."""
-    chosen = {}
-    with st.container(horizontal=True):
-        for field in fields:
-            # Given as state and not as an index, so that the box can be emptied.
-            st.session_state.setdefault(
-                f"{key}:{field}", guessed[field] if guessed.get(field) in columns else None
-            )
-            title = _TITLES.get(field) or field[0].upper() + field[1:].replace("_", " ")
-            column = st.selectbox(
-                plain(title), columns, None, key=f"{key}:{field}", placeholder="None", width=_WIDTH
-            )
-            chosen[field] = column or ""
-    return chosen
-
-
-def _kind_box(label: str, rater: str, key: str) -> RaterKind | None:
-    kinds: tuple[RaterKind, ...] = get_args(RaterKind)
-    index = 0 if usual_kind(rater) else None
-    return st.selectbox(label, kinds, index, format_func=KINDS.__getitem__, key=key, width=_WIDTH)
-
-
-def item_options(preview: Preview, task: Task, key: str) -> Options:
-    guessed = preview.item_columns(task.kind)
-    columns = _column_boxes(item_fields(task.kind), guessed, preview.columns, f"{key}:{task.kind}")
-    rest = [column for column in preview.columns if column not in columns.values()]
-    if preview.tool:
-        return _with_columns(_tool_options(preview, task, columns, key), columns)
-    if not rest:
-        return {"columns": columns}
-    st.caption(f"Other columns are kept as metadata, unless they hold labels: {plain(', '.join(rest[:30]))}.")
-    layout = st.radio("Labels in this file", [_NONE, _WIDE, _LONG], horizontal=True, key=f"{key}:along")
-    return _with_columns(
-        {} if layout == _NONE else _layout_options(preview, task, layout, rest, key), columns
-    )
-
-
-def label_options(preview: Preview, task: Task, key: str) -> Options:
-    guessed = preview.label_fields(task)
-    long = "rater" in guessed or "value" in guessed or any(c.name in guessed for c in task.criteria)
-    layout = st.radio("The file has", [_LONG, _WIDE], 0 if long else 1, horizontal=True, key=f"{key}:layout")
-    item = _column_boxes(["item_id"], guessed, preview.columns, key)
-    rest = [column for column in preview.columns if column != item["item_id"]]
-    return _with_columns(_layout_options(preview, task, layout, rest, key), item if item["item_id"] else {})
+_ORDERS, _SURVEY = "A judge's two orders", "A column for each item"
+_MOST_KIND_BOXES = 10
 
 
 def _with_columns(options: Options, columns: Mapping[str, str]) -> Options:
     return options | {"columns": options.get("columns", {}) | columns}
 
 
-def _layout_options(preview: Preview, task: Task, layout: str, columns: list[str], key: str) -> Options:
-    key += f":{[criterion.name for criterion in task.criteria]}"
-    if layout == _LONG:
-        return _long_options(preview, task, columns, key)
-    chosen = st.multiselect("Raters' columns", columns, preview.on_scale(task, columns), key=f"{key}:wide")
-    with st.container(horizontal=True):
-        wide = {column: _kind_box(plain(column), column, f"{key}:kind:{column}") for column in chosen}
-    return {"wide": wide, "values": _codes(preview, task, dict.fromkeys(chosen), key)}
+@dataclass(frozen=True)
+class ColumnForm:
+    """`stored` are the kinds of the study's raters, and `key` tells this upload's widgets from another's."""
 
+    preview: Preview
+    task: Task
+    stored: Mapping[str, RaterKind]
+    key: str
 
-def _long_options(preview: Preview, task: Task, columns: list[str], key: str) -> Options:
-    guessed = preview.label_fields(task)
-    criteria = [criterion.name for criterion in task.criteria if criterion.name not in _LABEL_FIELDS]
-    by_criterion = any(name in guessed for name in criteria) or (len(criteria) > 1 and "value" not in guessed)
-    left_out = ["criterion", "value"] if by_criterion else [*criteria]
-    left_out += ["shown_first"] if task.kind == "single" else []
-    fields = [field for field in (*_LABEL_FIELDS, *criteria) if field not in left_out]
-    found = _column_boxes(fields, guessed, columns, key)
-    options: Options = {"columns": found}
-    with st.container(horizontal=True):
-        if not found["rater"]:
-            # No default, since these would replace that rater's own labels.
-            whose = st.text_input("Whose labels", key=f"{key}:whose", placeholder="A name", width=_WIDTH)
-            options["rater"] = whose.strip() or None
-        if not found["kind"]:
-            raters = " ".join(preview.seen(found["rater"]) or [options.get("rater") or ""])
-            options["kind"] = _kind_box("Each rater is", raters, f"{key}:kinds:{usual_kind(raters)}")
-    values = {found[f]: None if f == "value" else f for f in ("value", *criteria) if found.get(f)}
-    return options | {"values": _codes(preview, task, values, key)}
-
-
-def _codes(preview: Preview, task: Task, columns: Mapping[str, str | None], key: str) -> dict[str, str]:
-    meanings = [*dict.fromkeys(name for criterion in task.criteria for name in criterion.classes), ""]
-    with st.container(horizontal=True):
-        chosen = {
-            code: st.selectbox(
-                f"“{plain(code)}” means",
-                meanings,
-                None,
-                format_func=lambda meaning: meaning or "No label",
-                key=f"{key}:code:{code}",
-                width=_WIDTH,
-            )
-            for code in preview.codes(task, columns)
-        }
-    return {code: meaning for code, meaning in chosen.items() if meaning is not None}
-
-
-def _tool_options(preview: Preview, task: Task, columns: Mapping[str, str], key: str) -> Options:
-    options: Options = {}
-    if preview.tool and not preview.tool.pairs:
-        st.caption("Which of the file's questions stands for each criterion:")
-        # In Label Studio's JSON-MIN, a choice looks like any other column.
-        questions = list(
-            dict.fromkeys([*preview.questions, *(c for c in preview.columns if c not in columns.values())])
+    def item_options(self) -> Options:
+        preview, kind = self.preview, self.task.kind
+        columns = self._boxes(item_fields(kind), preview.item_columns(kind), preview.columns, "item")
+        rest = [column for column in preview.columns if column not in columns.values()]
+        if preview.tool:
+            return _with_columns(self._tool(columns, rest), columns)
+        if not rest and not preview.paths:
+            return {"columns": columns}
+        st.caption(
+            f"Other columns are kept as metadata, unless they hold labels: {plain(', '.join(rest[:30]))}."
         )
-        names = [criterion.name for criterion in task.criteria]
-        options["columns"] = _column_boxes(names, preview.criterion_questions(task), questions, f"{key}:asks")
-    if preview.by_side:
-        sides = [columns[field] for field in ("response_a", "response_b") if columns.get(field)]
-        options["left"] = st.selectbox(
-            "Which field was on the left?",
-            sides,
-            None,
-            key=f"{key}:left",
-            width=2 * _WIDTH,
-            help="The export does not say. It is the first name in toName of the project's Pairwise tag.",
+        raters = preview.raters(self.task, rest, by_name=True)
+        fields = preview.label_fields(self.task, rest)
+        guess = _LONG if "rater" in fields and self._has_values(fields) else _WIDE if raters else _NONE
+        layout = self._layout("Labels in this file", [_NONE, _WIDE, _LONG], guess, "along")
+        return _with_columns(self._labels(layout, rest, raters or preview.raters(self.task, rest)), columns)
+
+    def label_options(self) -> Options:
+        preview = self.preview
+        fields = preview.label_fields(self.task, preview.columns)
+        respondent, items = preview.survey(self.task)
+        guess = _SURVEY if items else _LONG if "rater" in fields or self._has_values(fields) else _WIDE
+        layout = self._layout("The file has", [_LONG, _WIDE, _SURVEY], guess, "layout")
+        if layout == _SURVEY:
+            return self._survey(respondent, items)
+        item = self._boxes(["item_id"], fields, preview.columns, "item")
+        rest = [column for column in preview.columns if column != item["item_id"]]
+        options = self._labels(layout, rest, preview.raters(self.task, rest))
+        return (
+            _with_columns(options, item | self._ignored_quotes(rest, options)) if item["item_id"] else options
         )
-    if preview.unnamed:
-        rater, usual = preview.unnamed
+
+    def _boxes(
+        self, fields: Sequence[str], guessed: Mapping[str, str], columns: Sequence[str], part: str
+    ) -> dict[str, str]:
+        return ask.column_boxes(fields, guessed, columns, f"{self.key}:{part}", self.preview.paths)
+
+    def _has_values(self, fields: Mapping[str, str]) -> bool:
+        return "value" in fields or any(criterion.name in fields for criterion in self.task.criteria)
+
+    def _layout(self, label: str, layouts: list[str], guess: str, key: str) -> str:
+        layouts = [*layouts, _ORDERS] if self.task.kind == "pairwise" else layouts
+        return ask.choice(
+            label, layouts, _ORDERS if self.preview.orders(self.task) else guess, f"{self.key}:{key}"
+        )
+
+    def _labels(self, layout: str, columns: list[str], raters: list[str]) -> Options:
+        if layout == _ORDERS:
+            return self._orders(columns)
+        options = (
+            self._long(columns) if layout == _LONG else self._wide(columns, raters) if layout == _WIDE else {}
+        )
+        return _with_columns(options, dict.fromkeys(self.preview.orders(self.task), ""))
+
+    def _ignored_quotes(self, columns: list[str], options: Options) -> dict[str, str]:
+        taken = {*options.get("columns", {}).values(), *options.get("wide", ())}
+        quoted = quoted_columns(self.task.kind, [column for column in columns if column not in taken], {})
+        label = f"Check each row against its item, by {plain(', '.join(quoted.values()))}"
+        why = "Labels are turned where the sides are swapped, and refused where the texts are another item's."
+        if not quoted or ask.tick(label, True, f"{self.key}:quotes", help=why):
+            return {}
+        return dict.fromkeys(quoted, "")
+
+    def _kinds(self, raters: Sequence[str]) -> Options:
+        """A box for each rater. In a crowd, one for each that sounds like no person, and one for the rest."""
+        guesses = {rater: self.stored.get(rater) or kind_by_name(rater) for rater in raters}
+        few = len(guesses) <= _MOST_KIND_BOXES
+        asked = [rater for rater, kind in guesses.items() if few or kind != "human"][: 3 * _MOST_KIND_BOXES]
         with st.container(horizontal=True):
-            options["rater"] = st.text_input("Who chose", rater, key=f"{key}:who", width=_WIDTH)
-            kinds = sorted(KINDS, key=lambda kind: kind != usual)
-            options["kind"] = st.selectbox(
-                "That is", kinds, format_func=KINDS.__getitem__, key=f"{key}:is", width=_WIDTH
+            kinds = {r: ask.kind_box(plain(r), guesses[r], f"{self.key}:kind of:{r}") for r in asked}
+            others = None if few else ask.kind_box("The others are", None, f"{self.key}:others", "As guessed")
+        return {"kinds": {rater: kind for rater, kind in kinds.items() if kind}, "kind": others}
+
+    def _wide(self, columns: list[str], guess: list[str]) -> Options:
+        chosen = ask.some_of("Raters' columns", [*columns, *self.preview.paths], guess, f"{self.key}:wide")
+        wordings = {}
+        if len(self.task.criteria) > 1:
+            with st.container(horizontal=True):
+                for name in (criterion.name for criterion in self.task.criteria):
+                    label = f"Headings call {plain(name)}"
+                    if (word := ask.words(label, name, f"{self.key}:word:{name}", width=ask.WIDTH)) != name:
+                        wordings[name] = word
+        raters = [rater_heading(self.task, Reading(columns=wordings), column)["rater"] for column in chosen]
+        options = {"wide": dict.fromkeys(chosen), "columns": wordings} | self._kinds(raters)
+        return options | self._codes(dict.fromkeys(chosen))
+
+    def _long(self, columns: list[str]) -> Options:
+        guessed = self.preview.label_fields(self.task, columns)
+        criteria = [criterion.name for criterion in self.task.criteria if criterion.name not in _LABEL_FIELDS]
+        by_criterion = any(name in guessed for name in criteria) or (
+            len(criteria) > 1 and "value" not in guessed
+        )
+        left_out = ["criterion", "value"] if by_criterion else [*criteria]
+        left_out += ["shown_first"] if self.task.kind == "single" else []
+        fields = [field for field in (*_LABEL_FIELDS, *criteria) if field not in left_out]
+        found = self._boxes(fields, guessed, columns, "long")
+        options: Options = {"columns": found} | self._whose(found["rater"])
+        if not found["kind"]:
+            options |= self._kinds(
+                [options["rater"]] if options["rater"] else self.preview.seen(found["rater"])
             )
-    return options
+        values = {found[f]: None if f == "value" else f for f in ("value", *criteria) if found.get(f)}
+        return options | self._codes(values)
+
+    def _whose(self, column: str) -> Options:
+        if column:
+            return {"rater": None}
+        # No default, since these would replace that rater's own labels.
+        whose = ask.words("Whose labels", "", f"{self.key}:whose", placeholder="A name", width=ask.WIDTH)
+        return {"rater": whose or None}
+
+    def _orders(self, columns: list[str]) -> Options:
+        guessed = self.preview.orders(self.task) | dict(
+            zip(["rater"], candidates(JUDGE_NAMES, columns), strict=False)
+        )
+        found = self._boxes(["a_first", "b_first", "rater"], guessed, columns, "orders")
+        if ask.tick("With B first, “A” means the response shown first", False, f"{self.key}:by position"):
+            found |= {"b_first": "", "swapped": found["b_first"]}
+        values = dict.fromkeys(column for field, column in found.items() if field != "rater")
+        return {"columns": found} | self._whose(found["rater"]) | self._codes(values)
+
+    def _survey(self, respondent: Mapping[str, str], guess: list[str]) -> Options:
+        found = self._boxes(["rater"], respondent, self.preview.columns, "survey")
+        rest = [column for column in self.preview.columns if column != found["rater"]]
+        items = ask.some_of("Items' columns, headed by their ids", rest, guess, f"{self.key}:items")
+        return {"columns": found, "item_columns": items} | self._codes(dict.fromkeys(items))
+
+    def _codes(self, columns: Mapping[str, str | None]) -> Options:
+        meanings = [
+            *dict.fromkeys(name for criterion in self.task.criteria for name in criterion.classes),
+            "",
+        ]
+        with st.container(horizontal=True):
+            chosen = {
+                code: ask.one_of(
+                    f"“{plain(code)}” means",
+                    meanings,
+                    None,
+                    f"{self.key}:code:{code}",
+                    format_func=lambda meaning: meaning or "No label",
+                    placeholder="Say what",
+                )
+                for code in self.preview.codes(self.task, columns)
+            }
+        return {"values": {code: meaning for code, meaning in chosen.items() if meaning is not None}}
+
+    def _tool(self, columns: Mapping[str, str], rest: list[str]) -> Options:
+        preview, key = self.preview, self.key
+        options: Options = {}
+        if preview.tool and not preview.tool.pairs:
+            st.caption("Which of the file's questions stands for each criterion:")
+            # In Label Studio's JSON-MIN, a choice looks like any other column.
+            questions = list(dict.fromkeys([*preview.questions, *rest]))
+            names = [criterion.name for criterion in self.task.criteria]
+            guessed = preview.criterion_questions(self.task)
+            options["columns"] = ask.column_boxes(names, guessed, questions, f"{key}:asks")
+        if preview.by_side:
+            options["left"] = ask.one_of(
+                "Which field was on the left?",
+                [columns[field] for field in ("response_a", "response_b") if columns.get(field)],
+                None,
+                f"{key}:left",
+                width=2 * ask.WIDTH,
+                help="The export does not say. It is the first name in toName of the project's Pairwise tag.",
+            )
+        if preview.unnamed:
+            rater, usual = preview.unnamed
+            with st.container(horizontal=True):
+                options["rater"] = ask.words("Who chose", rater, f"{key}:who", width=ask.WIDTH)
+                options["kind"] = ask.kind_box("That is", usual, f"{key}:is")
+        elif preview.questions:
+            why = "Tells this file's raters from the study's, where both have the same ids."
+            name = ask.words(
+                "Name its raters", "", f"{key}:who", placeholder="Optional", width=ask.WIDTH, help=why
+            )
+            options["rater"] = name or None
+        return options

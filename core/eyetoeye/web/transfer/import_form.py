@@ -64,7 +64,7 @@ def previewed(upload: UploadedFile) -> tuple[Preview | None, dict[str, str | Non
 _BY_ID: dict[str | type, Callable[[UploadedFile], str]] = {UploadedFile: lambda upload: upload.file_id}
 
 
-@st.cache_resource(max_entries=4, ttl=3600, hash_funcs=_BY_ID, show_spinner="Reading the first rows…")
+@st.cache_resource(max_entries=4, ttl=3600, hash_funcs=_BY_ID, show_spinner="Reading the file…")
 def _preview(upload: UploadedFile, sheet: str | None, encoding: str | None) -> Preview | str:
     try:
         return Preview(upload, sheet, encoding)
@@ -81,15 +81,13 @@ def _sheets(upload: UploadedFile) -> list[str]:
     return []
 
 
-def run_buttons(
-    action: str, request: ImportRequest, run: Callable[[ImportRequest], ImportResult]
+def run_button(
+    action: str, request: ImportRequest, run: Callable[[ImportRequest], ImportResult], ready: bool
 ) -> ImportResult | None:
-    """Draw the import and dry-run buttons, which call `run`. Gives a real import's result, else None."""
-    with st.container(horizontal=True):
-        go = st.button(action, type="primary")
-        check = st.button("Check first", help="A dry run: reads the whole file and changes nothing.")
+    """Draw the button that calls `run`, which works only if `ready`. Gives the result of an import."""
+    go = st.button(action, type="primary", disabled=not ready)
     skip = st.session_state.get("import:skip", False)
-    if not (go or check or skip):
+    if not (go or skip):
         return None
     bar = st.progress(0.0, "Reading…")
 
@@ -100,21 +98,18 @@ def run_buttons(
 
     with errors_shown():
         try:
-            result = run(replace(request, dry_run=check, skip_bad=skip, progress=progress))
+            return run(replace(request, skip_bad=skip, progress=progress))
         except BadRowsError as error:
-            _offer_to_skip(error.result)
-        else:
-            if not check:
-                return result
-            show_result(result)
+            _offer_to_skip(error)
         finally:
             bar.empty()
     return None
 
 
-def _offer_to_skip(result: ImportResult) -> None:
+def _offer_to_skip(error: BadRowsError) -> None:
+    result = error.result
     rows = counted(result.skipped, "bad row")
-    show_problem(f"The file has {rows}, so nothing was imported.")
+    show_problem(f"{error.source} has {rows}, so nothing was imported.")
     _show_bad_rows(result)
     if result.items or result.labels:
         rest = ImportResult(items=result.items, labels=result.labels, dry_run=True)
@@ -129,9 +124,12 @@ def _show_bad_rows(result: ImportResult) -> None:
 
 
 def show_result(result: ImportResult) -> None:
-    (st.info if result.dry_run else st.success)(str(result), icon=":material/check:")
+    if result.dry_run and (result.skipped or result.replaced):
+        st.warning(plain(result), icon=":material/warning:")
+    else:
+        (st.info if result.dry_run else st.success)(plain(result), icon=":material/check:")
     for line in result.details():
         st.caption(plain(page_words(line)))
     if result.bad_rows:
-        with st.expander("The rows that were left out"):
+        with st.expander("The bad rows"):
             _show_bad_rows(result)

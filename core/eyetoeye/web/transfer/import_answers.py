@@ -1,0 +1,89 @@
+"""The Import page's widgets. Each shows our guess until a person answers, and from then on their answer.
+
+Streamlit forgets a widget that a run does not draw, as while the rubric has an error, so we keep them.
+"""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import streamlit as st
+
+from eyetoeye.model.label import RaterKind
+from eyetoeye.web.ui import plain
+
+KINDS: dict[RaterKind, str] = {"human": "A person", "judge": "A judge", "gold": "Gold"}
+WIDTH = 165
+_ANSWERS = "import:answers"
+_TITLES = {"item_id": "Item id", "response_a": "Response A", "response_b": "Response B"}
+_TITLES |= {"model_a": "Model A", "model_b": "Model B", "a_first": "With A first", "b_first": "With B first"}
+
+
+def forget_answers() -> None:
+    st.session_state.pop(_ANSWERS, None)
+
+
+def _kept(key: str, guess: object, valid: Callable[[Any], object] = lambda answer: answer) -> dict[str, Any]:
+    """A widget's keywords. `valid` gives what still stands of an answer."""
+    answers = st.session_state.setdefault(_ANSWERS, {})
+    st.session_state[key] = valid(answers.get(key, guess))
+    return {"key": key, "on_change": lambda: answers.update({key: st.session_state[key]})}
+
+
+def one_of(label: str, options: Sequence[str], guess: str | None, key: str, **more: Any) -> Any:
+    """A box that can be emptied, and then gives None."""
+    typed = more.get("accept_new_options")
+    kept = _kept(
+        key, guess, lambda answer: answer if answer in options or (typed and "." in str(answer)) else None
+    )
+    more.setdefault("width", WIDTH)
+    return st.selectbox(label, options, None, **kept, **more)
+
+
+def some_of(label: str, options: Sequence[str], guess: Sequence[str], key: str) -> list[str]:
+    return st.multiselect(
+        label, options, **_kept(key, guess, lambda answer: [a for a in answer if a in options])
+    )
+
+
+def choice(label: str, options: Sequence[str], guess: str, key: str) -> str:
+    kept = _kept(key, guess, lambda answer: answer if answer in options else guess)
+    return str(st.radio(label, options, horizontal=True, **kept))
+
+
+def words(label: str, guess: str, key: str, **more: Any) -> str:
+    return str(st.text_input(label, **_kept(key, guess), **more)).strip()
+
+
+def tick(label: str, guess: bool, key: str, **more: Any) -> bool:
+    return st.checkbox(label, **_kept(key, guess), **more)
+
+
+def kind_box(
+    label: str, guess: RaterKind | None, key: str, placeholder: str = "Say which"
+) -> RaterKind | None:
+    kind: RaterKind | None = one_of(
+        label, list(KINDS), guess, key, format_func=KINDS.get, placeholder=placeholder
+    )
+    return kind
+
+
+def column_boxes(
+    fields: Sequence[str],
+    guessed: Mapping[str, str],
+    columns: Sequence[str],
+    key: str,
+    paths: Sequence[str] = (),
+) -> dict[str, str]:
+    """Draw a box for each field. Gives the column chosen for each, or "" for none.
+
+    Where there are `paths`, one of them can be chosen, or another typed.
+    """
+    chosen = {}
+    more = {"placeholder": "None"} | ({"accept_new_options": True, "width": 2 * WIDTH} if paths else {})
+    with st.container(horizontal=True):
+        for field in fields:
+            title = plain(_TITLES.get(field) or field[0].upper() + field[1:].replace("_", " "))
+            chosen[field] = (
+                one_of(title, [*columns, *paths], guessed.get(field), f"{key}:{field}", **more) or ""
+            )
+    return chosen
