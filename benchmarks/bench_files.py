@@ -1,4 +1,4 @@
-"""Importing 100,000 pairs beside DuckDB alone, and exporting them without holding them in memory."""
+"""Importing and exporting 100,000 pairs beside DuckDB alone, without holding an export in memory."""
 
 import subprocess
 import sys
@@ -20,6 +20,16 @@ _ITEMS, _ROUNDS = 100_000, 3
 _LOAD = """import duckdb, sys
 with duckdb.connect(sys.argv[1]) as sql:
     sql.execute(f"CREATE TABLE items AS FROM '{sys.argv[2]}'")"""
+_COPY = """import duckdb, pandas, sys
+with duckdb.connect(sys.argv[1]) as sql:
+    sql.execute(f"COPY ({sys.argv[2]}) TO '{sys.argv[3]}'")"""
+_SAME_ROWS = {
+    "items": """SELECT id, prompt, response_a, response_b, model_a, model_b, reference, context, tools,
+        metadata ->> 'topic' AS topic FROM items""",
+    "labels": """SELECT items.id AS item_id, rater, kind, criterion, value, shown_first, rationale, status,
+        created_at, seconds, cost, repeat, stream, saw_judge, excluded
+        FROM current_labels JOIN items ON key = item_key ORDER BY current_labels.id""",
+}
 # A child's peak counts its parent's memory too, so a small process stands between.
 _METER = """import resource, subprocess, sys
 subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
@@ -34,6 +44,9 @@ class Cost:
     seconds: float
     cpu: float
     megabytes: float
+
+    def then(self, other: "Cost") -> "Cost":
+        return Cost(self.seconds + other.seconds, self.cpu + other.cpu, max(self.megabytes, other.megabytes))
 
     def __str__(self) -> str:
         return f"{self.seconds:.1f} s ({self.cpu:.1f} s of CPU), {self.megabytes:.0f} MB"
@@ -87,6 +100,29 @@ def _import_call(folder: Path, items: Path) -> Figure:
     )
 
 
+def _copy_and_export(db: Path, file: Path) -> tuple[Cost, Cost]:
+    alone = ours = Cost(0, 0, 0)
+    for form, query in _SAME_ROWS.items():
+        alone = alone.then(_cost(sys.executable, "-c", _COPY, db, query, file))
+        file.unlink()
+        ours = ours.then(_cost(*command(db, "export", "large", "--format", form, "-o", file)))
+        file.unlink()
+    return alone, ours
+
+
+def _exports_beside_copy(folder: Path, db: Path) -> Iterator[Figure]:
+    for ending in ("jsonl", "csv", "parquet"):
+        rounds = [_copy_and_export(db, folder / f"out.{ending}") for _ in range(_ROUNDS)]
+        alone, ours = (sorted(costs)[_ROUNDS // 2] for costs in zip(*rounds, strict=True))
+        yield Figure(
+            f"export {_ITEMS:,} pairs and their labels by two commands, {ending}",
+            f"{ours}: {ours.seconds / alone.seconds:.1f} times",
+            f"DuckDB's COPY: {alone}",
+            "at most 2 times",
+            ours.seconds <= 2 * alone.seconds,
+        )
+
+
 def _exports(folder: Path, db: Path) -> Iterator[Figure]:
     """DuckDB keeps what it has read, up to its own limit. With a server as the owner, that is not counted."""
     with Server(db):
@@ -132,5 +168,6 @@ def run() -> Iterator[Figure]:
         yield _import_call(folder, items)
         yield from _imports(folder, items)
         eyetoeye.connect(folder / "jsonl.duckdb").study("large").import_labels(labels)
+        yield from _exports_beside_copy(folder, folder / "jsonl.duckdb")
         yield from _exports(folder, folder / "jsonl.duckdb")
         yield _saves_during_import(folder, items)

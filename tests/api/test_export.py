@@ -223,6 +223,9 @@ def test_flags_skips_and_notes_export(workspace):
     tab.sync(tab.answer(flagged=True, note="odd"))
     tab.sync(tab.answer(word=None, skipped=True))
     tab.label(1)
+    flags = study.to_frame("flags")
+    assert set(flags["shown_first"]) <= {"a", "b"}
+    assert rows(flags, "item_id", "shown_first")[0] in rows(study.labels(), "item_id", "shown_first")
     assert rows(study.to_frame("flags"), "rater", "flagged", "skipped", "note") == [
         ("ann", True, False, "odd"),
         ("ann", False, True, ""),

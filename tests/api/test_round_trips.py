@@ -73,6 +73,17 @@ def test_any_texts_come_back_from_xlsx_and_from_csv(workspace, tmp_path, items):
         assert rows(copy.items()) == items
 
 
+def test_a_csv_tells_excel_its_encoding_and_comes_back_with_its_headings_and_metadata(workspace, tmp_path):
+    study, copy = new_study(workspace), new_study(workspace)
+    items = [{"id": f"-x{n}", "prompt": "Grüße", "response": "- one\n- two"} for n in range(20)]
+    items[-1] |= {"=late": "'@home", "response": [{"role": "assistant", "content": "=1"}]}
+    study.import_items(items)
+    study.export(tmp_path / "out.csv", "items")
+    assert (tmp_path / "out.csv").read_bytes().startswith(b"\xef\xbb\xbfid,prompt,")
+    copy.import_items(tmp_path / "out.csv")
+    assert rows(copy.items()) == rows(study.items()) == items
+
+
 LABEL = st.fixed_dictionaries(
     {
         "item_id": st.sampled_from("123"),

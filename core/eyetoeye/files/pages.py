@@ -53,7 +53,10 @@ def rows_of(page: pa.Table) -> Iterator[Row]:
 
 def column_of(page: pa.Table, name: str) -> pa.Array:
     """All nulls, if no row of this page has the field."""
-    return page[name].combine_chunks() if name in page.column_names else pa.nulls(len(page), pa.string())
+    if name not in page.column_names:
+        return pa.nulls(len(page), pa.string())
+    [column] = page.select([name]).combine_chunks()[0].chunks  # A column's own method always copies.
+    return column
 
 
 def distinct(column: pa.Array) -> tuple[list[Any], pa.Array]:

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from eyetoeye.api.transfer.selecting import Selected
 
 Ids = NDArray[Any]
-_PAGE_BYTES = 4 * limits.MB
+_PAGE_BYTES = 8 * limits.MB
 
 
 def _paged(
