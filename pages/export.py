@@ -40,6 +40,8 @@ with errors_shown():
         st.write(f"The rubric, {counted(size.items, 'item')}, and every label with its history.")
     else:
         st.write(plain(result))
+    if result.overruled:
+        st.warning("To let people decide, choose “People, else gold” above.", icon=":material/warning:")
     if not result.rows:
         if selection.filtered:
             st.info("This slice gives no rows. Widen it under “Slice and options”.")

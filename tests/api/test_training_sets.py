@@ -101,6 +101,8 @@ def test_an_export_says_when_a_chosen_column_overrules_people(workspace, form, t
     for name, kind in (("dpo.jsonl", "dpo"), ("kto.jsonl", "kto"), ("wide.csv", "wide"), ("set", "dataset")):
         assert notice in str(study.export(tmp_path / name, kind))
     assert notice in (tmp_path / "set" / "README.md").read_text()
+    with pytest.warns(UserWarning, match=notice):
+        study.to_frame("dpo")
     assert not study.export(tmp_path / "dpo.jsonl", "dpo", labels_from=["humans", "gold"]).overruled
     assert [row["chosen"] for row in read_lines(tmp_path / "dpo.jsonl")] == ["old", "new", "old"]
     form.open("export", study=study.name)

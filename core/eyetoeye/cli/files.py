@@ -176,3 +176,5 @@ def export(
         history=history,
     )
     print(f"Wrote {output}: {result}")
+    if result.overruled:
+        print("To let people decide, add --labels-from humans --labels-from gold.")

@@ -200,8 +200,4 @@ class ExportResult(Record):
             f"The gold rater {name!r} overrules the people on {counted(n, 'label')}."
             for name, n in self.overruled.items()
         ]
-        if self.overruled:
-            sentences.append(
-                "To let people decide, put them first (--labels-from humans --labels-from gold)."
-            )
         return " ".join(sentences)

@@ -1,5 +1,6 @@
 """Giving a study back: as files, and as DataFrames."""
 
+import warnings
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
@@ -57,6 +58,9 @@ class Exporting(StudyBase):
             raise EyetoeyeError(f"The {format} format is not one table. Export it to a file.")
         with self._store.held():
             output = prepare(self, format, checked(format, options))
+            if format in TRAINING and output.result.overruled:
+                hint = 'To let people decide, pass labels_from=["humans", "gold"].'
+                warnings.warn(f"{output.result} {hint}", stacklevel=2)
             dtypes = {name: _DTYPES[kind] for name, kind in output.columns().items()}
             frames = [
                 pd.DataFrame({name: values(column_of(page, name)) for name in dtypes}, dtype=object).astype(
