@@ -234,3 +234,20 @@ def test_items_with_no_prompt_get_an_interval(workspace, shared):
     found = figure(study, "agreement")
     assert (result.items, result.labels, found["value"]) == (3, 6, pytest.approx(2 / 3))
     assert found["low"] < found["value"] < found["high"]
+
+
+def test_fractional_preferences_split_each_win(workspace, shared):
+    file, plain = shared / "other-tools/alpaca-weighted.json", new_study(workspace, "pairwise")
+    plain.import_items(file)
+    with pytest.raises(EyetoeyeError, match=r"1\.0001 is a fractional preference.*comparative = true"):
+        plain.import_labels(file)
+    weighted = Criterion(name="preference", scale="continuous", min=1, max=2, comparative=True)
+    study = new_study(workspace, Task(kind="pairwise", criteria=(weighted,)))
+    study.import_items(file)
+    assert study.import_labels(file).raters == {"weighted_gpt": "judge"}
+    won = [
+        figure(study, "win_rate", subject=model, rater="weighted_gpt")["value"] for model in ("new", "base")
+    ]
+    assert won == pytest.approx([0.4, 0.6])
+    assert figure(study, "mean_score", rater="weighted_gpt")["value"] == pytest.approx(1.4)
+    assert "Leaderboard, with weighted_gpt" in study.report().to_html()

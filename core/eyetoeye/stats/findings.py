@@ -28,7 +28,8 @@ class Findings:
     comparisons: list[JudgeComparison]
     grid: raters.Grid
     biases: list[Bias]
-    leaderboard: Leaderboard | None
+    leaderboards: list[Leaderboard]
+    """Fractional preferences have two: the mean score, and the models' win rates."""
     habits: dict[str, Metrics]
     """By rater: the figures that people have too, one by one and together."""
 
@@ -41,7 +42,7 @@ def findings(sheet: Sheet, standard: Standard) -> Findings:
         comparisons=summaries.compare_judges(sheet),
         grid=raters.grid(sheet),
         biases=[bias_summary.summarise_bias(sheet, judge) for judge in sheet.judges],
-        leaderboard=standings.summarise_models(sheet),
+        leaderboards=[x for x in (standings.summarise_models(sheet), standings.fractional_wins(sheet)) if x],
         habits=_habits(sheet),
     )
 
@@ -117,7 +118,7 @@ def _rows(found: Findings) -> Iterator[_Row]:
     tables += [(each.judge, {f"{x.name}_excess": x.excess for x in each.leanings}) for each in found.biases]
     for rater, metrics in tables:
         yield from ((rater, metric, None, estimate) for metric, estimate in metrics.items())
-    if board := found.leaderboard:
+    for board in found.leaderboards:
         yield from _board_rows(board)
 
 

@@ -1,6 +1,6 @@
 """The leaderboard of one criterion: every rater's means, overall and by model or group, and who leads."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from eyetoeye.stats.differences import Difference
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.leaderboard import Subjects, everything, planted, subjects_of
 from eyetoeye.stats.ppi import Mean
-from eyetoeye.stats.sheet import Sheet, known
+from eyetoeye.stats.sheet import Labels, Sheet, known
 
 
 @dataclass(frozen=True)
@@ -154,6 +154,29 @@ def summarise_models(sheet: Sheet) -> Leaderboard | None:
         head_to_head={rater: games.head_to_head(own, order) for rater, own in paired.items()}
         if games
         else {},
+    )
+
+
+def fractional_wins(sheet: Sheet) -> Leaderboard | None:
+    """The models' win rates on a continuous comparative scale, where a score splits one win between two."""
+    if not (sheet.criterion.comparative and sheet.criterion.scale == "continuous") or sheet.items.groups:
+        return None
+
+    def share_of_b(scores: Array) -> Array:
+        # On the preference scale a is 0 and b is 1, and a `score` is linear between them.
+        return (scores - sheet.ends[0]) / sheet.span
+
+    def shares(labels: Labels) -> Labels:
+        return replace(labels, value=share_of_b(labels.value))
+
+    return summarise_models(
+        replace(
+            sheet,
+            criterion=Criterion(name=sheet.criterion.name, scale="preference"),
+            people=shares(sheet.people),
+            gold=shares(sheet.gold),
+            judges=tuple(replace(judge, values=share_of_b(judge.values)) for judge in sheet.judges),
+        )
     )
 
 

@@ -73,8 +73,8 @@ class Methods:
                 "The alternative annotator test is reported, and decides no verdict "
                 f"(Calderon, Reichart and Dror 2025; ε = {self._standard.epsilon:g})."
             )
-        if found.leaderboard:
-            yield from _of_leaderboard(found.leaderboard)
+        for board in found.leaderboards:
+            yield from _of_leaderboard(board)
 
     def _hash(self, labels: Labels) -> None:
         present = np.bincount(labels.rater) > 0

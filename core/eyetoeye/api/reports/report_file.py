@@ -13,6 +13,7 @@ from eyetoeye.charts import curves, leads, matrices, rankings, standings, tables
 from eyetoeye.model.figure import Verdict
 from eyetoeye.model.label import HUMANS
 from eyetoeye.stats.findings import Findings
+from eyetoeye.stats.standings import Leaderboard
 
 _CHART_WIDTH = 640
 
@@ -35,7 +36,8 @@ class Section:
 def sections(results: Results) -> list[Section]:
     found = []
     for each in results.findings:
-        parts = [*_agreement(each, results), *_bias(each, results), *_leaderboard(each, results)]
+        parts = [*_agreement(each, results), *_bias(each, results)]
+        parts += [part for board in each.leaderboards for part in _leaderboard(board, results)]
         for part in parts:
             if part.chart is not None:
                 part.chart.width, part.chart.autosize = _CHART_WIDTH, "fit"
@@ -85,9 +87,7 @@ def _bias(found: Findings, results: Results) -> Iterator[Part]:
             yield Part(f"Calibration of {bias.judge}", [text], curves.calibration(bias, results.colours))
 
 
-def _leaderboard(found: Findings, results: Results) -> Iterator[Part]:
-    if not (board := found.leaderboard):
-        return
+def _leaderboard(board: Leaderboard, results: Results) -> Iterator[Part]:
     title = "Leaderboard" if board.subjects else "Overall"
     for judge in board.viewpoints:
         yield Part(

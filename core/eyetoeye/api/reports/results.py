@@ -34,7 +34,7 @@ class Results:
 
     @property
     def leaderboards(self) -> list[Leaderboard]:
-        return [each.leaderboard for each in self.findings if each.leaderboard]
+        return [board for each in self.findings for board in each.leaderboards]
 
 
 def compute(study: StudyBase, where: Mapping[str, str], standard: Standard, by: str | None = None) -> Results:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from eyetoeye.api.base import StudyBase
 from eyetoeye.api.reports import sheets
 from eyetoeye.stats.sheet import Sheet
-from eyetoeye.stats.standings import Leaderboard, summarise_models
+from eyetoeye.stats.standings import Leaderboard, fractional_wins, summarise_models
 
 
 @dataclass(frozen=True)
@@ -20,7 +20,7 @@ def leaderboard(
 ) -> BoardView:
     source = sheets.load(study, dict(where), by)
     sheet = source.sheet(source.task.criterion(criterion))
-    board = summarise_models(sheet)
+    board = fractional_wins(sheet) or summarise_models(sheet)
     return BoardView(board, None if board and board.subjects else _unsuited(sheet))
 
 
