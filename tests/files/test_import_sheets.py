@@ -41,14 +41,17 @@ def figure(study, metric, **where):
     [
         ",Ask,Say\n0,q0,r0\n1,q1,r1\n",
         ",,Ask,Say\nx,0,q0,r0\nx,1,q1,r1\n",
+        "Ask,Say,\nq0,r0,0\nq1,r1,1\n",
         "Ask,,Say\nq0,x,r0\nq1,y,r1\n",
         "Made by Ann\n,Ask,Say\n0,q0,r0\n1,q1,r1\n",
     ],
 )
 def test_a_blank_heading_costs_no_row(workspace, tmp_path, text):
-    study = new_study(workspace)
-    study.import_items(written(tmp_path, "s.csv", text), columns={"prompt": "Ask", "response": "Say"})
-    assert rows(study.items(), "prompt", "response") == [("q0", "r0"), ("q1", "r1")]
+    cells = [[cell or None for cell in line.split(",")] for line in text.splitlines()]
+    for file in (written(tmp_path, "s.csv", text), workbook(tmp_path, *cells)):
+        study = new_study(workspace)
+        study.import_items(file, columns={"prompt": "Ask", "response": "Say"})
+        assert rows(study.items(), "prompt", "response") == [("q0", "r0"), ("q1", "r1")]
 
 
 def test_texts_read_as_the_workbook_shows_them(workspace, tmp_path):

@@ -57,11 +57,17 @@ def _names(header: Cells, below: Sequence[Cells]) -> list[str]:
     for name, times in Counter(filter(None, names)).items():
         if times > 1:
             raise EyetoeyeError(f"It has {times} columns named {name!r}. Give each a name of its own.")
-    while names and not names[-1]:
+    # Under a trailing separator, a stray cell is more likely the end of a text that was split.
+    while (
+        names and not names[-1] and not (below and all(filled(x[len(names) - 1 : len(names)]) for x in below))
+    ):
         names.pop()
     for place, name in enumerate(names):
         seen = [] if name else [str(cell).strip() for cells in below for cell in cells[place : place + 1]]
-        if any(seen) and not (place == 0 and all(map(str.isdigit, seen))):
+        counts = seen == [str(row) for row in range(len(seen))] or (
+            place == 0 and all(map(str.isdigit, seen))
+        )
+        if any(seen) and not counts:
             names[place] = f"column {place + 1}"
     return names
 
@@ -82,7 +88,7 @@ def named_rows(grid: Iterable[tuple[int, Cells]]) -> Rows:
                 number,
                 f"it has more cells than the header's {len(names)}; is a quote or a heading missing?",
             )
-        elif cells != header:
+        elif cells[: len(names)] != header[: len(names)]:
             row = dict(zip(names, cells, strict=False))
             row.pop("", None)
             yield number, row

@@ -71,6 +71,7 @@ def _choose(book: Any, name: str | None) -> Any:
 
 def _grid(stream: IO[bytes], sheet: Any, advance: Callable[[float], None]) -> Iterator[tuple[int, Cells]]:
     stated_rows, width = sheet.max_row or limits.XLSX_ROWS, 0
+    stated_width = min(sheet.max_column or 0, limits.COLUMNS)
     sheet.reset_dimensions()  # Some programs state too few rows, and the rest would go unread.
     results: Iterator[Any] | None = None
     for number, cells in enumerate(sheet.iter_rows(), 1):
@@ -84,7 +85,9 @@ def _grid(stream: IO[bytes], sheet: Any, advance: Callable[[float], None]) -> It
             pairs = zip(cells, next(results), strict=True)
             cells = [result if _is_saved(result) else cell for cell, result in pairs]
         width = max(width, min(len(cells), limits.COLUMNS))
-        yield number, [*map(_value, cells), *[""] * (width - len(cells))]
+        # The header's last cells may be blank, and so absent.
+        full = max(width, stated_width) if number <= TOP_ROWS else width
+        yield number, [*map(_value, cells), *[""] * (full - len(cells))]
 
 
 def _is_saved(result: Any) -> bool:
