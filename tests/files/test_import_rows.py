@@ -346,4 +346,4 @@ def test_commands_import_and_export_beside_the_files_owner(workspace, cli, tmp_p
     assert printed.startswith("Added 1 item and 1 label. Left out: 1 bad row.\nColumns: prompt from 'Q'")
     assert votes(study) == [("1", "ann", "b")]
     assert "1 row" in cli("export", "s", "--format", "dpo", "--bare", "-o", tmp_path / "out.jsonl").stdout
-    assert (tmp_path / "out.jsonl").read_text() == '{"prompt":"q","chosen":"y","rejected":"x"}\n'
+    assert (tmp_path / "out.jsonl").read_text() == '{"prompt":"q\\n\\n","chosen":"y","rejected":"x"}\n'

@@ -41,7 +41,7 @@ def figure(study, metric, **where):
     [
         ",Ask,Say\n0,q0,r0\n1,q1,r1\n",
         ",,Ask,Say\nx,0,q0,r0\nx,1,q1,r1\n",
-        "Ask,Say,\nq0,r0,0\nq1,r1,1\n",
+        "Ref,Ask,Say,\nx,q0,r0,0\ny,q1,r1,1\n",
         "Ask,,Say\nq0,x,r0\nq1,y,r1\n",
         "Made by Ann\n,Ask,Say\n0,q0,r0\n1,q1,r1\n",
     ],
@@ -254,3 +254,9 @@ def test_fractional_preferences_split_each_win(workspace, shared):
     assert won == pytest.approx([0.4, 0.6])
     assert figure(study, "mean_score", rater="weighted_gpt")["value"] == pytest.approx(1.4)
     assert "Leaderboard, with weighted_gpt" in study.report().to_html()
+
+
+def test_the_hint_for_a_column_of_values_does_not_make_it_a_rater(workspace):
+    study, sheet = new_study(workspace), [{"prompt": "q", "response": "r", "annotator": "ann", "score": 2}]
+    assert "(--map value=score)" in study.import_items(sheet).notes[0]
+    assert "annotator" not in study.items().columns

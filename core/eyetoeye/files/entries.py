@@ -15,27 +15,25 @@ from eyetoeye.files.columns import (
     refuse_ambiguity,
 )
 from eyetoeye.files.grid import Row
-from eyetoeye.files.hints import option
 from eyetoeye.files.items import ItemReader, check_columns, checked_id, guess_columns, lacking
 from eyetoeye.files.labels import LabelReader, UnclearFileError
 from eyetoeye.files.layout import (
     Layout,
     find_layout,
-    label_columns,
     order_columns,
-    rater_columns,
     rater_heading,
     survey_layout,
 )
 from eyetoeye.files.questions import Questions
 from eyetoeye.files.quotes import QuoteReader
-from eyetoeye.files.roles import guess_role, kind_by_name
+from eyetoeye.files.roles import guess_role
 from eyetoeye.files.shown import shown
 from eyetoeye.files.staging import Stage
 from eyetoeye.files.study_file import is_study_file
 from eyetoeye.files.table import Table
 from eyetoeye.files.tools import recognise
 from eyetoeye.files.tools.tool import Entry, Tool
+from eyetoeye.files.unread import Unread, unread_labels
 from eyetoeye.model.label import Rater, RaterKind
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import ImportResult, Reading
@@ -84,8 +82,7 @@ class Entries:
         self._items: ItemReader | None = None
         self._questions: Questions | None = None
         self._quotes: QuoteReader | None = None
-        self._unread: list[str] = []
-        self._withheld: list[str] = []
+        self._unread = Unread([], [])
         self._met: set[str] = set()
         self._awaited: list[str] = []
         self._late: list[str] = []
@@ -149,9 +146,14 @@ class Entries:
             if not self._columns and "item_id" not in reading.columns:
                 refuse_ambiguity("item_id", LABEL_NAMES["item_id"], self._layout.fields, columns)
         else:
-            self._note_unread([c for c in self._beside_texts(columns, head) if c not in reading.wide], head)
+            free = [c for c in self._beside_texts(columns, head) if c not in reading.wide]
+            self._unread = unread_labels(task, reading, free, head, self._labels)
         if self._columns:
-            taken = [*self._layout.fields.values(), *self._layout.values] if self._layout else self._withheld
+            taken = (
+                [*self._layout.fields.values(), *self._layout.values]
+                if self._layout
+                else self._unread.withheld
+            )
             # A field that first appears below the head is still that field.
             late = {f: f for f in item_fields(task.kind) if f not in reading.columns and f not in columns}
             late.pop("prompt", None)
@@ -164,18 +166,6 @@ class Entries:
         return not lacking(
             self._task.kind, guess_columns(self._task.kind, columns, [], self._reading.columns)
         )
-
-    def _note_unread(self, columns: list[str], head: list[Row]) -> None:
-        """Labels that were not asked for. As metadata, people's names would survive pseudonymising."""
-        task, reading = self._task, self._reading
-        usual = candidates([*LABEL_NAMES["value"], *(c.name for c in task.criteria)], columns)
-        values = label_columns(task, usual, head, self._labels)
-        raters = rater_columns(task, reading, [column for column in columns if column not in usual], head)
-        if len(raters) > 1:
-            self._withheld = [column for column in raters if kind_by_name(column) in ("human", None)]
-        if values:
-            self._withheld += candidates(LABEL_NAMES["rater"], columns)
-        self._unread = [column for column in (*values, *raters) if column not in self._withheld]
 
     def _item_columns(self, columns: list[str], head: list[Row]) -> dict[str, str]:
         kind, given = self._task.kind, self._reading.columns
@@ -202,7 +192,7 @@ class Entries:
         """The result holds what is known before the store has been asked."""
         # Where an item comes again with each vote, what else its rows say differs from vote to vote.
         # And an item that came before without its labels may have had their columns as metadata.
-        once = not (self._tool or self._layout or self._withheld)
+        once = not (self._tool or self._layout or self._unread.withheld)
         id_column = self._columns.get("id", "id")
         for count, (number, row) in enumerate(self._table.rows(stage.reject)):
             if not count % _PROGRESS_ROWS:
@@ -293,16 +283,7 @@ class Entries:
         notes += self._items.notes() if self._items else []
         if self._table.encoding == "cp1252":
             notes.append("Read as Windows-1252. If accents look wrong, name the encoding (--encoding).")
-        notes += [
-            f"{name!r} looks like labels, but is kept as metadata ({option('--wide', name)})."
-            for name in self._unread
-        ]
-        if self._withheld:
-            kept = option("--wide", *(f"{name}=metadata" for name in self._withheld))
-            notes.append(
-                f"Left out, since they seem to name raters: {', '.join(self._withheld)}. To add the labels, "
-                f"import this file as labels too. If they are metadata, say so ({kept})."
-            )
+        notes += self._unread.notes
         if self._late:
             notes.append(f"Not read: {', '.join(self._late)}, which the first rows lack (--wide COLUMN).")
         notes += self._layout.notes if self._layout else ()
