@@ -260,3 +260,11 @@ def test_the_hint_for_a_column_of_values_does_not_make_it_a_rater(workspace):
     study, sheet = new_study(workspace), [{"prompt": "q", "response": "r", "annotator": "ann", "score": 2}]
     assert "(--map value=score)" in study.import_items(sheet).notes[0]
     assert "annotator" not in study.items().columns
+
+
+def test_a_column_without_a_heading_is_kept_though_it_starts_far_down(workspace, tmp_path):
+    lines = [f"q{n},{'late' * (n == 250)},r{n}\n" for n in range(300)]
+    (tmp_path / "late.csv").write_text("prompt,,response\n" + "".join(lines))
+    study = workspace.create_study("late", preset="rating-5")
+    study.import_items(tmp_path / "late.csv")
+    assert study.items()["column 2"].dropna().to_dict() == {250: "late"}

@@ -50,7 +50,7 @@ def _below_header(rows: list[tuple[int, Cells]]) -> list[tuple[int, Cells]]:
 
 
 def _names(header: Cells, below: Sequence[Cells]) -> list[str]:
-    """Gives "" for a column without a heading that is empty or only counts the rows."""
+    """A column without a heading is named by its place, or "" if it only counts the rows."""
     if len(header) > limits.COLUMNS and filled(header[limits.COLUMNS :]):
         raise EyetoeyeError(f"It has more than {limits.COLUMNS:,} columns.")
     names = [str(cell).strip() for cell in header[: limits.COLUMNS]]
@@ -67,7 +67,7 @@ def _names(header: Cells, below: Sequence[Cells]) -> list[str]:
         counts = seen == [str(row) for row in range(len(seen))] or (
             place == 0 and all(map(str.isdigit, seen))
         )
-        if any(seen) and not counts:
+        if not name and not (any(seen) and counts):
             names[place] = f"column {place + 1}"
     return names
 
@@ -82,6 +82,7 @@ def named_rows(grid: Iterable[tuple[int, Cells]]) -> Rows:
     header = top[place][1]
     below = _below_header(top[place + 1 :])
     names = _names(header, [cells for _, cells in below])
+    unheaded = [name for name, cell in zip(names, header, strict=False) if not str(cell).strip()]
     for number, cells in chain(below, rows):
         if len(cells) > len(names) and filled(cells[len(names) :]):
             yield (
@@ -91,4 +92,7 @@ def named_rows(grid: Iterable[tuple[int, Cells]]) -> Rows:
         elif cells[: len(names)] != header[: len(names)]:
             row = dict(zip(names, cells, strict=False))
             row.pop("", None)
+            for name in unheaded:
+                if not str(row.get(name, "")).strip():
+                    row.pop(name, None)
             yield number, row
