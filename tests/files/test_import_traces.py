@@ -164,6 +164,12 @@ def test_a_traces_scores_are_labels_only_under_a_criterions_name(workspace):
     assert found == [("ann", "human", "4"), ("helpful-eval", "judge", "1")]
 
 
+def test_a_column_added_to_traces_may_be_a_raters(workspace):
+    study = new_study(workspace)
+    study.import_items([LOGS["langfuse"] | {"id": "t", "ann": 4}], wide={"ann": "human"})
+    assert (texts(study), votes(study)) == ([("Rain?", STEPS)], [("t", "ann", "4")])
+
+
 def test_two_models_inspect_logs_keep_apart_and_keep_their_tool_calls(workspace, tmp_path):
     study, call = new_study(workspace, PASSES), {"id": "c", "function": "sky", "arguments": {"at": 1}}
     sample = {

@@ -1,5 +1,6 @@
 """An agent's trace on the labelling page, in real Chromium."""
 
+import pytest
 from playwright.sync_api import expect
 
 import eyetoeye
@@ -15,8 +16,10 @@ def trace(number):
     return {"input": asked + step * 12, "output": "Refund sent."}
 
 
-def test_long_steps_are_folded_and_the_reply_is_in_view(page, server):
-    study = eyetoeye.connect(server.db).create_study("traces", preset="rating-5")
+@pytest.mark.parametrize("width", [1280, 390])
+def test_long_steps_are_folded_and_the_reply_is_in_view(page, server, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    study = eyetoeye.connect(server.db).create_study(f"traces-{width}", preset="rating-5")
     study.import_items([trace(1), trace(2)])
     screen = Screen(page, server, study.name)
     for key in "45":

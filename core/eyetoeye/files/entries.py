@@ -139,6 +139,10 @@ class Entries:
         wide = [column for column, role in reading.wide.items() if role != "metadata"]
         if tool:
             self._questions = Questions(task, reading, self._columns, entries)
+            if tool.keeps_columns and (wide or "value" in reading.columns):
+                self._layout = find_layout(
+                    task, reading, self._beside_texts(columns, head), head, self._labels
+                )
         elif not self._stages_items or any(
             (about_labels, wide, reading.rater, reading.values, order_columns(task, columns, {}))
         ):
@@ -237,14 +241,15 @@ class Entries:
         ]
 
     def _read(self, row: Row) -> tuple[str, tuple[Any, ...], list[tuple[Any, ...]]]:
+        own: list[Row] = []
+        if self._tool and self._questions:
+            row, own = self._tool.split(row, self._question_names)
+            own = self._questions.resolve(own)
         if self._layout and not self._table.flat and not row.keys() <= self._met:
             self._meet(self._layout, row)
-        votes = self._layout.votes(row) if self._layout else []
+        votes = own + self._layout.votes(row) if self._layout else own
         if self._survey:
             return "", (), [(v["item_id"], *label) for v in votes for label in self._labels.read([v])]
-        if self._tool and self._questions:
-            row, votes = self._tool.split(row, self._question_names)
-            votes = self._questions.resolve(votes)
         item = self._items.read(self._as_shown(row)) if self._items else ()
         id_column = self._layout.fields.get("item_id", "") if self._layout else ""
         item_id = item[0] if item else cells.name(row.get(id_column), "item_id")
@@ -289,7 +294,7 @@ class Entries:
         notes += self._layout.notes if self._layout else ()
         if excluded := [name for name, left_out in self._labels.excluded.items() if left_out]:
             notes.append(f"The file marks these raters as excluded from the figures: {', '.join(excluded)}.")
-        reader = self._questions or self._layout
+        reader = self._layout or self._questions
         read = reader.criteria if reader else None
         if read is not None and (unused := [c.name for c in self._task.criteria if c.name not in read]):
             notes.append(f"The file has no labels for {', '.join(unused)} under that name.")

@@ -17,6 +17,8 @@ class Tool(ABC):
     title: ClassVar[str]
     pairs: ClassVar[bool] = False
     """Whether the tool's items are always pairs, with fields under our own names."""
+    keeps_columns: ClassVar[bool] = False
+    """Whether columns that the user has added come through, so that they may be named as labels."""
 
     def __init__(self, table: Table) -> None:
         self._table = table

@@ -12,6 +12,7 @@ from eyetoeye.model.item import Message, message_text
 
 class Traces(Tool):
     title = "agent traces"
+    keeps_columns = True
 
     @staticmethod
     def wrote(table: Table) -> bool:
