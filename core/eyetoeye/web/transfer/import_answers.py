@@ -13,6 +13,7 @@ from eyetoeye.web.ui import plain
 
 KINDS: dict[RaterKind, str] = {"human": "A person", "judge": "A judge", "gold": "Gold"}
 WIDTH = 165
+_PATH_WIDTH = 280
 _ANSWERS = "import:answers"
 _TITLES = {"item_id": "Item id", "response_a": "Response A", "response_b": "Response B"}
 _TITLES |= {"model_a": "Model A", "model_b": "Model B", "a_first": "With A first", "b_first": "With B first"}
@@ -79,7 +80,7 @@ def column_boxes(
     Where there are `paths`, one of them can be chosen, or another typed.
     """
     chosen = {}
-    more = {"placeholder": "None"} | ({"accept_new_options": True, "width": 2 * WIDTH} if paths else {})
+    more = {"placeholder": "None"} | ({"accept_new_options": True, "width": _PATH_WIDTH} if paths else {})
     with st.container(horizontal=True):
         for field in fields:
             title = plain(_TITLES.get(field) or field[0].upper() + field[1:].replace("_", " "))

@@ -47,9 +47,9 @@ class ColumnForm:
             return _with_columns(self._tool(columns, rest), columns)
         if not rest and not preview.paths:
             return {"columns": columns}
-        st.caption(
-            f"Other columns are kept as metadata, unless they hold labels: {plain(', '.join(rest[:30]))}."
-        )
+        if rest:
+            others = plain(", ".join(rest[:30]))
+            st.caption(f"Other columns are kept as metadata, unless they hold labels: {others}.")
         raters = preview.raters(self.task, rest, by_name=True)
         fields = preview.label_fields(self.task, rest)
         guess = _LONG if "rater" in fields and self._has_values(fields) else _WIDE if raters else _NONE
