@@ -109,6 +109,6 @@ else:
             show_last(*done)
     st.caption(
         "Items need a prompt and one or two responses. Labels need an item id, a rater and a value. "
-        "Exports from Label Studio and Argilla, Arena votes, chosen/rejected sets and whole studies are "
-        "recognised. You confirm the columns before anything is stored."
+        "Agents' traces, exports from Label Studio and Argilla, Arena votes, chosen/rejected sets and whole "
+        "studies are recognised. You confirm the columns before anything is stored."
     )

@@ -48,6 +48,47 @@ def test_the_sample_sheets_give_their_raters(form, shared):
     assert "difficulty" not in counted(form)
 
 
+FRACTIONS = {"Scale": "continuous", "From": 1.0, "To": 2.0}
+FRACTIONS["Compares the two: the lowest means that the left is far better, the highest that the right is"] = (
+    True
+)
+SAMPLES = {
+    "sheets/pandas-index.*": ("12 items.", {}),
+    "sheets/people-and-judge.csv": ("12 items and 36 labels", {}),
+    "sheets/late-code.csv": (
+        "300 items and 600 labels",
+        {"“1” means": "a", "“2” means": "b", "“same” means": "tie"},
+    ),
+    "other-tools/alpaca-weighted.json": ("4 items and 4 labels", FRACTIONS),
+    "other-tools/argilla-flat.json": ("3 items and 4 labels", {}),
+    "other-tools/inspect-log.json": ("3 items and 3 labels", {}),
+    "other-tools/judgebench.jsonl": ("3 items and 9 labels", {}),
+    "other-tools/ls-two-installs-*": ("3 items and 3 labels", {"Name for its raters": "east"}),
+    "other-tools/mturk-no-prompt.csv": ("3 items and 6 labels", {}),
+    "other-tools/promptfoo.*": ("3 items and 3 labels", {}),
+    "other-tools/qualtrics.csv": ("3 items and 8 labels", {}),
+    "other-tools/ragas-contexts.csv": (
+        "3 items and 6 labels",
+        {"Labels in this file": "A row for each label", "Whose labels": "ragas", "ragas": "judge"},
+    ),
+    "other-tools/sharegpt-dpo.json": ("3 items and 3 labels", {}),
+    "other-tools/two-order-columns.jsonl": ("4 items and 8 labels", {}),
+    "traces/*": ("2 items", {}),
+}
+
+
+def test_the_page_reads_each_kind_of_sample(form, shared):
+    for pattern, (added, answers) in SAMPLES.items():
+        files = sorted(shared.glob(pattern))
+        assert files, pattern
+        for file in files:
+            start(form, file)
+            for label, answer in ({"Name of the study": file.name} | answers).items():
+                form.set(label, answer)
+            form.press("Create the study")
+            assert f"Added {added}" in form.text, file.name
+
+
 def test_no_judge_or_number_passes_as_a_person(form, tmp_path):
     sheet = "prompt,response,Ann,o3-mini,Claude,difficulty,x7\nQ,R,4,5,3,2,1\n"
     start(form, written(tmp_path, "mixed.csv", sheet))

@@ -15,7 +15,7 @@ from eyetoeye.files.items import guess_columns, lacking
 from eyetoeye.files.labels import LabelReader
 from eyetoeye.files.layout import guess_fields, order_columns, rater_heading, survey_layout
 from eyetoeye.files.paths import useful_paths, value_at
-from eyetoeye.files.questions import guess_questions, questions_in
+from eyetoeye.files.questions import Questions, guess_questions, questions_in
 from eyetoeye.files.roles import guess_role, names_a_rater
 from eyetoeye.files.study_file import is_study_file, read_header
 from eyetoeye.files.table import open_table
@@ -146,7 +146,13 @@ class Preview:
         return (layout.fields, list(layout.values)) if layout else ({}, [])
 
     def criterion_questions(self, task: Task) -> dict[str, str]:
-        return guess_questions(task, self.questions, {})
+        """Criterion to question, as an import without options would match them."""
+        scores = [vote for vote in self._votes if vote.get("score")]
+        if not scores:
+            return guess_questions(task, self.questions, {})
+        sides = {field: field for field in ("response_a", "response_b")}
+        matched = Questions(task, Reading(), sides, [({}, scores)]).resolve(scores)
+        return {vote["criterion"]: vote["question"] for vote in matched}
 
     def raters(self, task: Task, columns: Sequence[str], *, by_name: bool = False) -> list[str]:
         """Those of `columns` that look like a rater's labels; `by_name`, also by their headings."""

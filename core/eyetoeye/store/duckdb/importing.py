@@ -94,7 +94,7 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
     if replaced:
         notes.append(
             "Replaced labels stay in the history. If the file's raters only share a name with the study's, "
-            "give them another (--rater NAME)."
+            "give them another (--rater NAME, or in the file)."
         )
     if not staged.verbatim and result.labels > 1 and (overruled := screening.overruled_in_file(cursor)):
         notes.append(

@@ -188,7 +188,7 @@ class ColumnForm:
     def _tool(self, columns: Mapping[str, str], rest: list[str]) -> Options:
         preview, key = self.preview, self.key
         options: Options = {}
-        if preview.tool and not preview.tool.pairs:
+        if preview.tool and not preview.tool.pairs and (preview.questions or rest):
             st.caption("Which of the file's questions stands for each criterion:")
             # In Label Studio's JSON-MIN, a choice looks like any other column.
             questions = list(dict.fromkeys([*preview.questions, *rest]))
@@ -204,15 +204,18 @@ class ColumnForm:
                 width=2 * ask.WIDTH,
                 help="The export does not say. It is the first name in toName of the project's Pairwise tag.",
             )
-        if preview.unnamed:
-            rater, usual = preview.unnamed
-            with st.container(horizontal=True):
-                options["rater"] = ask.words("Who chose", rater, f"{key}:who", width=ask.WIDTH)
-                options["kind"] = ask.kind_box("That is", usual, f"{key}:is")
-        elif preview.questions:
-            why = "Tells this file's raters from the study's, where both have the same ids."
+        return options | self._tool_raters()
+
+    def _tool_raters(self) -> Options:
+        """Only what the user changes is passed on, since it overrules what the file says of each rater."""
+        rater, usual = self.preview.unnamed or ("", None)
+        if not (rater or self.preview.questions):
+            return {}
+        label = "Who chose" if rater else "Name for its raters"
+        why = None if rater else "Tells this file's raters from the study's, where both have the same ids."
+        with st.container(horizontal=True):
             name = ask.words(
-                "Name its raters", "", f"{key}:who", placeholder="Optional", width=ask.WIDTH, help=why
+                label, rater, f"{self.key}:who", placeholder="Optional", width=ask.WIDTH, help=why
             )
-            options["rater"] = name or None
-        return options
+            kind = ask.kind_box("That is", usual, f"{self.key}:is", "As guessed")
+        return {"rater": None if name in ("", rater) else name, "kind": None if kind == usual else kind}
