@@ -50,3 +50,11 @@ def test_items_with_no_prompt_are_announced_and_each_is_a_cluster(workspace):
     asked = new_study(workspace, "pairwise")
     asked.import_items([p | {"prompt": str(p["id"])} for p in pairs], wide={"ann": "human", "bob": "human"})
     assert study.report().to_dict()["figures"] == asked.report().to_dict()["figures"]
+
+
+def test_a_prompt_under_an_unknown_heading_is_asked_about_and_not_taken_for_metadata(workspace):
+    study = new_study(workspace)
+    rows = [{"Was gefragt wurde": f"What is {n} squared?", "response": str(n * n)} for n in range(3)]
+    with pytest.raises(EyetoeyeError, match="needs a column for prompt, and 'Was gefragt wurde' may be it"):
+        study.import_items(rows)
+    assert study.import_items(rows, columns={"prompt": ""}).items == 3

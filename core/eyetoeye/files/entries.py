@@ -15,7 +15,14 @@ from eyetoeye.files.columns import (
     refuse_ambiguity,
 )
 from eyetoeye.files.grid import Row
-from eyetoeye.files.items import ItemReader, check_columns, checked_id, guess_columns, lacking
+from eyetoeye.files.items import (
+    ItemReader,
+    check_columns,
+    checked_id,
+    guess_columns,
+    lacking,
+    refuse_lost_prompt,
+)
 from eyetoeye.files.labels import LabelReader, UnclearFileError
 from eyetoeye.files.layout import (
     Layout,
@@ -181,6 +188,8 @@ class Entries:
                 f"The columns are: {', '.join(columns)}."
             )
         check_columns(kind, found, columns, given)
+        if self._stages_items and not self._tool and "prompt" not in found.keys() | given.keys():
+            refuse_lost_prompt(found, [c for c in columns if c not in {*of_labels, *found.values()}], head)
         return found
 
     def _beside_texts(self, columns: list[str], head: list[Row]) -> list[str]:

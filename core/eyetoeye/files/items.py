@@ -80,6 +80,19 @@ def check_columns(
             refuse_ambiguity(field, usual, found, columns)
 
 
+def refuse_lost_prompt(found: Mapping[str, str], spare: Sequence[str], head: Sequence[Row]) -> None:
+    """For a file with no known column of prompts. Raises if one of the `spare` columns reads like one."""
+    if any(plain_name(column).startswith("conversation") for column in found.values()):
+        return  # Whole conversations hold their prompt.
+    for column in spare:
+        texts = [str(row.get(column) or "").strip() for row in head]
+        if 2 * sum(" " in text for text in texts) > len(texts) and len(set(texts)) >= min(len(texts), 2):
+            raise EyetoeyeError(
+                f"The study needs a column for prompt, and {column!r} may be it. "
+                "Name it (--map prompt=COLUMN), or say that there is none (--map prompt=)."
+            )
+
+
 def split_conversations(
     conversations: Sequence[list[Message]], turn: int = -1
 ) -> tuple[Content, list[Content]]:
