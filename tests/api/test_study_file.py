@@ -9,7 +9,7 @@ import pytest
 import eyetoeye
 from eyetoeye import EyetoeyeError
 from tests.support.generating import CAPITALS, geographer
-from tests.support.labelling import Tab, pair_study
+from tests.support.labelling import Tab, pair_study, pairs
 from tests.support.stub import Stub
 
 
@@ -72,3 +72,17 @@ def test_a_damaged_flag_refuses_the_whole_file(workspace, tmp_path):
     with pytest.raises(EyetoeyeError, match="has no item or rater"):
         workspace.import_study(file, name="copy")
     assert workspace.studies() == ["pairs"]
+
+
+@pytest.mark.parametrize(("form", "ending"), [("study", "jsonl"), ("wide", "csv"), ("items", "jsonl")])
+def test_a_pseudonymised_export_names_nobody_in_quotas_flags_or_metadata(workspace, tmp_path, form, ending):
+    study = workspace.create_study("s", preset="pairwise")
+    study.import_items([pair | {"zelda": "kept"} for pair in pairs(2)])
+    study.change_plan(quotas={"zelda": 2, "xavier": 1})
+    tab = Tab(workspace, study, "zelda")
+    tab.sync(tab.answer(flagged=True))
+    study.export(file := tmp_path / f"out.{ending}", form, pseudonymise=True)
+    text = file.read_text(encoding="utf-8")
+    assert [word in text for word in ("zelda", "xavier", "person-1", "kept")] == [False, False, True, True]
+    if form == "study":
+        assert list(workspace.import_study(file, name="copy").to_frame("flags")["rater"]) == ["person-1"]

@@ -68,7 +68,8 @@ class Importing(StudyBase):
         """Add items from a file, a DataFrame or an iterable of dicts, all or nothing.
 
         Options are those of `import_labels`. Labels come along from another tool's file, and from
-        columns that `wide`, `rater` or `columns` point out. Any other column is metadata.
+        columns that `wide`, `rater` or `columns` point out. Other columns are metadata, but for those that
+        look like people's labels: the result's notes name them.
         """
         reading = Reading.checked(options, "An option")
         return run_import(self, ImportRequest(source, "items", reading, False, skip_bad, dry_run, progress))
@@ -89,9 +90,11 @@ class Importing(StudyBase):
         skip_bad: leave bad rows out, rather than raise `BadRowsError`.
         dry_run: check everything and change nothing.
         progress: is called with the share done, from 0 to 1.
-        columns: field (or criterion) to column, where the usual names do not serve. "" means none.
+        columns: field (or criterion) to column or path, where the usual names do not serve. "" means none.
         values: what codes mean, such as {0: "a", 1: "b", 2: "tie"}. "" means no value.
-        wide: the columns that each hold one rater's labels, with the rater's kind or None.
+        wide: the columns that each hold one rater's labels, with the rater's kind, None, or "metadata".
+        kinds: each rater's kind, by name, where one file has people and judges.
+        item_columns: in a survey with a row for each person, the columns that each hold one item.
         rater, kind: whose labels they are, where the file does not say.
         left: the field that Label Studio showed on the left.
         sheet, encoding: where a workbook has several tables, or a text is in an unusual encoding.

@@ -1,9 +1,10 @@
 """Each export format as an `Output`, whose rows are read from the store a page at a time."""
 
-from collections.abc import Callable, Iterator, Sequence
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -22,10 +23,12 @@ from eyetoeye.model.transfer import ExportResult, Format, Selection
 from eyetoeye.store import exporting, labels
 from eyetoeye.store.access import Store
 from eyetoeye.store.items import item_from_row
+from eyetoeye.store.queue import plans
 
 if TYPE_CHECKING:
     from eyetoeye.api.transfer.selecting import Selected
 
+T = TypeVar("T")
 Ids = NDArray[Any]
 _PAGE_BYTES = 8 * limits.MB
 
@@ -70,7 +73,19 @@ class Outputs:
         return table.filter(np.isin(table["item_key"].to_numpy(), self._selected.keys()))
 
     def _item_pages(self, keys: Ids) -> Iterator[tuple[slice, pa.Table]]:
-        return _paged(self._store, exporting.item_page, keys)
+        def renamed(metadata: str) -> str:
+            return json.dumps(self._with_pseudonyms(json.loads(metadata)), ensure_ascii=False)
+
+        for part, page in _paged(self._store, exporting.item_page, keys):
+            if self._selection.pseudonymise:
+                metadata = mapped(column_of(page, "metadata"), renamed, pa.string())
+                page = page.drop_columns("metadata").append_column("metadata", metadata)
+            yield part, page
+
+    def _with_pseudonyms(self, by_name: Mapping[str, T]) -> dict[str, T]:
+        """For quotas, and for metadata, which may have kept a person's column of a sheet."""
+        raters = self._raters
+        return {raters[name].name if name in raters else name: value for name, value in by_name.items()}
 
     def _items_at(self, keys: Ids) -> Iterator[Item]:
         return (item_from_row(row) for _, page in self._item_pages(keys) for row in rows_of(page))
@@ -124,7 +139,7 @@ class Outputs:
     def _item_columns(self, more: Columns) -> Columns:
         shape = exporting.shape(self._store, self._id)
         columns = item_rows.item_columns(self.task.kind, shape.chats) | more
-        return item_rows.with_metadata_columns(columns, shape.metadata)
+        return item_rows.with_metadata_columns(columns, self._with_pseudonyms(shape.metadata))
 
     def items(self) -> Output:
         def pages() -> Iterator[pa.Table]:
@@ -178,7 +193,14 @@ class Outputs:
 
         # In this order, so that what arrives meanwhile cannot leave a label without its item or rater.
         extras, every_label, keys = extras_of(self._study), self.labels(), self._keys
-        header = header_of(self._study, self._raters.values())
+        plan = plans.get_plan(self._store, self._id)
+        if self._selection.pseudonymise:
+            quotas = {name: most for name, most in plan.quotas.items() if name in self._raters}
+            plan = plan.model_copy(update={"quotas": self._with_pseudonyms(quotas)})
+        header = header_of(self._study, plan, self._raters.values())
+        extras.remarks = [
+            remark.model_copy(update={"rater": self._raters[remark.rater].name}) for remark in extras.remarks
+        ]
 
         def rows() -> Iterator[Row]:
             items = self._items_at(keys)

@@ -11,6 +11,7 @@ from eyetoeye.files.study_file import Extras, Header, read_header, stage_study
 from eyetoeye.files.table import Source, open_table
 from eyetoeye.model.experiment import PortableExperiment
 from eyetoeye.model.label import Rater
+from eyetoeye.model.plan import Plan
 from eyetoeye.model.transfer import ImportResult
 from eyetoeye.store import experiments, generations, remarks, studies
 from eyetoeye.store.access import Store
@@ -57,8 +58,8 @@ def _add_extras(store: Store, study_id: int, extras: Extras) -> None:
         generations.save(store, study_id, extras.generations[experiment.published :])
 
 
-def header_of(study: StudyBase, raters: Iterable[Rater]) -> Header:
-    row, plan = studies.get_study(*located(study)), plans.get_plan(*located(study))
+def header_of(study: StudyBase, plan: Plan, raters: Iterable[Rater]) -> Header:
+    row = studies.get_study(*located(study))
     return Header(**row.model_dump(exclude={"id"}), plan=plan, raters=tuple(raters))
 
 
