@@ -17,7 +17,8 @@ import openai
 from eyetoeye.llm.pace import Pace
 from eyetoeye.llm.prices import Budget, cost, require_price, rough_tokens
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
-from eyetoeye.llm.responses import FaultError, body_of, fault, reply_of, usage_of
+from eyetoeye.llm.responses import FaultError, body_of, fault, reply_of
+from eyetoeye.llm.usage import usage_of
 from eyetoeye.model.endpoint import DEFAULT_KEY, OPENAI_URL, Endpoint
 from eyetoeye.model.item import Message, storable
 

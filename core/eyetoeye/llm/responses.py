@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from eyetoeye.llm.prices import cost
-from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
+from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError
+from eyetoeye.llm.usage import usage_of
 from eyetoeye.model.endpoint import Endpoint
 from eyetoeye.model.item import Message, message_text, storable
 
@@ -100,15 +100,6 @@ def body_of(text: str) -> Any:
         return json.loads(text)
     except (ValueError, RecursionError):
         return text
-
-
-def usage_of(body: Mapping[str, Any], endpoint: Endpoint, *, batch: bool = False) -> Usage:
-    usage = body.get("usage") or {}
-    read, written = usage.get("prompt_tokens"), usage.get("completion_tokens") or 0
-    if not isinstance(read, int) or not isinstance(written, int) or read < 1 or written < 0:
-        return Usage()
-    cached = (usage.get("prompt_tokens_details") or {}).get("cached_tokens") or 0
-    return Usage(read, written, cost(endpoint, read, written, cached=cached, batch=batch))
 
 
 def reply_of(body: Any, sent: Sequence[Message], endpoint: Endpoint, *, batch: bool = False) -> Reply:
