@@ -1,4 +1,4 @@
-"""Adding, running and tuning a study's judges."""
+"""Adding and running a study's judges."""
 
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -13,18 +13,14 @@ from eyetoeye.judging import drafting, estimates, worker
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.judging.kinds.panel import PanelKind
 from eyetoeye.judging.prompts import load_template
-from eyetoeye.judging.trials import TrialProgress
 from eyetoeye.llm.running import run_sync
 from eyetoeye.model.endpoint import DEFAULT_KEY
 from eyetoeye.model.judge import CostEstimate, Design, Judge, JudgeStatus, Limits, Orders
-from eyetoeye.model.strategy import STRATEGIES, Strategy
-from eyetoeye.model.tuning import Improvement, StrategyComparison
+from eyetoeye.model.strategy import Strategy
 from eyetoeye.store import calls, judge_totals, judges
 
 if TYPE_CHECKING:
     import pandas as pd
-
-_MOST_CANDIDATES = 10
 
 
 class LimitOptions(TypedDict, total=False):
@@ -35,10 +31,6 @@ class LimitOptions(TypedDict, total=False):
     labelled_only: bool
     sample: int | None
     repeats: int
-
-
-def _quiet(*_: object) -> None:
-    pass
 
 
 class Judging(StudyBase):
@@ -154,49 +146,6 @@ class Judging(StudyBase):
         """Every call of the judge, newest first, with its prompt, raw reply, tokens and cost."""
         table: pd.DataFrame = calls.call_table(self._store, find(self, name).id, False, None).to_pandas()
         return table
-
-    def improve_judge(
-        self,
-        name: str,
-        *,
-        new_name: str | None = None,
-        candidates: int = 3,
-        writer: str | None = None,
-        progress: TrialProgress = _quiet,
-    ) -> Improvement:
-        """Have a model rewrite the judge's guidance, and keep the best rewrite as a new, paused judge.
-
-        `writer` is another model at the judge's endpoint. Measuring the gain is one look at the test set.
-        """
-        from eyetoeye.judging.improving import improve
-
-        if not 1 <= candidates <= _MOST_CANDIDATES:
-            raise EyetoeyeError(f"Choose from 1 to {_MOST_CANDIDATES} candidates.")
-        with self._store.held(share=True):
-            return run_sync(improve(self._store, find(self, name), new_name, candidates, writer, progress))
-
-    def compare_strategies(
-        self,
-        name: str,
-        *,
-        models: Sequence[str] = (),
-        strategies: Sequence[Strategy] = (),
-        progress: TrialProgress = _quiet,
-    ) -> StrategyComparison:
-        """Try the judge with each model and way of giving examples, in one look at the test set.
-
-        By default, its own model and all five strategies. No judge is added.
-        """
-        from eyetoeye.judging.improving import compare
-
-        if strays := [strategy for strategy in strategies if strategy not in STRATEGIES]:
-            raise unknown("strategy", strays[0], STRATEGIES)
-        with self._store.held(share=True):
-            judge = find(self, name)
-            models = list(dict.fromkeys(models or [judge.settings.model]))
-            return run_sync(
-                compare(self._store, judge, models, [*dict.fromkeys(strategies or STRATEGIES)], progress)
-            )
 
 
 def find(study: StudyBase, name: str) -> Judge:

@@ -9,11 +9,12 @@ from eyetoeye.api.tasks import load_task
 from eyetoeye.api.teamwork import Teamwork
 from eyetoeye.api.transfer.exporting import Exporting
 from eyetoeye.api.transfer.importing import Importing
+from eyetoeye.api.tuning import Tuning
 from eyetoeye.model.task import Task
 from eyetoeye.store import studies
 
 
-class Study(Generating, Importing, Teamwork, Judging, Reporting, Exporting):
+class Study(Generating, Importing, Teamwork, Judging, Tuning, Reporting, Exporting):
     """A named task and its items. Get one from a `Workspace`."""
 
     def change_task(self, task: Task | str | Path) -> None:

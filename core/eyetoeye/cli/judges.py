@@ -1,7 +1,7 @@
 """Commands that add, run, steer and tune judges."""
 
 import json
-from typing import Annotated, Any, Literal, cast
+from typing import Annotated, Any, Literal
 
 import typer
 
@@ -19,7 +19,6 @@ from eyetoeye.cli.common import (
     given,
     open_study,
     pairs,
-    print_table,
     suggest,
 )
 from eyetoeye.errors import EyetoeyeError
@@ -227,49 +226,3 @@ def remove(context: typer.Context, study: StudyName, name: JudgeName) -> None:
     """Remove a judge that has given no label."""
     open_study(context, study).remove_judge(name)
     print(f"Removed {name!r}.")
-
-
-@judge.command()
-def improve(
-    context: typer.Context,
-    study: StudyName,
-    name: JudgeName,
-    new_name: Annotated[str | None, typer.Option(metavar="NAME", help="Default: NAME v2.")] = None,
-    candidates: Annotated[int, typer.Option(metavar="N", help="How many rewrites to try.")] = 3,
-    writer: Annotated[
-        str | None, typer.Option(metavar="M", help="The model that rewrites. Default: the judge's.")
-    ] = None,
-) -> None:
-    """Rewrite a judge's guidance from its disagreements with people, and test the gain."""
-    from eyetoeye.cli.progress import steps_shown
-
-    with steps_shown() as show:
-        result = open_study(context, study).improve_judge(
-            name, new_name=new_name, candidates=candidates, writer=writer, progress=show
-        )
-    print(result, *(["", result.guidance] if result.guidance else []), sep="\n")
-
-
-@judge.command()
-def compare(
-    context: typer.Context,
-    study: StudyName,
-    name: JudgeName,
-    model: Annotated[list[str] | None, typer.Option(metavar="M", help="Default: the judge's own.")] = None,
-    strategy: Annotated[
-        list[str] | None,
-        typer.Option(
-            metavar="NAME", help="A few-shot strategy: none, text, messages, fixed or nearest. Default: all."
-        ),
-    ] = None,
-) -> None:
-    """Compare models and few-shot strategies on the test set."""
-    from eyetoeye.cli.progress import steps_shown
-
-    with steps_shown() as show:
-        result = open_study(context, study).compare_strategies(
-            name, models=model or (), strategies=cast(list[Strategy], strategy or []), progress=show
-        )
-    rows = [(s.model, s.strategy, s.match.text(".0%"), s.match.n, s.match.note) for s in result.scores]
-    print_table(["model", "strategy", result.measure, "items", "note"], rows)
-    print(f"This was look {result.looks} at the test set.")
