@@ -215,11 +215,17 @@ def test_a_bad_item_fails_alone_by_its_cause_and_is_retried_in_one_step(workspac
     assert (len(stub.requests), list(labels_of(study)["value"])) == (8, ["4"] * 12)
 
 
+def thought(text):
+    return {"type": "thinking", "thinking": [{"type": "text", "text": text}]}
+
+
 def test_odd_but_whole_replies_are_read(workspace, stub):
     answers = [
         completion(None, reasoning_content=FINE),
         completion(FINE, tokens=None),
         completion([{"type": "text", "text": FINE}]),
+        completion([thought("Maybe [[1]]"), {"type": "text", "text": "[["}, {"type": "text", "text": "4]]"}]),
+        completion([thought(FINE)]),
         completion('{"reasoning": "half a pair: \\ud83d \ud83d", "quality": 4}'),
         completion(FINE) | {"usage": {"prompt_tokens": 5, "prompt_tokens_details": None}},
     ]

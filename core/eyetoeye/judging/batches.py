@@ -10,6 +10,7 @@ from eyetoeye.judging.estimates import reply_tokens
 from eyetoeye.judging.kinds.endpoint import EndpointAsker
 from eyetoeye.judging.runner import JudgeRun
 from eyetoeye.llm import batch as provider
+from eyetoeye.llm import parameters
 from eyetoeye.llm.prices import cost, rough_tokens
 from eyetoeye.llm.replies import CallFailedError, StoppedError
 from eyetoeye.llm.responses import FaultError, fault, reply_of
@@ -174,16 +175,23 @@ class _Batcher:
                 raise fault(status, body, {}, endpoint)
             reply = reply_of(body, messages, endpoint, batch=True)
         except FaultError as found:
-            self._stop = self._stop or found.stop(endpoint)
-            optional = [*endpoint.parameters, *(["response_format"] if self._asker.schema else [])]
-            if (
-                found.stop(endpoint)
-                or found.cause == "rate limit"
-                or self._client.drop_blamed(found, optional)
-            ):
+            if self._worth_resending(found):
                 return None
             return self._asker.failed(job, messages, CallFailedError(found.cause, storable(found.detail)))
         except CallFailedError as failure:
             return self._asker.failed(job, messages, failure)
         self._client.budget.charge(reply.usage.cost or 0.0)
         return await self._asker.read(job, messages, reply)
+
+    def _worth_resending(self, found: FaultError) -> bool:
+        """Whether the item is not to blame. Notes what must stop the run, or change in its next batch."""
+        endpoint, schema, dropped = self._client.endpoint, self._asker.schema, self._client.dropped
+        # The request may have left before an earlier result had its parameter dropped or renamed.
+        sent = parameters.optional(endpoint, schema, set()) | parameters.optional(endpoint, schema, dropped)
+        try:
+            if stop := found.stop(endpoint):
+                raise stop
+            return found.cause == "rate limit" or parameters.drop_blamed(found, sent, endpoint, dropped)
+        except StoppedError as stop:
+            self._stop = self._stop or stop
+            return True

@@ -7,19 +7,18 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache
 from typing import Any, Self, TypeVar
 
-import aiohttp
 import httpx2
-import openai
 
+from eyetoeye.llm import parameters
 from eyetoeye.llm.pace import Pace
 from eyetoeye.llm.prices import Budget, cost, require_price, rough_tokens
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.llm.responses import FaultError, body_of, fault, reply_of
+from eyetoeye.llm.transport import faults, open_sdk
 from eyetoeye.llm.usage import usage_of
-from eyetoeye.model.endpoint import DEFAULT_KEY, OPENAI_URL, Endpoint
+from eyetoeye.model.endpoint import Endpoint
 from eyetoeye.model.item import Message, storable
 
 T = TypeVar("T")
@@ -35,11 +34,8 @@ _ATTEMPTS = {
     "timeout": 2,
 }
 _MOST_FAILURES_IN_A_ROW = 10
-_NO_CONNECTION = (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError, aiohttp.ClientHttpProxyError)
 # Even at a token for each byte, these keep a text under 8,192 tokens and a request under 300,000.
 _EMBEDDED_BYTES, _REQUEST_BYTES, _REQUEST_TEXTS = 8_000, 290_000, 2_048
-# Reading them takes a tenth of a second, and a run opens several clients.
-_certificates = cache(httpx2.create_ssl_context)
 
 
 class Client:
@@ -58,15 +54,7 @@ class Client:
         self._pace = Pace(endpoint.concurrency, self.budget)
         self._failures_in_a_row = 0
         self._schema_works = False
-        self.sdk = openai.AsyncOpenAI(
-            api_key=_key(endpoint),
-            base_url=endpoint.url,
-            # The SDK would retry a spent quota, and its timeout is no deadline.
-            max_retries=0,
-            timeout=httpx2.Timeout(endpoint.deadline + 1, connect=10),
-            # The default transport takes more time for each call, the more calls there are at once.
-            http_client=openai.DefaultAioHttpClient(verify=_certificates()),
-        )
+        self.sdk = open_sdk(endpoint)
 
     async def __aenter__(self) -> Self:
         return self
@@ -84,16 +72,11 @@ class Client:
         schema: dict[str, Any] | None = None,
         tools: Sequence[dict[str, Any]] | None = None,
     ) -> dict[str, Any]:
-        optional: dict[str, Any] = dict(self.endpoint.parameters)
-        if schema:
-            strict = {"name": "answer", "strict": True, "schema": schema}
-            optional["response_format"] = {"type": "json_schema", "json_schema": strict}
-        kept = {name: value for name, value in optional.items() if name not in self.dropped}
         return {
             "model": self.endpoint.model,
             "messages": messages,
             **({"tools": tools} if tools else {}),
-            **kept,
+            **parameters.optional(self.endpoint, schema, self.dropped),
         }
 
     async def chat(
@@ -159,29 +142,10 @@ class Client:
     def explained(self) -> Iterator[None]:
         """For direct use of `sdk`: any error stops the work, in words."""
         try:
-            with self._faults():
+            with faults(self.endpoint):
                 yield
         except FaultError as found:
             raise found.stop(self.endpoint) or self._gave_up(found) from None
-
-    @contextmanager
-    def _faults(self) -> Iterator[None]:
-        try:
-            yield
-        except openai.APIStatusError as error:
-            response = error.response
-            raise fault(
-                response.status_code, body_of(response.text), response.headers, self.endpoint
-            ) from None
-        except (TimeoutError, openai.APIConnectionError, aiohttp.ClientError) as error:
-            source = error.__cause__
-            # The SDK calls a dropped connection a timeout, so aiohttp's own error decides.
-            origin = source and source.__cause__
-            if isinstance(origin, _NO_CONNECTION):
-                raise FaultError("unreachable", str(source) or "no connection") from None
-            if isinstance(origin or error, TimeoutError):
-                raise FaultError("timeout", f"no whole reply within {self.endpoint.deadline:g} s") from None
-            raise FaultError("dropped", self.endpoint.without_key(str(source or error))) from None
 
     async def _call(self, path: str, request: Callable[[], dict[str, Any]], read: Callable[[Any], T]) -> T:
         attempts: Counter[str] = Counter()
@@ -201,7 +165,7 @@ class Client:
     async def _post(self, path: str, body: dict[str, Any]) -> Any:
         # Not `chat.completions.create`: it spends milliseconds on types that odd endpoints do not keep to.
         content = json.dumps(body, ensure_ascii=False).encode(errors="replace")
-        with self._faults():
+        with faults(self.endpoint):
             async with asyncio.timeout(self.endpoint.deadline):
                 response = await self.sdk.post(path, cast_to=httpx2.Response, content=content)
         answer = body_of(response.text)
@@ -209,16 +173,9 @@ class Client:
             raise fault(response.status_code, answer, response.headers, self.endpoint)
         return answer
 
-    def drop_blamed(self, found: FaultError, sent: Iterable[str]) -> bool:
-        """Stop sending the optional parameter that `found` blames, if it blames one."""
-        optional = [name for name in sent if name in self.endpoint.parameters or name == "response_format"]
-        if name := found.blames(optional):
-            self.dropped.add(name)
-        return name is not None
-
     def _recover(self, found: FaultError, body: dict[str, Any], attempts: Counter[str]) -> float:
         """Seconds to wait before the next attempt. Raises if there is to be none."""
-        if self.drop_blamed(found, body):
+        if parameters.drop_blamed(found, body, self.endpoint, self.dropped):
             return 0
         attempts[found.cause] += 1
         backoff = FIRST_WAIT_SECONDS * 2.0 ** min(attempts[found.cause] - 1, 6) * random.uniform(0.75, 1.25)
@@ -253,15 +210,6 @@ class Client:
             usage = replace(usage, cost=estimate)
         self.budget.charge(usage.cost or 0.0)
         return usage
-
-
-def _key(endpoint: Endpoint) -> str:
-    key = endpoint.key()
-    needed = endpoint.url == OPENAI_URL or endpoint.key_env not in (None, DEFAULT_KEY)
-    if (needed and not key) or not (key.isascii() and key.isprintable()):
-        variable = endpoint.key_env or DEFAULT_KEY
-        raise StoppedError("key", f"Set ${variable} to the key for {endpoint.host} where eyetoeye runs.")
-    return key or "no-key"  # The SDK refuses an empty key, which local servers do not need.
 
 
 def _embedding_groups(texts: Sequence[str]) -> Iterator[list[str]]:

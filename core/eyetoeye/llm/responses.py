@@ -34,6 +34,7 @@ _STATUSES = {
     413: "too long",
     429: "rate limit",
 }
+_THINKING_PARTS = ("thinking", "reasoning", "reasoning_text")
 _SCHEMA_WORDS = r"response_format|json_schema|response_schema|structured output|grammar"
 
 
@@ -50,14 +51,24 @@ class FaultError(Exception):
         """The optional parameter that the endpoint rejected, if it named one of `names`."""
         if self.cause not in ("rejected", "server error"):
             return None
+        if (param := (self.param or "").split(".")[0]) in names:
+            return param
+        # The first that it mentions, since a later one may be its advice.
+        places = {}
         for name in names:
             words = _SCHEMA_WORDS if name == "response_format" else rf"\b{re.escape(name)}\b"
-            if (self.param or "").split(".")[0] == name or re.search(words, self.detail):
-                return name
-        return None
+            if found := re.search(words, self.detail):
+                places[name] = found.start()
+        return min(places, key=places.__getitem__, default=None)
 
     def stop(self, endpoint: Endpoint) -> StoppedError | None:
         """The advice to stop with, where no other item would fare better."""
+        if self.cause == "certificate":
+            return StoppedError(
+                self.cause,
+                f"The certificate of {endpoint.host} was not accepted: {self.detail}. If your organisation "
+                "signs its own, set $SSL_CERT_FILE to its authority's certificate where eyetoeye runs.",
+            )
         variable = f"${endpoint.key_env}" if endpoint.key_env else "a variable that you name"
         advice = {
             "key": f"{endpoint.host} did not accept the key. "
@@ -107,7 +118,7 @@ def reply_of(body: Any, sent: Sequence[Message], endpoint: Endpoint, *, batch: b
     try:
         choice = body["choices"][0]
         message, finish = choice["message"], choice.get("finish_reason")
-        text, usage = message_text(message), usage_of(body, endpoint, batch=batch)
+        (text, thinking), usage = _text_and_thinking(message), usage_of(body, endpoint, batch=batch)
     except (LookupError, TypeError, AttributeError):
         detail = " ".join(endpoint.without_key(str(body)).split())[:_LONGEST_DETAIL]
         raise FaultError("bad reply", f"not a chat completion: {detail}") from None
@@ -124,8 +135,24 @@ def reply_of(body: Any, sent: Sequence[Message], endpoint: Endpoint, *, batch: b
     calls = message.get("tool_calls") or []
     # vLLM may leave the answer in the field for reasoning. If that was cut off, it is only a draft.
     if not text and not calls and finish != "length":
-        text = str(message.get("reasoning_content") or message.get("reasoning") or "")
+        text = thinking
     return Reply(storable(endpoint.reply_without_key(text)), calls, usage, cut_off=finish == "length")
+
+
+def _text_and_thinking(message: Message) -> tuple[str, str]:
+    content = message.get("content")
+    reasoning = str(message.get("reasoning_content") or message.get("reasoning") or "")
+    parts = content if isinstance(content, list) else []
+    thinking = "".join(_joined(part.get("thinking")) for part in parts if isinstance(part, dict))
+    return _joined(content), reasoning or thinking
+
+
+def _joined(content: Any) -> str:
+    """Text, or the text parts of a list. Nothing goes between them, since a part may end within a word."""
+    if not isinstance(content, list):
+        return "" if content is None else str(content)
+    parts = [part if isinstance(part, dict) else {"text": part} for part in content]
+    return "".join(str(part.get("text") or "") for part in parts if part.get("type") not in _THINKING_PARTS)
 
 
 def _was_shortened(sent: Sequence[Message], tokens: int | None) -> bool:
