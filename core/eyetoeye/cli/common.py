@@ -1,5 +1,6 @@
 """What the commands share."""
 
+import json
 import shlex
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
@@ -37,6 +38,10 @@ Deadline = Annotated[
 ]
 Budget = Annotated[
     float | None, typer.Option(metavar="DOLLARS", help="Stop when this much is spent, earlier runs included.")
+]
+Parameters = Annotated[
+    list[str] | None,
+    typer.Option("--param", metavar="KEY=VALUE", help="Sent with each call, such as reasoning_effort=none."),
 ]
 Price = Annotated[
     tuple[float, float] | None, typer.Option(metavar="IN OUT", help="Your own dollars per million tokens.")
@@ -91,6 +96,18 @@ def announce(context: typer.Context, study: "Study", *generate_flags: str) -> No
 def given(**options: object) -> dict[str, Any]:
     """The options that were typed, so that the others keep their defaults or present values."""
     return {name: value for name, value in options.items() if value is not None and value is not False}
+
+
+def parameters(values: Iterable[str] | None) -> dict[str, Any]:
+    """The --param options. A value is JSON if it can be, and otherwise text."""
+    return {key: _json_or_text(value) for key, value in pairs("--param", values).items()}
+
+
+def _json_or_text(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
 
 
 def pairs(option: str, values: Iterable[str] | None) -> dict[str, str]:

@@ -1,6 +1,5 @@
 """Commands that add, run, steer and tune judges."""
 
-import json
 from typing import Annotated, Any, Literal
 
 import typer
@@ -13,12 +12,13 @@ from eyetoeye.cli.common import (
     EmbeddingModel,
     ExtractionModel,
     KeyVariable,
+    Parameters,
     Price,
     Shots,
     StudyName,
     given,
     open_study,
-    pairs,
+    parameters,
     suggest,
 )
 from eyetoeye.errors import EyetoeyeError
@@ -44,13 +44,6 @@ def _no_judge(context: typer.Context, study: str) -> None:
     suggest(context, "judge", "add", study, "NAME", "--model", "MODEL", "--base-url", "URL")
 
 
-def _json_or_text(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text
-
-
 @judge.command()
 def add(
     context: typer.Context,
@@ -61,10 +54,7 @@ def add(
     ],
     base_url: BaseUrl = None,
     key_env: KeyVariable = "OPENAI_API_KEY",
-    param: Annotated[
-        list[str] | None,
-        typer.Option(metavar="KEY=VALUE", help="Sent with each call, such as temperature=0."),
-    ] = None,
+    param: Parameters = None,
     prompt: Annotated[
         str | None,
         typer.Option(
@@ -97,7 +87,7 @@ def add(
         model=model,
         base_url=base_url,
         key_env=key_env,
-        parameters={key: _json_or_text(value) for key, value in pairs("--param", param).items()},
+        parameters=parameters(param),
         prompt=prompt,
         guidance=guidance,
         orders=orders,

@@ -6,12 +6,9 @@ from typing import Any
 from eyetoeye.llm.client import Client
 from eyetoeye.llm.prices import Budget, cost
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
-from eyetoeye.model.endpoint import Endpoint
+from eyetoeye.model.endpoint import OTHER_LIMIT, Endpoint
 from eyetoeye.model.experiment import Generation, Run, Status
 from eyetoeye.model.item import Message
-
-# Ollama knows only the first, and OpenAI's newer models only the second. A rejected one is dropped.
-_LIMITS = ("max_tokens", "max_completion_tokens")
 
 
 class _Embeddings(Budget):
@@ -37,7 +34,9 @@ class Clients(AsyncExitStack):
         self._embeddings = _Embeddings(self._budget)
         self._clients: dict[tuple[str, str], Client] = {}
 
-    def _client(self, role: str, endpoint: Endpoint, model: str, budget: Budget, **parameters: Any) -> Client:
+    def _client(
+        self, role: str, endpoint: Endpoint, model: str, budget: Budget, /, **parameters: Any
+    ) -> Client:
         if (role, model) not in self._clients:
             chosen = {name: value for name, value in parameters.items() if value is not None}
             client = Client(endpoint.model_copy(update={"model": model, "parameters": chosen}), budget)
@@ -49,16 +48,12 @@ class Clients(AsyncExitStack):
 
     def answering(self, model: str) -> Client:
         run = self._run
-        limits = dict.fromkeys(_LIMITS, run.max_tokens)
-        return self._client(
-            "answer", run.endpoint, model, self._budget, temperature=run.temperature, **limits
-        )
+        return self._client("answer", run.endpoint, model, self._budget, **run.parameters)
 
     def require_settings_kept(self, client: Client) -> None:
-        """Stop the run if the endpoint rejected the temperature or token limit that its arm records."""
-        lost = ["a temperature"] * ("temperature" in client.dropped)
-        lost += ["a limit of tokens"] * client.dropped.issuperset(_LIMITS)
-        if lost:
+        """Stop the run if the endpoint rejected a setting that its arm records, and has no other name."""
+        names = sorted(client.dropped - OTHER_LIMIT.keys())
+        if lost := ["a temperature" if name == "temperature" else f"this {name}" for name in names]:
             message = f"{client.endpoint.model} does not take {' or '.join(lost)}. Run it without."
             self.stop(stop := StoppedError("rejected", message))
             raise stop

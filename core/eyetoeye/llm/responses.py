@@ -69,6 +69,12 @@ class FaultError(Exception):
                 f"The certificate of {endpoint.host} was not accepted: {self.detail}. If your organisation "
                 "signs its own, set $SSL_CERT_FILE to its authority's certificate where eyetoeye runs.",
             )
+        if self.param == "reasoning_effort" and "tools" in self.detail:
+            return StoppedError(
+                self.cause,
+                f"{endpoint.model} calls tools only without reasoning. Set the parameter reasoning_effort "
+                f"to none (--param reasoning_effort=none). It said: {self.detail}",
+            )
         variable = f"${endpoint.key_env}" if endpoint.key_env else "a variable that you name"
         advice = {
             "key": f"{endpoint.host} did not accept the key. "

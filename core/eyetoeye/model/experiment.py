@@ -1,11 +1,11 @@
 """An experiment: how a study's responses are made, and the record of each generation."""
 
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, JsonValue, model_validator
 
 from eyetoeye.model.checking import Check, Question
-from eyetoeye.model.endpoint import Endpoint
+from eyetoeye.model.endpoint import OTHER_LIMIT, Endpoint
 from eyetoeye.model.item import Content
 from eyetoeye.model.record import Record
 from eyetoeye.model.strategy import Strategy
@@ -78,6 +78,7 @@ class Arm(Record):
     k: int | None = None
     temperature: float | None = None
     max_tokens: int | None = None
+    parameters: dict[str, JsonValue] = Field(default_factory=dict)
     extractor: str | None = None
 
     @property
@@ -103,6 +104,23 @@ class Run(Record):
     embeddings: Name | None = None
     budget: float | None = Field(default=None, gt=0)
 
+    @model_validator(mode="after")
+    def _nothing_is_set_twice(self) -> Self:
+        if twice := sorted(self._own_parameters.keys() & self.endpoint.parameters.keys()):
+            raise ValueError(f"{twice[0]} has a setting of its own, so leave it out of the parameters")
+        return self
+
+    @property
+    def _own_parameters(self) -> dict[str, JsonValue]:
+        # The limit goes under both names, since Ollama ignores the newer one without a word.
+        own = {"temperature": self.temperature, **dict.fromkeys(OTHER_LIMIT, self.max_tokens)}
+        return {name: value for name, value in own.items() if value is not None}
+
+    @property
+    def parameters(self) -> dict[str, JsonValue]:
+        """All that is sent with each question. The helper gets none of it."""
+        return self._own_parameters | self.endpoint.parameters
+
     @property
     def retriever(self) -> str:
         return f"the embedding model {self.embeddings}" if self.embeddings else "TF-IDF"
@@ -117,6 +135,7 @@ class Run(Record):
                 k=self.k if strategy in ("fixed", "nearest") else None,
                 temperature=self.temperature,
                 max_tokens=self.max_tokens,
+                parameters=self.endpoint.parameters,
                 extractor=self.extractor,
             )
             for model in dict.fromkeys(self.models)

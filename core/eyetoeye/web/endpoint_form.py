@@ -1,5 +1,6 @@
 """The fields that describe a model endpoint, for any page that calls one."""
 
+import json
 import os
 from typing import Any, NamedTuple
 
@@ -109,3 +110,12 @@ def _say_if_key_is_missing(variable: str | None, provider: _Provider) -> None:
         st.caption(f"{plain(variable)} is not set. Set it, then start eyetoeye again.")
     elif provider.key and not variable:
         st.caption(f"Set `{provider.key}`, and start the app with `--offer-key {provider.key}`.")
+
+
+def parameters_field(key: str, example: str) -> object:
+    """A field for the parameters of each call. Returns its JSON, for `Endpoint` to check."""
+    text = st.text_input("Parameters, as JSON", placeholder=example, key=f"{key}-parameters")
+    try:
+        return json.loads(text.strip() or "{}")
+    except ValueError:
+        raise EyetoeyeError(f"Write the parameters as a JSON object, such as {example}.") from None

@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -39,6 +39,7 @@ class Generating(Importing):
         limit: int | None = None,
         temperature: float | None = None,
         max_tokens: int | None = None,
+        parameters: Mapping[str, Any] | None = None,
         concurrency: int = 8,
         deadline: float = 180,
         budget: float | None = None,
@@ -56,6 +57,7 @@ class Generating(Importing):
         strategy: one or more of none, text, messages, fixed and nearest. The last two show `k` examples.
         games: play the questions that have `moves`, in place of the others.
         limit: only the first so many questions.
+        parameters: sent with each question, such as {"reasoning_effort": "none"}. Not sent to the helper.
         deadline: seconds for one attempt at a call.
         budget: US dollars for the whole experiment. `price` is per million input and output tokens.
         helper_model: compares free text, writes questions and plants errors. By default, the first model.
@@ -81,7 +83,7 @@ class Generating(Importing):
         if helper_base_url:
             helper |= {"base_url": helper_base_url, "key_env": helper_key_env or DEFAULT_KEY, "price": None}
         fields = {
-            "endpoint": Endpoint.checked(main, "The endpoint"),
+            "endpoint": Endpoint.checked(main | {"parameters": parameters or {}}, "The endpoint"),
             "helper": Endpoint.checked(helper, "The helper's endpoint"),
             "models": models,
             "strategies": strategies,

@@ -12,7 +12,7 @@ from eyetoeye.model.experiment import OWN_CHECKER, Experiment, Run
 from eyetoeye.model.figure import counted
 from eyetoeye.model.judge import Limits
 from eyetoeye.model.strategy import STRATEGIES
-from eyetoeye.web.endpoint_form import allowed_keys, call_fields, endpoint_form
+from eyetoeye.web.endpoint_form import allowed_keys, call_fields, endpoint_form, parameters_field
 from eyetoeye.web.ui import command, errors_shown, plain
 
 
@@ -83,6 +83,7 @@ def show_form(study: Study, found: Experiment) -> None:
     with errors_shown():
         with st.expander("More settings"):
             limits = _limits(key)
+            parameters = parameters_field(key, '{"reasoning_effort": "none"}')
             helpers = _helpers(key, found, endpoint)
             calling = call_fields(key, Limits())
         helper = helpers["helper"]
@@ -95,7 +96,7 @@ def show_form(study: Study, found: Experiment) -> None:
         obstacle = next((advice for advice, applies in obstacles.items() if applies), None)
         clicked = st.button("Generate", type="primary", disabled=bool(obstacle), key=f"{key}-go")
         if clicked and endpoint and not obstacle:
-            priced = {"endpoint": dict(endpoint) | calling}
+            priced = {"endpoint": dict(endpoint) | calling | {"parameters": parameters}}
             if helper.url == endpoint.url:
                 priced["helper"] = dict(helper) | calling
             grid = {"models": models, "strategies": strategies, "games": games}
