@@ -111,7 +111,7 @@ class Judging(StudyBase):
         return ended
 
     def pause_judge(self, name: str) -> None:
-        """Start no more calls, in any process. Those in flight are kept."""
+        """Start no more calls, in any process, and cancel those in flight. Resuming makes them again."""
         judges.set_state(self._store, find(self, name).id, "paused")
 
     def resume_judge(self, name: str, *, retry: bool = False) -> None:

@@ -1,5 +1,6 @@
 """Progress on standard error, and the judges' summary on standard output."""
 
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -14,7 +15,7 @@ from eyetoeye.api.views import judge_words as words
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.model.judge import Judge, JudgeStatus
 
-_LOG_SECONDS = 10
+_LOG_SECONDS, _WARNING_SECONDS = 10, 30
 
 
 @contextmanager
@@ -56,16 +57,27 @@ def share_shown(step: str) -> Iterator[Callable[[float], None]]:
 def judges_shown(study: Study) -> Iterator[Callable[[list[JudgeStatus]], None]]:
     """Shows each status that it is given, and sums up the last, however the run ends."""
     latest: list[JudgeStatus] = []
+    warned: dict[str, float] = {}
 
     def show(statuses: list[JudgeStatus]) -> None:
         latest[:] = statuses
         for status in statuses:
+            troubled = status.waiting or (status.state == "running" and words.fruitless(status))
+            if troubled and time.monotonic() >= warned.get(status.name, 0):
+                warned[status.name] = time.monotonic() + _WARNING_SECONDS
+                if trouble := words.trouble_text(find(study, status.name), status):
+                    print(f"{status.name}: {trouble}", file=sys.stderr)
             if status.activity:
                 share = status.activity_share or 0
                 bar(status.name, share, 1, _joined(f"{share:.0%}", status.activity))
             elif status.state != "paused":
                 done = f"{status.done:,} of {status.total:,}"
-                detail = _joined(done, words.pace_text(status), words.failures_text(status))
+                detail = _joined(
+                    done,
+                    "waiting" if status.waiting else "",
+                    words.pace_text(status),
+                    words.failures_text(status),
+                )
                 bar(status.name, status.done, status.total, detail)
 
     try:
@@ -79,7 +91,8 @@ def print_summary(study: Study, statuses: list[JudgeStatus], *, problems: bool) 
     for status in statuses:
         judge = find(study, status.name)
         unit = "calls" if kind_of(judge.settings.model).has_prompt else "items"
-        head = f"{status.name} ({status.model}): {status.state}, {status.done:,} of {status.total:,} {unit}"
+        stage = words.stage_text(status)
+        head = f"{status.name} ({status.model}): {stage}, {status.done:,} of {status.total:,} {unit}"
         print(_joined(head, words.pace_text(status)))
         for line in _remarks(study, judge, status):
             print(f"  {line}")
@@ -99,6 +112,8 @@ def _remarks(study: Study, judge: Judge, status: JudgeStatus) -> Iterator[str]:
             for call in views.latest_calls(study, judge, failed_only=True, limit=1)
             if call["error"]
         )
+    if trouble := words.trouble_text(judge, status):
+        yield trouble
     if status.state == "paused":
         yield "Name it after `judge run`, or resume it, to go on."
     yield from words.remarks(judge, status, lambda: views.self_agreement(study, judge.name))

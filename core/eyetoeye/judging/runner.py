@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -17,6 +18,7 @@ from eyetoeye.judging.spool import Spool
 from eyetoeye.llm.prices import Budget
 from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import work_through
+from eyetoeye.llm.waits import INTERRUPTED, Waits, interruption
 from eyetoeye.model.item import Item
 from eyetoeye.model.judge import Call, Job, Judge, surviving
 from eyetoeye.store import calls, items, jobs, judge_totals, judges, studies
@@ -27,7 +29,6 @@ POLL_SECONDS = 0.5
 _PAGE = 4_000
 _COMPUTED_PAGE, _WRITE = 50_000, 1_000
 _FEWEST_TEXTS = 64
-_INTERRUPTED = "interrupted"
 
 
 class JudgeRun:
@@ -36,7 +37,11 @@ class JudgeRun:
     def __init__(self, store: Store, judge: Judge, holder: str, version: int) -> None:
         self.store, self.judge, self._holder, self._version = store, judge, holder, version
         self._activity = Activity()
+        self.waits = Waits()
         self.over = False
+        self._latest = judge
+        self._patience = judge.limits.deadline
+        """Once it is over, the seconds for which a call may have waited before it is cancelled."""
         self._asker: Asker | None = None
         self._dropped = set(judge.dropped)
 
@@ -46,19 +51,30 @@ class JudgeRun:
     async def keep_alive(self) -> None:
         while True:
             await asyncio.sleep(POLL_SECONDS)
+            if self.over:  # A beat after the change, so that replies which were nearly there are kept.
+                self.waits.cancel(older_than=self._patience)
+            activity = replace(self._activity, waiting=self.waits.text())
             try:
-                unchanged = await asyncio.to_thread(self._renew)
+                unchanged = await asyncio.to_thread(self._renew, activity)
             except EyetoeyeError:
                 unchanged = False
-            if not unchanged:
-                self.over = True
-                if self._asker:
-                    self._asker.stop(StoppedError(_INTERRUPTED, "The judge was paused or changed."))
+            self.over |= not unchanged
+            if self.over and self._asker:
+                self._asker.stop(interruption())
 
-    def _renew(self) -> bool:
+    def _renew(self, activity: Activity) -> bool:
         # If the file's owner has left, this process takes its place.
         with self.store.held(share=True):
-            return judges.hold(self.store, self.judge.id, self._holder, self._activity) == self._version
+            version = judges.hold(self.store, self.judge.id, self._holder, activity)
+            if version == self._version:
+                return True
+            before, self._latest = self._latest, judges.get_judge(self.store, self.judge.id)
+        # Resuming a judge that is running changes nothing but its version.
+        afresh = self._latest.state == "paused" or (version is not None and self._latest == before)
+        # Other changes leave paid calls to finish, within the new deadline.
+        self._patience = 0 if afresh else min(self._patience, self._latest.limits.deadline)
+        self._version = version or self._version
+        return False
 
     @asynccontextmanager
     async def asker(self) -> AsyncIterator[Asker]:
@@ -117,10 +133,11 @@ async def _stretch(run: JudgeRun, work: Work) -> bool:
                 "rubric", "The rubric no longer has any of this judge's criteria. Add a new judge."
             )
         await asyncio.to_thread(Spool(run.store, run.judge, run.save).recover)
-        await work(run)
+        with run.waits.watching():
+            await work(run)
     except EyetoeyeError as error:
         cause = error.cause if isinstance(error, StoppedError) else "error"
-        if cause != _INTERRUPTED:
+        if cause != INTERRUPTED:
             await asyncio.to_thread(judges.set_state, run.store, run.judge.id, "stopped", cause, str(error))
             return True
     finally:

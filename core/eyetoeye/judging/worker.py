@@ -18,8 +18,8 @@ from eyetoeye.store.access import Store
 
 _LOG = logging.getLogger("eyetoeye.judging")
 # Stops that may pass by themselves, and how often they are tried again. A restart may also bring a key.
-_PASSING, _REVIVAL_SECONDS = ["unreachable", "rate limit"], 60
-_MENDED_BY_RESTART = [*_PASSING, "key"]
+PASSING, _REVIVAL_SECONDS = ["unreachable", "rate limit"], 60
+_MENDED_BY_RESTART = [*PASSING, "key"]
 _REST_FACTOR, _LONGEST_REST_SECONDS = 5, 2
 
 
@@ -58,7 +58,7 @@ async def _serve(store: Store, leaving: threading.Event) -> None:
         try:
             if time.monotonic() - revived > _REVIVAL_SECONDS:
                 await asyncio.to_thread(judges.revive, store, causes)
-                causes, revived = _PASSING, time.monotonic()
+                causes, revived = PASSING, time.monotonic()
             for judge_id, revision in (await asyncio.to_thread(judges.work_revisions, store)).items():
                 if seen.get(judge_id) != revision and (judge_id not in running or running[judge_id].done()):
                     running[judge_id] = asyncio.create_task(attend(judge_id, revision))

@@ -18,6 +18,7 @@ from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.llm.responses import FaultError, body_of, fault, reply_of
 from eyetoeye.llm.transport import faults, open_sdk
 from eyetoeye.llm.usage import usage_of
+from eyetoeye.llm.waits import watcher
 from eyetoeye.model.endpoint import Endpoint
 from eyetoeye.model.item import Message, storable
 
@@ -52,6 +53,7 @@ class Client:
         if self.budget.limit is not None:
             require_price(endpoint)
         self._pace = Pace(endpoint.concurrency, self.budget)
+        self._waits = watcher()
         self._failures_in_a_row = 0
         self._schema_works = False
         self.sdk = open_sdk(endpoint)
@@ -149,18 +151,20 @@ class Client:
 
     async def _call(self, path: str, request: Callable[[], dict[str, Any]], read: Callable[[Any], T]) -> T:
         attempts: Counter[str] = Counter()
-        while True:
-            async with self._pace.slot():
-                body = request()
-                try:
-                    result = read(await self._post(path, body))
-                except FaultError as found:
-                    wait = self._recover(found, body, attempts)
-                else:
-                    self._pace.succeeded()
-                    self._failures_in_a_row = 0
-                    return result
-            await asyncio.sleep(wait)
+        async with self._waits.call(self.endpoint) as call:
+            while True:
+                async with self._pace.slot():
+                    body = request()
+                    try:
+                        with self._waits.attempt(call):
+                            result = read(await self._post(path, body))
+                    except FaultError as found:
+                        wait = self._recover(found, body, attempts)
+                    else:
+                        self._pace.succeeded()
+                        self._failures_in_a_row = 0
+                        return result
+                await asyncio.sleep(wait)
 
     async def _post(self, path: str, body: dict[str, Any]) -> Any:
         # Not `chat.completions.create`: it spends milliseconds on types that odd endpoints do not keep to.
@@ -181,6 +185,7 @@ class Client:
         backoff = FIRST_WAIT_SECONDS * 2.0 ** min(attempts[found.cause] - 1, 6) * random.uniform(0.75, 1.25)
         wait = backoff if found.wait is None else found.wait
         if attempts[found.cause] < _ATTEMPTS.get(found.cause, 1) and wait <= _LONGEST_WAIT_SECONDS:
+            self._waits.set_back(self.endpoint.host, found.cause, storable(found.detail), wait)
             # A timeout often means that calls queue up in a small server, so it too lowers the concurrency.
             if found.cause not in ("rate limit", "timeout") and found.wait is None:
                 return wait

@@ -140,6 +140,8 @@ class JudgeStatus(Record):
     """What it is busy with besides calls, such as a download."""
     activity_share: float | None
     rubric_changed: bool
+    waiting: str | None = None
+    """Why a running judge gets no replies just now, for how long, and what to do."""
 
 
 class CostEstimate(Record):

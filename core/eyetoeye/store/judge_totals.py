@@ -141,4 +141,5 @@ def _status(cursor: Cursor, judge: Judge, task: Task, busy: Activity | None) -> 
         activity=busy.text if busy else None,
         activity_share=busy.share if busy else None,
         rubric_changed=task != judge.settings.task,
+        waiting=busy.waiting if busy and state == "running" else None,
     )

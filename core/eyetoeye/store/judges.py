@@ -19,6 +19,8 @@ class Activity:
 
     text: str | None = None
     share: float | None = None
+    waiting: str | None = None
+    """Why its calls are held up, if they are."""
 
 
 def leases(db: Database) -> Leases[Activity]:

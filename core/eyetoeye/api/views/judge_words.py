@@ -5,10 +5,18 @@ from collections.abc import Callable
 from eyetoeye.api.base import StudyBase
 from eyetoeye.api.views.judge_views import estimate
 from eyetoeye.judging.kinds import kind_of
+from eyetoeye.judging.worker import PASSING
 from eyetoeye.llm.prices import money
 from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.model.judge import CostEstimate, Judge, JudgeStatus, Limits
 from eyetoeye.model.tuning import MOST_DEVELOPMENT_ITEMS, MOST_TEST_ITEMS, Split
+
+_REMEDIES = {
+    "unreadable": "Look at a reply, then change the judge's prompt or model, or give it an extraction model.",
+    "cut off": "Its replies run out of tokens: allow it more in its parameters, or ask for shorter reasons.",
+    "timeout": "Check the server, or lengthen the deadline, and retry.",
+    "too long": "Choose a model that takes longer prompts.",
+}
 
 
 def trial_text(study: StudyBase, judge: Judge, split: Split, on_development: int, on_test: int) -> str:
@@ -51,6 +59,29 @@ def failures_text(status: JudgeStatus) -> str:
     return causes and f"No label from {counted(sum(status.failures.values()), 'call')}: {causes}."
 
 
+def fruitless(status: JudgeStatus) -> bool:
+    """Whether it has made calls, and every one failed or was left unscored."""
+    return 0 < status.done <= sum(status.failures.values())
+
+
+def stage_text(status: JudgeStatus) -> str:
+    """Its state, except that a judge is not called running while held up, nor done with nothing to show."""
+    if status.state == "done" and fruitless(status):
+        return "failed"
+    return "waiting" if status.waiting else status.state
+
+
+def trouble_text(judge: Judge, status: JudgeStatus) -> str | None:
+    """What is wrong with a judge that has not stopped, and what to do about it."""
+    if status.waiting or status.problem or not fruitless(status):
+        return status.waiting
+    if not kind_of(judge.settings.model).has_prompt:
+        return None
+    commonest = max(status.failures, key=status.failures.__getitem__)
+    remedy = _REMEDIES.get(commonest, "Look at a failed call, mend its cause, and retry.")
+    return f"No call has given a readable answer{'' if status.state == 'done' else ' so far'}. {remedy}"
+
+
 def _duration(seconds: float) -> str:
     if seconds < 90:
         return f"{seconds:.0f} s"
@@ -64,6 +95,8 @@ def remarks(
     said = []
     if status.rubric_changed and kind_of(judge.settings.model).has_prompt:
         said.append("The rubric has changed since this judge was added, and it still uses the old one.")
+    if status.problem and judge.cause in PASSING:
+        said.append("A running server tries again every minute. Resume it to try now.")
     if judge.dropped:
         said.append(f"The endpoint rejected {', '.join(judge.dropped)}, which is no longer sent.")
     if judge.limits.repeats > 1:

@@ -11,7 +11,15 @@ from eyetoeye.model.judge import Judge, JudgeStatus
 from eyetoeye.web.live import newest
 from eyetoeye.web.ui import errors_shown, link, plain, show_problem
 
-_BADGES = {"running": "blue", "queued": "gray", "done": "green", "paused": "orange", "stopped": "red"}
+_BADGES = {
+    "running": "blue",
+    "queued": "gray",
+    "done": "green",
+    "paused": "orange",
+    "stopped": "red",
+    "waiting": "orange",
+    "failed": "red",
+}
 
 
 @st.fragment(run_every=1.5)
@@ -33,10 +41,10 @@ def show(study: Study) -> None:
 
 
 def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
+    stage = words.stage_text(status)
+    colour = "orange" if stage == "done" and status.failures else _BADGES[stage]
     with st.container(horizontal=True, vertical_alignment="center"):
-        st.markdown(
-            f"**{plain(status.name)}** :{_BADGES[status.state]}-badge[{status.state}]", width="stretch"
-        )
+        st.markdown(f"**{plain(status.name)}** :{colour}-badge[{stage}]", width="stretch")
         pressed = _buttons(judge, status)
     if status.activity:
         st.progress(status.activity_share or 0.0, plain(status.activity))
@@ -53,6 +61,8 @@ def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
     st.caption(plain("\n".join(filter(None, lines))))
     if status.problem:
         show_problem(status.problem)
+    if trouble := words.trouble_text(judge, status):
+        st.warning(plain(trouble), icon=":material/warning:")
     if pressed:
         with errors_shown():
             _act(study, judge, pressed)
