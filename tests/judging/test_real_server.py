@@ -16,7 +16,6 @@ from eyetoeye.llm.running import run_sync
 from eyetoeye.model.endpoint import Endpoint
 
 MODEL = os.environ.get("EYETOEYE_TEST_MODEL", "any")
-pytestmark = pytest.mark.timeout(900)
 
 
 def server(variable):

@@ -1,14 +1,16 @@
 """Improving a study's judges, and comparing models and strategies for them."""
 
 from collections.abc import Sequence
+from typing import cast
 
-from eyetoeye.api.base import StudyBase
+from eyetoeye.api.base import StudyBase, located, store_of
 from eyetoeye.api.judging import find
 from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.judging import tuner
 from eyetoeye.judging.trials import TrialProgress
-from eyetoeye.llm.running import run_sync
 from eyetoeye.model.strategy import STRATEGIES, Strategy
-from eyetoeye.model.tuning import Improvement, StrategyComparison
+from eyetoeye.model.tuning import Improvement, Rewriting, StrategyComparison, TuningPlan, TuningStatus
+from eyetoeye.store import tuning_jobs
 
 _MOST_CANDIDATES = 10
 
@@ -30,13 +32,11 @@ class Tuning(StudyBase):
         """Have a model rewrite the judge's guidance, and keep the best rewrite as a new, paused judge.
 
         `writer` is another model at the judge's endpoint. Measuring the gain is one look at the test set.
+        After a stop, calling it again goes on from the calls that were made.
         """
-        from eyetoeye.judging.improving import improve
-
-        if not 1 <= candidates <= _MOST_CANDIDATES:
-            raise EyetoeyeError(f"Choose from 1 to {_MOST_CANDIDATES} candidates.")
         with self._store.held(share=True):
-            return run_sync(improve(self._store, find(self, name), new_name, candidates, writer, progress))
+            plan = improvement_plan(self, name, new_name=new_name, candidates=candidates, writer=writer)
+            return cast(Improvement, tuner.run_here(*located(self), plan, progress))
 
     def compare_strategies(
         self,
@@ -50,13 +50,53 @@ class Tuning(StudyBase):
 
         By default, its own model and all five strategies. No judge is added.
         """
-        from eyetoeye.judging.improving import compare
-
-        if strays := [strategy for strategy in strategies if strategy not in STRATEGIES]:
-            raise unknown("strategy", strays[0], STRATEGIES)
         with self._store.held(share=True):
-            judge = find(self, name)
-            models = list(dict.fromkeys(models or [judge.settings.model]))
-            return run_sync(
-                compare(self._store, judge, models, [*dict.fromkeys(strategies or STRATEGIES)], progress)
-            )
+            plan = comparison_plan(self, name, models=models, strategies=strategies)
+            return cast(StrategyComparison, tuner.run_here(*located(self), plan, progress))
+
+
+def improvement_plan(
+    study: StudyBase, name: str, *, new_name: str | None = None, candidates: int, writer: str | None
+) -> TuningPlan:
+    from eyetoeye.judging.improving import plan_improvement
+
+    if not 1 <= candidates <= _MOST_CANDIDATES:
+        raise EyetoeyeError(f"Choose from 1 to {_MOST_CANDIDATES} candidates.")
+    judge = find(study, name)
+    rewriting = Rewriting(new_name=new_name, candidates=candidates, writer=writer or judge.settings.model)
+    return plan_improvement(store_of(study), judge, rewriting)
+
+
+def comparison_plan(
+    study: StudyBase, name: str, *, models: Sequence[str], strategies: Sequence[Strategy]
+) -> TuningPlan:
+    from eyetoeye.judging.improving import plan_comparison
+
+    if strays := [strategy for strategy in strategies if strategy not in STRATEGIES]:
+        raise unknown("strategy", strays[0], STRATEGIES)
+    judge = find(study, name)
+    models = list(dict.fromkeys(models or [judge.settings.model]))
+    return plan_comparison(store_of(study), judge, models, [*dict.fromkeys(strategies or STRATEGIES)])
+
+
+def start(study: StudyBase, plan: TuningPlan) -> None:
+    """Leave the plan for a server to run."""
+    tuning_jobs.start(*located(study), plan, None)
+
+
+def status(study: StudyBase) -> TuningStatus | None:
+    """Of the study's latest Improve or Compare."""
+    return tuning_jobs.status(*located(study))
+
+
+def stop(study: StudyBase, tuning: TuningStatus) -> None:
+    tuning_jobs.stop(store_of(study), tuning.id)
+
+
+def resume(study: StudyBase, tuning: TuningStatus) -> None:
+    start(study, tuning_jobs.plan_of(store_of(study), tuning.id))
+
+
+def discard(study: StudyBase, tuning: TuningStatus) -> None:
+    """Forget a stopped one. Its calls still count towards the judge's cost."""
+    tuning_jobs.discard(store_of(study), tuning.id)

@@ -1,12 +1,15 @@
 """Commands that tune judges. They join the `judge` group."""
 
-from typing import Annotated, cast
+from typing import TYPE_CHECKING, Annotated, cast
 
 import typer
 
 from eyetoeye.cli.common import StudyName, open_study, print_table
 from eyetoeye.cli.judges import JudgeName
 from eyetoeye.model.strategy import Strategy
+
+if TYPE_CHECKING:
+    from eyetoeye.model.tuning import Improvement, StrategyComparison
 
 commands = typer.Typer()
 
@@ -29,7 +32,7 @@ def improve(
         result = open_study(context, study).improve_judge(
             name, new_name=new_name, candidates=candidates, writer=writer, progress=show
         )
-    print(result, *(["", result.guidance] if result.guidance else []), sep="\n")
+    _print_result(result)
 
 
 @commands.command()
@@ -52,6 +55,33 @@ def compare(
         result = open_study(context, study).compare_strategies(
             name, models=model or (), strategies=cast(list[Strategy], strategy or []), progress=show
         )
+    _print_result(result)
+
+
+@commands.command(name="tuning")
+def show_tuning(
+    context: typer.Context,
+    study: StudyName,
+    stop: Annotated[bool, typer.Option("--stop", help="Stop it, wherever it is running.")] = False,
+) -> None:
+    """Show how far the latest Improve or Compare has come."""
+    from eyetoeye.api import tuning
+
+    opened = open_study(context, study)
+    if stop and (latest := tuning.status(opened)):
+        tuning.stop(opened, latest)
+    latest = tuning.status(opened)
+    print(latest or f"The study {study!r} has no Improve or Compare.")
+    if latest and latest.result:
+        _print_result(latest.result)
+
+
+def _print_result(result: "Improvement | StrategyComparison") -> None:
+    from eyetoeye.model.tuning import Improvement
+
+    if isinstance(result, Improvement):
+        print(result, *(["", result.guidance] if result.guidance else []), sep="\n")
+        return
     rows = [(s.model, s.strategy, s.match.text(".0%"), s.match.n, s.match.note) for s in result.scores]
     print_table(["model", "strategy", result.measure, "items", "note"], rows)
     print(f"This was look {result.looks} at the test set.")

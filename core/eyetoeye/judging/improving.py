@@ -1,10 +1,10 @@
 """Tuning a judge on the development set, and measuring the result on the sealed test set."""
 
+import asyncio
 import json
 import random
 import secrets
 from collections.abc import Sequence
-from functools import partial
 from itertools import product
 
 import numpy as np
@@ -12,16 +12,17 @@ import numpy as np
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging import prompts
 from eyetoeye.judging.drafting import free_name, hashed, with_examples
+from eyetoeye.judging.kept_trials import KeptTrials, UnreadTrialError
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.judging.kinds.endpoint import open_client
 from eyetoeye.judging.reading import json_objects, without_reasoning
 from eyetoeye.judging.templates import blocks, conversation, shipped, variables_in
-from eyetoeye.judging.trials import Answers, TrialProgress, Trials, measure_name
+from eyetoeye.judging.trials import Answers, measure_name
 from eyetoeye.llm.replies import CallFailedError
 from eyetoeye.llm.schemas import object_schema
 from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.model.item import Content, Item, Message, message_text, storable
-from eyetoeye.model.judge import Call, Job, Judge, surviving
+from eyetoeye.model.judge import Call, Job, Judge, Settings, surviving
 from eyetoeye.model.strategy import Strategy
 from eyetoeye.model.tuning import (
     FEWEST_ITEMS,
@@ -29,14 +30,17 @@ from eyetoeye.model.tuning import (
     MOST_TEST_ITEMS,
     Improvement,
     Labelled,
+    Rewriting,
     StrategyComparison,
     StrategyScore,
+    TuningPlan,
 )
 from eyetoeye.stats import intervals
-from eyetoeye.store import calls, items, judges, studies, tuning
+from eyetoeye.store import items, studies, tuning
 from eyetoeye.store.access import Store
 
 _CASES, _CASE_CHARACTERS = 6, 1_500
+_MOST_UNLABELLED = 0.5
 _GUIDANCE_SCHEMA = object_schema(reasoning={"type": "string"}, guidance={"type": "string"})
 
 
@@ -70,48 +74,77 @@ def _estimate(
     return intervals.mean(values[known], block[known], ends).noting(note)
 
 
-async def improve(
-    store: Store, judge: Judge, name: str | None, candidates: int, writer: str | None, progress: TrialProgress
-) -> Improvement:
+def _require_labels(matches: intervals.Array, who: str, side: str) -> None:
+    if not _measurable(matches):
+        raise UnreadTrialError(
+            f"{who} gave a label on only {(~np.isnan(matches)).sum()} of {len(matches)} {side} items, so "
+            "Improve draws no conclusion. The judge's calls show the replies and errors."
+        )
+
+
+def _measurable(matches: intervals.Array) -> bool:
+    return bool(np.isnan(matches).mean() < _MOST_UNLABELLED)
+
+
+def plan_improvement(store: Store, judge: Judge, rewriting: Rewriting) -> TuningPlan:
     development, test = _sets(store, judge)
-    name = free_name(store, judge, name)
+    free_name(store, judge, rewriting.new_name)
     takes_guidance = "guidance" in variables_in(judge.settings.template)
     if not (kind_of(judge.settings.model).uses_endpoint and takes_guidance):
         raise EyetoeyeError(
             "Only a judge at an endpoint, with {{ guidance }} in its prompt, can be rewritten."
         )
-    trials = Trials(store, judge, progress)
+    return TuningPlan(
+        judge_id=judge.id, judge=judge.name, development=development, test=test, rewriting=rewriting
+    )
+
+
+async def improve(
+    trials: KeptTrials, plan: TuningPlan, rewriting: Rewriting
+) -> tuple[Improvement, Judge | None]:
+    """What was found, and the judge to keep, which is not yet stored."""
+    judge, development = trials.judge, plan.development
     present = await trials.of_the_judge("Asking the judge as it is", development)
-    progress("Writing new guidance", 0, candidates)
-    rewrites = await _rewrites(trials, present, development, candidates, writer or judge.settings.model)
+    before = _matches(judge, present, development)
+    _require_labels(before, repr(judge.name), "development")
     tried = [
         hashed(judge.settings.model_copy(update={"guidance": text, "derived_from": judge.name}))
-        for text in rewrites
+        for text in await _rewrites(trials, present, development, rewriting.candidates, rewriting.writer)
     ]
-    answers = [await trials.of(f"Trying candidate {n}", each, development) for n, each in enumerate(tried, 1)]
+    matches = [
+        _matches(judge, await trials.of(f"Trying candidate {n}", each, development), development)
+        for n, each in enumerate(tried, 1)
+    ]
+    _require_labels(min(matches, key=lambda each: np.isnan(each).sum()), "The best rewrite", "development")
     # In choosing, a missing label is a miss: a candidate must not win by dodging the hard items.
-    scores = [float(np.nan_to_num(_matches(judge, each, development)).mean()) for each in (present, *answers)]
+    scores = [float(np.nan_to_num(each).mean()) for each in (before, *matches)]
+    unread = sum(not _measurable(each) for each in matches)
     result = Improvement(
-        judge=judge.name, measure=measure_name(judge.settings.task.criteria), development=tuple(scores)
+        judge=judge.name,
+        measure=measure_name(judge.settings.task.criteria),
+        development=tuple(scores),
+        note=f"Left out: {counted(unread, 'rewrite')} with too few labels to measure." if unread else None,
     )
-    best = scores.index(max(scores))
+    # Nor by the judge's own missing labels, so it must also lead where both gave one.
+    leaders = [n for n, each in enumerate(matches, 1) if _measurable(each) and np.nansum(each - before) > 0]
+    best = max([0, *leaders], key=scores.__getitem__)
     if not best:
-        return result.model_copy(update={"looks": len(tuning.looks(store, judge.study_id))})
+        return result, None
+    tested = await _tested(trials, tried[best - 1], plan.test)
+    name = free_name(trials.store, judge, rewriting.new_name)
     heir = judge.model_copy(update={"name": name, "settings": tried[best - 1], "state": "paused"})
-    heir = judges.add_judge(store, heir, [each.key for each in development])
-    result = result.model_copy(update=await _tested(trials, heir, test))
-    return result.model_copy(update={"looks": tuning.count_look(store, judge.study_id, result)})
+    return result.model_copy(update=tested | {"new_judge": name}), heir
 
 
-async def _tested(trials: Trials, heir: Judge, test: list[Labelled]) -> dict[str, object]:
-    save = partial(calls.save_calls, trials.store, heir.id, heir.study_id, heir.settings.task)
-    before = _matches(heir, await trials.of_the_judge("Testing the judge as it was", test), test)
-    after = _matches(heir, await trials.of("Testing the new judge", heir.settings, test, save), test)
+async def _tested(trials: KeptTrials, rewritten: Settings, test: list[Labelled]) -> dict[str, object]:
+    before = _matches(trials.judge, await trials.of_the_judge("Testing the judge as it was", test), test)
+    _require_labels(before, repr(trials.judge.name), "test")
+    after = _matches(trials.judge, await trials.of("Testing the new judge", rewritten, test), test)
     gain = after - before
+    _require_labels(gain, "The judge and its rewrite both", "test")
     before[np.isnan(gain)] = after[np.isnan(gain)] = np.nan
     return {
-        "new_judge": heir.name,
-        "guidance": heir.settings.guidance,
+        "guidance": rewritten.guidance,
         "before": _estimate(before, test),
         "after": _estimate(after, test),
         "gain": _estimate(gain, test, intervals.SIGNED),
@@ -119,7 +152,7 @@ async def _tested(trials: Trials, heir: Judge, test: list[Labelled]) -> dict[str
 
 
 async def _rewrites(
-    trials: Trials, present: Answers, development: list[Labelled], wanted: int, writer: str
+    trials: KeptTrials, present: Answers, development: list[Labelled], wanted: int, writer: str
 ) -> list[str]:
     judge = trials.judge
     matches = _matches(judge, present, development)
@@ -134,6 +167,11 @@ async def _rewrites(
     problem = "its replies held none"
     async with await open_client(judge, writer, trials.budget) as client:
         for seed in range(wanted):
+            trials.progress("Writing new guidance", seed, wanted)
+            trial = trials.name(judge.settings, f"rewrite {seed} by {writer}")
+            if kept := await trials.kept(trial):
+                written += filter(None, kept[0].values.values())
+                continue
             chosen = random.Random(seed).sample(missed, min(_CASES, len(missed)))
             messages = _request(judge, [_case(judge, texts[each.key], each, present) for each in chosen])
             try:
@@ -141,19 +179,27 @@ async def _rewrites(
             except CallFailedError as failure:
                 problem = str(failure)
                 continue
-            sent = json.dumps(messages)
-            trials.book(
-                [Call(secrets.token_hex(8), Job(0), {}, prompt=sent, reply=reply.text, **vars(reply.usage))]
+            guidance = None if reply.cut_off else _guidance_in(reply.text)
+            problem = "its reply ran out of tokens" if reply.cut_off else problem
+            call = Call(
+                secrets.token_hex(8),
+                Job(0),
+                {"guidance": guidance},
+                "ok" if guidance else "unscored",
+                prompt=json.dumps(messages),
+                reply=reply.text,
+                **vars(reply.usage),
             )
-            found = [
-                fields["guidance"] for fields in json_objects(without_reasoning(reply.text), ["guidance"])
-            ]
-            written += [
-                storable(text.strip()) for text in found[-1:] if isinstance(text, str) and text.strip()
-            ]
+            await asyncio.to_thread(trials.keep, trial, trials.book, [call])
+            written += filter(None, [guidance])
     if not written:
-        raise EyetoeyeError(f"{writer} wrote no new guidance: {problem}.")
+        raise UnreadTrialError(f"{writer} wrote no new guidance: {problem.rstrip('.')}.")
     return list(dict.fromkeys(written))
+
+
+def _guidance_in(reply: str) -> str | None:
+    found = [fields["guidance"] for fields in json_objects(without_reasoning(reply), ["guidance"])]
+    return storable(found[-1].strip()) if found and isinstance(found[-1], str) else None
 
 
 def _request(judge: Judge, cases: list[str]) -> list[Message]:
@@ -182,24 +228,29 @@ def _case(judge: Judge, item: Item, labelled: Labelled, answers: Answers) -> str
     return "\n".join(filter(None, blocks({name: start(part) for name, part in parts.items()}).values()))
 
 
-async def compare(
-    store: Store, judge: Judge, models: Sequence[str], strategies: Sequence[Strategy], progress: TrialProgress
-) -> StrategyComparison:
+def plan_comparison(
+    store: Store, judge: Judge, models: Sequence[str], strategies: Sequence[Strategy]
+) -> TuningPlan:
     _, test = _sets(store, judge)
     if any(kind_of(model) is not kind_of(judge.settings.model) for model in models):
         raise EyetoeyeError(
             "The models must all be served the way that the judge is: at its endpoint, or local."
         )
-    trials = Trials(store, judge, progress)
-    scores = []
-    for model, strategy in product(models, strategies):
-        settings = judge.settings.model_copy(update={"model": model, "strategy": strategy})
-        answers = await trials.of(
-            f"{model}, {strategy}", with_examples(store, judge.study_id, settings), test
+    variants = tuple(
+        with_examples(
+            store, judge.study_id, judge.settings.model_copy(update={"model": model, "strategy": strategy})
         )
-        match = _estimate(_matches(judge, answers, test), test)
-        scores.append(StrategyScore(model=model, strategy=strategy, match=match))
-    result = StrategyComparison(
+        for model, strategy in product(models, strategies)
+    )
+    return TuningPlan(judge_id=judge.id, judge=judge.name, development=[], test=test, variants=variants)
+
+
+async def compare(trials: KeptTrials, plan: TuningPlan) -> StrategyComparison:
+    judge, scores = trials.judge, []
+    for variant in plan.variants:
+        answers = await trials.of(f"{variant.model}, {variant.strategy}", variant, plan.test)
+        match = _estimate(_matches(judge, answers, plan.test), plan.test)
+        scores.append(StrategyScore(model=variant.model, strategy=variant.strategy, match=match))
+    return StrategyComparison(
         judge=judge.name, measure=measure_name(judge.settings.task.criteria), scores=tuple(scores)
     )
-    return result.model_copy(update={"looks": tuning.count_look(store, judge.study_id, result)})

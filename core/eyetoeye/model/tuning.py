@@ -1,6 +1,9 @@
 """What tuning a judge rests on, and what it finds."""
 
+from typing import Literal, NamedTuple
+
 from eyetoeye.model.figure import Estimate
+from eyetoeye.model.judge import Settings
 from eyetoeye.model.record import Record
 from eyetoeye.model.strategy import Strategy
 
@@ -44,10 +47,13 @@ class Improvement(Look):
     before: Estimate | None = None
     after: Estimate | None = None
     gain: Estimate | None = None
+    note: str | None = None
+    """Says how many rewrites gave too few labels to be measured."""
 
     def __str__(self) -> str:
         if not (self.before and self.after and self.gain):
-            return f"No rewrite did better than {self.judge!r} on the development set, so none was kept."
+            kept = f"No rewrite did better than {self.judge!r} on the development set, so none was kept."
+            return " ".join(filter(None, [kept, self.note]))
         reading = "The interval includes zero, so the gain may be luck."
         if self.gain.low is None:
             reading = ""
@@ -59,6 +65,7 @@ class Improvement(Look):
             f"Gain: {self.gain.text('+.0%')}.",
             reading,
             self.gain.note,
+            self.note,
             f"This was look {self.looks} at the test set.",
         ]
         return " ".join(filter(None, sentences))
@@ -72,3 +79,54 @@ class StrategyScore(Record):
 
 class StrategyComparison(Look):
     scores: tuple[StrategyScore, ...]
+
+
+class Rewriting(Record):
+    """What a user chooses about an Improve."""
+
+    new_name: str | None
+    candidates: int
+    writer: str
+
+
+class TuningPlan(Record):
+    """An Improve, or without `rewriting` a Compare. Labels given after it was made do not change it."""
+
+    judge_id: int
+    judge: str
+    development: list[Labelled]
+    test: list[Labelled]
+    rewriting: Rewriting | None = None
+    variants: tuple[Settings, ...] = ()
+    """What a Compare tries."""
+
+    def __str__(self) -> str:
+        return f"{'Improve' if self.rewriting else 'Compare'} of {self.judge!r}"
+
+
+class Step(NamedTuple):
+    """`done` and `total` count calls."""
+
+    text: str = "Starting"
+    done: int = 0
+    total: int = 0
+
+    def __str__(self) -> str:
+        return f"{self.text}: {self.done:,} of {self.total:,}" if self.total else self.text
+
+
+class TuningStatus(Record):
+    id: int
+    title: str
+    state: Literal["active", "stopped", "done"]
+    step: Step | None
+    """None while no process is running it."""
+    problem: str | None
+    result: Improvement | StrategyComparison | None
+
+    def __str__(self) -> str:
+        if self.state == "active":
+            now = f"is running. {self.step}." if self.step else "is waiting for a server to run it."
+        else:
+            now = "is done." if self.state == "done" else f"stopped. {self.problem or ''}"
+        return f"{self.title} {now}".strip()

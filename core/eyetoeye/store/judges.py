@@ -67,35 +67,37 @@ def add_judge(db: Database, judge: Judge, tuned_on: list[int]) -> Judge:
     Its figures will leave out the items with the keys `tuned_on`, all that share a prompt with them, and
     those that its members or its earlier version were tuned on.
     """
+    with db.write(judge.study_id) as cursor:
+        return insert_judge(cursor, judge, tuned_on)
+
+
+def insert_judge(cursor: Cursor, judge: Judge, tuned_on: list[int]) -> Judge:
     study_id, name = judge.study_id, checked_name(judge.name, "judge")
-    with db.write(study_id) as cursor:
-        study_row(cursor, study_id)
-        raters = study_raters(cursor, study_id)
-        if any(rater.name == name for rater in raters):
-            raise EyetoeyeError(
-                f"This study already has a rater named {name!r}. A judge never changes, so choose a new name."
-            )
-        judges = {rater.name: rater.id for rater in raters if rater.kind == "judge"}
-        if missing := [member for member in judge.settings.members if member not in judges]:
-            raise unknown("judge", missing[0], judges)
-        heirs_of = [
-            judges[other] for other in (*judge.settings.members, judge.settings.derived_from) if other
-        ]
-        judge_id = rater_id(cursor, study_id, name, "judge", judge.settings.model_dump_json())
-        cursor.execute(
-            "INSERT INTO judges (rater_id, study_id, state, limits) VALUES (?, ?, ?, ?)",
-            [judge_id, study_id, judge.state, judge.limits.model_dump_json()],
+    study_row(cursor, study_id)
+    raters = study_raters(cursor, study_id)
+    if any(rater.name == name for rater in raters):
+        raise EyetoeyeError(
+            f"This study already has a rater named {name!r}. A judge never changes, so choose a new name."
         )
-        if tuned_on or heirs_of:
-            cursor.execute(
-                f"""
-                INSERT INTO tuning_items SELECT study_id, ?, key FROM items WHERE study_id = ? AND (
-                    cluster IN (SELECT cluster FROM items WHERE key IN ({key_list(tuned_on)}))
-                    OR key IN (SELECT item_key FROM tuning_items WHERE rater_id IN ({key_list(heirs_of)})))
-                """,
-                [judge_id, study_id],
-            )
-        return judge_row(cursor, judge_id)
+    judges = {rater.name: rater.id for rater in raters if rater.kind == "judge"}
+    if missing := [member for member in judge.settings.members if member not in judges]:
+        raise unknown("judge", missing[0], judges)
+    heirs_of = [judges[other] for other in (*judge.settings.members, judge.settings.derived_from) if other]
+    judge_id = rater_id(cursor, study_id, name, "judge", judge.settings.model_dump_json())
+    cursor.execute(
+        "INSERT INTO judges (rater_id, study_id, state, limits) VALUES (?, ?, ?, ?)",
+        [judge_id, study_id, judge.state, judge.limits.model_dump_json()],
+    )
+    if tuned_on or heirs_of:
+        cursor.execute(
+            f"""
+            INSERT INTO tuning_items SELECT study_id, ?, key FROM items WHERE study_id = ? AND (
+                cluster IN (SELECT cluster FROM items WHERE key IN ({key_list(tuned_on)}))
+                OR key IN (SELECT item_key FROM tuning_items WHERE rater_id IN ({key_list(heirs_of)})))
+            """,
+            [judge_id, study_id],
+        )
+    return judge_row(cursor, judge_id)
 
 
 @operation

@@ -6,7 +6,6 @@ from pydantic import TypeAdapter
 
 from eyetoeye.model.tuning import Improvement, Labelled, Split, StrategyComparison
 from eyetoeye.store.access import Database, operation, records
-from eyetoeye.store.studies import study_row
 
 # A cluster is a hash of the item's texts, so its side does not depend on what is labelled. It changes when
 # a prompt turns out to be an instruction, and what a judge was tuned on must not then enter the test set.
@@ -54,20 +53,6 @@ def labelled(db: Database, study_id: int, side: Literal["development", "test"], 
             {"study": study_id, "side": side, "most": most},
         )
         return [Labelled(**row) for row in records(cursor)]
-
-
-@operation
-def count_look(db: Database, study_id: int, result: Improvement | StrategyComparison) -> int:
-    with db.write() as cursor:
-        study_row(cursor, study_id)
-        [(earlier,)] = cursor.execute(
-            "SELECT count(*) FROM test_looks WHERE study_id = ?", [study_id]
-        ).fetchall()
-        numbered = result.model_copy(update={"looks": earlier + 1})
-        cursor.execute(
-            "INSERT INTO test_looks (study_id, result) VALUES (?, ?)", [study_id, numbered.model_dump_json()]
-        )
-        return numbered.looks
 
 
 @operation

@@ -1,14 +1,10 @@
 """Improving a judge, and comparing models and strategies, on people's labels."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future
-from dataclasses import dataclass, field
-from functools import partial
-from threading import Thread
+from collections.abc import Sequence
 
 import streamlit as st
 
-from eyetoeye.api.base import id_of
+from eyetoeye.api import tuning
 from eyetoeye.api.study import Study
 from eyetoeye.api.views import judge_views as views
 from eyetoeye.api.views import judge_words as words
@@ -16,66 +12,61 @@ from eyetoeye.judging.kinds import kind_of
 from eyetoeye.model.figure import counted
 from eyetoeye.model.judge import Judge
 from eyetoeye.model.strategy import STRATEGIES
-from eyetoeye.model.tuning import FEWEST_ITEMS, Improvement, Split, StrategyComparison
+from eyetoeye.model.tuning import FEWEST_ITEMS, Improvement, Split, Step, StrategyComparison, TuningStatus
 from eyetoeye.web.judges.details import choose
 from eyetoeye.web.texts import show_text
 from eyetoeye.web.ui import empty_state, errors_shown, link, plain
 
 
-@dataclass
-class _Tuning:
-    result: Future[Improvement | StrategyComparison] = field(default_factory=Future)
-    step: tuple[str, int, int] = ("Starting", 0, 1)
-
-
-# By study. Paid calls must outlive a reload or a closed tab, so they run in a thread of their own.
-_LATEST: dict[int, _Tuning] = {}
-
-
-def _start(study: Study, work: Callable[..., Improvement | StrategyComparison]) -> None:
-    tuning = _LATEST[id_of(study)] = _Tuning()
-
-    def run() -> None:
-        try:
-            tuning.result.set_result(work(progress=lambda *step: setattr(tuning, "step", step)))
-        except Exception as error:
-            tuning.result.set_exception(error)
-
-    Thread(target=run, daemon=True).start()
-    st.rerun()
-
-
 @st.fragment(run_every=1)
-def _follow(tuning: _Tuning) -> None:
-    if tuning.result.done():
+def _follow(study: Study, drawn: TuningStatus | None) -> None:
+    """Shows the progress, and draws the page anew once any tab or command starts or ends a tuning."""
+    now = tuning.status(study)
+    if (now and (now.id, now.state)) != (drawn and (drawn.id, drawn.state)):
         st.rerun()
-    step, done, total = tuning.step
-    st.progress(done / total, plain(f"{step}: {done:,} of {total:,}"))
+    if now and now.state == "active":
+        step = now.step or Step()
+        st.progress(step.done / max(step.total, 1), plain(f"{now.title}. {step}"))
+        if st.button("Stop"):
+            tuning.stop(study, now)
+            st.rerun()
+
+
+def _stopped(study: Study, latest: TuningStatus) -> None:
+    (st.warning if latest.problem else st.info)(plain(latest))
+    with errors_shown(), st.container(horizontal=True, vertical_alignment="center"):
+        if st.button("Go on"):
+            tuning.resume(study, latest)
+            st.rerun()
+        if st.button("Discard"):
+            tuning.discard(study, latest)
+            st.rerun()
+        st.caption("Going on uses the replies that are already paid for.")
 
 
 def show(study: Study, judges: Sequence[Judge]) -> None:
+    latest = tuning.status(study)  # Before the looks, so that one that ends in between is noticed.
     split, looks = views.split(study), views.looks(study)
     st.write(
         f"People's labels are split by prompt: **{counted(split.development, 'development item')}** to learn "
         f"from, and **{counted(split.test, 'sealed test item')}** to measure on. Looks at the test set so "
         f"far: **{len(looks)}**. The more you look, the more your best result flatters."
     )
-    tuning = _LATEST.get(id_of(study))
-    if tuning and not tuning.result.done():
-        _follow(tuning)
+    _follow(study, latest)
+    if latest and latest.state == "stopped":
+        _stopped(study, latest)
+    if latest and isinstance(latest.result, Improvement) and not latest.result.new_judge:
+        st.info(plain(latest.result))
+    if latest and latest.state == "active":
+        st.caption("It goes on if you close this tab, and after the server restarts.")
     elif min(split.development, split.test) < FEWEST_ITEMS:
         empty_state(study, f"Tuning needs {FEWEST_ITEMS} labelled items in each of the two sets.", "label")
     elif judge := choose(study, judges, "tuned"):
         left, right = st.columns(2, border=True)
-        with left:
+        with left, errors_shown():
             _improve_form(study, judge, split)
         with right, errors_shown():
             _compare_form(study, judge, split)
-    if tuning and tuning.result.done():
-        with errors_shown():
-            result = tuning.result.result()
-            if isinstance(result, Improvement) and not result.new_judge:
-                st.info(plain(result))
     for look in looks:
         _show_look(look, expanded=look is looks[0])
 
@@ -91,7 +82,8 @@ def _improve_form(study: Study, judge: Judge, split: Split) -> None:
     writer = st.text_input("Model that writes them", placeholder=judge.settings.model).strip() or None
     st.caption(plain(words.trial_text(study, judge, split, candidates + 1, 2)))
     if st.button("Improve this judge", type="primary"):
-        _start(study, partial(study.improve_judge, judge.name, candidates=candidates, writer=writer))
+        tuning.start(study, tuning.improvement_plan(study, judge.name, candidates=candidates, writer=writer))
+        st.rerun()
 
 
 def _compare_form(study: Study, judge: Judge, split: Split) -> None:
@@ -111,7 +103,8 @@ def _compare_form(study: Study, judge: Judge, split: Split) -> None:
     size = words.trial_text(study, judge, split, 0, len(models) * len(strategies))
     st.caption(plain(f"{size} Few-shot examples and other models change that."))
     if st.button("Compare"):
-        _start(study, partial(study.compare_strategies, judge.name, models=models, strategies=strategies))
+        tuning.start(study, tuning.comparison_plan(study, judge.name, models=models, strategies=strategies))
+        st.rerun()
 
 
 def _show_look(look: Improvement | StrategyComparison, *, expanded: bool) -> None:
