@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from functools import partial
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.judging import tuner
 from eyetoeye.judging.batches import in_batches
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.judging.runner import POLL_SECONDS, live, run_judge
@@ -37,6 +38,7 @@ def working(store: Store) -> Iterator[None]:
 
 async def _serve(store: Store, leaving: threading.Event) -> None:
     running: dict[int, asyncio.Task[None]] = {}
+    tunings: dict[int, asyncio.Task[None]] = {}
     seen: dict[int, str] = {}
     causes, revived = _MENDED_BY_RESTART, -float("inf")
 
@@ -62,6 +64,7 @@ async def _serve(store: Store, leaving: threading.Event) -> None:
             for judge_id, revision in (await asyncio.to_thread(judges.work_revisions, store)).items():
                 if seen.get(judge_id) != revision and (judge_id not in running or running[judge_id].done()):
                     running[judge_id] = asyncio.create_task(attend(judge_id, revision))
+            await tuner.take_up_waiting(store, tunings)
         except Exception:  # A full disk may pass, and the worker must still be there when it does.
             _LOG.exception("The judges' worker could not read the database")
             await asyncio.to_thread(leaving.wait, _LONGEST_REST_SECONDS)
