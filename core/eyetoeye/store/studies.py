@@ -130,19 +130,28 @@ def name_study(db: Database, study_id: int, name: str) -> None:
 
 @operation
 def change_task(db: Database, study_id: int, task: Task) -> None:
-    """Wording may change freely. A criterion that has labels keeps its name and scale."""
+    """Wording may change freely. A criterion that has labels keeps its name and scale.
+
+    A judge's failed and unscored calls do not hold a criterion. The calls stay, with their replies.
+    """
     with db.write(study_id) as cursor:
         before = study_row(cursor, study_id).task
         has_items = cursor.execute("SELECT 1 FROM items WHERE study_id = ? LIMIT 1", [study_id]).fetchall()
         if has_items and task.kind != before.kind:
             raise EyetoeyeError(f"This study holds {before.kind} items, so its kind cannot change.")
-        cursor.execute("SELECT criterion, count(*) FROM labels WHERE study_id = ? GROUP BY 1", [study_id])
-        for name, count in cursor.fetchall():
-            if not task.keeps(before.criterion(name)):
+        for name in (old.name for old in before.criteria if not task.keeps(old)):
+            labels = "FROM labels WHERE study_id = ? AND criterion = ?"
+            cursor.execute(
+                f"SELECT count(*) {labels} "
+                "AND (status = 'ok' OR rater_id NOT IN (SELECT rater_id FROM judges))",
+                [study_id, name],
+            )
+            if count := cursor.fetchall()[0][0]:
                 raise EyetoeyeError(
                     f"{name!r} has {count:,} labels, so it must keep its name and scale. "
                     "You can reword it, or add another criterion."
                 )
+            cursor.execute(f"DELETE {labels}", [study_id, name])
         cursor.execute("UPDATE studies SET task = ? WHERE id = ?", [task.model_dump_json(), study_id])
         db.mark_queue_stale(study_id)
 
