@@ -1,5 +1,6 @@
 """The forms of the Judges page. The researcher's journey adds and follows a judge in a browser."""
 
+from eyetoeye.api.views.judge_views import runnable
 from tests.judging.test_tuning import labelled_study, learns
 from tests.support.harness import wait_until
 from tests.support.judging import number, picks_good
@@ -73,3 +74,61 @@ def test_a_judge_is_improved_and_strategies_are_charted(workspace, form):
         form.set("Only a random sample of", None)
         form.press("Save limits")
         assert study.judges()[0].total == 80
+
+
+def test_edit_and_duplicate_make_a_new_judge_from_a_filled_form(workspace, form, tmp_path):
+    study = labelled_study(workspace)
+    template = tmp_path / "own.txt"
+    template.write_text("Be fair. {{ guidance }} {{ answer_format }}\n---\n{{ material }}")
+    with Stub(picks_good) as stub:
+        choices = {"guidance": "Be brief.", "orders": "random", "strategy": "fixed", "k": 2, "extractor": "x"}
+        choices |= {
+            "parameters": {"temperature": 0},
+            "sample": 2,
+            "price": (1, 2),
+            "budget": 3,
+            "deadline": 9,
+        }
+        study.add_judge("j", model="m", base_url=stub.url, key_env=None, prompt=template, **choices)
+        form.open("judges", study="s")
+        form.press("Duplicate")
+        form.press("Add judge")
+        old, copy = runnable(study)
+        assert (copy.name, old.state, copy.limits) == ("j v2", "active", old.limits)
+        assert copy.settings == old.settings.model_copy(update={"derived_from": "j"})
+
+        form.press("Edit")
+        form.set("Guidance", "Be kind.")
+        form.set("Name", "kind")
+        form.press("Add judge")
+        _, copy, edited = runnable(study)
+        assert (copy.state, copy.settings.guidance) == ("paused", "Be brief.")
+        assert (edited.state, edited.settings.guidance) == ("active", "Be kind.")
+        assert form.widget("Guidance").value == ""
+
+
+def test_a_filled_form_does_not_offer_a_key_that_the_browser_may_not_use(workspace, form, monkeypatch):
+    monkeypatch.setenv("SECRET_KEY", "not-for-the-browser")
+    study = pair_study(workspace, 1)
+    with Stub(picks_good) as stub:
+        study.add_judge("j", model="m", base_url=stub.url, key_env="SECRET_KEY", paused=True)
+        form.open("judges", study="pairs")
+        form.press("Edit")
+        assert "--offer-key SECRET_KEY" in form.text
+        form.press("Try it on one item")
+        assert stub.keys == ["no-key"]
+
+
+def test_failures_leave_the_list_once_retried(workspace, form):
+    study = pair_study(workspace, 1)
+    with Stub(lambda request: "Who knows?") as stub:
+        study.add_judge("j", model="m", base_url=stub.url)
+        form.open("judges", study="pairs")
+        form.wait_for("badge[failed]")
+        form.unfold("judges", "Calls and limits")
+        assert all("unreadable" in title for title in form.widget("Latest calls").options)
+        stub.script = picks_good
+        study.run_judges(retry=True)
+        form.unfold("judges", "Calls and limits")
+        assert [title[-2:] for title in form.widget("Latest calls").options] == ["ok", "ok"]
+        assert len(study.judge_calls("j")) == 4

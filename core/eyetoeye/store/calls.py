@@ -101,12 +101,15 @@ def _labels(judge_id: int, call: Call) -> list[Label]:
 
 
 @operation
-def call_table(db: Database, judge_id: int, failed_only: bool, limit: int | None) -> pa.Table:
-    """The judge's calls, newest first."""
+def call_table(
+    db: Database, judge_id: int, failed_only: bool, limit: int | None, retried: bool = True
+) -> pa.Table:
+    """The judge's calls, newest first. `retried` keeps the failures that no longer count."""
     with db.read() as cursor:
         # Narrow columns choose the rows, so that only their texts are read.
         chosen = f"""SELECT rowid FROM calls WHERE rater_id = {int(judge_id)}
             {"AND counts AND status != 'ok'" if failed_only else ""}
+            {"" if retried else "AND (counts OR status = 'ok')"}
             {f"ORDER BY rowid DESC LIMIT {int(limit)}" if limit else ""}"""
         return cursor.sql(
             f"""

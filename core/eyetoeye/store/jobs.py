@@ -109,6 +109,16 @@ def remaining(db: Database, judge: Judge, sample: int) -> tuple[int, list[Job]]:
 
 
 @operation
+def retried(db: Database, judge_id: int) -> int:
+    """How many of the judge's failed calls no longer count."""
+    with db.read() as cursor:
+        cursor.execute(
+            "SELECT count(*) FROM calls WHERE rater_id = ? AND NOT counts AND status != 'ok'", [judge_id]
+        )
+        return int(cursor.fetchall()[0][0])
+
+
+@operation
 def jobs_on(db: Database, judge: Judge, keys: list[int]) -> list[Job]:
     """The first run's jobs on these items, whether done or not."""
     with db.read() as cursor:

@@ -36,11 +36,18 @@ def allowed_keys() -> list[str]:
     return list(dict.fromkeys([DEFAULT_KEY, *filter(None, listed)]))
 
 
-def endpoint_form(key: str) -> Endpoint | None:
-    """Ask for provider, base URL, key variable and model. Gives the endpoint, or None while incomplete."""
+def endpoint_form(key: str, start: Endpoint | None = None) -> Endpoint | None:
+    """Ask for provider, base URL, key variable and model. Gives the endpoint, or None while incomplete.
+
+    The fields begin with the values of `start`, which needs a `key` of its own.
+    """
+    providers, first, suggested = _PROVIDERS, "OpenAI", SUGGESTED_MODEL
+    if start:
+        first = next((name for name, known in _PROVIDERS.items() if known.url == start.url), "Other")
+        providers, suggested = _PROVIDERS | {first: _Provider(start.url, start.key_env)}, start.model
     left, middle, right = st.columns([2, 4, 3])
-    name = left.selectbox("Provider", list(_PROVIDERS), key=f"{key}-provider")
-    provider = _PROVIDERS[name]
+    name = left.selectbox("Provider", list(providers), list(providers).index(first), key=f"{key}-provider")
+    provider = providers[name]
     key = f"{key}-{name}"
     url = middle.text_input("Base URL", provider.url, key=f"{key}-url", placeholder="https://host/v1")
     with right:
@@ -49,8 +56,7 @@ def endpoint_form(key: str) -> Endpoint | None:
     fields = {"base_url": url, "key_env": variable}
 
     left, right = st.columns([6, 3], vertical_alignment="bottom")
-    suggestion = SUGGESTED_MODEL if name == "OpenAI" else ""
-    st.session_state.setdefault(f"{key}-model", suggestion)
+    st.session_state.setdefault(f"{key}-model", suggested if name == first else "")
     model = left.text_input("Model", key=f"{key}-model")
     if right.button("List its models", key=f"{key}-list", disabled=not url.strip(), width="stretch"):
         with errors_shown(), st.spinner("Asking the endpoint"):

@@ -73,18 +73,30 @@ def check_from_browser(model: str, kind: JudgeKind) -> None:
 def renew(study: StudyBase, judge: Judge) -> None:
     """Add the judge again, paused, with the study's rubric as it is now."""
     design = Design(**judge.settings.model_dump(include=set(Design.model_fields)))
-    new = draft(study, drafting.free_name(store_of(study), judge), design, judge.limits)
-    # Its guidance may have been learnt from people's labels, which its figures must still leave out.
-    settings = new.settings.model_copy(update={"derived_from": judge.name})
-    keep(study, new.model_copy(update={"settings": settings}), paused=True)
+    keep(study, derived(draft(study, next_name(study, judge), design, judge.limits), judge), paused=True)
+
+
+def next_name(study: StudyBase, judge: Judge) -> str:
+    return drafting.free_name(store_of(study), judge)
+
+
+def derived(new: Judge, old: Judge) -> Judge:
+    """`new`, whose figures will leave out the items that `old` was tuned on."""
+    return new.model_copy(update={"settings": new.settings.model_copy(update={"derived_from": old.name})})
 
 
 def estimate(study: StudyBase, judge: Judge) -> CostEstimate:
     return estimates.estimate(store_of(study), judge)
 
 
+def retried_calls(study: StudyBase, judge: Judge) -> int:
+    return jobs.retried(store_of(study), judge.id)
+
+
 def latest_calls(study: StudyBase, judge: Judge, *, failed_only: bool, limit: int) -> list[dict[str, Any]]:
-    rows: list[dict[str, Any]] = calls.call_table(store_of(study), judge.id, failed_only, limit).to_pylist()
+    """Newest first, without the failures that have been retried."""
+    table = calls.call_table(store_of(study), judge.id, failed_only, limit, retried=False)
+    rows: list[dict[str, Any]] = table.to_pylist()
     return rows
 
 

@@ -8,6 +8,7 @@ from eyetoeye.api.views import judge_views as views
 from eyetoeye.api.views import judge_words as words
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.model.judge import Judge, JudgeStatus
+from eyetoeye.web.judges import form
 from eyetoeye.web.live import newest
 from eyetoeye.web.ui import errors_shown, link, plain, show_problem
 
@@ -76,6 +77,8 @@ def _buttons(judge: Judge, status: JudgeStatus) -> str | None:
         "Resume": status.state in ("paused", "stopped"),
         "Retry failed calls": bool(status.failures) and has_prompt,
         "Add it with the new rubric": status.rubric_changed and has_prompt,
+        "Edit": has_prompt,
+        "Duplicate": has_prompt,
         "Remove": status.state != "running" and status.done == sum(status.failures.values()),
     }
     pressed = [
@@ -89,6 +92,8 @@ def _act(study: Study, judge: Judge, action: str) -> None:
         study.pause_judge(judge.name)
     elif action == "Remove":
         study.remove_judge(judge.name)
+    elif action in ("Edit", "Duplicate"):
+        form.fill(study, judge, replacing=action == "Edit")
     elif action == "Add it with the new rubric":
         views.renew(study, judge)
     else:

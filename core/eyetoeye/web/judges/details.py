@@ -47,19 +47,15 @@ def show(study: Study, judges: Sequence[Judge]) -> None:
 
 def _calls(study: Study, judge: Judge) -> None:
     failed_only = st.toggle("Only failed calls", key=f"failed-only-{judge.id}")
-    # Held still while they are read, though the judge goes on.
+    # Held still while they are read, though the judge goes on, but not once its failures are retried.
+    wanted = (judge.id, failed_only, views.retried_calls(study, judge))
     held = st.session_state.get("latest-calls", (None, []))
-    if st.button("Refresh", icon=":material/refresh:") or held[0] != (judge.id, failed_only) or not held[1]:
-        held = (
-            (judge.id, failed_only),
-            views.latest_calls(study, judge, failed_only=failed_only, limit=_LATEST),
-        )
+    if st.button("Refresh", icon=":material/refresh:") or held[0] != wanted or not held[1]:
+        held = (wanted, views.latest_calls(study, judge, failed_only=failed_only, limit=_LATEST))
         st.session_state["latest-calls"] = held
     if not (latest := held[1]):
         st.caption(
-            "No call has failed."
-            if failed_only
-            else "It has made no call yet. Its card above says how it stands."
+            f"No {'failed' if failed_only else 'finished'} call to show. Its card above says how it stands."
         )
         return
 

@@ -1,7 +1,8 @@
 """The form that adds a judge, with a preview of what it sends, a trial, and an estimate."""
 
 import json
-from typing import Any
+import secrets
+from typing import Any, NamedTuple
 
 import streamlit as st
 
@@ -23,21 +24,62 @@ from eyetoeye.web.ui import errors_shown, plain, rerun_saying
 
 Fields = dict[str, Any]
 
+_BLANK = Design(model="none")
+
+
+class _Source(NamedTuple):
+    """The judge that the form was filled from. A new `token` gives new fields, without earlier typing."""
+
+    judge: Judge
+    replaced: bool
+    token: str
+
+
+def fill(study: Study, judge: Judge, *, replacing: bool) -> None:
+    """Open the form with this judge's choices. If `replacing`, adding the new judge pauses this one."""
+    st.session_state[_source_key(study)] = _Source(judge, replacing, secrets.token_hex(4))
+    st.session_state["judges"] = "Add a judge"
+
+
+def _source_key(study: Study) -> str:
+    return f"judge-source-{study.name}"
+
+
+def _source(study: Study) -> _Source | None:
+    """Say which judge the form was filled from, unless that has been removed since."""
+    source: _Source | None = st.session_state.get(_source_key(study))
+    if not source or source.judge.id not in {judge.id for judge in views.runnable(study)}:
+        return None
+    with st.container(horizontal=True, vertical_alignment="center"):
+        fate = "is then paused, and keeps its labels" if source.replaced else "stays as it is"
+        st.info(f"This makes a new judge from **{plain(source.judge.name)}**, which {fate}.")
+        st.button("Clear the form", on_click=st.session_state.pop, args=(_source_key(study), None))
+    return source
+
 
 def show(study: Study, *, visible: bool) -> None:
     """Draw the form. If not `visible`, only its fields are drawn, so that they keep their values."""
-    key = f"new-judge-{study.name}"
+    source = _source(study)
+    key = f"new-judge-{study.name}{source.token if source else ''}"
+    first = kind_of(source.judge.settings.model) if source else KINDS["endpoint"]
     chosen = st.radio(
-        "Kind of judge", list(KINDS), format_func=lambda name: KINDS[name].title, horizontal=True, key=key
+        "Kind of judge",
+        list(KINDS),
+        list(KINDS.values()).index(first),
+        lambda name: KINDS[name].title,
+        horizontal=True,
+        key=key,
     )
     kind, key = KINDS[chosen], f"{key}-{chosen}"
+    start = source.judge if source and kind is first else None
     with errors_shown():
-        fields = _model(study, kind, key)
+        fields = _model(study, kind, key, start)
         limits = Limits()
         if isinstance(kind, PromptedKind):
-            fields |= _prompt(study, kind, key) | _examples(kind, key)
+            given = start.settings if start else _BLANK
+            fields |= _prompt(study, kind, key, given) | _examples(kind, key, given)
             with st.expander("Limits and budget"):
-                limits = limits_form(key, kind, limits)
+                limits = limits_form(key, kind, start.limits if start else limits)
         if not visible:
             return
         if not fields.get("model"):
@@ -47,13 +89,16 @@ def show(study: Study, *, visible: bool) -> None:
         design = Design.checked(fields, "The judge")
         views.check_from_browser(design.model, kind)
         suggested = kind.choices.get(design.model, design.model).rpartition("/")[2]
+        if source and design.model == source.judge.settings.model:
+            suggested = views.next_name(study, source.judge)
         name = st.text_input("Name", placeholder=suggested, key=f"{key}-name").strip() or suggested
-        _finish(study, judging.draft(study, name, design, limits), key)
+        draft = judging.draft(study, name, design, limits)
+        _finish(study, views.derived(draft, start) if start else draft, key, source)
 
 
-def _model(study: Study, kind: JudgeKind, key: str) -> Fields:
+def _model(study: Study, kind: JudgeKind, key: str, start: Judge | None) -> Fields:
     if kind.uses_endpoint:
-        endpoint = endpoint_form(key)
+        endpoint = endpoint_form(key, start.endpoint() if start else None)
         return endpoint.model_dump(include={"model", "base_url", "key_env"}) if endpoint else {}
     st.caption(kind.about)
     if kind.has_members:
@@ -61,13 +106,16 @@ def _model(study: Study, kind: JudgeKind, key: str) -> Fields:
         return {"model": kind.prefix, "members": members} if len(members) > 1 else {}
     if titles := kind.choices:
         return {"model": st.radio(kind.field, list(titles), format_func=titles.__getitem__, key=f"{key}-id")}
-    name = st.text_input(kind.field, kind.example, key=f"{key}-id").strip()
+    example = start.settings.model.removeprefix(kind.prefix) if start else kind.example
+    name = st.text_input(kind.field, example, key=f"{key}-id").strip()
     return {"model": name and f"{kind.prefix}{name}"}
 
 
-def _prompt(study: Study, kind: PromptedKind, key: str) -> Fields:
+def _prompt(study: Study, kind: PromptedKind, key: str, start: Design) -> Fields:
     task = study.task
     presets = views.prompt_presets(task, kind)
+    if start.template:
+        presets = {"The earlier judge's prompt": start.template} | presets
     fields: Fields = {}
     with st.expander("Judge's prompt"):
         preset = st.selectbox("Start from", list(presets), key=f"{key}-preset")
@@ -81,18 +129,30 @@ def _prompt(study: Study, kind: PromptedKind, key: str) -> Fields:
             "`response_b`), `reference` and `context` hold one each.",
         )
         fields["guidance"] = st.text_area(
-            "Guidance", placeholder="Advice for this judge alone, beyond the rubric", key=f"{key}-guidance"
+            "Guidance",
+            start.guidance,
+            placeholder="Advice for this judge alone, beyond the rubric",
+            key=f"{key}-guidance",
         )
         if task.kind == "pairwise":
             orders = {"both": "In both orders", "random": "In one random order, at half the cost"}
             fields["orders"] = st.radio(
-                "Ask each pair", list(orders), format_func=orders.__getitem__, key=f"{key}-orders"
+                "Ask each pair",
+                list(orders),
+                int(start.orders == "random"),
+                format_func=orders.__getitem__,
+                key=f"{key}-orders",
             )
         if kind.uses_endpoint:
             left, right = st.columns(2)
-            extractor = left.text_input("Extraction model, for unreadable replies", key=f"{key}-extractor")
+            extractor = left.text_input(
+                "Extraction model, for unreadable replies", start.extractor or "", key=f"{key}-extractor"
+            )
             parameters = right.text_input(
-                "Parameters, as JSON", placeholder='{"temperature": 0}', key=f"{key}-parameters"
+                "Parameters, as JSON",
+                json.dumps(start.parameters, ensure_ascii=False) if start.parameters else "",
+                placeholder='{"temperature": 0}',
+                key=f"{key}-parameters",
             )
             fields |= {"extractor": extractor.strip() or None, "parameters": _parameters(parameters)}
     return fields
@@ -105,22 +165,31 @@ def _parameters(text: str) -> object:
         raise EyetoeyeError('Write the parameters as a JSON object, such as {"temperature": 0}.') from None
 
 
-def _examples(kind: JudgeKind, key: str) -> Fields:
+def _examples(kind: JudgeKind, key: str, start: Design) -> Fields:
     with st.expander("Few-shot examples"):
         st.caption("They are people's labels from the development set. This judge's figures leave them out.")
         strategy = st.selectbox(
-            "Few-shot strategy", list(STRATEGIES), format_func=STRATEGIES.__getitem__, key=f"{key}-strategy"
+            "Few-shot strategy",
+            list(STRATEGIES),
+            list(STRATEGIES).index(start.strategy),
+            format_func=STRATEGIES.__getitem__,
+            key=f"{key}-strategy",
         )
         fields: Fields = {"strategy": strategy}
         if strategy in ("fixed", "nearest"):
-            fields["k"] = st.number_input("Few-shot examples, k", 1, 50, 3, key=f"{key}-k")
+            fields["k"] = st.number_input("Few-shot examples, k", 1, 50, start.k, key=f"{key}-k")
         if strategy == "nearest" and kind.uses_endpoint:
-            model = st.text_input("Embedding model", placeholder="None: use TF-IDF", key=f"{key}-embeddings")
+            model = st.text_input(
+                "Embedding model",
+                start.embeddings or "",
+                placeholder="None: use TF-IDF",
+                key=f"{key}-embeddings",
+            )
             fields["embeddings"] = model.strip() or None
     return fields
 
 
-def _finish(study: Study, draft: Judge, key: str) -> None:
+def _finish(study: Study, draft: Judge, key: str, source: _Source | None) -> None:
     asks = kind_of(draft.settings.model).has_prompt
     if asks:
         if preview := detail(study, "Preview of what is sent"):
@@ -137,6 +206,9 @@ def _finish(study: Study, draft: Judge, key: str) -> None:
         paused = asks and st.checkbox("Add it paused", key=f"{key}-paused")
     if add:
         judging.keep(study, draft, paused=paused)
+        st.session_state.pop(_source_key(study), None)
+        if source and source.replaced:
+            study.pause_judge(source.judge.name)
         rerun_saying(f"Added {plain(draft.name)}.")
     if trial:
         _show_trial(_try(study, draft))
