@@ -4,42 +4,30 @@ from contextlib import AsyncExitStack
 from typing import Any
 
 from eyetoeye.llm.client import Client
-from eyetoeye.llm.prices import Budget, cost
+from eyetoeye.llm.budget import Budget
+from eyetoeye.llm.prices import cost
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.model.endpoint import OTHER_LIMIT, Endpoint
 from eyetoeye.model.experiment import Generation, Run, Status
 from eyetoeye.model.item import Message
 
 
-class _Embeddings(Budget):
-    """Adds up what embeddings cost, and charges the same to `whole`, the run's budget."""
-
-    def __init__(self, whole: Budget) -> None:
-        super().__init__()
-        self._whole = whole
-
-    def charge(self, dollars: float) -> None:
-        super().charge(dollars)
-        self._whole.charge(dollars)
-
-
 class Clients(AsyncExitStack):
     """A run's model clients, each opened when first needed. They share a budget, and stop together."""
 
-    def __init__(self, run: Run, spent: float) -> None:
+    def __init__(self, run: Run, budget: Budget) -> None:
         super().__init__()
         self.stopped: StoppedError | None = None
         self._run = run
-        self._budget = Budget(run.budget, spent)
-        self._embeddings = _Embeddings(self._budget)
+        self._budget = budget
         self._clients: dict[tuple[str, str], Client] = {}
 
     def _client(
-        self, role: str, endpoint: Endpoint, model: str, budget: Budget, /, **parameters: Any
+        self, role: str, endpoint: Endpoint, model: str, /, **parameters: Any
     ) -> Client:
         if (role, model) not in self._clients:
             chosen = {name: value for name, value in parameters.items() if value is not None}
-            client = Client(endpoint.model_copy(update={"model": model, "parameters": chosen}), budget)
+            client = Client(endpoint.model_copy(update={"model": model, "parameters": chosen}), self._budget)
             self.push_async_exit(client)
             self._clients[role, model] = client
             if self.stopped:
@@ -60,16 +48,16 @@ class Clients(AsyncExitStack):
 
     def helper(self, model: str | None = None) -> Client:
         endpoint = self._run.helper
-        return self._client("help", endpoint, model or endpoint.model, self._budget, temperature=0)
+        return self._client("help", endpoint, model or endpoint.model, temperature=0)
 
     def embedder(self) -> Client | None:
         model = self._run.embeddings
-        return self._client("embed", self._run.helper, model, self._embeddings) if model else None
+        return self._client("embed", self._run.helper, model) if model else None
 
     def embedding_generations(self) -> list[Generation]:
         return [
             Generation(
-                job="embed", subject=model, cost=cost(client.endpoint, 1, 0) and self._embeddings.spent
+                job="embed", subject=model, cost=cost(client.endpoint, 1, 0) and client.spender.spent
             )
             for (role, model), client in self._clients.items()
             if role == "embed"

@@ -18,6 +18,8 @@ from eyetoeye.model.checking import Checker
 from eyetoeye.model.experiment import Arm, Experiment, Generation, Key, Run, RunProgress
 from eyetoeye.store import experiments, generations
 from eyetoeye.store.access import Store
+from eyetoeye.store.ledger import Account
+from eyetoeye.judging.accounts import StoredBudget
 
 _RENEW_SECONDS = 0.5
 _PUBLISH_SECONDS = 2.0
@@ -111,7 +113,8 @@ class Runner:
 
     async def _work(self) -> None:
         inputs = experiments.inputs(self._store, self._study_id)
-        clients = Clients(self._run, generations.spent(self._store, self._study_id))
+        account = Account(study_id=self._study_id, limit=self._run.budget)
+        clients = Clients(self._run, StoredBudget(self._store, account))
         async with clients:
             worklist = Worklist(
                 self._setup,

@@ -4,16 +4,17 @@ import asyncio
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from eyetoeye.judging.kinds import open_asker
-from eyetoeye.llm.prices import Budget
+from eyetoeye.judging.accounts import budget_of
+from eyetoeye.llm.prices import own_price
 from eyetoeye.llm.running import run_each
 from eyetoeye.model.judge import Call, Job, Judge, Settings
 from eyetoeye.model.task import Criterion
 from eyetoeye.model.tuning import Labelled
-from eyetoeye.store import calls, items, jobs, judge_totals
+from eyetoeye.store import calls, items, jobs
 from eyetoeye.store.access import Store
 
 TrialProgress = Callable[[str, int, int], object]
@@ -62,7 +63,7 @@ class Trials:
 
     def __init__(self, store: Store, judge: Judge, progress: TrialProgress) -> None:
         self.store, self.judge, self._progress = store, judge, progress
-        self.budget = Budget(judge.limits.budget, *judge_totals.budget_used(store, judge))
+        self.budget = budget_of(store, judge)
         self.book = partial(calls.save_trials, store, judge.id, judge.study_id)
 
     async def of_the_judge(self, step: str, sample: Sequence[Labelled]) -> Answers:
@@ -86,10 +87,12 @@ class Trials:
         sample: Sequence[Labelled],
         save: Callable[[list[Call]], None] | None = None,
     ) -> Answers:
-        same_model = settings.model == self.judge.settings.model
-        variant = self.judge.model_copy(
-            update={"settings": settings} | ({} if same_model else {"dropped": ()})
-        )
+        changes: dict[str, object] = {"settings": settings}
+        if settings.model != self.judge.settings.model:
+            limits = self.judge.limits
+            price = limits.price and own_price(self.judge, settings.model)
+            changes |= {"dropped": (), "limits": limits.model_copy(update={"price": price})}
+        variant = self.judge.model_copy(update=changes)
         due = jobs.jobs_on(self.store, variant, [each.key for each in sample])
         return await self._ask(step, variant, due, Answers(), save or self.book)
 
@@ -102,7 +105,7 @@ class Trials:
         texts = await asyncio.to_thread(items.get_items, self.store, [job.key for job in due])
 
         def keep(made: list[Call]) -> None:
-            save(made)
+            save([replace(call, payer=self.judge.id) for call in made])
             for call in made:
                 answers.add(call.job, call.values, call.rationale)
 

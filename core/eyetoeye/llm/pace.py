@@ -5,7 +5,7 @@ import time
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
-from eyetoeye.llm.prices import Budget
+from eyetoeye.llm.budget import Hold, Spender
 from eyetoeye.llm.replies import StoppedError
 
 _FIRST_CALL_ALONE_SECONDS = 2
@@ -18,10 +18,10 @@ class Pace:
     The first call goes alone for a moment, so that a bad key or parameter costs one call and not many.
     """
 
-    def __init__(self, concurrency: int, budget: Budget) -> None:
+    def __init__(self, concurrency: int, spender: Spender) -> None:
         self._most = concurrency
         self._limit = float(concurrency)
-        self._budget = budget
+        self._spender = spender
         self._running = 0
         self._alone_until: float | None = None
         self._held_until = 0.0
@@ -30,31 +30,35 @@ class Pace:
         self._changed = asyncio.Event()
 
     @asynccontextmanager
-    async def slot(self) -> AsyncIterator[None]:
+    async def slot(self, prompt_tokens: int) -> AsyncIterator[Hold]:
         async with self._line:
-            while not self._may_start():
+            while not (self._may_start() and (hold := await self._reserve(prompt_tokens))):
                 self._changed.clear()
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._changed.wait(), _RECHECK_SECONDS)
         if self._alone_until is None:
             self._alone_until = time.monotonic() + _FIRST_CALL_ALONE_SECONDS
         self._running += 1
-        self._budget.in_flight += 1
         try:
-            yield
+            yield hold
         finally:
             self._running -= 1
-            self._budget.in_flight -= 1
+            self._spender.release(hold)
             self._changed.set()
 
+    async def _reserve(self, prompt_tokens: int) -> Hold | None:
+        try:
+            return await self._spender.reserve(prompt_tokens)
+        except StoppedError as stop:
+            self.stop(stop)
+            raise
+
     def _may_start(self) -> bool:
-        budget, now = self._budget, time.monotonic()
-        if not self._stop and not budget.in_flight and not budget.allows_another():
-            self.stop(budget.exhausted())
+        now = time.monotonic()
         if self._stop:
             raise StoppedError(self._stop.cause, str(self._stop))
         limit = 1 if now < (self._alone_until or 0) else int(self._limit)
-        return now >= self._held_until and self._running < limit and budget.allows_another()
+        return now >= self._held_until and self._running < limit
 
     def succeeded(self) -> None:
         self._alone_until = 0.0

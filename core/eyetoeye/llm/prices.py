@@ -1,11 +1,11 @@
-"""What calls cost, and the budget that stops them."""
+"""What calls cost."""
 
 from collections.abc import Sequence
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.llm.replies import StoppedError
-from eyetoeye.model.endpoint import Endpoint
+from eyetoeye.model.endpoint import Endpoint, Price
 from eyetoeye.model.item import Message, message_text
+from eyetoeye.model.judge import Judge
 
 _CHARACTERS_PER_TOKEN = 4
 _BATCH_SHARE = 0.5
@@ -14,19 +14,27 @@ _CLOSED_MAKERS = ("openai", "anthropic")
 
 
 def cost(
-    endpoint: Endpoint, input_tokens: int, output_tokens: int, *, cached: int = 0, batch: bool = False
+    endpoint: Endpoint, input_tokens: int, output_tokens: int, *, cached: int = 0, cache_writes: int = 0, tier: object = None, batch: bool = False
 ) -> float | None:
-    """US dollars at the user's own price, else at the listed one, else None."""
+    """US dollars at the user's own price, else at the listed one, else None.
+
+    `cached` and `cache_writes` are among the input tokens. `tier` names a service tier, such as flex.
+    """
     if endpoint.price:
         return (input_tokens * endpoint.price[0] + output_tokens * endpoint.price[1]) / 1e6
     from genai_prices import Usage, calc_price
 
+    cached = min(cached, input_tokens)
     usage = Usage(
-        input_tokens=input_tokens, output_tokens=output_tokens, cache_read_tokens=min(cached, input_tokens)
+        input_tokens=input_tokens,
+        output_tokens=output_tokens,
+        cache_read_tokens=cached,
+        cache_write_tokens=min(cache_writes, input_tokens - cached),
     )
+    context = {"service_tier": tier} if isinstance(tier, str) and not batch else None
     for url in (endpoint.url, None):
         try:
-            listed = calc_price(usage, endpoint.model, provider_api_url=url)
+            listed = calc_price(usage, endpoint.model, provider_api_url=url, price_context=context)
         except LookupError:
             continue
         if url or (listed.provider.id in _CLOSED_MAKERS and "oss" not in endpoint.model):
@@ -53,27 +61,7 @@ def require_price(endpoint: Endpoint) -> None:
         )
 
 
-class Budget:
-    """US dollars, shared by the clients of one run. Calls in flight count as much as the dearest so far."""
-
-    def __init__(self, limit: float | None = None, spent: float = 0.0, dearest: float | None = None) -> None:
-        self.limit, self.spent = limit, spent
-        self.in_flight = 0
-        self._dearest = dearest
-
-    def allows_another(self) -> bool:
-        if self.limit is None:
-            return True
-        if self._dearest is None:
-            return not self.in_flight and self.spent < self.limit
-        return self.spent + (self.in_flight + 1) * self._dearest <= self.limit + 1e-12
-
-    def exhausted(self) -> StoppedError:
-        spent = f"{money(self.spent)} of {money(self.limit)}"
-        return StoppedError(
-            "budget", f"The budget is spent: {spent}, with too little left for a call. Raise it, then resume."
-        )
-
-    def charge(self, dollars: float) -> None:
-        self.spent += dollars
-        self._dearest = max(self._dearest or 0.0, dollars)
+def own_price(judge: Judge, model: str) -> Price | None:
+    """The judge's price, for its own model and for any other that has no listed one."""
+    unpriced = judge.endpoint(model).model_copy(update={"price": None})
+    return judge.limits.price if model == judge.settings.model or cost(unpriced, 1, 1) is None else None

@@ -20,12 +20,12 @@ class Spending(Record):
     unpriced: int = 0
 
 
-def _totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
+def call_totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
     cursor.execute(
         f"""
         SELECT coalesce(sum(input_tokens), 0) AS input_tokens,
             coalesce(sum(output_tokens), 0) AS output_tokens,
-            sum(cost) AS cost, max(cost) AS dearest,
+            sum(cost) AS stored, max(cost) AS dearest,
             coalesce(sum(input_tokens) FILTER (cost IS NULL), 0) AS unpriced_input,
             coalesce(sum(output_tokens) FILTER (cost IS NULL), 0) AS unpriced_output,
             count(*) FILTER (cost IS NULL AND status != 'failed') AS unpriced,
@@ -35,26 +35,21 @@ def _totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
         FROM (
             SELECT *, epoch((now() AT TIME ZONE 'UTC') - created_at) AS age,
                 counts AND age < {_RATE_SECONDS} AS recent
-            FROM calls WHERE rater_id = {judge.id}
+            FROM calls WHERE rater_id = {judge.id} AND coalesce(payer, rater_id) = rater_id
         )
         """
     )
     [totals] = records(cursor)
     read, written, price = totals["unpriced_input"], totals["unpriced_output"], judge.limits.price
-    totals["spent"] = totals["cost"] or 0.0
-    if price:  # One that was given later covers the calls before it.
-        totals["spent"] += (read * price[0] + written * price[1]) / 1e6
+    # The ledger also has what is no stored call, such as embeddings, but may be a second behind.
+    [(entered,)] = cursor.execute(f"SELECT sum(spent) FROM ledger WHERE rater_id = {judge.id}").fetchall()
+    totals["cost"] = max(entered, totals["stored"] or 0.0) if entered else totals["stored"]
+    # A price that was given later covers the calls before it.
+    totals["priced_later"] = (read * price[0] + written * price[1]) / 1e6 if price else 0.0
+    totals["spent"] = (totals["cost"] or 0.0) + totals["priced_later"]
     if read:
         totals["cost"] = totals["spent"] if price else None
     return totals
-
-
-@operation
-def budget_used(db: Database, judge: Judge) -> tuple[float, float | None]:
-    """US dollars known to be spent in all, and for the dearest call."""
-    with db.read() as cursor:
-        totals = _totals(cursor, judge)
-        return totals["spent"], totals["dearest"]
 
 
 @operation
@@ -68,7 +63,7 @@ def costs(db: Database, study_id: int) -> dict[int, Spending]:
         )
         found = {rater: Spending(dollars=cost, unpriced=rest) for rater, cost, rest in cursor.fetchall()}
         for judge in judges_of(cursor, study_id):
-            totals = _totals(cursor, judge)
+            totals = call_totals(cursor, judge)
             found[judge.id] = Spending(
                 dollars=totals["spent"] or totals["cost"],
                 unpriced=totals["unmeasured" if judge.limits.price else "unpriced"],
@@ -122,7 +117,7 @@ def _stage(judge: Judge, *, finished: bool, busy: bool) -> Stage:
 
 def _status(cursor: Cursor, judge: Judge, task: Task, busy: Activity | None) -> JudgeStatus:
     done, total, failures = _progress(cursor, judge)
-    totals = _totals(cursor, judge)
+    totals = call_totals(cursor, judge)
     rate = totals["recent"] / totals["recent_seconds"] if busy and totals["recent_seconds"] else None
     state = _stage(judge, finished=done == total > 0, busy=busy is not None)
     return JudgeStatus(
