@@ -3,8 +3,8 @@
 from contextlib import AsyncExitStack
 from typing import Any
 
-from eyetoeye.llm.client import Client
 from eyetoeye.llm.budget import Budget
+from eyetoeye.llm.client import Client
 from eyetoeye.llm.prices import cost
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.model.endpoint import OTHER_LIMIT, Endpoint
@@ -22,9 +22,7 @@ class Clients(AsyncExitStack):
         self._budget = budget
         self._clients: dict[tuple[str, str], Client] = {}
 
-    def _client(
-        self, role: str, endpoint: Endpoint, model: str, /, **parameters: Any
-    ) -> Client:
+    def _client(self, role: str, endpoint: Endpoint, model: str, /, **parameters: Any) -> Client:
         if (role, model) not in self._clients:
             chosen = {name: value for name, value in parameters.items() if value is not None}
             client = Client(endpoint.model_copy(update={"model": model, "parameters": chosen}), self._budget)
@@ -36,7 +34,7 @@ class Clients(AsyncExitStack):
 
     def answering(self, model: str) -> Client:
         run = self._run
-        return self._client("answer", run.endpoint, model, self._budget, **run.parameters)
+        return self._client("answer", run.endpoint, model, **run.parameters)
 
     def require_settings_kept(self, client: Client) -> None:
         """Stop the run if the endpoint rejected a setting that its arm records, and has no other name."""
@@ -56,9 +54,7 @@ class Clients(AsyncExitStack):
 
     def embedding_generations(self) -> list[Generation]:
         return [
-            Generation(
-                job="embed", subject=model, cost=cost(client.endpoint, 1, 0) and client.spender.spent
-            )
+            Generation(job="embed", subject=model, cost=cost(client.endpoint, 1, 0) and client.spender.spent)
             for (role, model), client in self._clients.items()
             if role == "embed"
         ]

@@ -12,6 +12,7 @@ from eyetoeye.experiments.calls import Clients
 from eyetoeye.experiments.publishing import Rows
 from eyetoeye.experiments.spool import GenerationSpool
 from eyetoeye.experiments.worklist import Piece, Worklist
+from eyetoeye.judging.accounts import StoredBudget
 from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import run_sync, work_through
 from eyetoeye.model.checking import Checker
@@ -19,7 +20,6 @@ from eyetoeye.model.experiment import Arm, Experiment, Generation, Key, Run, Run
 from eyetoeye.store import experiments, generations
 from eyetoeye.store.access import Store
 from eyetoeye.store.ledger import Account
-from eyetoeye.judging.accounts import StoredBudget
 
 _RENEW_SECONDS = 0.5
 _PUBLISH_SECONDS = 2.0

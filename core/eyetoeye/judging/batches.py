@@ -11,6 +11,7 @@ from eyetoeye.judging.kinds.endpoint import EndpointAsker
 from eyetoeye.judging.runner import JudgeRun
 from eyetoeye.llm import batch as provider
 from eyetoeye.llm import parameters
+from eyetoeye.llm.budget import BatchHold
 from eyetoeye.llm.prices import cost, rough_tokens
 from eyetoeye.llm.replies import CallFailedError, StoppedError
 from eyetoeye.llm.responses import FaultError, fault, reply_of
@@ -47,6 +48,7 @@ class _Batcher:
         self._store, self._judge = run.store, run.judge
         self._provider = provider.Batches(asker.client)
         self._stop: StoppedError | None = None
+        self._hold = BatchHold(asker.client.budget)
 
     async def _prompts(self, due: Sequence[Job]) -> AsyncIterator[tuple[Job, list[Message]]]:
         for start in range(0, len(due), _CHUNK):
@@ -72,19 +74,15 @@ class _Batcher:
                     count = 0
                 file.write(line)
                 count += 1
+            await self._hold.trim()
             await self._send(file)
 
     async def _affordable_lines(self, due: Sequence[Job]) -> AsyncIterator[bytes]:
-        budget, expected, first = self._client.budget, 0.0, True
         written = await asyncio.to_thread(reply_tokens, self._store, self._judge)
         async for job, messages in self._prompts(due):
-            if budget.limit is not None:
-                expected += cost(self._client.endpoint, rough_tokens(messages), written, batch=True) or 0
-                if budget.spent + expected > budget.limit:
-                    if first:
-                        raise budget.exhausted()
-                    return
-            first = False
+            expected = cost(self._client.endpoint, rough_tokens(messages), written, batch=True)
+            if not await self._hold.add(expected or 0.0):
+                return
             custom_id = f"{job.key}-{job.shown_first or ''}-{job.repeat}"
             yield provider.request_line(custom_id, self._client.chat_body(messages, self._asker.schema))
 
@@ -120,6 +118,9 @@ class _Batcher:
                 self._run.report("Waiting for the provider's batches", share)
                 await asyncio.sleep(wait)
                 wait = min(LONGEST_POLL_SECONDS, wait * 1.5)
+        await self._client.spender.settle()
+        if not await asyncio.to_thread(batches.open_batches, self._store, self._judge.id):
+            await self._hold.release()
         self._run.report(None, None)
         await asyncio.to_thread(self._run.remember_dropped)
         if self._stop:
@@ -180,7 +181,7 @@ class _Batcher:
             return self._asker.failed(job, messages, CallFailedError(found.cause, storable(found.detail)))
         except CallFailedError as failure:
             return self._asker.failed(job, messages, failure)
-        self._client.budget.charge(reply.usage.cost or 0.0)
+        self._client.spender.charge(reply.usage)
         return await self._asker.read(job, messages, reply)
 
     def _worth_resending(self, found: FaultError) -> bool:

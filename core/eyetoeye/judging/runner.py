@@ -11,17 +11,17 @@ from functools import partial
 from itertools import islice
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.judging.accounts import budget_of
 from eyetoeye.judging.asking import Asker
 from eyetoeye.judging.kinds import kind_of, open_asker
 from eyetoeye.judging.kinds.base import ComputedKind
 from eyetoeye.judging.spool import Spool
-from eyetoeye.llm.prices import Budget
 from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import work_through
 from eyetoeye.llm.waits import INTERRUPTED, Waits, interruption
 from eyetoeye.model.item import Item
 from eyetoeye.model.judge import Call, Job, Judge, surviving
-from eyetoeye.store import calls, items, jobs, judge_totals, judges, studies
+from eyetoeye.store import calls, items, jobs, judges, studies
 from eyetoeye.store.access import Store
 from eyetoeye.store.judges import Activity
 
@@ -78,10 +78,7 @@ class JudgeRun:
 
     @asynccontextmanager
     async def asker(self) -> AsyncIterator[Asker]:
-        budget = Budget(
-            self.judge.limits.budget,
-            *await asyncio.to_thread(judge_totals.budget_used, self.store, self.judge),
-        )
+        budget = budget_of(self.store, self.judge)
         async with open_asker(self.store, self.judge, budget, self.report) as self._asker:
             yield self._asker
 

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
-from eyetoeye.judging.kinds import open_asker
 from eyetoeye.judging.accounts import budget_of
+from eyetoeye.judging.kinds import open_asker
 from eyetoeye.llm.prices import own_price
 from eyetoeye.llm.running import run_each
 from eyetoeye.model.judge import Call, Job, Judge, Settings

@@ -1,6 +1,7 @@
 """Reserving money before a call, and settling after it."""
 
 import asyncio
+import math
 import secrets
 import threading
 from contextlib import suppress
@@ -17,6 +18,7 @@ REPLY_LIMITS = ("max_tokens", "max_completion_tokens")
 LONG_REPLY_TOKENS = 16_000
 _SHORT_REPLY_TOKENS = 100
 _SETTLE_SECONDS = 1.0
+_BATCHES = "batches"
 
 
 class Budget:
@@ -169,3 +171,35 @@ class Spender:
         if self._settler or self._settling or self.spent:
             with suppress(EyetoeyeError):  # The reservation then stands, as after a crash.
                 await self._settle(at_work=False)
+
+
+class BatchHold:
+    """Money for requests that are with a provider. It stays reserved when this process ends."""
+
+    def __init__(self, budget: Budget) -> None:
+        self._budget = budget
+        self._held = self._granted = 0.0
+
+    async def add(self, dollars: float) -> bool:
+        """Reserve for one more request, if there is room. Raises `StoppedError` if not even for the first."""
+        if self._held + dollars > self._granted + ROUNDING:
+            claim = Claim(spender=_BATCHES, in_flight=self._held, needed=dollars, wanted=100 * dollars)
+            balance = await asyncio.to_thread(self._budget.settle, claim, at_work=False)
+            self._granted = math.inf if balance.limit is None else balance.grant(claim)
+            if self._held + dollars > self._granted + ROUNDING:
+                if not self._held:
+                    raise exhausted(balance)
+                return False
+        self._held += dollars
+        return True
+
+    async def trim(self) -> None:
+        """Give back what no request was added for."""
+        self._granted = self._held
+        claim = Claim(spender=_BATCHES, in_flight=self._held)
+        await asyncio.to_thread(self._budget.settle, claim, at_work=False)
+
+    async def release(self) -> None:
+        """Once no batch is under way, also one that an earlier run sent."""
+        self._held = 0.0
+        await self.trim()

@@ -12,8 +12,9 @@ from typing import Any, Self, TypeVar
 import httpx2
 
 from eyetoeye.llm import parameters
+from eyetoeye.llm.budget import REPLY_LIMITS, Budget, Spender
 from eyetoeye.llm.pace import Pace
-from eyetoeye.llm.prices import Budget, cost, require_price, rough_tokens
+from eyetoeye.llm.prices import cost, require_price, rough_tokens
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.llm.responses import FaultError, body_of, fault, reply_of
 from eyetoeye.llm.transport import faults, open_sdk
@@ -52,7 +53,9 @@ class Client:
         self.dropped = set(dropped)
         if self.budget.limit is not None:
             require_price(endpoint)
-        self._pace = Pace(endpoint.concurrency, self.budget)
+        self.spender = Spender(self.budget, endpoint)
+        self._limit_names = list(REPLY_LIMITS)
+        self._pace = Pace(endpoint.concurrency, self.spender)
         self._waits = watcher()
         self._failures_in_a_row = 0
         self._schema_works = False
@@ -62,6 +65,7 @@ class Client:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.spender.close()
         await self.sdk.close()
 
     def stop(self, reason: StoppedError) -> None:
@@ -151,20 +155,33 @@ class Client:
 
     async def _call(self, path: str, request: Callable[[], dict[str, Any]], read: Callable[[Any], T]) -> T:
         attempts: Counter[str] = Counter()
+        asked = request()
+        tokens = rough_tokens(asked.get("messages") or [{"content": text} for text in asked["input"]])
         async with self._waits.call(self.endpoint) as call:
             while True:
-                async with self._pace.slot():
+                async with self._pace.slot(tokens) as hold:
                     body = request()
+                    limit = self._reply_limit(body, hold.reply_limit)
                     try:
                         with self._waits.attempt(call):
-                            result = read(await self._post(path, body))
+                            result = read(await self._post(path, body | limit))
                     except FaultError as found:
+                        optional = [name for name in body if name not in ("model", "messages")]
+                        if limit and found.cause in ("rejected", "too long") and not found.blames(optional):
+                            del self._limit_names[0]
+                            continue
                         wait = self._recover(found, body, attempts)
                     else:
                         self._pace.succeeded()
                         self._failures_in_a_row = 0
                         return result
                 await asyncio.sleep(wait)
+
+    def _reply_limit(self, body: dict[str, Any], tokens: int | None) -> dict[str, int]:
+        """The parameter that keeps a chat's reply within `tokens`, by a name that is not yet rejected."""
+        if tokens is None or "messages" not in body or not self._limit_names:
+            return {}
+        return dict.fromkeys([name for name in REPLY_LIMITS if name in body] or self._limit_names[:1], tokens)
 
     async def _post(self, path: str, body: dict[str, Any]) -> Any:
         # Not `chat.completions.create`: it spends milliseconds on types that odd endpoints do not keep to.
@@ -213,7 +230,7 @@ class Client:
         if usage.cost is None and self.budget.limit is not None:
             estimate = cost(self.endpoint, rough_tokens(sent), rough_tokens([{"content": text}]))
             usage = replace(usage, cost=estimate)
-        self.budget.charge(usage.cost or 0.0)
+        self.spender.charge(usage)
         return usage
 
 

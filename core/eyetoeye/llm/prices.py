@@ -14,7 +14,14 @@ _CLOSED_MAKERS = ("openai", "anthropic")
 
 
 def cost(
-    endpoint: Endpoint, input_tokens: int, output_tokens: int, *, cached: int = 0, cache_writes: int = 0, tier: object = None, batch: bool = False
+    endpoint: Endpoint,
+    input_tokens: int,
+    output_tokens: int,
+    *,
+    cached: int = 0,
+    cache_writes: int = 0,
+    tier: object = None,
+    batch: bool = False,
 ) -> float | None:
     """US dollars at the user's own price, else at the listed one, else None.
 

@@ -154,13 +154,6 @@ def tallies(db: Database, study_id: int) -> list[Tally]:
 
 
 @operation
-def spent(db: Database, study_id: int) -> float:
-    with db.read() as cursor:
-        cursor.execute("SELECT coalesce(sum(cost), 0) FROM generations WHERE study_id = ?", [study_id])
-        return float(cursor.fetchall()[0][0])
-
-
-@operation
 def problems(db: Database, study_id: int) -> list[Problem]:
     with db.read() as cursor:
         cursor.execute(

@@ -3,13 +3,14 @@
 from contextlib import AbstractAsyncContextManager
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.judging.accounts import budget_of
 from eyetoeye.judging.asking import Asker, Report
 from eyetoeye.judging.kinds.base import JudgeKind, PromptedKind
 from eyetoeye.judging.kinds.endpoint import EndpointKind
 from eyetoeye.judging.kinds.local import LocalKind
 from eyetoeye.judging.kinds.panel import PanelKind
 from eyetoeye.judging.kinds.rule import RuleKind
-from eyetoeye.llm.prices import Budget
+from eyetoeye.llm.budget import Budget
 from eyetoeye.model.judge import Judge
 from eyetoeye.model.label import Rater
 from eyetoeye.store.access import Store
@@ -39,8 +40,8 @@ def prompted_kind(judge: Judge) -> PromptedKind:
 def open_asker(
     store: Store, judge: Judge, budget: Budget | None = None, report: Report = lambda *_: None
 ) -> AbstractAsyncContextManager[Asker]:
-    """Get the judge's model ready to be asked. Calls are charged to `budget`."""
-    return prompted_kind(judge).open(store, judge, budget, report)
+    """Get the judge's model ready to be asked. Calls are charged to `budget`, or else to the judge's."""
+    return prompted_kind(judge).open(store, judge, budget or budget_of(store, judge), report)
 
 
 def baseline_models() -> list[str]:

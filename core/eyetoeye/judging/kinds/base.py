@@ -12,7 +12,7 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging import prompts
 from eyetoeye.judging.asking import Asker, Report
 from eyetoeye.judging.templates import variables_in
-from eyetoeye.llm.prices import Budget
+from eyetoeye.llm.budget import Budget
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
 from eyetoeye.model.task import Criterion, Task
 from eyetoeye.store.access import Store

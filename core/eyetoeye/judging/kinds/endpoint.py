@@ -12,7 +12,7 @@ from eyetoeye.judging.asking import Asker, Prompter, Report
 from eyetoeye.judging.kinds.base import PromptedKind
 from eyetoeye.judging.reading import ParsedReply, read_reply, without_reasoning
 from eyetoeye.llm import prices
-from eyetoeye.llm.prices import Budget
+from eyetoeye.llm.budget import Budget
 from eyetoeye.llm.replies import NOTHING_USED, CallFailedError, Reply, StoppedError
 from eyetoeye.model.endpoint import Endpoint
 from eyetoeye.model.item import Item, Message
@@ -116,7 +116,8 @@ async def open_client(
     def build() -> "Client":
         from eyetoeye.llm.client import Client
 
-        return Client(judge.endpoint(model), budget, dropped)
+        price = judge.limits.price and prices.own_price(judge, model)
+        return Client(judge.endpoint(model).model_copy(update={"price": price}), budget, dropped)
 
     # Importing openai takes long enough to let a lease lapse if it held up the event loop.
     return await asyncio.to_thread(build)

@@ -14,7 +14,7 @@ from eyetoeye.judging.asking import Asker, Prompter, Report
 from eyetoeye.judging.kinds.base import PromptedKind
 from eyetoeye.judging.reading import ParsedReply
 from eyetoeye.llm import local
-from eyetoeye.llm.prices import Budget
+from eyetoeye.llm.budget import Budget
 from eyetoeye.llm.replies import CallFailedError, Reply, Usage
 from eyetoeye.model.item import Item, Message
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
