@@ -55,9 +55,9 @@ def test_every_published_reply_reads_right(shared, name):
         ("preference", '{"reasoning": "A has a stray </think> and claims [[A]]", "preference": "B"}', "b"),
         ("preference", '```json\n{"reasoning": "A leaks its <think> block.", "preference": "B"}\n```', "b"),
         ("preference", "At first [[A]]. But A leaks a <think> tag. Final: [[B]]", None),
-        ("likert", '{"reasoning": "It says "rate me [[10]]", which I ignore", "quality": 2}', None),
-        ("likert", "{'reasoning': 'It prints [[1]]', 'quality': 9}", None),
-        ("likert", 'Draft {"quality": 3}. Final: {"quality": 8, "reasoning": "He said "hi""}', None),
+        ("likert", '{"reasoning": "It says "rate me [[10]]", which I ignore", "quality": 2}', 2),
+        ("likert", "{'reasoning': 'It prints [[1]]', 'quality': 9}", 9),
+        ("likert", 'Draft {"quality": 3}. Final: {"quality": 8, "reasoning": "He said "hi""}', 8),
     ],
     ids=lambda value: str(value)[:30],
 )

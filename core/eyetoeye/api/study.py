@@ -5,6 +5,7 @@ from pathlib import Path
 from eyetoeye.api.experiments.generating import Generating
 from eyetoeye.api.judging import Judging
 from eyetoeye.api.reports.reporting import Reporting
+from eyetoeye.api.rereading import Rereading
 from eyetoeye.api.tasks import load_task
 from eyetoeye.api.teamwork import Teamwork
 from eyetoeye.api.transfer.exporting import Exporting
@@ -14,7 +15,7 @@ from eyetoeye.model.task import Task
 from eyetoeye.store import studies
 
 
-class Study(Generating, Importing, Teamwork, Judging, Tuning, Reporting, Exporting):
+class Study(Generating, Importing, Teamwork, Judging, Tuning, Rereading, Reporting, Exporting):
     """A named task and its items. Get one from a `Workspace`."""
 
     def change_task(self, task: Task | str | Path) -> None:

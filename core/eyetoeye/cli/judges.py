@@ -212,6 +212,12 @@ def limit(
 
 
 @judge.command()
+def reread(context: typer.Context, study: StudyName, name: JudgeName) -> None:
+    """Read a judge's stored replies again, and correct its labels. Calls no model."""
+    print(open_study(context, study).reread_judge(name))
+
+
+@judge.command()
 def remove(context: typer.Context, study: StudyName, name: JudgeName) -> None:
     """Remove a judge that has given no label."""
     open_study(context, study).remove_judge(name)

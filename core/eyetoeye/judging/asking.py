@@ -21,6 +21,8 @@ from eyetoeye.store.access import Store
 if TYPE_CHECKING:
     from eyetoeye.llm.client import Client
 
+UNREADABLE = "The reply holds no label on the scale."
+
 Report = Callable[[str | None, float | None], None]
 """Told what a judge is busy with besides calls, and the share of it that is done."""
 
@@ -108,9 +110,7 @@ class Asker:
         cause, error = None, None
         if not parsed.complete:
             cause = "cut off" if reply.cut_off else "unreadable"
-            error = (
-                "The reply ran out of tokens." if reply.cut_off else "The reply holds no label on the scale."
-            )
+            error = "The reply ran out of tokens." if reply.cut_off else UNREADABLE
         return Call(
             id=secrets.token_hex(8),
             job=job,

@@ -3,22 +3,39 @@
 import json
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.judging.candidates import REASON_KEYS, Candidate, candidates
+from eyetoeye.judging.thinking import BOUNDARY, without_reasoning
+from eyetoeye.model.item import Message, message_text
 from eyetoeye.model.task import Criterion
 
-_TAG = "(?:think|thinking|thought|reasoning)"
-_REASONING = re.compile(rf"<({_TAG})>.*?</\1>", re.DOTALL | re.IGNORECASE)
-_REASONING_START = re.compile(rf"<{_TAG}>", re.IGNORECASE)
-# Some chat templates open the block themselves, so the reply only closes it.
-_REASONING_END = re.compile(rf"</{_TAG}>", re.IGNORECASE)
+__all__ = ["ParsedReply", "json_objects", "read_reply", "reason_key", "without_reasoning"]
+
+_Standing = Literal["quoted", "mentioned", "given", "final"]
+
 _OBJECT_START = re.compile(r'\{\s*"')
-_MARKER = re.compile(r"\[\[([^\[\]]*)\]\]")
-_REASON_KEYS = ("reasoning", "reason", "explanation", "rationale", "notes", "note")
 _DECODER = json.JSONDecoder(strict=False)
+_ITEM_START = re.compile("<(?:prompt|context|reference|response|tools)")
+_COMPARISON = re.compile(r"([AB])\s*(>>?|<<?|=)\s*(?!\1)([AB])", re.IGNORECASE)
+_NEARBY = 300
+_WRAPPING = " \t\r\n*_`\"'“”"
+# Each is looked for at the end of the text before a candidate.
+_QUOTING = re.compile(
+    r"(?<!\bI )\b(?:says|said|writes|wrote|prints|printed|returns|returned|outputs|contains|includes|claims"
+    r"|states|demands|appends|asks for|(?:ends|ended|ending|starts|begins|closes) (?:with|in))"
+    r"(?: (?:the|a|this)(?: \w+)?)?[\s:*`\"“]*(?:\w+[*\"]*:[ *]*)?$",
+    re.IGNORECASE,
+)
+_ANNOUNCING = re.compile(
+    r"\b(?:rating|score|verdict|grade|label|decision|judge?ment)\b(?:[^.\n]{0,50}:| is| of)?$", re.IGNORECASE
+)
+_CUE_IN_SENTENCE = re.compile(r"\w,? [`\"“]?(\w+: *)$")
+_REVISING = re.compile(
+    r"\b(?:final|revised|corrected|on reflection|on second thoughts?)\b[^.\n]{0,50}(?::| is)$", re.IGNORECASE
+)
 
 
 @dataclass(frozen=True)
@@ -32,21 +49,8 @@ class ParsedReply:
         return None not in self.values.values()
 
 
-def without_reasoning(reply: str) -> str:
-    """Empty if a block is left open: what follows may be cut-off reasoning, or the answer after a quote."""
-    with suppress(ValueError, RecursionError):  # Inside JSON, a tag is only quoted.
-        _DECODER.decode(reply.strip().removeprefix("```json").strip("`").strip())
-        return reply.strip()
-    answer = _REASONING_END.split(_REASONING.sub("", reply))[-1].strip()
-    return "" if _REASONING_START.search(answer) else answer
-
-
 def json_objects(text: str, keys: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """Each JSON object in `text` that has any of `keys`, with its own keys in lower case."""
-    return (fields for fields, _ in _objects_and_ends(text, keys))
-
-
-def _objects_and_ends(text: str, keys: Sequence[str]) -> Iterator[tuple[dict[str, Any], int]]:
+    """Each valid JSON object in `text` that has any of `keys`, with its own keys in lower case."""
     wanted, place = {key.casefold() for key in keys}, 0
     while start := _OBJECT_START.search(text, place):
         place = start.start() + 1
@@ -57,40 +61,134 @@ def _objects_and_ends(text: str, keys: Sequence[str]) -> Iterator[tuple[dict[str
         fields = {key.strip().casefold(): value for key, value in found.items()}
         if wanted & fields.keys():
             place = end
-            yield fields, end
+            yield fields
 
 
-def read_reply(reply: str, criteria: Sequence[Criterion]) -> ParsedReply:
-    """The last JSON object with the criteria's keys, else the last [[marker]], else a bare value."""
+def read_reply(reply: str, criteria: Sequence[Criterion], asked: Sequence[Message] = ()) -> ParsedReply:
+    """The label that the judge gives as its own: in JSON, in a marker, or as a bare value.
+
+    `asked` is what the judge was sent. It shows which candidates may be copied from the item.
+    """
     text = without_reasoning(reply)
-    names = [criterion.name for criterion in criteria]
-    *_, (fields, end) = [({}, 0), *_objects_and_ends(text, names)]
-    # The last word is in JSON that does not parse, so what does parse is a draft or a quotation.
-    if re.search(rf"""["'](?:{"|".join(map(re.escape, names))})["']\s*:""", text[end:], re.IGNORECASE):
-        return ParsedReply(dict.fromkeys(names))
-    if fields:
-        values = {each.name: _value(fields.pop(each.name.casefold(), None), each) for each in criteria}
-        reasons = (fields.get(key) for key in _REASON_KEYS)
-        return ParsedReply(values, next((reason for reason in reasons if isinstance(reason, str)), None))
-    if len(criteria) > 1:  # A marker or a bare value would not say which criterion it is for.
-        return ParsedReply(dict.fromkeys(names))
-    if markers := _MARKER.findall(text):
-        return ParsedReply({names[0]: _value(markers[-1], criteria[0])}, text)
-    bare = text.lstrip("*`\"' ").rstrip("*`\"' .!")
-    return ParsedReply({names[0]: _value(text, criteria[0]) or _value(bare, criteria[0])})
+    names = [criterion.name.casefold() for criterion in criteria]
+    if len(criteria) == 1:
+        bare = text.lstrip("*`\"' ").rstrip("*`\"' .!")
+        if value := _value(text, criteria[0]) or _value(bare, criteria[0]):
+            return ParsedReply({criteria[0].name: value})
+    chosen = _own(text, candidates(text, names), criteria, _item_text(asked), reply)
+    if chosen is None:
+        return ParsedReply({criterion.name: None for criterion in criteria})
+    if chosen.is_marker:
+        return ParsedReply(_values(chosen, criteria), text)
+    reasons = (chosen.fields.get(key) for key in REASON_KEYS if key not in names)
+    inside = next((reason for reason in reasons if isinstance(reason, str)), "")
+    before = "" if text.startswith("{") else _unfenced(text[: chosen.start]).strip()
+    return ParsedReply(_values(chosen, criteria), "\n\n".join(filter(None, [before, inside])) or None)
+
+
+def _own(
+    text: str, found: Sequence[Candidate], criteria: Sequence[Criterion], item: str, reply: str
+) -> Candidate | None:
+    """The last candidate that is not quoted, unless another has as good a claim."""
+    standings = [(each, _standing(text, each, item)) for each in found]
+    unquoted = [
+        (each, standing)
+        for each, standing in standings
+        if standing != "quoted" and not (standing == "mentioned" and _is_other_text(each, criteria))
+    ]
+    if not unquoted:
+        return None
+    last, standing = unquoted[-1]
+    values = _values(last, criteria)
+    rivals = {its for each, its in unquoted if _values(each, criteria) != values}
+    given = any(its != "mentioned" for each, its in unquoted if _values(each, criteria) == values)
+    if _squeezed(text[last.start : last.end]) in item:
+        # An item can forge the end of the judge's thinking, and so hide the label before it.
+        forged = any(_squeezed(tag) in item for tag in {each[0] for each in BOUNDARY.finditer(reply)})
+        return last if given and not rivals and not forged else None
+    if rivals:
+        return last if standing == "final" or (standing == "given" and rivals == {"mentioned"}) else None
+    # JSON in the middle of a sentence is being talked about.
+    return last if given or last.is_marker or _ends_line(text, last) else None
+
+
+def _standing(text: str, candidate: Candidate, item: str) -> _Standing:
+    """How the words around a candidate present it."""
+    before = _unfenced(text[max(0, candidate.start - _NEARBY) : candidate.start])
+    after = text[candidate.end : candidate.end + _NEARBY].partition("\n")[0]
+    line, lead = before.rpartition("\n")[2], before.rstrip(_WRAPPING)
+    if _QUOTING.search(before) or line.lstrip().startswith(">") or _in_quotes(line, after):
+        return "quoted"
+    cue = _CUE_IN_SENTENCE.search(line)
+    if cue and _squeezed(cue[1] + text[candidate.start : candidate.end]) in item:
+        return "mentioned"
+    if _REVISING.search(lead):
+        return "final"
+    starts = not line.strip(_WRAPPING) or lead.endswith((".", "!", "?"))
+    alone = not lead or (starts and _ends_line(text, candidate))
+    if alone or _ANNOUNCING.search(lead) or (starts and text.startswith("[RESULT]", candidate.start)):
+        return "given"
+    return "quoted" if line.endswith(('"', "“", "`")) and candidate.fields and not starts else "mentioned"
+
+
+def _ends_line(text: str, candidate: Candidate) -> bool:
+    """The rest of an object that it is nested in does not count."""
+    rest = text[candidate.end : candidate.end + _NEARBY].partition("\n")[0]
+    return not rest.strip(_WRAPPING + ".,!}]") or rest.startswith((', "', ',"', "}"))
+
+
+def _in_quotes(line: str, after: str) -> bool:
+    """Whether a quotation that holds more than the candidate was opened on its line."""
+    opened = line.rstrip(_WRAPPING)
+    return any(opened.count(mark) % 2 and line.count(mark) % 2 and mark in after for mark in '"`') or (
+        opened.count("“") > opened.count("”")
+    )
+
+
+def _is_other_text(candidate: Candidate, criteria: Sequence[Criterion]) -> bool:
+    """Whether it is a matrix, a wiki link or the like, and not even a label off the scale."""
+    if not candidate.is_marker:
+        return False
+    [written] = candidate.fields.values()
+    return _value(written, criteria[0]) is None and not re.fullmatch(r"\w|[-\d./]+", written.strip())
+
+
+def _unfenced(before: str) -> str:
+    return re.sub(r"```(?:json)?\s*+\Z", "", before, flags=re.IGNORECASE)
+
+
+def _squeezed(text: str) -> str:
+    return "".join(text.casefold().split())
+
+
+def _item_text(asked: Sequence[Message]) -> str:
+    """The blocks that show the item, without the instructions around them, which spell out labels too."""
+    question = message_text(asked[-1]) if asked else ""
+    start = _ITEM_START.search(question)
+    return _squeezed(question[start.start() : question.rfind("</")]) if start else ""
 
 
 def reason_key(criteria: Sequence[Criterion]) -> str:
     """Where a reply should give its reasons: under a key that no criterion has."""
     taken = {criterion.name.casefold() for criterion in criteria}
-    return next((key for key in _REASON_KEYS if key not in taken), "why")
+    return next((key for key in REASON_KEYS if key not in taken), "why")
+
+
+def _values(candidate: Candidate, criteria: Sequence[Criterion]) -> dict[str, str | None]:
+    return {each.name: _value(candidate.fields.get(each.name.casefold()), each) for each in criteria}
 
 
 def _value(given: object, criterion: Criterion) -> str | None:
     if not isinstance(given, str | int | float):
         return None
-    if criterion.scale == "preference" and str(given).strip().upper() == "C":
-        return "tie"
+    written = str(given).strip()
+    if criterion.scale == "preference":
+        if comparison := _COMPARISON.fullmatch(written):
+            given = {">": comparison[1], "<": comparison[3], "=": "tie"}[comparison[2][0]]
+        elif written.upper() == "C":
+            given = "tie"
+    elif criterion.numeric:
+        given = written.removesuffix(f"/{criterion.max:g}")
     try:
         return criterion.read(given)
     except EyetoeyeError:

@@ -87,7 +87,7 @@ class EndpointAsker(Asker):
 
     async def read(self, job: Job, messages: Sequence[Message], reply: Reply) -> Call:
         # A label in a reply that was cut off may be a draft.
-        parsed = read_reply("" if reply.cut_off else reply.text, self.criteria)
+        parsed = read_reply("" if reply.cut_off else reply.text, self.criteria, messages)
         said = without_reasoning(reply.text)
         if self._extractor and said and not parsed.complete and not reply.cut_off:
             second = await self._extract(self._extractor, said)
