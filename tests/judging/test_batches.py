@@ -19,6 +19,7 @@ class BatchStub(Stub):
         super().__init__(picks_good)
         self.files, self.batches, self.fates = {}, {}, []
         self.fails_once = None
+        self.most_tokens, self.refuses_at_once, self.taken = None, False, 0
 
     def answer(self, method, path, content):
         route = f"{method} {path.partition('?')[0].removeprefix('/v1')}"
@@ -37,11 +38,27 @@ class BatchStub(Stub):
             [upload] = [part for part in form.get_payload() if part.get_filename()]
             return {"id": self._file(upload.get_payload(decode=True).decode())}
         if route == "POST /batches":
-            return self._start(json.loads(content)["input_file_id"]) | {"status": "validating"}
+            file_id = json.loads(content)["input_file_id"]
+            if self.most_tokens and len(self.files[file_id]) / 4 > self.most_tokens - self.taken:
+                return self._refuse(file_id)
+            return self._start(file_id) | {"status": "validating"}
         if route == "GET /batches":
             return {"data": list(self.batches.values()), "has_more": False}
         name = route.split("/")[2]
-        return self.batches[name] if route.startswith("GET /batches/") else Raw(self.files[name])
+        if route.startswith("GET /batches/"):
+            return self.batches[name]
+        return (
+            error(404, f"No such File object: {name}") if self.files[name] is None else Raw(self.files[name])
+        )
+
+    def _refuse(self, file_id):
+        if self.refuses_at_once:
+            return error(400, "The number of enqueued tokens has surpassed the configured limit.")
+        self.fates.insert(0, ("failed", 0))
+        made = self._start(file_id)
+        said = f"Enqueued token limit reached for gpt-4o. Limit: {self.most_tokens:,} enqueued tokens."
+        made["errors"] = {"data": [{"code": "token_limit_exceeded", "message": said}]}
+        return made
 
     def _file(self, text):
         self.files[f"file-{len(self.files)}"] = text
@@ -68,7 +85,7 @@ class BatchStub(Stub):
             "size": len(lines),
         }
         if status == "failed":
-            made["errors"] = {"data": [{"message": "Enqueued token limit reached."}]}
+            made["errors"] = {"data": [{"message": "The file is not valid."}]}
         else:
             for field, results in (("output_file_id", good), ("error_file_id", bad)):
                 made[field] = self._file("\n".join(json.dumps(each, ensure_ascii=False) for each in results))
@@ -118,7 +135,7 @@ def test_an_expired_batch_keeps_its_results_and_the_rest_is_sent_again(study, st
 
 
 @pytest.mark.parametrize(
-    ("fate", "message"), [("failed", "Enqueued token limit"), ("expired", "without a single")]
+    ("fate", "message"), [("failed", "file is not valid"), ("expired", "without a single")]
 )
 def test_a_batch_that_gives_nothing_stops_the_run_and_fails_no_item(study, stub, fate, message):
     stub.fates = [(fate, 0)]
@@ -165,3 +182,42 @@ def test_a_budget_limits_what_is_sent(study, stub):
     with pytest.raises(EyetoeyeError, match="budget is spent"):
         study.run_judges(batch=True)
     assert stub.sizes == [2]
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_a_run_beyond_the_limit_on_enqueued_tokens_goes_in_rounds(study, stub, at_once):
+    stub.most_tokens, stub.refuses_at_once = 2000, at_once
+    [status] = study.run_judges(batch=True)
+    assert (status.done, status.failures, len(stub.requests)) == (10, {}, 10)
+    served = [made["size"] for made in stub.batches.values() if made["status"] == "completed"]
+    assert 1 < len(served) <= 5
+    assert len(stub.batches) - len(served) == (0 if at_once else 1)
+
+
+def test_a_queue_that_others_have_filled_stops_the_run_until_it_has_room(study, stub):
+    stub.most_tokens = stub.taken = 90_000
+    with pytest.raises(EyetoeyeError, match=r"no room for even one request.*Limit: 90,000"):
+        study.run_judges(batch=True)
+    assert (stub.sizes[0], stub.sizes[-1], study.judges()[0].done) == (10, 1, 0)
+    stub.taken = 0
+    assert study.run_judges(batch=True)[0].done == 10
+
+
+def test_results_that_have_expired_are_reported_once_and_then_asked_for_again(study, stub):
+    stub.fails_once = "POST /batches"
+    with pytest.raises(EyetoeyeError, match="Lost on the way"):
+        study.run_judges(batch=True)
+    stub.files[stub.batches["batch-0"]["output_file_id"]] = None
+    with pytest.raises(EyetoeyeError, match="no longer has all the results of the batch batch-0"):
+        study.run_judges(batch=True)
+    assert stub.sizes == [10]
+    assert study.run_judges(batch=True)[0].done == 10
+
+
+def test_a_limit_of_tokens_that_a_batch_refuses_is_renamed(study, stub):
+    refusal = error(400, "'max_tokens' is not supported. Use 'max_completion_tokens' instead.")
+    stub.script = lambda request: refusal if "max_tokens" in request else picks_good(request)
+    study.add_judge("capped", model="m", base_url=stub.url, parameters={"max_tokens": 50}, paused=True)
+    [status] = study.run_judges("capped", batch=True)
+    assert (status.done, status.failures) == (10, {})
+    assert [request.get("max_completion_tokens") for request in stub.requests] == [None] * 10 + [50] * 10

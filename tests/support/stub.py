@@ -80,7 +80,10 @@ def _bag_of_words(text):
 
 
 class Stub:
-    def __init__(self, script=lambda request: "[[A]]", *, delay=0, embed=_bag_of_words, record=True):
+    def __init__(
+        self, script=lambda request: "[[A]]", *, delay=0, embed=_bag_of_words, record=True, tls=None
+    ):
+        self.tls = tls
         self.script, self.delay, self.embed, self.record = script, delay, embed, record
         self.requests, self.times, self.keys, self.embedded = [], [], [], []
         self.models = ["stub-large", "stub-small"]
@@ -117,7 +120,9 @@ class Stub:
     def __enter__(self):
         self._server = _Server(("127.0.0.1", 0), _Handler)
         self._server.stub = self
-        self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
+        if self.tls:
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
+        self.url = f"{'https' if self.tls else 'http'}://127.0.0.1:{self._server.server_port}/v1"
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
         return self
 

@@ -72,8 +72,12 @@ def test_uploaded_questions_are_answered_at_the_price_given(workspace, form, tmp
         form.set("Provider", "Other")
         form.set("Base URL", stub.url)
         form.set("Model", "poor")
+        form.set("Parameters, as JSON", "seed=7")
+        assert "Write the parameters as a JSON object" in form.text
+        form.set("Parameters, as JSON", '{"seed": 7}')
         form.press("Generate")
         form.wait_for("n = 4")
+    assert [request["seed"] for request in stub.requests] == [7] * 4
     assert re.search(r"25% \([^)]*\)[^%\n]*n = 4", form.text)
     assert generating.experiment(workspace.study("*capitals*")).run.endpoint.price == (2, 4)
 

@@ -38,7 +38,7 @@ async def in_batches(run: JudgeRun, *, submit: bool) -> None:
         await batcher.collect()
         while submit and not run.over and (due := await asyncio.to_thread(jobs.due, store, judge, _ROUND)):
             await batcher.submit(due)
-            if not await batcher.collect() and not run.over:
+            if not await batcher.collect() and not batcher.allowance.refusal and not run.over:
                 raise StoppedError("batch", "The batches ended without a single result. Run again to resend.")
 
 
@@ -49,6 +49,7 @@ class _Batcher:
         self._provider = provider.Batches(asker.client)
         self._stop: StoppedError | None = None
         self._hold = BatchHold(asker.client.budget)
+        self.allowance = provider.Allowance()
 
     async def _prompts(self, due: Sequence[Job]) -> AsyncIterator[tuple[Job, list[Message]]]:
         for start in range(0, len(due), _CHUNK):
@@ -63,10 +64,13 @@ class _Batcher:
                 )
 
     async def submit(self, due: Sequence[Job]) -> None:
+        self.allowance.next_round()
         self._run.report("Sending batches", None)
         with tempfile.TemporaryFile() as file:
             count = 0
             async for line in self._affordable_lines(due):
+                if not self.allowance.admit(line):
+                    break
                 if count == provider.MOST_REQUESTS or (
                     count and file.tell() + len(line) > provider.MOST_BYTES
                 ):
@@ -98,8 +102,11 @@ class _Batcher:
         try:
             batch_id = await self._provider.start(file_id)
         except StoppedError as stop:
-            if stop.cause in ("rejected", "model", "key", "quota"):  # Then it is certain that none began.
+            full = self.allowance.note(str(stop))
+            if full or stop.cause in ("rejected", "model", "key", "quota"):  # Then none can have begun.
                 await asyncio.to_thread(batches.close_batch, self._store, self._judge.id, file_id)
+            if full:
+                return
             raise
         await asyncio.to_thread(batches.note_batch, self._store, self._judge, file_id, batch_id)
 
@@ -142,19 +149,22 @@ class _Batcher:
             errors = (batch.errors.data if batch.errors else None) or []
             said = "; ".join(error.message or "" for error in errors[:3])
             detail = storable(self._client.endpoint.without_key(said))
-            self._stop = StoppedError(
-                "batch", f"The batch {batch.id} ended as {batch.status}. {detail}".strip()
-            )
+            if not self.allowance.note(detail):
+                message = f"The batch {batch.id} ended as {batch.status}. {detail}"
+                self._stop = StoppedError("batch", message.strip())
         stored = await asyncio.to_thread(batches.collected, self._store, self._judge.id, batch.id)
         dropped, saved = len(self._client.dropped), 0
         waiting: dict[Job, dict[str, Any]] = {}
-        async for result in self._provider.results(batch):
-            if f"{batch.id}/{result['custom_id']}" not in stored and result.get("response"):
-                key, side, repeat = result["custom_id"].split("-")
-                waiting[Job(int(key), cast(Side | None, side or None), int(repeat))] = result
-            if len(waiting) == _CHUNK:
-                saved += await self._save(batch.id, waiting)
-                waiting = {}
+        try:
+            async for result in self._provider.results(batch):
+                if f"{batch.id}/{result['custom_id']}" not in stored and result.get("response"):
+                    key, side, repeat = result["custom_id"].split("-")
+                    waiting[Job(int(key), cast(Side | None, side or None), int(repeat))] = result
+                if len(waiting) == _CHUNK:
+                    saved += await self._save(batch.id, waiting)
+                    waiting = {}
+        except provider.ExpiredError as expired:
+            self._stop = expired
         saved += await self._save(batch.id, waiting)
         return bool(saved or stored or len(self._client.dropped) > dropped)
 

@@ -1,5 +1,6 @@
 """Making sense of what endpoints send back, which varies more than the protocol suggests."""
 
+import html
 import json
 import re
 import time
@@ -10,12 +11,12 @@ from email.utils import parsedate_to_datetime
 from typing import Any
 
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError
+from eyetoeye.llm.truncation import was_shortened
 from eyetoeye.llm.usage import usage_of
 from eyetoeye.model.endpoint import Endpoint
-from eyetoeye.model.item import Message, message_text, storable
+from eyetoeye.model.item import Message, storable
 
 _LONGEST_DETAIL = 400
-_SMALLEST_CONTEXT = 1024
 # The first that matches an error's type, code and message decides, before its status does.
 _SIGNS = {
     "quota": r"insufficient_quota|credit_balance|credit balance|spend_limit_exceeded|billing_hard_limit",
@@ -75,10 +76,8 @@ class FaultError(Exception):
                 f"{endpoint.model} calls tools only without reasoning. Set the parameter reasoning_effort "
                 f"to none (--param reasoning_effort=none). It said: {self.detail}",
             )
-        variable = f"${endpoint.key_env}" if endpoint.key_env else "a variable that you name"
         advice = {
-            "key": f"{endpoint.host} did not accept the key. "
-            f"Set {variable} to a valid one where eyetoeye runs.",
+            "key": _key_advice(endpoint),
             "quota": f"The account at {endpoint.host} is out of credit. Add some, or raise its spend limit.",
             "model": f"{endpoint.host} has no model {endpoint.model!r} at this address. "
             "Check the model's name, and the base URL, which usually ends in /v1.",
@@ -86,20 +85,62 @@ class FaultError(Exception):
         return StoppedError(self.cause, f"{advice} It said: {self.detail}") if advice else None
 
 
+def _key_advice(endpoint: Endpoint) -> str:
+    host, variable = endpoint.host, endpoint.key_env
+    if not variable:
+        return f"{host} wants a key, and none was sent. Name the variable that holds it (--key-env)."
+    if not endpoint.key():
+        return f"{host} wants a key, and none was sent. Set ${variable} to it where eyetoeye runs."
+    return f"{host} did not accept the key. Set ${variable} to a valid one where eyetoeye runs."
+
+
 def fault(status: int, body: object, headers: Mapping[str, str], endpoint: Endpoint) -> FaultError:
-    error = body[0] if isinstance(body, list) and body else body
-    error = error.get("error", error) if isinstance(error, dict) else error
-    fields: dict[str, Any] = error if isinstance(error, dict) else {"message": error}
+    fields = _error_in(body)
     if status < 300 and isinstance(fields.get("code"), int):
         status = fields["code"]
-    message = endpoint.without_key(str(fields.get("message") or error or "no details"))
-    # OpenAI echoes the two ends of a wrong key.
-    message = re.sub(r"[\w-]+\*{4,}\w*", "[key]", message[: 4 * _LONGEST_DETAIL])
-    clues = f"{fields.get('type')} {fields.get('code')} {message}".lower()
+    message = _words(fields)
+    clues = f"{fields.get('type')} {fields.get('code')} {message}"
+    # OpenRouter's own message is only "Provider returned error".
+    metadata = fields.get("metadata")
+    if isinstance(metadata, dict) and (raw := metadata.get("raw")):
+        inner = _error_in(body_of(raw) if isinstance(raw, str) else raw)
+        message = f"{message.rstrip('.')}. {metadata.get('provider_name') or 'It'} said: {_words(inner)}"
+        fields = fields | {"param": inner.get("param")}
+        # The provider's key and credit are OpenRouter's concern, so its words only explain a bad request.
+        clues += f" {inner.get('code')} {message}" * (status == 400)
+    clues = clues[: 4 * _LONGEST_DETAIL].lower()
     cause = next((cause for cause, signs in _SIGNS.items() if re.search(signs, clues)), None)
     cause = cause or _STATUSES.get(status) or ("rejected" if status in (400, 415, 422) else "server error")
-    detail = " ".join(message.split())[:_LONGEST_DETAIL]
-    return FaultError(cause, f"{detail} (status {status})", _retry_after(headers), str(fields.get("param")))
+    detail = f"{_shown(message, endpoint).removesuffix('.') or 'nothing'} (status {status})."
+    return FaultError(cause, detail, _retry_after(headers), str(fields.get("param")))
+
+
+def _error_in(body: object) -> dict[str, Any]:
+    error = body[0] if isinstance(body, list) and body else body
+    error = error.get("error", error) if isinstance(error, dict) else error
+    return error if isinstance(error, dict) else {"message": error}
+
+
+def _words(error: object) -> str:
+    """What an error says, without the JSON or HTML around it."""
+    if isinstance(error, list):
+        return "; ".join(map(_words, error))
+    if isinstance(error, dict):
+        said = [_words(error[name]) for name in ("message", "detail", "msg") if error.get(name)]
+        place = error.get("loc")  # FastAPI names the field apart from what is wrong with it.
+        if said:
+            return f"{place[-1]}: {said[0]}" if isinstance(place, list) and place else said[0]
+        return ", ".join(f"{name}: {_words(value)}" for name, value in error.items() if value)
+    text = str(error or "")
+    title = re.search(r"<title>([^<]+)</title>", text, re.IGNORECASE)
+    return html.unescape(title[1]) if title else text
+
+
+def _shown(text: str, endpoint: Endpoint) -> str:
+    """An endpoint's words on one short line, without the key."""
+    # OpenAI echoes the two ends of a wrong key.
+    text = re.sub(r"[\w-]+\*{4,}\w*", "[key]", endpoint.without_key(text)[: 4 * _LONGEST_DETAIL])
+    return storable(" ".join(text.split())[:_LONGEST_DETAIL])
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
@@ -126,14 +167,15 @@ def reply_of(body: Any, sent: Sequence[Message], endpoint: Endpoint, *, batch: b
         message, finish = choice["message"], choice.get("finish_reason")
         (text, thinking), usage = _text_and_thinking(message), usage_of(body, endpoint, batch=batch)
     except (LookupError, TypeError, AttributeError):
-        detail = " ".join(endpoint.without_key(str(body)).split())[:_LONGEST_DETAIL]
-        raise FaultError("bad reply", f"not a chat completion: {detail}") from None
+        raise FaultError(
+            "bad reply", f"not a chat completion: {_shown(_words(body) or str(body), endpoint)}"
+        ) from None
     if choice.get("error"):
         raise fault(200, choice, {}, endpoint)
     if message.get("refusal") or finish == "content_filter":
         said = storable(endpoint.without_key(str(message.get("refusal") or "a content filter stopped it")))
         raise CallFailedError("refused", said, usage)
-    if _was_shortened(sent, usage.input_tokens):
+    if was_shortened(sent, body, usage.input_tokens):
         detail = (
             f"the server read only {usage.input_tokens:,} tokens of the prompt. Raise its context length."
         )
@@ -159,10 +201,3 @@ def _joined(content: Any) -> str:
         return "" if content is None else str(content)
     parts = [part if isinstance(part, dict) else {"text": part} for part in content]
     return "".join(str(part.get("text") or "") for part in parts if part.get("type") not in _THINKING_PARTS)
-
-
-def _was_shortened(sent: Sequence[Message], tokens: int | None) -> bool:
-    """Ollama cuts a long prompt silently. A word takes at least a token, so a lower count gives it away."""
-    if not tokens or tokens < _SMALLEST_CONTEXT:
-        return False
-    return tokens < 0.9 * sum(len(re.findall(r"\w+", message_text(message))) for message in sent)

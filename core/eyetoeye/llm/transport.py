@@ -19,12 +19,10 @@ from eyetoeye.llm.responses import FaultError, body_of, fault
 from eyetoeye.model.endpoint import DEFAULT_KEY, OPENAI_URL, Endpoint
 
 _THIS_MACHINE = ("localhost", "*.localhost", "127.0.0.0/8", "0.0.0.0", "::1")
-# Reading them takes a tenth of a second, and a run opens several clients.
-_certificates = cache(httpx2.create_ssl_context)
 
 
 def open_sdk(endpoint: Endpoint) -> openai.AsyncOpenAI:
-    """Raises `StoppedError` if the key is missing or the proxy cannot be used."""
+    """Raises `StoppedError` if the key is missing, or the proxy or certificates cannot be used."""
     return openai.AsyncOpenAI(
         api_key=_key(endpoint),
         base_url=endpoint.url,
@@ -33,9 +31,18 @@ def open_sdk(endpoint: Endpoint) -> openai.AsyncOpenAI:
         timeout=httpx2.Timeout(endpoint.deadline + 1, connect=10),
         # The default transport takes more time for each call, the more calls there are at once.
         http_client=openai.DefaultAioHttpClient(
-            verify=_certificates(), proxy=_proxy(endpoint), trust_env=False
+            verify=_certificates(os.environ.get("SSL_CERT_FILE")), proxy=proxy_for(endpoint), trust_env=False
         ),
     )
+
+
+@cache  # Reading them takes a tenth of a second, and a run opens several clients.
+def _certificates(file: str | None) -> ssl.SSLContext:
+    try:
+        return httpx2.create_ssl_context()
+    except OSError:
+        advice = f"Cannot read the certificates in {file}. Set $SSL_CERT_FILE to a PEM file, or unset it."
+        raise StoppedError("certificate", advice) from None
 
 
 def _key(endpoint: Endpoint) -> str:
@@ -47,8 +54,8 @@ def _key(endpoint: Endpoint) -> str:
     return key or "no-key"  # The SDK refuses an empty key, which local servers do not need.
 
 
-def _proxy(endpoint: Endpoint) -> httpx2.Proxy | None:
-    """Not left to the SDK, which sends loopback to the proxy too, and fails on a SOCKS proxy it won't use."""
+def proxy_for(endpoint: Endpoint) -> httpx2.Proxy | None:
+    """The environment's proxy for `endpoint`, or None to go direct. The SDK would send loopback there too."""
     address, proxies = urlsplit(endpoint.url), getproxies()
     scheme = address.scheme if proxies.get(address.scheme) else "all"
     url = proxies.get(scheme)

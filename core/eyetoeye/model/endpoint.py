@@ -35,7 +35,7 @@ class Endpoint(Record):
     key_env: str | None = DEFAULT_KEY
     """None sends no key."""
     parameters: dict[str, JsonValue] = Field(default_factory=dict)
-    """Sent with each chat call, such as `temperature`. One that the endpoint rejects is dropped."""
+    """Sent with each chat call, such as `temperature`. One that is refused is dropped or renamed."""
     concurrency: int = Field(default=8, ge=1, le=512)
     deadline: float = Field(default=180.0, gt=0)
     """Seconds for one attempt, from the first byte sent to the last received."""
