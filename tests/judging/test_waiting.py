@@ -79,6 +79,16 @@ def test_another_change_of_limits_throws_no_paid_call_away(workspace):
     assert len(stub.requests) == 1
 
 
+def test_a_retry_during_a_healthy_run_throws_no_paid_call_away(workspace):
+    study = scored_study(workspace, 2)
+    with Stub(lambda request: "[[3]]", delay=2) as stub, background_judging(workspace):
+        study.add_judge("j", model="m", base_url=stub.url, concurrency=1)
+        wait_until(lambda: len(stub.requests) == 2)
+        study.resume_judge("j", retry=True)
+        wait_until(lambda: study.judges()[0].state == "done")
+    assert len(stub.requests) == 2
+
+
 def test_a_judge_without_a_readable_reply_is_not_called_done(workspace, capsys):
     study = scored_study(workspace, 2)
     with Stub(lambda request: "Who knows?") as stub:

@@ -69,10 +69,12 @@ class JudgeRun:
             if version == self._version:
                 return True
             before, self._latest = self._latest, judges.get_judge(self.store, self.judge.id)
-        # Resuming a judge that is running changes nothing but its version.
-        afresh = self._latest.state == "paused" or (version is not None and self._latest == before)
-        # Other changes leave paid calls to finish, within the new deadline.
-        self._patience = 0 if afresh else min(self._patience, self._latest.limits.deadline)
+        # Calls in flight are paid for, so only a pause cancels those that are doing well.
+        if self._latest.state == "paused":
+            self._patience = 0
+        elif self._latest == before:  # Resumed or retried while it was running.
+            self._patience = min(self._patience, self.waits.overdue)
+        self._patience = min(self._patience, self._latest.limits.deadline)
         self._version = version or self._version
         return False
 

@@ -89,6 +89,11 @@ class Waits:
         next_try = max(time.monotonic() + seconds, self._setback.next_try if self._setback else 0)
         self._setback = _Setback(host, cause, detail, next_try)
 
+    @property
+    def overdue(self) -> float:
+        """Seconds after which a call looks stuck. A model that has shown itself slow is given longer."""
+        return max(_SILENT_SECONDS, 2 * self._slowest)
+
     def cancel(self, older_than: float) -> None:
         """End the calls that have waited for so many seconds. They leave no trace, so they stay due."""
         for wait in self._open:
@@ -99,8 +104,7 @@ class Waits:
         """The cause, the wait and what a user can do. None while replies come as usual."""
         now = time.monotonic()
         oldest = min((wait for wait in self._open if wait.in_flight), key=lambda w: w.since, default=None)
-        # A slow model is not a stuck one, once it has shown how long it takes.
-        if oldest and now - oldest.since > max(_SILENT_SECONDS, 2 * self._slowest):
+        if oldest and now - oldest.since > self.overdue:
             endpoint = oldest.endpoint
             return (
                 f"A call to {endpoint.host} has had no reply for {now - oldest.since:.0f} s, and is given up "

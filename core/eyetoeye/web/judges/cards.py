@@ -10,7 +10,7 @@ from eyetoeye.judging.kinds import kind_of
 from eyetoeye.model.judge import Judge, JudgeStatus
 from eyetoeye.web.judges import form
 from eyetoeye.web.live import newest
-from eyetoeye.web.ui import errors_shown, link, plain, show_problem
+from eyetoeye.web.ui import errors_shown, link, plain, rerun_saying, show_problem
 
 _BADGES = {
     "running": "blue",
@@ -94,6 +94,7 @@ def _act(study: Study, judge: Judge, action: str) -> None:
         study.remove_judge(judge.name)
     elif action in ("Edit", "Duplicate"):
         form.fill(study, judge, replacing=action == "Edit")
+        rerun_saying(f"The form below is filled in from {plain(judge.name)}.")
     elif action == "Add it with the new rubric":
         views.renew(study, judge)
     else:
