@@ -97,6 +97,23 @@ def test_uploaded_documents_need_questions_or_a_model_to_write_them(workspace, f
     assert "3 documents and 6 questions for a model to write" in form.text
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "said"),
+    [
+        ("empty.txt", " \n", "no text in empty.txt"),
+        ("more.csv", "id,text\nowls.md,Again.", "Both owls.md and more.csv"),
+        ("more.csv", "id,words\nbees,Honey.", "text in more.csv"),
+    ],
+)
+def test_an_error_in_uploaded_documents_names_its_file(workspace, form, tmp_path, name, text, said):
+    workspace.create_experiment("earlier", "answers", questions=CAPITALS)
+    form.open("experiments", study="earlier")
+    form.set("Name of the study", "notes")
+    form.upload("Documents", written(tmp_path, "owls.md", "Owls hunt."), written(tmp_path, name, text))
+    form.press("Create the experiment")
+    assert said in form.text.replace("\\", "")
+
+
 def test_a_run_with_a_key_that_is_not_offered_cannot_be_resumed(workspace, form):
     study = workspace.create_experiment("foreign", "answers", questions=CAPITALS)
     with Stub(lambda request: error(401)) as stub, pytest.raises(eyetoeye.EyetoeyeError):

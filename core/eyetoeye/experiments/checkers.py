@@ -1,6 +1,5 @@
 """The built-in checkers, and finding a checker from what a user or a database calls it."""
 
-import math
 import re
 import runpy
 from collections.abc import Callable
@@ -12,6 +11,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.experiments.numbers import only_number
 from eyetoeye.judging.reading import json_objects, without_reasoning
 from eyetoeye.model.checking import Check, Checker, Question
 from eyetoeye.model.experiment import BUILT_IN_CHECKERS
@@ -23,8 +23,6 @@ OwnChecker = Checker[Any] | CheckFunction
 _SHIPPED = {"sudoku": f"{DATA / 'examples' / 'sudoku' / 'sudoku.py'}:Sudoku"}
 
 _ANSWER_LINE = re.compile(r"\banswer[*_]*\s*:(?:\*\*(?=\s))?\s*(\S.*)", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?(?:\d{1,3}(?:,\d{3})+|\d+|(?=\.\d))(?:\.\d+)?(?:[eE][-+]?\d{1,3}\b)?")
-_MAGNITUDES = {"hundred": 100, "thousand": 10**3, "million": 10**6, "billion": 10**9, "trillion": 10**12}
 
 
 class TextAnswer(BaseModel):
@@ -104,15 +102,6 @@ def normalised(text: str) -> str:
     wrapping = " \"'`*_“”"
     plain = " ".join(text.casefold().split())
     return plain.strip(wrapping).removesuffix(".").strip(wrapping) or plain
-
-
-def only_number(text: str) -> Decimal | None:
-    """The number in `text`, unless it holds none or several: "3 or 4" is no answer."""
-    numbers = _NUMBER.findall(re.sub("[−–]", "-", re.sub("[$€£]", "", text)))
-    if len(numbers) != 1:
-        return None
-    factors = (_MAGNITUDES[word] for word in re.findall("[a-z]+", text.casefold()) if word in _MAGNITUDES)
-    return Decimal(numbers[0].replace(",", "")) * math.prod(factors)
 
 
 def named_checker(name: str, tolerance: float) -> Checker[Any]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import IO, Any, TypeVar
 
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.experiments.checkers import only_number
+from eyetoeye.experiments.numbers import only_number
 from eyetoeye.experiments.prompts import call_message
 from eyetoeye.experiments.tool_matching import calls_in, free_text_arguments
 from eyetoeye.files import cells
@@ -227,16 +227,26 @@ def _text_document(name: str, stream: IO[bytes]) -> Row:
         text = as_text(stream, None).read()
     except (EyetoeyeError, UnicodeError):
         raise EyetoeyeError(f"Cannot read {name} as text. Save it as UTF-8.") from None
-    return {"id": name, "text": text.removeprefix("\ufeff").replace("\r\n", "\n")}
+    return {"id": name, "text": cells.text(text.removeprefix("\ufeff").replace("\r\n", "\n"), name)}
 
 
 def uploaded_documents(files: Sequence[IO[bytes]]) -> list[Row]:
     """Text files and tables together, as one table of documents."""
-    rows = []
+    rows: list[Row] = []
+    sources: dict[str, str] = {}
     for file in files:
         file.seek(0)
         if file.name.lower().endswith(_TEXT_ENDINGS):
-            rows.append(_text_document(file.name, io.BytesIO(file.read())))
+            found = [_text_document(file.name, io.BytesIO(file.read()))]
         else:
-            rows += [document.model_dump() for document in _read_documents(file)]
+            found = [document.model_dump() for document in _read_documents(file)]
+        for row in found:
+            if not row["text"].strip():
+                raise EyetoeyeError(f"There is no text in {file.name}.")
+            if row["id"] in sources:
+                raise EyetoeyeError(
+                    f"Both {sources[row['id']]} and {file.name} hold a document named {row['id']!r}."
+                )
+            sources[row["id"]] = file.name
+        rows += found
     return rows
