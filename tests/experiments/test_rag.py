@@ -44,6 +44,17 @@ def test_the_example_retrieves_the_right_documents_and_shows_raters_what_the_mod
     ]
 
 
+def test_a_question_keeps_its_own_context(workspace):
+    questions = [QUESTIONS[0] | {"context": "These owls hunt at dusk."}, QUESTIONS[2]]
+    study = workspace.create_experiment("own", "rag", documents=DOCUMENTS, questions=questions, top_k=1)
+    with Stub(lambda request: block(request, "context")) as stub:
+        study.generate("echo", base_url=stub.url)
+    found = items(study)
+    assert found["q1/echo"]["response"] == "These owls hunt at dusk."
+    assert {item["context"] for name, item in found.items() if "q1" in name} == {"These owls hunt at dusk."}
+    assert cited(found["q3/echo"]["context"]) == ["ants"]
+
+
 def test_a_folder_is_read_as_people_save_it_and_long_documents_are_split(workspace, tmp_path):
     folder = tmp_path / "documents"
     (folder / "birds").mkdir(parents=True)

@@ -35,6 +35,9 @@ class Retriever:
         self._building = asyncio.Lock()
 
     async def with_context(self, question: Question, k: int) -> Question:
+        """The question with its `k` nearest passages, unless it has a context of its own."""
+        if question.context:
+            return question
         places = await (await self._built()).nearest(prompts.question_text(question), k)
         return question.model_copy(update={"context": "\n\n".join(self._passages[n] for n in places)})
 

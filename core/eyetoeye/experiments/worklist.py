@@ -108,7 +108,7 @@ class Worklist:
 
     async def _pose(self, attempt: Attempt, question: Question) -> Question:
         """The question with its passages, if any. They are retrieved once, so every model sees the same."""
-        if self._setup.kind != "rag":
+        if self._setup.kind != "rag" or (question.context and question.id not in self._retrieved):
             return question
         found = self._retrieved.get(question.id) or await self._retriever.with_context(
             question, self._setup.top_k

@@ -16,7 +16,8 @@ KINDS: dict[Kind, str] = {
     "answers": "Responses to prompts",
 }
 _COLUMNS = {
-    "rag": "Columns: `prompt`, `reference` (the right answer), and `wrong_answer` to plant an error.",
+    "rag": "Columns: `prompt`, `reference` (the right answer), `wrong_answer` to plant an error, "
+    "and `context` to use in place of retrieved passages.",
     "tools": 'Columns: `prompt`, and `reference`, a list of calls like `[{"name": "f", "arguments": {}}]`.',
     "answers": "Columns: `prompt`, and `reference` (the right answer) if a checker needs it.",
 }
