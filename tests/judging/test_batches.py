@@ -181,7 +181,7 @@ def test_a_budget_limits_what_is_sent(study, stub):
     }
     with pytest.raises(EyetoeyeError, match="budget is spent"):
         study.run_judges(batch=True)
-    assert stub.sizes == [2]
+    assert stub.sizes == [1, 1]
 
 
 @pytest.mark.parametrize("at_once", [False, True])

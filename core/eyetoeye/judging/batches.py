@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator, Sequence
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, Any, cast
 
-from eyetoeye.judging.estimates import reply_tokens
+from eyetoeye.judging.estimates import reply_allowance, reply_tokens
 from eyetoeye.judging.kinds.endpoint import EndpointAsker
 from eyetoeye.judging.runner import JudgeRun
 from eyetoeye.llm import batch as provider
@@ -37,7 +37,10 @@ async def in_batches(run: JudgeRun, *, submit: bool) -> None:
         batcher = _Batcher(run, cast(EndpointAsker, asker))
         await batcher.collect()
         while submit and not run.over and (due := await asyncio.to_thread(jobs.due, store, judge, _ROUND)):
-            await batcher.submit(due)
+            try:
+                await batcher.submit(due)
+            finally:
+                await batcher.settle()
             if not await batcher.collect() and not batcher.allowance.refusal and not run.over:
                 raise StoppedError("batch", "The batches ended without a single result. Run again to resend.")
 
@@ -83,9 +86,14 @@ class _Batcher:
 
     async def _affordable_lines(self, due: Sequence[Job]) -> AsyncIterator[bytes]:
         written = await asyncio.to_thread(reply_tokens, self._store, self._judge)
+        allowed = await asyncio.to_thread(reply_allowance, self._store, self._judge)
         async for job, messages in self._prompts(due):
-            expected = cost(self._client.endpoint, rough_tokens(messages), written, batch=True)
-            if not await self._hold.add(expected or 0.0):
+            read = rough_tokens(messages)
+            most, least = (
+                cost(self._client.endpoint, read, tokens, batch=True) or 0.0
+                for tokens in (allowed, min(written, allowed))
+            )
+            if not await self._hold.add(most, least):
                 return
             custom_id = f"{job.key}-{job.shown_first or ''}-{job.repeat}"
             yield provider.request_line(custom_id, self._client.chat_body(messages, self._asker.schema))
@@ -125,14 +133,18 @@ class _Batcher:
                 self._run.report("Waiting for the provider's batches", share)
                 await asyncio.sleep(wait)
                 wait = min(LONGEST_POLL_SECONDS, wait * 1.5)
-        await self._client.spender.settle()
-        if not await asyncio.to_thread(batches.open_batches, self._store, self._judge.id):
-            await self._hold.release()
+        await self.settle()
         self._run.report(None, None)
         await asyncio.to_thread(self._run.remember_dropped)
         if self._stop:
             raise self._stop
         return further
+
+    async def settle(self) -> None:
+        """Enter what the results cost, and free the rest of the money once no batch is under way."""
+        await self._client.spender.settle()
+        if not await asyncio.to_thread(batches.open_batches, self._store, self._judge.id):
+            await self._hold.release()
 
     async def _under_way(self) -> dict[str, str]:
         noted = await asyncio.to_thread(batches.open_batches, self._store, self._judge.id)

@@ -2,6 +2,7 @@
 
 from eyetoeye.judging.asking import Prompter
 from eyetoeye.judging.kinds import kind_of, prompted_kind
+from eyetoeye.llm.budget import longest_reply
 from eyetoeye.llm.prices import rough_tokens
 from eyetoeye.llm.running import run_sync
 from eyetoeye.model.item import Item, Message
@@ -18,6 +19,11 @@ def reply_tokens(store: Store, judge: Judge) -> int:
     if not kind_of(judge.settings.model).uses_endpoint:
         return 0
     return round(judge_totals.usual_output(store, judge.id) or _USUAL_REPLY_TOKENS)
+
+
+def reply_allowance(store: Store, judge: Judge) -> int:
+    """The tokens to reserve for each reply of a batch: the mean so far, or else the most to expect."""
+    return round(judge_totals.usual_output(store, judge.id) or longest_reply(judge.endpoint()))
 
 
 def requests(store: Store, judge: Judge, due: list[Job]) -> list[tuple[Item, list[Message]]]:

@@ -15,7 +15,7 @@ from eyetoeye.model.endpoint import Endpoint
 from eyetoeye.model.spending import ROUNDING, Balance, Claim
 
 REPLY_LIMITS = ("max_tokens", "max_completion_tokens")
-LONG_REPLY_TOKENS = 16_000
+_LONG_REPLY_TOKENS = 16_000
 _SHORT_REPLY_TOKENS = 100
 _SETTLE_SECONDS = 1.0
 _BATCHES = "batches"
@@ -37,6 +37,12 @@ class Budget:
             balance = Balance(limit=self.limit, spent=spent, reserved=reserved)
             self._standing[claim.spender] = claim.spent, balance.grant(claim)
             return balance
+
+
+def longest_reply(endpoint: Endpoint) -> int:
+    """The tokens to allow for before any reply has been seen."""
+    limits = [tokens for name in REPLY_LIMITS if isinstance(tokens := endpoint.parameters.get(name), int)]
+    return min(limits, default=_LONG_REPLY_TOKENS)
 
 
 def exhausted(balance: Balance, own: float = 0.0) -> StoppedError:
@@ -105,8 +111,7 @@ class Spender:
         if self._holds:
             return None
         # No reply's length is known yet, so this call goes alone, and may not write more than is paid for.
-        limits = [n for name in REPLY_LIMITS if isinstance(n := self._endpoint.parameters.get(name), int)]
-        longest = min(limits, default=LONG_REPLY_TOKENS)
+        longest = longest_reply(self._endpoint)
         most = max(dearest, prompt + longest * rate)
         least = max(dearest, prompt + min(longest, _SHORT_REPLY_TOKENS) * rate)
         if not await self._covers(least, most - least):
@@ -180,15 +185,20 @@ class BatchHold:
         self._budget = budget
         self._held = self._granted = 0.0
 
-    async def add(self, dollars: float) -> bool:
-        """Reserve for one more request, if there is room. Raises `StoppedError` if not even for the first."""
+    async def add(self, dollars: float, least: float) -> bool:
+        """Reserve for one more request, if there is room.
+
+        A lone request may go with `least`. Raises `StoppedError` if there is no room even for that.
+        """
         if self._held + dollars > self._granted + ROUNDING:
-            claim = Claim(spender=_BATCHES, in_flight=self._held, needed=dollars, wanted=100 * dollars)
+            claim = Claim(spender=_BATCHES, in_flight=self._held, needed=least, wanted=100 * dollars)
             balance = await asyncio.to_thread(self._budget.settle, claim, at_work=False)
             self._granted = math.inf if balance.limit is None else balance.grant(claim)
-            if self._held + dollars > self._granted + ROUNDING:
-                if not self._held:
+            if not self._held:
+                if least > self._granted + ROUNDING:
                     raise exhausted(balance)
+                dollars = min(dollars, self._granted)
+            elif self._held + dollars > self._granted + ROUNDING:
                 return False
         self._held += dollars
         return True

@@ -1,5 +1,6 @@
 """Starting, watching, stopping and resuming a run, which goes on in the server without the tab."""
 
+import json
 from typing import Any
 
 import streamlit as st
@@ -13,7 +14,14 @@ from eyetoeye.model.figure import counted
 from eyetoeye.model.judge import Limits
 from eyetoeye.model.strategy import STRATEGIES
 from eyetoeye.web.endpoint_form import allowed_keys, call_fields, endpoint_form, parameters_field
-from eyetoeye.web.ui import command, errors_shown, plain
+from eyetoeye.web.ui import command, errors_shown, optional_number, plain
+
+_BUDGET = "Budget, in US dollars"
+
+
+def _key(study: Study, last: Run | None) -> str:
+    """Differs after each changed run, so that fields begin again with that run's values."""
+    return f"generate-{study.name}-{hash(last and last.model_dump_json())}"
 
 
 @st.fragment(run_every=1)
@@ -39,6 +47,10 @@ def _offer_resume(study: Study, run: Run) -> None:
     hosts = " and ".join(dict.fromkeys([run.endpoint.host, run.helper.host]))
     # A run that came from a command or another machine may name any variable.
     barred = {run.endpoint.key_env, run.helper.key_env} - {None, *allowed_keys()}
+    budget = run.budget
+    if budget is not None:
+        key = f"resume-{_key(study, run)}"
+        budget = st.number_input(_BUDGET, 0.0, None, budget, 1.0, "%g", key, width=220)
     with st.container(horizontal=True, vertical_alignment="center"):
         clicked = st.button("Resume", type="primary", disabled=bool(barred))
         st.caption(plain(f"{', '.join(run.models)} at {hosts}"))
@@ -46,7 +58,7 @@ def _offer_resume(study: Study, run: Run) -> None:
         st.caption(plain(f"To resume here, offer {', '.join(sorted(map(str, barred)))} with --offer-key."))
     elif clicked:
         try:
-            _start(study, run)
+            _start(study, Run.checked(dict(run) | {"budget": budget}, "The run"))
         except EyetoeyeError as error:
             # Not st.error, which the next refresh of the status would wipe.
             st.toast(plain(error), icon=":material/error:", duration="infinite")
@@ -64,28 +76,36 @@ def show_form(study: Study, found: Experiment) -> None:
         line = command("generate", study.name, "--model", "MODEL", "--checker", "FILE.py:NAME")
         st.code(line, language=None, wrap_lines=True)
         return
-    key = f"generate-{study.name}"
-    endpoint = endpoint_form(key)
+    last = found.run
+    key = _key(study, last)
+    endpoint = endpoint_form(key, last and last.endpoint)
     left, right = st.columns(2)
-    others = left.text_input("More models at this endpoint, separated by commas", key=f"{key}-models")
+    others = left.text_input(
+        "More models at this endpoint, separated by commas",
+        ", ".join(last.models[1:]) if last else "",
+        key=f"{key}-models",
+    )
     models = [endpoint.model, *filter(None, map(str.strip, others.split(",")))] if endpoint else []
     strategies = right.multiselect(
         "Few-shot strategies",
         list(STRATEGIES) if found.examples else ["none"],
-        ["none"],
+        last.strategies if last else ["none"],
         format_func=STRATEGIES.__getitem__,
         key=f"{key}-strategies",
         wrap=True,
     )
     games = bool(found.games) and st.toggle(
-        f"Play the {counted(found.games, 'whole game')}", key=f"{key}-games"
+        f"Play the {counted(found.games, 'whole game')}", bool(last and last.games), key=f"{key}-games"
     )
     with errors_shown():
         with st.expander("More settings"):
-            limits = _limits(key)
+            limits = _limits(key, last)
+            if last and last.endpoint.parameters:
+                st.session_state.setdefault(f"{key}-parameters", json.dumps(last.endpoint.parameters))
             parameters = parameters_field(key, '{"reasoning_effort": "none"}')
             helpers = _helpers(key, found, endpoint)
-            calling = call_fields(key, Limits())
+            kept = last.endpoint.model_dump(include={"price", "concurrency", "deadline"}) if last else {}
+            calling = call_fields(key, Limits(**kept))
         helper = helpers["helper"]
         obstacles = {
             "Wait for the run under way, or stop it.": found.progress,
@@ -104,33 +124,46 @@ def show_form(study: Study, found: Experiment) -> None:
         st.caption(obstacle or "Responses that are there already are kept, and failed calls are tried again.")
 
 
-def _limits(key: str) -> dict[str, Any]:
+def _limits(key: str, last: Run | None) -> dict[str, Any]:
+    before = dict(last) if last else {}
+
+    def number(name: str, label: str, least: float, **options: Any) -> float | None:
+        return optional_number(label, before.get(name), least, f"{key}-{name}", **options)
+
     first, second, third = st.columns(3)
-    return {
-        "limit": first.number_input(
-            "Only the first questions", 1, value=None, placeholder="All", key=f"{key}-limit"
-        ),
-        "max_tokens": second.number_input("Longest reply, in tokens", 1, value=None, key=f"{key}-tokens"),
-        "temperature": third.number_input("Temperature", 0.0, value=None, step=0.1, key=f"{key}-heat"),
-        "k": first.number_input("Few-shot examples, k", 1, value=3, key=f"{key}-k"),
-        "budget": second.number_input("Budget, in US dollars", 0.01, value=None, key=f"{key}-budget"),
-    }
+    with first:
+        limit = number("limit", "Only the first questions", 1, placeholder="All")
+        k = st.number_input("Few-shot examples, k", 1, value=before.get("k", 3), key=f"{key}-k")
+    with second:
+        max_tokens = number("max_tokens", "Longest reply, in tokens", 1)
+        budget = number("budget", _BUDGET, 0.0, placeholder="None", format="%g")
+    with third:
+        temperature = number("temperature", "Temperature", 0.0, step=0.1)
+    return {"limit": limit, "max_tokens": max_tokens, "temperature": temperature, "k": k, "budget": budget}
 
 
 def _helpers(key: str, found: Experiment, endpoint: Endpoint | None) -> dict[str, Any]:
+    last = found.run
+    embedding, extraction = (last.embeddings or "", last.extractor or "") if last else ("", "")
+    same = last and (last.helper.url, last.helper.model) == (last.endpoint.url, last.endpoint.model)
+    other = last.helper if last and not same else None
     left, right = st.columns(2)
-    embedding = left.text_input("Embedding model", placeholder="None: use TF-IDF", key=f"{key}-embedding")
-    extraction = ""
+    embedding = left.text_input(
+        "Embedding model", embedding, placeholder="None: use TF-IDF", key=f"{key}-embedding"
+    )
     if found.setup.checker:
-        extraction = right.text_input("Extraction model, for unreadable replies", key=f"{key}-extraction")
+        extraction = right.text_input(
+            "Extraction model, for unreadable replies", extraction, key=f"{key}-extraction"
+        )
     apart = st.toggle(
         "Use another helper model or endpoint",
+        bool(other),
         key=f"{key}-apart",
         help="The helper compares free text, writes questions and plants errors. It is by default the first "
         "model. Its endpoint also serves the embedding and extraction models.",
     )
     return {
-        "helper": endpoint_form(f"{key}-helper") if apart else endpoint,
+        "helper": endpoint_form(f"{key}-helper", other) if apart else endpoint,
         "embeddings": embedding.strip() or None,
         "extractor": extraction.strip() or None,
     }
