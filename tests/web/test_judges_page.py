@@ -1,6 +1,8 @@
 """The forms of the Judges page. The researcher's journey adds and follows a judge in a browser."""
 
 from eyetoeye.api.views.judge_views import runnable
+from eyetoeye.judging.kinds import endpoint
+from eyetoeye.judging.reading import ParsedReply
 from tests.judging.test_tuning import labelled_study, learns
 from tests.support.harness import wait_until
 from tests.support.judging import number, picks_good
@@ -132,3 +134,16 @@ def test_failures_leave_the_list_once_retried(workspace, form):
         form.unfold("judges", "Calls and limits")
         assert [title[-2:] for title in form.widget("Latest calls").options] == ["ok", "ok"]
         assert len(study.judge_calls("j")) == 4
+
+
+def test_the_card_offers_to_read_unreadable_replies_again(workspace, form, monkeypatch):
+    study = pair_study(workspace, 1)
+    with Stub(picks_good) as stub, monkeypatch.context() as patch:
+        patch.setattr(endpoint, "read_reply", lambda *_: ParsedReply({"preference": None}))
+        study.add_judge("j", model="m", base_url=stub.url)
+        study.run_judges()
+    form.open("judges", study="pairs")
+    form.press("Read replies again, free")
+    assert "2 gained" in form.text
+    assert "green-badge[done]" in form.text
+    assert "Read replies again, free" not in form.text

@@ -8,7 +8,7 @@ from eyetoeye.api.views import judge_views as views
 from eyetoeye.api.views import judge_words as words
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.model.judge import Judge, JudgeStatus
-from eyetoeye.web.judges import form
+from eyetoeye.web.judges import details, form
 from eyetoeye.web.live import newest
 from eyetoeye.web.ui import errors_shown, link, plain, rerun_saying, show_problem
 
@@ -76,6 +76,7 @@ def _buttons(judge: Judge, status: JudgeStatus) -> str | None:
         "Pause": status.state in ("running", "queued"),
         "Resume": status.state in ("paused", "stopped"),
         "Retry failed calls": bool(status.failures) and has_prompt,
+        "Read replies again, free": "unreadable" in status.failures,
         "Add it with the new rubric": status.rubric_changed and has_prompt,
         "Edit": has_prompt,
         "Duplicate": has_prompt,
@@ -92,6 +93,11 @@ def _act(study: Study, judge: Judge, action: str) -> None:
         study.pause_judge(judge.name)
     elif action == "Remove":
         study.remove_judge(judge.name)
+    elif action == "Read replies again, free":
+        with st.spinner("Reading"):
+            result = study.reread_judge(judge.name)
+        details.forget_calls()
+        rerun_saying(str(result))
     elif action in ("Edit", "Duplicate"):
         form.fill(study, judge, replacing=action == "Edit")
         rerun_saying(f"The form below is filled in from {plain(judge.name)}.")

@@ -45,6 +45,11 @@ def show(study: Study, judges: Sequence[Judge]) -> None:
     _calls(study, judge)
 
 
+def forget_calls() -> None:
+    """Have the list of latest calls fetched anew."""
+    st.session_state.pop("latest-calls", None)
+
+
 def _calls(study: Study, judge: Judge) -> None:
     failed_only = st.toggle("Only failed calls", key=f"failed-only-{judge.id}")
     # Held still while they are read, though the judge goes on, but not once its failures are retried.
