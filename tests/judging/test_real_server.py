@@ -63,7 +63,7 @@ def test_tool_calls_are_scored(workspace, chat):
     wanted = [{"name": "weather", "arguments": {"city": "Oslo"}}]
     questions = [{"prompt": "Weather in Oslo?", "reference": wanted}]
     study = workspace.create_experiment("calls", "tools", questions=questions, tools=tools)
-    study.generate(MODEL, base_url=chat, temperature=0, max_tokens=40)
+    study.generate(MODEL, base_url=chat, temperature=0, max_tokens=60, parameters={"tool_choice": "required"})
     [row] = study.generations().to_dict("records")
     print(row)
     assert row["tool_recall"] in (0, 1)
@@ -81,7 +81,7 @@ def test_a_judge_with_examples_is_answered(study, chat, strategy, messages):
 
 
 def test_improve_ends_with_a_result_or_says_what_it_could_not_read(study, chat):
-    add_judge(study, chat, 150, prompt="one-word", paused=True)
+    add_judge(study, chat, 200, paused=True)
     try:
         outcome = study.improve_judge("j", candidates=1)
     except EyetoeyeError as error:

@@ -5,8 +5,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from eyetoeye.llm.replies import CallFailedError
+
 if TYPE_CHECKING:
     from eyetoeye.llm.client import Client
+
+_SHORTEST_START = 100
 
 
 class Index:
@@ -34,7 +38,7 @@ class Index:
     async def _unit_vectors(self, texts: Sequence[str]) -> Any:
         if not self._embedder:
             return self._tfidf.transform(texts)
-        vectors = np.array(await self._embedder.embed(texts), dtype=np.float32)
+        vectors = np.array(await _embedded(self._embedder, texts), dtype=np.float32)
         return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-12)
 
     async def nearest(self, query: str, k: int | None = None) -> list[int]:
@@ -44,3 +48,15 @@ class Index:
         similarity = self._vectors @ (await self._unit_vectors([query])).T
         scores = similarity if self._embedder else similarity.toarray()
         return [int(place) for place in np.argsort(-scores.ravel(), kind="stable")[:k]]
+
+
+async def _embedded(embedder: "Client", texts: Sequence[str]) -> list[list[float]]:
+    """Some servers refuse a text that is longer than their model reads, and do not say how long that is."""
+    while True:
+        try:
+            return await embedder.embed(texts)
+        except CallFailedError as failure:
+            half = max(map(len, texts)) // 2
+            if failure.cause != "too long" or half < _SHORTEST_START:
+                raise
+            texts = [text[:half] for text in texts]

@@ -21,7 +21,7 @@ _LONGEST_DETAIL = 400
 _SIGNS = {
     "quota": r"insufficient_quota|credit_balance|credit balance|spend_limit_exceeded|billing_hard_limit",
     "too long": r"context.(length|size|window)|(?<!took )(?<!taking )too long"
-    r"|(request|payload|input)\b.{0,12}too large|string_above_max|maximum number of tokens",
+    r"|(request|payload|input)\b.{0,20}too large|string_above_max|maximum number of tokens",
     "refused": r"content.filter|content.policy|invalid_prompt|moderation|flagged",
     "key": r"invalid_api_key|api.key.(not valid|invalid)",
     "model": r"model_not_found|deploymentnotfound|not a valid model|(unknown|invalid) model",
