@@ -31,7 +31,9 @@ def run_here(store: Store, study_id: int, plan: TuningPlan, progress: TrialProgr
         tuning_jobs.stop(store, tuning_id)
         raise
     if result is None:
-        raise EyetoeyeError(f"{plan} was stopped from elsewhere. Start it again to go on.")
+        raise EyetoeyeError(
+            f"{plan} was stopped or taken over by another process. `eyetoeye judge tuning STUDY` says which."
+        )
     return result
 
 
@@ -109,9 +111,8 @@ def _finish(
 ) -> Result | None:
     result, heir = tuning_jobs.finish(store, tuning_id, found, new) or (None, None)
     if heir:
-        # The old judge has paid for these, and they spare the new one from being asked again.
-        free = [
-            replace(call, id=secrets.token_hex(8), input_tokens=0, output_tokens=0, cost=0.0) for call in made
-        ]
-        calls.save_calls(store, heir.id, heir.study_id, heir.settings.task, free)
+        # Its test calls become its first labels. Their `payer` is still the old judge.
+        moved = [replace(call, id=secrets.token_hex(8)) for call in made]
+        calls.save_calls(store, heir.id, heir.study_id, heir.settings.task, moved)
+        tuning_jobs.drop_calls(store, heir.study_id, [call.id for call in made])
     return result

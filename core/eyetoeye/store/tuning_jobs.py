@@ -173,3 +173,10 @@ def kept_calls(db: Database, study_id: int, trial: str) -> list[Call]:
             replace(_CALL.validate_json(reading), prompt=prompt, reply=reply)
             for reading, prompt, reply in cursor.fetchall()
         ]
+
+
+@operation
+def drop_calls(db: Database, study_id: int, ids: list[str]) -> None:
+    """Delete trial calls that are now stored as the new judge's."""
+    with db.write(study_id) as cursor:
+        cursor.execute("DELETE FROM calls WHERE NOT counts AND id IN (SELECT unnest(?))", [ids])
