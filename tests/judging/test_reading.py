@@ -11,19 +11,24 @@ from tests.support.judging import (
     impatient_stub,  # noqa: F401
     judged,
     labels_of,
+    number,
+    scored_study,
 )
 from tests.support.stub import completion
 
 LIKERT = [CRITERIA["likert"]]
 
 
-def test_every_mangled_reply_reads_right(shared):
+def test_every_mangled_reply_reads_right(shared, workspace, stub):
     cases = [json.loads(line) for line in (shared / "judge-replies" / "mangled.jsonl").open(encoding="utf-8")]
-    texts = [case for case in cases if isinstance(case["reply"], str)]
-    assert len(texts) > 20
-    for case in texts:
+    in_parts = [case for case in cases if isinstance(case["reply"], list)]
+    for case in (case for case in cases if case not in in_parts):
         allowed = [case["expected"], *[None] * case.get("or_none", False)]
         assert read(case["scale"], case["reply"]) in allowed, case
+    stub.script = lambda request: completion(in_parts[number(request)]["reply"])
+    study = scored_study(workspace, len(in_parts))
+    judged(study, stub)
+    assert list(labels_of(study)["value"]) == [str(case["expected"]) for case in in_parts]
 
 
 @pytest.mark.parametrize(
@@ -58,6 +63,9 @@ def test_every_mangled_reply_reads_right(shared):
         ('Rating: "[[4]]"', 4),
         ("**Rating:** [[8/10]]", 8),
         ("[[4/5]]", None),
+        ('{"quality": "[[4]]"}', 4),
+        ("Good, for the detail it includes\n\n[[8]]", 8),
+        ("It includes the date\nRating: [[8]]", 8),
         ("Fine. [RESULT] (4)", 4),
         ("Fine. [RESULT] 4 or 5", None),
     ],

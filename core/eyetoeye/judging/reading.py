@@ -26,7 +26,7 @@ _WRAPPING = " \t\r\n*_`\"'“”"
 _QUOTING = re.compile(
     r"(?<!\bI )\b(?:says|said|writes|wrote|prints|printed|returns|returned|outputs|contains|includes|claims"
     r"|states|demands|appends|asks for|(?:ends|ended|ending|starts|begins|closes) (?:with|in))"
-    r"(?: (?:the|a|this)(?: \w+)?)?[\s:*`\"“]*(?:\w+[*\"]*:[ *]*)?$",
+    r"(?: (?:the|a|this)(?: \w+)?)?(?::\s*+(?:```\w*\s*+)?)?[ *`\"“]*(?:\w+[*\"]*:[ *]*)?\Z",
     re.IGNORECASE,
 )
 _ANNOUNCING = re.compile(
@@ -181,7 +181,7 @@ def _values(candidate: Candidate, criteria: Sequence[Criterion]) -> dict[str, st
 def _value(given: object, criterion: Criterion) -> str | None:
     if not isinstance(given, str | int | float):
         return None
-    written = str(given).strip()
+    given = written = str(given).strip().removeprefix("[[").removesuffix("]]")
     if criterion.scale == "preference":
         if comparison := _COMPARISON.fullmatch(written):
             given = {">": comparison[1], "<": comparison[3], "=": "tie"}[comparison[2][0]]
