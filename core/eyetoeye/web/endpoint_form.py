@@ -118,10 +118,9 @@ def _say_if_key_is_missing(variable: str | None, provider: _Provider) -> None:
         st.caption(f"Set `{provider.key}`, and start the app with `--offer-key {provider.key}`.")
 
 
-def parameters_field(key: str, example: str) -> object:
-    """A field for the parameters of each call. Returns its JSON, for `Endpoint` to check."""
-    text = st.text_input("Parameters, as JSON", placeholder=example, key=f"{key}-parameters")
+def parameters_in(text: str) -> object:
+    """The JSON in a field for parameters, for `Endpoint` to check."""
     try:
         return json.loads(text.strip() or "{}")
     except ValueError:
-        raise EyetoeyeError(f"Write the parameters as a JSON object, such as {example}.") from None
+        raise EyetoeyeError('Write the parameters as a JSON object, such as {"seed": 1}.') from None

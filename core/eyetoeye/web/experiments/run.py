@@ -13,7 +13,7 @@ from eyetoeye.model.experiment import OWN_CHECKER, Experiment, Run
 from eyetoeye.model.figure import counted
 from eyetoeye.model.judge import Limits
 from eyetoeye.model.strategy import STRATEGIES
-from eyetoeye.web.endpoint_form import allowed_keys, call_fields, endpoint_form, parameters_field
+from eyetoeye.web.endpoint_form import allowed_keys, call_fields, endpoint_form, parameters_in
 from eyetoeye.web.ui import command, errors_shown, optional_number, plain
 
 _BUDGET = "Budget, in US dollars"
@@ -102,10 +102,14 @@ def show_form(study: Study, found: Experiment) -> None:
             limits = _limits(key, last)
             if last and last.endpoint.parameters:
                 st.session_state.setdefault(f"{key}-parameters", json.dumps(last.endpoint.parameters))
-            parameters = parameters_field(key, '{"reasoning_effort": "none"}')
+            typed = st.text_input(
+                "Parameters, as JSON", placeholder='{"reasoning_effort": "none"}', key=f"{key}-parameters"
+            )
             helpers = _helpers(key, found, endpoint)
             kept = last.endpoint.model_dump(include={"price", "concurrency", "deadline"}) if last else {}
             calling = call_fields(key, Limits(**kept))
+        # Only now, since an error would wipe the fields that were yet to be drawn.
+        parameters = parameters_in(typed)
         helper = helpers["helper"]
         obstacles = {
             "Wait for the run under way, or stop it.": found.progress,

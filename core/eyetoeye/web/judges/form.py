@@ -11,12 +11,11 @@ from eyetoeye.api.base import judge_names
 from eyetoeye.api.study import Study
 from eyetoeye.api.views import judge_views as views
 from eyetoeye.api.views import judge_words as words
-from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging.kinds import KINDS, kind_of
 from eyetoeye.judging.kinds.base import JudgeKind, PromptedKind
 from eyetoeye.model.judge import Call, Design, Judge, Limits
 from eyetoeye.model.strategy import STRATEGIES
-from eyetoeye.web.endpoint_form import endpoint_form
+from eyetoeye.web.endpoint_form import endpoint_form, parameters_in
 from eyetoeye.web.figures import detail
 from eyetoeye.web.judges.limits import limits_form
 from eyetoeye.web.texts import show_text
@@ -154,15 +153,8 @@ def _prompt(study: Study, kind: PromptedKind, key: str, start: Design) -> Fields
                 placeholder='{"temperature": 0}',
                 key=f"{key}-parameters",
             )
-            fields |= {"extractor": extractor.strip() or None, "parameters": _parameters(parameters)}
+            fields |= {"extractor": extractor.strip() or None, "parameters": parameters_in(parameters)}
     return fields
-
-
-def _parameters(text: str) -> object:
-    try:
-        return json.loads(text.strip() or "{}")
-    except ValueError:
-        raise EyetoeyeError('Write the parameters as a JSON object, such as {"temperature": 0}.') from None
 
 
 def _examples(kind: JudgeKind, key: str, start: Design) -> Fields:
