@@ -78,7 +78,7 @@ def show_form(study: Study, found: Experiment) -> None:
         return
     last = found.run
     key = _key(study, last)
-    endpoint = endpoint_form(key, last and last.endpoint)
+    endpoint = endpoint_form(key, last.endpoint if last else None)
     left, right = st.columns(2)
     others = left.text_input(
         "More models at this endpoint, separated by commas",
