@@ -60,12 +60,14 @@ def test_embeddings_put_each_text_nearest_to_itself():
 def test_tool_calls_are_scored(workspace, chat):
     properties = {"city": {"type": "string"}}
     tools = [{"name": "weather", "parameters": {"type": "object", "properties": properties}}]
-    wanted = [{"name": "weather", "arguments": {"city": "Oslo"}}]
-    questions = [{"prompt": "Weather in Oslo?", "reference": wanted}]
-    study = workspace.create_experiment("calls", "tools", questions=questions, tools=tools)
-    study.generate(MODEL, base_url=chat, temperature=0, max_tokens=60, parameters={"tool_choice": "required"})
+    *examples, asked = (
+        {"prompt": f"Weather in {city}?", "reference": [{"name": "weather", "arguments": {"city": city}}]}
+        for city in ("Rome", "Lima", "Oslo")
+    )
+    study = workspace.create_experiment("calls", "tools", questions=[asked], examples=examples, tools=tools)
+    study.generate(MODEL, base_url=chat, strategy="messages", temperature=0, max_tokens=40)
     [row] = study.generations().to_dict("records")
-    print(row)
+    assert row["status"] == "ok"
     assert row["tool_recall"] in (0, 1)
     assert row["overall"] <= row["tool_recall"]
 
@@ -75,7 +77,6 @@ def test_a_judge_with_examples_is_answered(study, chat, strategy, messages):
     add_judge(study, chat, 8, prompt="one-word", strategy=strategy, k=1, sample=1)
     study.run_judges()
     [call] = study.judge_calls("j").to_dict("records")
-    print(call)
     assert call["status"] != "failed"
     assert len(json.loads(call["prompt"])) == messages
 
@@ -87,7 +88,6 @@ def test_improve_ends_with_a_result_or_says_what_it_could_not_read(study, chat):
     except EyetoeyeError as error:
         outcome = error
     calls = study.judge_calls("j")
-    print(outcome, calls[["status", "cause", "reply"]].to_string())
     assert len(calls) >= 10
     assert "failed" not in set(calls["status"])
     if isinstance(outcome, EyetoeyeError):
