@@ -163,11 +163,10 @@ def _calls_written(entry: object) -> list[tuple[str, object]]:
     """The name and arguments of each call in `entry`, which is one call or a message with calls."""
     if not isinstance(entry, dict):
         raise EyetoeyeError(_CALLS_WANTED)
-    [message] = cells.messages(
-        [entry if "role" in entry else {"role": "assistant", "tool_calls": [entry]}], "the reference"
-    )
+    written = entry if "role" in entry else {"role": "assistant", "tool_calls": [entry]}
+    [message] = cells.messages([written], "the reference")
     # Arguments under another key would go unchecked, and any call would pass.
-    if any("arguments" not in call.get("function", call) for call in message.get("tool_calls") or []):
+    if any("arguments" not in call.get("function", call) for call in written.get("tool_calls") or []):
         raise EyetoeyeError('each call in the reference needs "arguments", even if they are {}')
     return tool_calls(message)
 
