@@ -4,7 +4,7 @@ import asyncio
 import statistics
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from eyetoeye.judging.accounts import budget_of
@@ -105,7 +105,7 @@ class Trials:
         texts = await asyncio.to_thread(items.get_items, self.store, [job.key for job in due])
 
         def keep(made: list[Call]) -> None:
-            save(made)
+            save([replace(call, payer=self.judge.id) for call in made])
             for call in made:
                 answers.add(call.job, call.values, call.rationale)
 

@@ -116,6 +116,8 @@ class Call:
     output_tokens: int | None = None
     cost: float | None = None
     seconds: float | None = None
+    payer: int | None = None
+    """The judge whose budget paid for a trial."""
 
 
 class JudgeStatus(Record):

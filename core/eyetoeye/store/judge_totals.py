@@ -25,7 +25,7 @@ def call_totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
         f"""
         SELECT coalesce(sum(input_tokens), 0) AS input_tokens,
             coalesce(sum(output_tokens), 0) AS output_tokens,
-            sum(cost) AS stored, max(cost) AS dearest,
+            sum(CASE WHEN payer != rater_id THEN 0 ELSE cost END) AS stored, max(cost) AS dearest,
             coalesce(sum(input_tokens) FILTER (cost IS NULL), 0) AS unpriced_input,
             coalesce(sum(output_tokens) FILTER (cost IS NULL), 0) AS unpriced_output,
             count(*) FILTER (cost IS NULL AND status != 'failed') AS unpriced,

@@ -8,3 +8,6 @@ CREATE TABLE ledger (
     reserved DOUBLE NOT NULL,   -- stays after a crash, since the calls may have been billed
     dearest DOUBLE NOT NULL
 );
+
+-- The judge whose budget paid for a trial, which may give labels to another.
+ALTER TABLE calls ADD COLUMN payer INTEGER;
