@@ -13,9 +13,10 @@ import threading
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from http import HTTPStatus
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from importlib import import_module
 from pathlib import Path
+from socketserver import ThreadingTCPServer
 from typing import Any
 
 from eyetoeye.errors import EyetoeyeError
@@ -59,11 +60,12 @@ def shared(db: Database) -> Iterator[None]:
             """Stay quiet: the caller reports what went wrong."""
 
     address = _address_file(db.path)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as server:
+    # HTTPServer would look up this machine's name, which can take many seconds on macOS.
+    with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         server.daemon_threads = False  # So that calls in progress end before the file closes.
         address.unlink(missing_ok=True)
         with os.fdopen(os.open(address, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            json.dump({"port": server.server_port, "token": token}, file)
+            json.dump({"port": server.server_address[1], "token": token}, file)
         threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:
             yield
