@@ -1,7 +1,6 @@
 """What is stored stays stored: through kills, backups, upgrades and edits."""
 
 import http.client
-import os
 import random
 import resource
 import secrets
@@ -11,6 +10,7 @@ import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from urllib.error import HTTPError
 
 import duckdb
@@ -152,14 +152,27 @@ def test_a_database_and_its_backup_are_in_the_format_that_duckdb_1_reads(db, tmp
         assert tags == [({"storage_version": "v1.4.0+"},)]
 
 
-def test_what_a_killed_import_left_is_cleared_away_but_not_a_running_ones_files(workspace, db):
-    old, recent = (db.with_name(f"{db.name}.work-{name}") for name in ("old", "recent"))
-    for folder in (old, recent):
-        folder.mkdir()
-        (folder / "items.parquet").touch()
-    os.utime(old, (0, 0))
-    pair_study(workspace, 1)
-    assert (old.exists(), recent.exists()) == (False, True)
+def test_what_killed_work_left_goes_at_the_next_open_but_not_what_is_in_use(db):
+    workspace = eyetoeye.connect(db)
+    work = f"""
+from pathlib import Path
+from eyetoeye.store.access import Store, scratch_folder
+from eyetoeye.store.duckdb.attaching import COPY_PREFIX, temporary_folder
+db = Path({str(db)!r})
+with scratch_folder(Store(db)) as rows, temporary_folder(db.parent, COPY_PREFIX) as copy:
+    (rows / "items.parquet").touch()
+    print(rows, copy, sep="\\n", flush=True)
+    input()
+"""
+    with subprocess.Popen(
+        [sys.executable, "-c", work], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True
+    ) as worker:
+        folders = [Path(worker.stdout.readline().strip()) for _ in range(2)]
+        pair_study(workspace, 1)
+        assert [folder.is_dir() for folder in folders] == [True, True]
+        worker.kill()
+    workspace.studies()
+    assert [folder.exists() for folder in folders] == [False, False]
 
 
 def test_a_checkpoint_that_finds_the_disk_full_loses_nothing_and_saving_goes_on(db, serve):

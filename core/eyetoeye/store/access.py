@@ -9,11 +9,13 @@ from functools import cache, wraps
 from pathlib import Path
 from typing import Concatenate, ParamSpec, TypeVar, cast
 
-from eyetoeye.store.duckdb.attaching import FileBusyError
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store.duckdb.attaching import COPY_PREFIX, FileBusyError
 from eyetoeye.store.duckdb.database import Cursor, Database, records
+from eyetoeye.store.duckdb.folders import clear_abandoned, temporary_folder
 from eyetoeye.store.duckdb.sharing import OPERATIONS, NoOwnerError, call_owner, operation_name, shared
 
-__all__ = ["Cursor", "Database", "Store", "operation", "records", "store_at"]
+__all__ = ["Cursor", "Database", "Store", "operation", "records", "scratch_folder", "store_at"]
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -60,6 +62,8 @@ class Store:
         except FileBusyError:
             return None
         self._open.callback(db.close)
+        for prefix in (_scratch_prefix(self.path), COPY_PREFIX):
+            clear_abandoned(self.path.parent, prefix)
         return db
 
     @contextmanager
@@ -87,6 +91,21 @@ class Store:
 def store_at(resolved_path: Path) -> Store:
     """One per file in a process, so that its users share the write lock."""
     return Store(resolved_path)
+
+
+def _scratch_prefix(database: Path) -> str:
+    return f"{database.name}.work-"
+
+
+@contextmanager
+def scratch_folder(store: Store) -> Iterator[Path]:
+    """Beside the database, where its owner can reach it and there is room for as much again."""
+    try:
+        with temporary_folder(store.path.parent, _scratch_prefix(store.path)) as folder:
+            yield folder
+    except OSError as error:
+        place = error.filename or store.path.parent
+        raise EyetoeyeError(f"Could not read or write {place}: {error.strerror or error}.") from None
 
 
 def operation(function: Callable[Concatenate[Database, P], R]) -> Callable[Concatenate[Store, P], R]:

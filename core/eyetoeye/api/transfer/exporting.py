@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Unpack, get_args
 
 from eyetoeye.api.base import StudyBase, counts, id_of, located, store_of
-from eyetoeye.api.transfer.importing import scratch_folder
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.transfer import TRAINING, ExportResult, Format, Selection, SelectionOptions
 from eyetoeye.store import exporting, facts, labels
+from eyetoeye.store.access import scratch_folder
 
 if TYPE_CHECKING:
     import pandas as pd

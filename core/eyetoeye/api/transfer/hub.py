@@ -7,12 +7,12 @@ import httpx2
 
 from eyetoeye.api.new_studies import check_name_is_free, new_study
 from eyetoeye.api.tasks import load_preset
-from eyetoeye.api.transfer.importing import Importing, scratch_folder
+from eyetoeye.api.transfer.importing import Importing
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
 from eyetoeye.model.figure import counted
 from eyetoeye.store import labels
-from eyetoeye.store.access import Store
+from eyetoeye.store.access import Store, scratch_folder
 from eyetoeye.store.duckdb import importing
 
 DATASET = "lmsys/mt_bench_human_judgments"

@@ -1,13 +1,8 @@
 """Adding items and labels from files, DataFrames and rows."""
 
-import glob
-import shutil
-import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Unpack
 
 from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
@@ -18,7 +13,7 @@ from eyetoeye.model.label import RaterKind
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import BadRowsError, ImportResult, Reading, ReadingOptions
 from eyetoeye.store import labels
-from eyetoeye.store.access import Store
+from eyetoeye.store.access import Store, scratch_folder
 from eyetoeye.store.duckdb import importing
 from eyetoeye.store.duckdb.importing import Staged
 from eyetoeye.store.items import item_from_row
@@ -31,7 +26,6 @@ ImportProgress = Callable[[float], object]
 READING_SHARE = 0.7
 """Of an import's progress. The rest is comparing and storing."""
 _NO_STUDY = 0
-_ABANDONED_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -103,22 +97,6 @@ class Importing(StudyBase):
         return run_import(
             self, ImportRequest(source, "labels", reading, create_items, skip_bad, dry_run, progress)
         )
-
-
-@contextmanager
-def scratch_folder(store: Store) -> Iterator[Path]:
-    """Beside the database, where its owner can reach it and there is room for as much again."""
-    prefix = f"{store.path.name}.work-"
-    for left in store.path.parent.glob(f"{glob.escape(prefix)}*"):
-        with suppress(OSError):  # Another process may be clearing it too.
-            if time.time() - left.stat().st_mtime > _ABANDONED_SECONDS:
-                shutil.rmtree(left)
-    try:
-        with TemporaryDirectory(prefix=prefix, dir=store.path.parent) as folder:
-            yield Path(folder)
-    except OSError as error:
-        place = error.filename or store.path.parent
-        raise EyetoeyeError(f"Could not read or write {place}: {error.strerror or error}.") from None
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
 from eyetoeye.api.new_studies import check_name_is_free, new_study
-from eyetoeye.api.transfer.importing import ImportProgress, scratch_folder
+from eyetoeye.api.transfer.importing import ImportProgress
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files.staging import Stage
 from eyetoeye.files.study_file import Extras, Header, read_header, stage_study
@@ -14,7 +14,7 @@ from eyetoeye.model.label import Rater
 from eyetoeye.model.plan import Plan
 from eyetoeye.model.transfer import ImportResult
 from eyetoeye.store import experiments, generations, remarks, studies
-from eyetoeye.store.access import Store
+from eyetoeye.store.access import Store, scratch_folder
 from eyetoeye.store.duckdb import importing
 from eyetoeye.store.queue import plans
 

@@ -3,13 +3,15 @@
 import os
 import secrets
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import duckdb
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store.duckdb.folders import temporary_folder
 
+COPY_PREFIX = ".eyetoeye-partial-"
+"""Of the folder in which a copy is written."""
 MEMORY_LIMIT = "1GB"
 """DuckDB would otherwise keep most of a large file in memory."""
 # With row groups this small, an import writes them on every core as it goes, and commits in an instant.
@@ -65,8 +67,8 @@ def _engine() -> Cursor:
 def copy_database(cursor: Cursor, target: Path) -> None:
     """Write a consistent copy. `target` appears only once it is whole."""
     try:
-        with TemporaryDirectory(prefix="eyetoeye-backup-", dir=target.parent) as folder:
-            partial, name = Path(folder, "copy"), f"copy_{secrets.token_hex(4)}"
+        with temporary_folder(target.parent, COPY_PREFIX) as folder:
+            partial, name = folder / "copy", f"copy_{secrets.token_hex(4)}"
             cursor.execute(f"ATTACH {literal(str(partial))} AS {name} ({_OPTIONS})")
             try:
                 cursor.execute(f"COPY FROM DATABASE eyetoeye TO {name}; CHECKPOINT {name}")
