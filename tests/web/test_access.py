@@ -11,12 +11,14 @@ from playwright.sync_api import expect
 
 import eyetoeye
 from eyetoeye import EyetoeyeError
+from eyetoeye.api.people import people
 from eyetoeye.api.teamwork import work_done
 from eyetoeye.resources import PAGES, ROOT
 from tests.support.forked import ForkedServer
 from tests.support.harness import Server
 from tests.support.identity_provider import identity_provider
 from tests.support.labelling import RemoteTab, Screen, Tab, pair_study, values
+from tests.support.widgets import choose, wait_until_drawn
 
 
 def ask(server, path, body=None, **headers):
@@ -98,6 +100,31 @@ def test_an_invitation_needs_a_real_study_and_a_name_that_is_no_judges(live):
             live.invite(name, studies=studies)
 
 
+def test_an_admins_name_gives_no_link_to_an_annotator_and_case_makes_no_second_person(workspace):
+    study = pair_study(workspace, 1)
+    study.import_labels([{"item_id": "secret-id-0", "rater": "Zoë", "kind": "human", "value": "a"}])
+    workspace.invite("Boss", admin=True)
+    for name in ("Boss", "boss", "Owner"):
+        with pytest.raises(EyetoeyeError, match="is an admin"):
+            workspace.invite(name, studies="pairs")
+    for name in ("ann", "Ann", "ZOE\u0308"):
+        workspace.invite(name, studies="pairs")
+    assert [person.name for person in people(workspace)] == ["Boss", "Zoë", "ann"]
+
+
+def test_an_admin_is_asked_before_becoming_the_holder_of_a_link(team, live):
+    pair_study(live, 1, "asked")
+    admin, link = (
+        cookie_from(team, live.invite("fourth admin", admin=True)),
+        live.invite("<fay>", studies="asked"),
+    )
+    asked = ask(team, f"/join?{urlsplit(link).query}", Cookie=admin, Accept="text/html")
+    assert (asked.status, asked.headers["Set-Cookie"]) == (409, None)
+    assert "Sign in as &lt;fay&gt;" in asked.text
+    assert ask(team, f"/join?{urlsplit(link).query}&switch=1", Cookie=admin).headers["Set-Cookie"]
+    assert ask(team, "/leave", Cookie=admin).headers["Set-Cookie"] is None
+
+
 def test_other_sites_and_wrong_hosts_are_refused_in_both_modes(team, live, serve):
     alone = serve()
     cookie = cookie_from(team, live.invite("third admin", admin=True))
@@ -148,7 +175,8 @@ def test_an_admin_invites_two_annotators_settles_their_dispute_and_revokes_one(n
     admin.get_by_role("link", name="Team").click()
     admin.get_by_role("tab", name="Invitations").click()
     admin.get_by_role("textbox", name="Name").fill("ann")
-    admin.get_by_role("button", name="Make a personal link").click()
+    admin.get_by_role("button", name="Make a personal link").dblclick()
+    wait_until_drawn(admin)
     ann, bo = new_page(), new_page()
     ann.goto(admin.locator("code", has_text="/join").inner_text())
     bo.goto(workspace.invite("bo", studies="pairs"))
@@ -176,11 +204,16 @@ def test_an_admin_invites_two_annotators_settles_their_dispute_and_revokes_one(n
     assert values(study, "adjudication") == {disputed: "a"}
     assert values(study, "ann") == {disputed: "b"}
 
-    workspace.revoke("bo")
+    admin.goto(f"{server.url}/team?study=pairs&tab=Invitations")
+    choose(admin, "End someone's access", "bo")
+    admin.get_by_role("button", name="Revoke").click()
+    assert not any(person.revoked for person in people(workspace))
+    admin.get_by_role("button", name="End their access").click()
+    expect(admin.get_by_role("dialog")).to_have_count(0)
     Screen(bo).pick()
     expect(bo.locator(".warnings")).to_contain_text("cannot be sent as things are")
     bo.reload()
-    expect(bo.get_by_text("Please sign in")).to_be_visible()
+    expect(bo.get_by_text("An admin has ended your access")).to_be_visible()
 
 
 def test_the_team_page_excludes_a_person_and_sets_and_lifts_a_quota(workspace, form):
@@ -200,17 +233,19 @@ def test_openid_connect_admits_invited_addresses_only(page, db):
     study = pair_study(workspace, 2)
     workspace.invite("ann", studies="pairs", email="Ann@Example.org")
     server = ForkedServer(db, "--team")
-    with identity_provider(db.parent, server.url) as claims, server:
-        for email, verified in [
-            ("eve@example.org", True),
-            ("ann@example.org", False),
-            ("ann@example.org", True),
-        ]:
-            claims.update(email=email, email_verified=verified)
+    accounts = {
+        "stranger": {"email": "eve@example.org", "email_verified": True},
+        "unverified": {"email": "ann@example.org", "email_verified": False},
+        "invited": {"email": "ANN@example.org", "email_verified": True},
+    }
+    page.route("https://**", lambda route: route.abort())  # The provider's page links a style sheet.
+    with identity_provider(db.parent, server.url, accounts), server:
+        for account in accounts:
             page.context.clear_cookies()
             page.goto(f"{server.url}/agreement")
             page.get_by_role("button", name="Sign in with your organisation").click()
-            if not verified or email.startswith("eve"):
+            page.get_by_role("button", name=account, exact=True).first.click()
+            if account != "invited":
                 expect(page.get_by_text("Nobody was invited")).to_be_visible()
         screen = Screen(page)
         number = screen.pick()
@@ -218,4 +253,6 @@ def test_openid_connect_admits_invited_addresses_only(page, db):
         assert values(study, "ann") == {number: "a"}
         page.get_by_test_id("stExpandSidebarButton").click()
         page.get_by_role("button", name="Sign out").click()
+        page.get_by_role("button", name="End session").click()
         expect(page.get_by_role("button", name="Sign in with your organisation")).to_be_visible()
+        expect(page.get_by_text("Please sign in")).to_be_visible()

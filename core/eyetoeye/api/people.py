@@ -19,6 +19,10 @@ def person_with_cookie(workspace: Workspace, cookie: str) -> Person | None:
     return store.person_with_cookie(store_of(workspace), cookie)
 
 
+def holder_of_link(workspace: Workspace, secret: str) -> str | None:
+    return store.holder_of_link(store_of(workspace), secret)
+
+
 def cookie_for_link(workspace: Workspace, secret: str) -> str | None:
     return store.cookie_for_link(store_of(workspace), secret)
 

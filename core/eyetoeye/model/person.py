@@ -1,5 +1,7 @@
 """Someone who may use the app."""
 
+import unicodedata
+
 from eyetoeye.model.record import Record
 
 
@@ -21,6 +23,12 @@ class Person(Record):
 
     def may_label(self, study_id: int) -> bool:
         return self.admin or study_id in self.study_ids
+
+
+def same_name(one: str, other: str) -> bool:
+    """Whether two names differ only in case, spacing or the encoding of accents."""
+    first, second = (unicodedata.normalize("NFKC", name).casefold().split() for name in (one, other))
+    return first == second
 
 
 # One name whether alone or as a team's first admin, so that nobody is measured against themselves.

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.model.person import Person
+from eyetoeye.model.person import OWNER, Person, same_name
 from eyetoeye.model.record import Record, checked_name
 from eyetoeye.store.access import Cursor, Database, operation, records
-from eyetoeye.store.labels import rater_id
+from eyetoeye.store.labels import rater_id, study_raters
 from eyetoeye.store.studies import study_named
 
 
@@ -79,22 +79,33 @@ def person_with_cookie(db: Database, cookie: str) -> Person | None:
 
 @operation
 def invite(db: Database, name: str, studies: list[str], admin: bool, email: str | None) -> str:
-    """The secret of a new link. Inviting someone again adds to their studies and links."""
+    """The secret of a new link. Inviting someone again, in any case, adds to their studies and links."""
     name = checked_name(name, "person")
     email = (email or "").strip().casefold() or None
     with _changing(db) as cursor:
         known = _roster(db).people
+        study_ids = {study_named(cursor, study).id for study in studies}
+        raters = [
+            r.name for each in sorted(study_ids) for r in study_raters(cursor, each) if r.kind == "human"
+        ]
+        if name not in known:
+            name = next((other for other in (*known, OWNER.name, *raters) if same_name(other, name)), name)
         if any(email and other.email == email and other.name != name for other in known.values()):
             raise EyetoeyeError(f"Somebody else already signs in as {email}.")
         before = known.get(name, Person(name=name))
-        if not (admin or before.admin or studies or before.study_ids):
+        if not admin and (before.admin or name == OWNER.name):
+            raise EyetoeyeError(
+                f"{name} is an admin, so this link would open everything. Choose another name, "
+                "or invite them as an admin (--admin)."
+            )
+        if not (admin or studies or before.study_ids):
             raise EyetoeyeError(f"Name a study for {name} to label, or make them an admin.")
         cursor.execute("DELETE FROM people WHERE name = ?", [name])
         cursor.execute(
             "INSERT INTO people (name, admin, email) VALUES (?, ?, ?)",
-            [name, admin or before.admin, email or before.email],
+            [name, admin, email or before.email],
         )
-        for study_id in {study_named(cursor, study).id for study in studies} - before.study_ids:
+        for study_id in study_ids - before.study_ids:
             rater_id(cursor, study_id, name, "human")
             cursor.execute("INSERT INTO memberships VALUES (?, ?)", [study_id, name])
         return _issue(cursor, "link", name)
@@ -111,16 +122,23 @@ def revoke(db: Database, name: str) -> None:
         cursor.execute("UPDATE people SET revoked = true, admin = false, email = NULL WHERE name = ?", [name])
 
 
+def _holder(cursor: Cursor, secret: str) -> str | None:
+    cursor.execute("SELECT person FROM credentials WHERE kind = 'link' AND sha256 = ?", [_hashed(secret)])
+    return next((name for (name,) in cursor.fetchall()), None)
+
+
+@operation
+def holder_of_link(db: Database, secret: str) -> str | None:
+    """The name of the person whom the link signs in. None if it is unknown or revoked."""
+    with db.read() as cursor:
+        return _holder(cursor, secret)
+
+
 @operation
 def cookie_for_link(db: Database, secret: str) -> str | None:
-    with db.read() as cursor:
-        query = "SELECT person FROM credentials WHERE kind = 'link' AND sha256 = ?"
-        if not cursor.execute(query, [_hashed(secret)]).fetchall():
-            return None
     with _changing(db) as cursor:
-        # Again, under the lock: the link may just have been revoked.
-        found = cursor.execute(query, [_hashed(secret)]).fetchall()
-        return _issue(cursor, "cookie", found[0][0]) if found else None
+        name = _holder(cursor, secret)
+        return _issue(cursor, "cookie", name) if name else None
 
 
 @operation

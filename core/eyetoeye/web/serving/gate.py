@@ -1,5 +1,6 @@
 """The check that every request passes, Streamlit's own included."""
 
+from collections.abc import Mapping
 from html import escape
 from http import HTTPStatus
 from urllib.parse import urlsplit
@@ -15,19 +16,32 @@ from eyetoeye.web.serving.site import base_path, is_loopback, site
 from eyetoeye.web.streamlit_internals import DATA_PATHS, HEALTH_PATH, SESSION_PATHS
 
 SIGN_IN = "Please sign in: open the personal link that you were sent, or ask an admin for a new one."
+REVOKED = (
+    "An admin has ended your access. The labels that were saved are kept. Any that were not wait in this "
+    "browser, and are sent if you are invited again."
+)
 
-_OPEN_TO_ALL = (HEALTH_PATH, "/join")
+_OPEN_TO_ALL = (HEALTH_PATH, "/join", "/leave")
 _HEADERS = {"X-Frame-Options": "SAMEORIGIN", "Referrer-Policy": "same-origin", "Cache-Control": "no-cache"}
 
 
-def refusal(connection: HTTPConnection, status: HTTPStatus, reason: str) -> Response:
+def why_signed_out(cookies: Mapping[str, str]) -> str:
+    """Signing out clears the cookie, so one that no longer works was revoked."""
+    return REVOKED if site().cookie_name in cookies else SIGN_IN
+
+
+def refusal(
+    connection: HTTPConnection, status: HTTPStatus, reason: str, links: Mapping[str, str] = {}
+) -> Response:
+    """A page for a browser, with `links` from their words to their addresses, and otherwise JSON."""
     if "text/html" not in connection.headers.get("accept", ""):
         return JSONResponse({"error": reason}, status)
+    onward = "".join(f'<p><a href="{escape(to)}">{escape(words)}</a></p>' for words, to in links.items())
     return HTMLResponse(
         '<!doctype html><html lang="en"><meta name="viewport" content="width=device-width">'
         '<meta name="color-scheme" content="light dark"><title>eyetoeye</title>'
         '<main style="font: 1.1rem/1.5 system-ui; max-width: 32rem; margin: 20vh auto; padding: 1rem">'
-        f"<h1>eyetoeye</h1><p>{escape(reason)}</p></main></html>",
+        f"<h1>eyetoeye</h1><p>{escape(reason)}</p>{onward}</main></html>",
         status,
     )
 
@@ -42,7 +56,7 @@ class Gate:
         connection = HTTPConnection(scope)
         path = scope["path"].removeprefix(base_path())
         person = scope["person"] = site().person(connection.cookies)
-        if problem := _wrong_origin(connection, path) or _not_allowed(person, path):
+        if problem := _wrong_origin(connection, path) or _not_allowed(connection, person, path):
             answer = WebSocketClose(1008) if scope["type"] == "websocket" else refusal(connection, *problem)
             return await answer(scope, receive, send)
 
@@ -85,12 +99,14 @@ def _wrong_origin(connection: HTTPConnection, path: str) -> tuple[HTTPStatus, st
     return None
 
 
-def _not_allowed(person: Person | None, path: str) -> tuple[HTTPStatus, str] | None:
+def _not_allowed(
+    connection: HTTPConnection, person: Person | None, path: str
+) -> tuple[HTTPStatus, str] | None:
     if path in _OPEN_TO_ALL or (person and person.admin):
         return None
     # Pages check for themselves who is asking.
     admins_only = path.startswith(DATA_PATHS) and path not in SESSION_PATHS
     # With OpenID Connect, a stranger needs Streamlit's shell, in which they find only the sign-in button.
     if not person and (not site().oidc or admins_only or path.startswith("/api/")):
-        return HTTPStatus.UNAUTHORIZED, SIGN_IN
+        return HTTPStatus.UNAUTHORIZED, why_signed_out(connection.cookies)
     return (HTTPStatus.FORBIDDEN, "This is for admins.") if admins_only else None

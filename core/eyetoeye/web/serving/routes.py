@@ -20,7 +20,7 @@ from eyetoeye.model.record import Record
 from eyetoeye.web.labelling import WIDGET
 from eyetoeye.web.serving.gate import refusal
 from eyetoeye.web.serving.saving import saves
-from eyetoeye.web.serving.sign_in import join
+from eyetoeye.web.serving.sign_in import join, leave
 from eyetoeye.web.serving.site import base_path, site
 from eyetoeye.web.ui import workspace
 
@@ -119,5 +119,6 @@ def routes() -> list[BaseRoute]:
         _route("history", _History, _history),
         _route("format", _Format, _format),
         Route(f"{base_path()}/join", join),
+        Route(f"{base_path()}/leave", leave),
         Mount(f"{base_path()}/widget", StaticFiles(directory=WIDGET)),
     ]

@@ -3,13 +3,14 @@
 import json
 import secrets
 from http import HTTPStatus
+from urllib.parse import urlencode
 
 import streamlit as st
 from starlette.requests import Request
 from starlette.responses import RedirectResponse, Response
 
 from eyetoeye.api import people
-from eyetoeye.web.serving.gate import SIGN_IN, refusal
+from eyetoeye.web.serving.gate import refusal, why_signed_out
 from eyetoeye.web.serving.site import base_path, site
 from eyetoeye.web.streamlit_internals import LOGOUT_PATH
 from eyetoeye.web.ui import EndOfPage, plain, workspace
@@ -22,8 +23,25 @@ _emails_by_ticket: dict[str, str] = {}
 def join(request: Request) -> Response:
     key = request.query_params.get("key", "")
     email = _emails_by_ticket.pop(key, None)
+    holder, present = people.holder_of_link(workspace(), key), request.scope["person"]
+    if (
+        holder
+        and site().team
+        and present
+        and present.admin
+        and present.name != holder
+        and "switch" not in request.query_params
+    ):
+        reason = f"You are {present.name}, and this is {holder}'s link. Your labels would count as theirs."
+        choices = {
+            f"Stay {present.name}": f"{base_path()}/",
+            f"Sign in as {holder}": "?" + urlencode({"key": key, "switch": 1}),
+        }
+        return refusal(request, HTTPStatus.CONFLICT, reason, choices)
     cookie = (
-        people.cookie_for_email(workspace(), email) if email else people.cookie_for_link(workspace(), key)
+        people.cookie_for_email(workspace(), email)
+        if email
+        else holder and people.cookie_for_link(workspace(), key)
     )
     if not cookie:
         reason = "This link is incomplete or has been revoked. Ask an admin for a new one."
@@ -41,11 +59,20 @@ def join(request: Request) -> Response:
     return response
 
 
+def leave(request: Request) -> Response:
+    """Clears a cookie that has been signed out, which a page cannot do."""
+    onward = LOGOUT_PATH if "provider" in request.query_params else "/"
+    response = RedirectResponse(base_path() + onward, HTTPStatus.SEE_OTHER, {"Cache-Control": "no-store"})
+    if not request.scope["person"]:
+        response.delete_cookie(site().cookie_name, base_path() or "/")
+    return response
+
+
 def sign_in_page() -> None:
     st.set_page_config(page_title="Sign in")
     st.title("eyetoeye", anchor=False)
     if not (site().oidc and st.user.get("is_logged_in")):
-        st.write(SIGN_IN)
+        st.write(why_signed_out(st.context.cookies))
         if site().oidc:
             st.button("Sign in with your organisation", type="primary", on_click=st.login)
         return
@@ -64,7 +91,7 @@ def sign_out_button(name: str) -> None:
     st.sidebar.caption(f"Signed in as {plain(name)}")
     if st.sidebar.button("Sign out", icon=":material/logout:", type="tertiary"):
         people.sign_out(workspace(), st.context.cookies[site().cookie_name])
-        _leave_for(LOGOUT_PATH if site().oidc and st.user.get("is_logged_in") else "/")
+        _leave_for("/leave?provider" if site().oidc and st.user.get("is_logged_in") else "/leave")
         raise EndOfPage
 
 

@@ -2,7 +2,7 @@
 
 import streamlit as st
 
-from eyetoeye.api.people import people, studies_of
+from eyetoeye.api.people import holder_of_link, people, studies_of
 from eyetoeye.api.study import Study
 from eyetoeye.api.views import result_views
 from eyetoeye.web.serving.site import site
@@ -33,19 +33,40 @@ def show(study: Study) -> None:
     with st.container(horizontal=True, vertical_alignment="bottom"):
         name = st.selectbox("End someone's access", others, index=None, placeholder="Their labels stay")
         if st.button("Revoke", disabled=not name) and name:
+            _confirm_revoking(name)
+
+
+@st.dialog("End their access?")
+def _confirm_revoking(name: str) -> None:
+    st.write(f"**{plain(name)}** is signed out everywhere, and their links stop working. Their labels stay.")
+    if st.button("End their access", type="primary"):
+        with errors_shown():
             workspace().revoke(name)
+            st.session_state["links"].pop(name, None)
             st.rerun()
 
 
 def _invite(study: Study) -> None:
-    with st.form(f"invite:{study.name}", clear_on_submit=True):
-        name = st.text_input("Name", help="Their labels carry it. A known name gets one more link.")
+    # A link cannot be looked up again, so it outlives the run that made it, as a double click needs.
+    links: dict[str, str] = st.session_state.setdefault("links", {})
+    # A form that empties itself would send an empty name with the second click. A new key empties it later.
+    key = f"invite:{study.name}:{st.session_state.setdefault('links made', 0)}"
+    with st.form(key):
+        name = st.text_input(
+            "Name", key=f"{key}:name", help="Their labels carry it. A known name gets one more link."
+        )
         email = st.text_input("Email address, to sign in with your organisation") if site().oidc else None
         studies = st.multiselect("Studies to label", workspace().studies(), [study.name])
         admin = st.checkbox("Admin", help="Sees all results and settings, in every study.")
         submitted = st.form_submit_button("Make a personal link", type="primary")
     if submitted:
         with errors_shown():
-            personal_link = workspace().invite(name, studies=studies, admin=admin, email=email)
-            st.success(f"Send this to {plain(name)} alone. It is shown only once.")
-            st.code(personal_link, language=None, wrap_lines=True)
+            link = workspace().invite(name, studies=studies, admin=admin, email=email)
+            links[str(holder_of_link(workspace(), link.partition("key=")[2]))] = link
+            st.session_state["links made"] += 1
+            st.rerun()
+    for holder, link in reversed(links.items()):
+        st.success(f"Send this to {plain(holder)} alone. It is gone when you reload or close this tab.")
+        st.code(link, language=None, wrap_lines=True)
+    if links:
+        st.button("Hide the links", type="tertiary", on_click=links.clear)
