@@ -29,6 +29,8 @@ SELECTORS = {
     "content": "[data-testid=stMainBlockContainer]",
     "dialog": "[data-testid=stDialog]",
     "closeDialog": "[data-testid=stDialog] button[aria-label=Close]",
+    "sidebar": "[data-testid=stSidebar]",
+    "closeSidebar": "[data-testid=stSidebarCollapseButton] button[aria-expanded=true]",
     "tableDownload": "[aria-label^=Download]",
     "pageLink": "a",
 }

@@ -1,5 +1,7 @@
 // The keyboard.
 
+import { composing, keyOf, modified } from "./layouts.js";
+
 const SCROLL_SHARE = 0.6;
 
 /** Each command's keys, as the help shows them and as they are pressed. */
@@ -31,7 +33,7 @@ export const COMMANDS = [
     help: "Scroll the responses; with Shift, j and k scroll the prompt",
     repeats: true,
     run(view, { key, shiftKey }) {
-      const up = ["k", "K", "PageUp"].includes(key) || (key === " " && shiftKey);
+      const up = ["k", "PageUp"].includes(key) || (key === " " && shiftKey);
       view.scroll(shiftKey && key !== " " ? ".given" : ".response", up ? -SCROLL_SHARE : SCROLL_SHARE);
     },
   },
@@ -47,8 +49,9 @@ export function listenToKeys(view, signal) {
 function onKey(view, event) {
   const [target] = event.composedPath();
   const typing = target.matches?.("input:not([type=range]), textarea, select") || target.isContentEditable;
-  if (typing || event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
+  if (typing || modified(event) || composing(event)) return;
+  const { rubric, active } = view.session;
+  const key = keyOf(event, rubric?.criteria[active]?.min < 0);
   if (view.dialogs.root.open) {
     if (["?", "h"].includes(key) && !event.repeat) view.dialogs.root.close();
     return;
@@ -64,6 +67,7 @@ function onKey(view, event) {
   if (!command && !/^[\d.,-]$/.test(key)) return;
   event.preventDefault();
   if (event.repeat && !command?.repeats) return;
-  if (command) command.run(view, event);
-  else view.digit(event);
+  const press = { key, shiftKey: event.shiftKey, timeStamp: event.timeStamp };
+  if (command) command.run(view, press);
+  else view.digit(press);
 }

@@ -2,6 +2,7 @@
 
 import { listenToKeys } from "./keys.js";
 import { Session } from "./session.js";
+import { leaveClosedLists, leaveSidebar } from "./sidebar.js";
 import { View } from "./view.js";
 
 const views = new Map();
@@ -20,7 +21,9 @@ export function mount(config, parent) {
   if (view.root.parentNode !== parent) {
     parent.querySelector(".labelling")?.remove();
     parent.append(view.root);
+    leaveSidebar(config.selectors);
   }
+  leaveClosedLists(config.selectors, signal);
   listenToKeys(view, signal);
   for (const type of ["keydown", "pointermove", "pointerdown", "wheel"]) {
     addEventListener(type, () => session.link.noticeActivity(), { signal, passive: true, capture: true });

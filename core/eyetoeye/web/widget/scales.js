@@ -1,6 +1,7 @@
 // The controls for one criterion: a button for each choice, or a number field with a slider.
 
 import { button, el, valueName } from "./dom.js";
+import { composing, keyOf, modified } from "./layouts.js";
 
 const MOST_POINTS = 11;
 
@@ -42,18 +43,27 @@ function buttons(criterion, keys, choose) {
 
 function numberField(criterion, choose) {
   const { min, max, anchors, name } = criterion;
-  const step = criterion.scale === "likert" ? 1 : (max - min) / 100;
+  const whole = criterion.scale === "likert";
+  const step = whole ? 1 : (max - min) / 100;
   const field = el("input.number", { inputmode: "decimal", "aria-label": `${name}, from ${min} to ${max}` });
   const slider = el("input", { type: "range", min, max, step, tabindex: -1, "aria-label": name });
   const finish = (event) => {
-    const number = Number(field.value.replace(",", ".").trim() || NaN);
-    field.setCustomValidity(number >= min && number <= max ? "" : `Type a number from ${min} to ${max}.`);
+    const number = Number(field.value.normalize("NFKC").replace(",", ".").trim() || NaN);
+    const fits = number >= min && number <= max && (!whole || Number.isInteger(number));
+    field.setCustomValidity(fits ? "" : `Type a ${whole ? "whole " : ""}number from ${min} to ${max}.`);
     if (field.reportValidity() && choose(`${number}`, event) !== false) field.blur();
   };
   field.oninput = () => field.setCustomValidity("");
   field.onkeydown = (event) => {
-    if (event.key === "Enter" && !event.repeat) finish(event);
-    if (event.key === "Escape") field.blur();
+    if (composing(event) || modified(event)) return;
+    const key = keyOf(event, min < 0 && field.selectionStart === 0);
+    if (key === "Enter" && !event.repeat) finish(event);
+    if (key === "Escape") field.blur();
+    if (key !== event.key && /^\d$/.test(key)) {
+      event.preventDefault();
+      field.setRangeText(key, field.selectionStart, field.selectionEnd, "end");
+      field.oninput();
+    }
   };
   slider.oninput = () => (field.value = slider.value);
   // A drag that only ends on the slider, as when text is selected, is no answer.

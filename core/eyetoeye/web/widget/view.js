@@ -2,7 +2,8 @@
 
 import { cardTexts, cardView, showLastTurns } from "./card.js";
 import { Dialogs } from "./dialogs.js";
-import { button, el, place } from "./dom.js";
+import { button, counted, el, place } from "./dom.js";
+import { composing } from "./layouts.js";
 import { recall, remember } from "./storage.js";
 import { scaleControl } from "./scales.js";
 import { ending, remark, saveState, warnings } from "./status.js";
@@ -10,6 +11,8 @@ import { ending, remark, saveState, warnings } from "./status.js";
 const FORMATTED = "eyetoeye:formatted";
 const TEN_MS = 800;
 const HINT_MS = 1200;
+// A full batch of answers with such notes still fits in one request.
+const NOTE_LENGTH = 10_000;
 
 export class View {
   #rubric;
@@ -18,6 +21,7 @@ export class View {
   #html = new Map();
   #hintTimer;
   #lastOne;
+  #pointAt = -Infinity;
   #count = el("span.count");
   #bar = el("progress", { "aria-label": "Progress" });
   #state = el("span.state");
@@ -60,11 +64,16 @@ export class View {
       this.dialogs.root,
     );
     this.#note.hidden = true;
-    this.#note.oninput = () => session.editNote(this.#note.value);
+    this.#note.maxLength = NOTE_LENGTH;
+    this.#note.oninput = () => {
+      session.editNote(this.#note.value);
+      if (this.#note.value.length < NOTE_LENGTH) return;
+      this.#hint(`A note ends at ${counted(NOTE_LENGTH, "character")}.`);
+    };
     this.#note.onblur = () => session.sendNote();
     this.#note.onkeydown = (event) => {
       const closes = event.key === "Escape" || (event.key === "Enter" && !event.shiftKey);
-      if (!closes || event.isComposing) return;
+      if (!closes || composing(event)) return;
       event.preventDefault();
       this.#note.blur();
       this.#note.hidden = !this.#note.value;
@@ -84,9 +93,13 @@ export class View {
     }
     const { card, active } = session;
     if (!card) return;
-    // Dropping an early 8 would turn 85 into 5. A field stores nothing until Enter, which is checked.
-    if (!this.#scales[active].typed && !this.#accepts(event)) return;
+    const { typed } = this.#scales[active];
     const { scale, min, max } = session.rubric.criteria[active];
+    // The 3 of 3.7 has pressed a button, and the 7 must not press one for the next item.
+    if (!typed && scale === "likert" && /[.,]/.test(event.key)) this.#pointAt = event.timeStamp;
+    if (event.timeStamp - this.#pointAt < TEN_MS) return this.#hint("Whole numbers only: the rest was ignored.");
+    // Dropping an early 8 would turn 85 into 5. A field stores nothing until Enter, which is checked.
+    if (!typed && !this.#accepts(event)) return;
     const upToTen = scale === "likert" && min === 1 && max === 10;
     if (upToTen && event.key === "1") this.#lastOne = { card, active, at: event.timeStamp };
     this.#scales[active].press(event);
@@ -122,11 +135,14 @@ export class View {
 
   #accepts(event) {
     if (this.session.accepts(event)) return true;
-    if (!this.session.card) return false;
+    if (this.session.card) this.#hint("Too quick: that was ignored.");
+    return false;
+  }
+
+  #hint(text) {
     clearTimeout(this.#hintTimer);
     this.#hintTimer = setTimeout(() => this.#clearHint(), HINT_MS);
-    this.#remark.replaceChildren(el("strong", {}, "Too quick: that was ignored."));
-    return false;
+    this.#remark.replaceChildren(el("strong", {}, text));
   }
 
   #clearHint() {
