@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from eyetoeye.api.editing import Editing
 from eyetoeye.api.experiments.generating import Generating
 from eyetoeye.api.judging import Judging
 from eyetoeye.api.reports.reporting import Reporting
@@ -15,7 +16,7 @@ from eyetoeye.model.task import Task
 from eyetoeye.store import studies
 
 
-class Study(Generating, Importing, Teamwork, Judging, Tuning, Rereading, Reporting, Exporting):
+class Study(Generating, Importing, Editing, Teamwork, Judging, Tuning, Rereading, Reporting, Exporting):
     """A named task and its items. Get one from a `Workspace`."""
 
     def change_task(self, task: Task | str | Path) -> None:

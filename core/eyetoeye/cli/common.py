@@ -100,10 +100,10 @@ def given(**options: object) -> dict[str, Any]:
 
 def parameters(values: Iterable[str] | None) -> dict[str, Any]:
     """The --param options. A value is JSON if it can be, and otherwise text."""
-    return {key: _json_or_text(value) for key, value in pairs("--param", values).items()}
+    return {key: json_or_text(value) for key, value in pairs("--param", values).items()}
 
 
-def _json_or_text(text: str) -> Any:
+def json_or_text(text: str) -> Any:
     try:
         return json.loads(text)
     except ValueError:

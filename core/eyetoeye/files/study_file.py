@@ -46,6 +46,8 @@ class Extras:
     remarks: list[PortableRemark] = field(default_factory=list)
     experiment: PortableExperiment | None = None
     generations: list[Generation] = field(default_factory=list)
+    removed: list[str] = field(default_factory=list)
+    """The ids of the removed items."""
 
 
 def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row], extras: Extras) -> Iterator[Row]:
@@ -59,6 +61,7 @@ def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row], ext
     counts = Counter(item=0, label=0)
     parts = {"item": filled(items), "label": filled(labels), "remark": dumped(extras.remarks)}
     parts |= {"experiment": dumped([extras.experiment]), "generation": dumped(extras.generations)}
+    parts |= {"removed": ({"id": item_id} for item_id in extras.removed)}
     for part, rows in parts.items():
         for row in rows:
             counts[part] += 1
@@ -102,6 +105,8 @@ def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[
                     extras.experiment = PortableExperiment.checked(fields, "the experiment")
                 case {"generation": fields} if extras.experiment:
                     extras.generations.append(Generation.checked(fields, "the generation"))
+                case {"removed": {"id": str(item_id)}}:
+                    extras.removed.append(item_id)
                 case {"end": stated}:
                     end = stated
                     continue

@@ -4,7 +4,7 @@ import pyarrow as pa
 
 from eyetoeye.model.record import Record
 from eyetoeye.store.access import Cursor, Database, operation
-from eyetoeye.store.items import ITEM_COLUMNS
+from eyetoeye.store.items import ITEM_COLUMNS, on_current_items
 
 
 class Shape(Record):
@@ -29,8 +29,9 @@ def _among(cursor: Cursor, column: str, page: pa.Table) -> str:
 
 
 @operation
-def item_keys(db: Database, study_id: int) -> pa.Table:
-    return _table(db, "SELECT key FROM items WHERE study_id = ? ORDER BY key", study_id)
+def item_keys(db: Database, study_id: int, with_removed: bool = False) -> pa.Table:
+    items = "items" if with_removed else "current_items"
+    return _table(db, f"SELECT key FROM {items} WHERE study_id = ? ORDER BY key", study_id)
 
 
 @operation
@@ -45,11 +46,13 @@ def shape(db: Database, study_id: int) -> Shape:
     texts = ("prompt", "response_a", "response_b", "reference")
     with db.read() as cursor:
         flags = ", ".join(f"bool_or({text}_is_chat)" for text in texts)
-        [chats] = cursor.execute(f"SELECT {flags} FROM items WHERE study_id = ?", [study_id]).fetchall()
+        [chats] = cursor.execute(
+            f"SELECT {flags} FROM current_items WHERE study_id = ?", [study_id]
+        ).fetchall()
         fields = cursor.execute(
             """SELECT entry.key, list(DISTINCT json_type(entry.value)) FROM (
                 SELECT unnest(map_entries(json_transform(metadata, '"MAP(VARCHAR, JSON)"'))) AS entry
-                FROM (SELECT DISTINCT metadata FROM items WHERE study_id = ?)
+                FROM (SELECT DISTINCT metadata FROM current_items WHERE study_id = ?)
             ) WHERE entry.value IS NOT NULL GROUP BY 1 ORDER BY 1""",
             [study_id],
         ).fetchall()
@@ -91,18 +94,22 @@ def longest_text(db: Database, study_id: int, of_labels: bool) -> int:
     with db.read() as cursor:
         cursor.execute(
             f"""SELECT max(greatest({", ".join(f"length({text})" for text in texts)}))
-            FROM {"labels" if of_labels else "items"} WHERE study_id = ?""",
+            FROM {f"labels WHERE {on_current_items(study_id)} AND" if of_labels else "current_items WHERE"}
+                study_id = ?""",
             [study_id],
         )
         return int(cursor.fetchall()[0][0] or 0)
 
 
 @operation
-def label_ids(db: Database, study_id: int, criterion: str | None, history: bool) -> pa.Table:
+def label_ids(
+    db: Database, study_id: int, criterion: str | None, history: bool, with_removed: bool = False
+) -> pa.Table:
     return _table(
         db,
         f"""SELECT id, item_key FROM {"labels" if history else "current_labels"}
-        WHERE study_id = ? AND criterion = coalesce(?, criterion) ORDER BY id""",
+        WHERE study_id = ? AND criterion = coalesce(?, criterion)
+            AND {"true" if with_removed else on_current_items(study_id)} ORDER BY id""",
         study_id,
         criterion,
     )
@@ -136,7 +143,8 @@ def flags(db: Database, study_id: int) -> pa.Table:
         db,
         """SELECT item_key, items.id AS item_id, name AS rater, flagged, skipped, note, changed_at,
             shown_first
-        FROM current_answers JOIN items ON key = item_key JOIN raters ON raters.id = rater_id
+        FROM current_answers JOIN current_items AS items ON key = item_key
+            JOIN raters ON raters.id = rater_id
             LEFT JOIN (SELECT token, shown_first FROM assignments) AS shown USING (token)
         WHERE current_answers.study_id = ? AND (flagged OR skipped OR note <> '') ORDER BY number""",
         study_id,

@@ -6,7 +6,7 @@ from eyetoeye.model.label import RaterKind, Side, Status, Stream
 from eyetoeye.model.record import Record
 from eyetoeye.model.task import Criterion
 from eyetoeye.store.access import Database, operation, records
-from eyetoeye.store.items import key_list
+from eyetoeye.store.items import key_list, on_current_items
 
 _MOST_CHOICES = 200
 _FIELDS_FROM_ITEMS = 20_000
@@ -56,7 +56,7 @@ def item_facts(db: Database, study_id: int, metadata: dict[str, str], by: str | 
                 coalesce(length_a, -1) AS length_a, coalesce(length_b, -1) AS length_b,
                 coalesce(formatting_a, 0)::UTINYINT AS formatting_a,
                 coalesce(formatting_b, 0)::UTINYINT AS formatting_b
-            FROM items WHERE study_id = ? ORDER BY position, key
+            FROM current_items WHERE study_id = ? ORDER BY position, key
             """,
             params=[*wanted, study_id],
         ).to_arrow_table()
@@ -86,8 +86,12 @@ def label_facts(db: Database, study_id: int, criterion: Criterion) -> pa.Table:
 
 @operation
 def tuning_facts(db: Database, study_id: int) -> pa.Table:
+    """Each judge's tuning items, with all that share a prompt with one, even with a removed one."""
     with db.read() as cursor:
-        query = "SELECT rater_id, item_key FROM tuning_items WHERE study_id = ?"
+        query = """SELECT rater_id, key AS item_key FROM current_items JOIN (
+                SELECT DISTINCT rater_id, cluster FROM tuning_items JOIN items ON key = item_key
+                WHERE tuning_items.study_id = $1
+            ) AS tuned USING (cluster) WHERE study_id = $1"""
         return cursor.sql(query, params=[study_id]).to_arrow_table()
 
 
@@ -98,7 +102,9 @@ def metadata_fields(db: Database, study_id: int) -> list[str]:
         cursor.execute(
             """
             SELECT DISTINCT unnest(json_keys(metadata)) AS field
-            FROM (SELECT DISTINCT metadata FROM items WHERE study_id = ? ORDER BY hash(metadata) LIMIT ?)
+            FROM (
+                SELECT DISTINCT metadata FROM current_items WHERE study_id = ? ORDER BY hash(metadata) LIMIT ?
+            )
             ORDER BY field LIMIT ?
             """,
             [study_id, _FIELDS_FROM_ITEMS, _MOST_CHOICES],
@@ -112,7 +118,7 @@ def metadata_values(db: Database, study_id: int, field: str) -> list[str]:
     with db.read() as cursor:
         cursor.execute(
             """
-            SELECT json_extract_string(metadata, ?) AS choice FROM items
+            SELECT json_extract_string(metadata, ?) AS choice FROM current_items
             WHERE study_id = ? AND choice IS NOT NULL GROUP BY choice ORDER BY count(*) DESC, choice LIMIT ?
             """,
             [_pointer(field), study_id, _MOST_CHOICES],
@@ -123,7 +129,9 @@ def metadata_values(db: Database, study_id: int, field: str) -> list[str]:
 @operation
 def model_names(db: Database, study_id: int) -> list[str]:
     with db.read() as cursor:
-        cursor.execute("SELECT DISTINCT unnest([model_a, model_b]) FROM items WHERE study_id = ?", [study_id])
+        cursor.execute(
+            "SELECT DISTINCT unnest([model_a, model_b]) FROM current_items WHERE study_id = ?", [study_id]
+        )
         return sorted(name for (name,) in cursor.fetchall() if name is not None)
 
 
@@ -146,10 +154,11 @@ def remarks(db: Database, study_id: int) -> list[Remark]:
     """What people flagged or noted, also on items that they skipped."""
     with db.read() as cursor:
         cursor.execute(
-            """
+            f"""
             SELECT item_key, name AS person, flagged, note
             FROM current_answers JOIN raters ON raters.id = rater_id
             WHERE current_answers.study_id = $study AND (flagged OR note <> '')
+                AND {on_current_items(study_id)}
                 AND token IN (SELECT token FROM answers WHERE study_id = $study AND (flagged OR note <> ''))
             ORDER BY number
             """,

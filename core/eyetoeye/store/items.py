@@ -11,6 +11,11 @@ ITEM_COLUMNS = """key, id, prompt, response_a, response_b, reference, context, p
     response_a_is_chat, response_b_is_chat, reference_is_chat, tools, model_a, model_b, metadata"""
 
 
+def on_current_items(study_id: int) -> str:
+    """A condition for a study's rows with an `item_key`, which leaves out those of removed items."""
+    return f"item_key IN (SELECT key FROM current_items WHERE study_id = {int(study_id)})"
+
+
 def item_from_row(row: dict[str, Any]) -> Item:
     """`row` holds ITEM_COLUMNS."""
 

@@ -23,7 +23,7 @@ def scope_sql(judge: Judge) -> str:
     """The key and position of every item that the judge is to rate."""
     limits = judge.limits
     return f"""
-        SELECT key, position FROM items WHERE study_id = {judge.study_id} AND length_a IS NOT NULL
+        SELECT key, position FROM current_items WHERE study_id = {judge.study_id} AND length_a IS NOT NULL
         {f"AND key IN ({_labelled(judge.study_id)})" if limits.labelled_only else ""}
         {f"ORDER BY position LIMIT {limits.sample}" if limits.sample else ""}"""
 
@@ -142,7 +142,7 @@ def lengths(db: Database, keys: list[int]) -> dict[int, tuple[int, int | None]]:
 def length_percentiles(db: Database, study_id: int) -> list[int]:
     with db.read() as cursor:
         cursor.execute(
-            f"SELECT quantile_disc(length_a, {_QUANTILES}) FROM items WHERE study_id = ?", [study_id]
+            f"SELECT quantile_disc(length_a, {_QUANTILES}) FROM current_items WHERE study_id = ?", [study_id]
         )
         return cursor.fetchall()[0][0] or []
 

@@ -96,9 +96,8 @@ def _progress(cursor: Cursor, judge: Judge) -> tuple[int, int, dict[str, int]]:
     limits, scope = judge.limits, scope_sql(judge)
     [(items,)] = cursor.execute(f"SELECT count(*) FROM ({scope})").fetchall()
     total = items * limits.repeats * (2 if judge.settings.orders == "both" else 1)
-    made = f"FROM calls WHERE rater_id = {judge.id} AND counts AND repeat < {limits.repeats}"
-    if limits.labelled_only or limits.sample:
-        made += f" AND item_key IN (SELECT key FROM ({scope}))"
+    made = f"""FROM calls WHERE rater_id = {judge.id} AND counts AND repeat < {limits.repeats}
+        AND item_key IN (SELECT key FROM ({scope}))"""
     if judge.settings.members:  # A panel votes again when a member's label changes.
         made = f"""FROM (SELECT item_key, arg_max_null(cause, created_at) AS cause {made} GROUP BY 1)
             WHERE item_key NOT IN (SELECT key FROM ({all_due_sql(cursor, judge)}))"""

@@ -11,6 +11,7 @@ from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Task
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.duckdb.attaching import copy_database
+from eyetoeye.store.items import on_current_items
 
 
 class StudyRow(Record):
@@ -30,6 +31,8 @@ class Counts(Record):
     items_by_people: int
     items_by_judges: int
     labels: int
+    removed_items: int
+    """They and their labels are in none of the other counts."""
 
 
 def _select(cursor: Cursor, condition: str, value: object) -> list[StudyRow]:
@@ -185,10 +188,11 @@ def _delete(db: Database, cursor: Cursor, study_id: int) -> None:
 def counts(db: Database, study_id: int) -> Counts:
     with db.read() as cursor:
         cursor.execute(
-            """
+            f"""
             SELECT * FROM
                 (SELECT count(*) AS items, count(length_a) AS items_with_text
-                 FROM items WHERE study_id = $study),
+                 FROM current_items WHERE study_id = $study),
+                (SELECT count(removed_at) AS removed_items FROM items WHERE study_id = $study),
                 (SELECT count(*) AS judges FROM raters WHERE study_id = $study AND kind = 'judge'),
                 (SELECT count(DISTINCT rater_id) FILTER (kind = 'human') AS people,
                         count(DISTINCT item_key) FILTER (kind = 'human') AS items_by_people,
@@ -197,7 +201,7 @@ def counts(db: Database, study_id: int) -> Counts:
                             item_key, rater_id, criterion, repeat, if(kind = 'judge', shown_first, NULL)
                         )) AS labels
                  FROM labels JOIN raters ON raters.id = rater_id
-                 WHERE labels.study_id = $study AND status = 'ok')
+                 WHERE labels.study_id = $study AND status = 'ok' AND {on_current_items(study_id)})
             """,
             {"study": study_id},
         )

@@ -16,7 +16,7 @@ _LABELS = """
             SELECT cluster FROM items WHERE key IN (SELECT item_key FROM tuning_items WHERE study_id = $study)
         ) THEN 'development' ELSE 'test' END AS side
     FROM (FROM current_labels WHERE study_id = $study AND kind = 'human') AS given
-    JOIN items ON key = item_key
+    JOIN current_items ON key = item_key
     WHERE NOT excluded AND status = 'ok' AND length_a IS NOT NULL
         AND (side = 'development'
             OR (coalesce(stream, 'imported') IN ('random', 'imported') AND NOT saw_judge))

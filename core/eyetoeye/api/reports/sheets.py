@@ -95,15 +95,10 @@ def load(study: StudyBase, where: Mapping[str, str], by: str | None = None) -> S
         raters=raters,
         left_out=frozenset(_others(raters, where)),
         tuning={
-            int(rater): _with_same_prompts(items, tuned_on[tuned == rater]) for rater in np.unique(tuned)
+            int(rater): np.sort(tuned_on[(tuned == rater) & (tuned_on >= 0)]) for rater in np.unique(tuned)
         },
         item_places=places,
     )
-
-
-def _with_same_prompts(items: Items, places: Array) -> Array:
-    """Items that were added after the tuning may share its prompts too."""
-    return np.flatnonzero(np.isin(items.cluster, items.cluster[places[places >= 0]]))
 
 
 def _coded(texts: pa.ChunkedArray) -> tuple[tuple[str, ...], Array]:

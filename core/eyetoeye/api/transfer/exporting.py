@@ -108,7 +108,7 @@ def prepare(study: StudyBase, form: Format, selection: Selection) -> "Output":
     from eyetoeye.api.transfer.outputs import Outputs
 
     if form == "study":
-        return Outputs(study, selection.model_copy(update={"history": True})).whole_study()
+        return Outputs(study, selection.model_copy(update={"history": True}), with_removed=True).whole_study()
     outputs = Outputs(study, selection)
     if form in TRAINING:
         return outputs.training(form)

@@ -48,9 +48,9 @@ def _paged(
 
 
 class Outputs:
-    def __init__(self, study: StudyBase, selection: Selection) -> None:
+    def __init__(self, study: StudyBase, selection: Selection, *, with_removed: bool = False) -> None:
         self._study, self._store, self._id, self._selection = study, *located(study), selection
-        self.task = study.task
+        self.task, self._with_removed = study.task, with_removed
 
     def _select(self, criteria: Sequence[Criterion]) -> "Selected":
         from eyetoeye.api.transfer.selecting import Selected
@@ -94,12 +94,12 @@ class Outputs:
     def _keys(self) -> Ids:
         if self._selection.filtered:
             return self._selected.keys()
-        return np.asarray(exporting.item_keys(self._store, self._id)["key"].to_numpy())
+        return np.asarray(exporting.item_keys(self._store, self._id, self._with_removed)["key"].to_numpy())
 
     @cached_property
     def _label_ids(self) -> Ids:
         name = self._selection.criterion and self.task.criterion(self._selection.criterion).name
-        table = exporting.label_ids(self._store, self._id, name, self._selection.history)
+        table = exporting.label_ids(self._store, self._id, name, self._selection.history, self._with_removed)
         return np.asarray(self._wanted(table)["id"].to_numpy())
 
     @cached_property
@@ -187,7 +187,7 @@ class Outputs:
         return Output(result, training.columns, pages)
 
     def whole_study(self) -> Output:
-        """Needs a selection with `history`."""
+        """Needs a selection with `history`, and `with_removed`."""
         from eyetoeye.api.transfer.study_file import extras_of, header_of
         from eyetoeye.files.study_file import study_lines
 

@@ -13,7 +13,7 @@ from eyetoeye.model.experiment import PortableExperiment
 from eyetoeye.model.label import Rater
 from eyetoeye.model.plan import Plan
 from eyetoeye.model.transfer import ImportResult
-from eyetoeye.store import experiments, generations, remarks, studies
+from eyetoeye.store import editing, experiments, generations, remarks, studies
 from eyetoeye.store.access import Store, scratch_folder
 from eyetoeye.store.duckdb import importing
 from eyetoeye.store.queue import plans
@@ -48,6 +48,8 @@ def import_study(
 
 
 def _add_extras(store: Store, study_id: int, extras: Extras) -> None:
+    if extras.removed:
+        editing.set_removed(store, study_id, extras.removed, True)
     if extras.remarks:
         remarks.add(store, study_id, extras.remarks)
     if experiment := extras.experiment:
@@ -65,7 +67,7 @@ def header_of(study: StudyBase, plan: Plan, raters: Iterable[Rater]) -> Header:
 
 def extras_of(study: StudyBase) -> Extras:
     """Call before listing the study's items and raters, so that those hold all that these name."""
-    extras = Extras(remarks.portable(*located(study)))
+    extras = Extras(remarks.portable(*located(study)), removed=editing.removed_ids(*located(study)))
     if found := experiments.find(*located(study)):
         extras.generations, published = generations.history(*located(study))
         inputs = experiments.inputs(*located(study))

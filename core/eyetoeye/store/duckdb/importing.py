@@ -89,6 +89,11 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
             f"The sides are swapped in {counted(turned, 'row')}. "
             "Their labels are turned, so that each stays with its response."
         )
+    if removed := screening.removed(cursor, study_id):
+        notes.append(
+            f"Removed from the study, and staying so: {counted(removed, 'item')} of this file. Their labels "
+            "are kept, and count once you bring them back (remove --undo)."
+        )
     stored = {rater.name for rater in study_raters(cursor, study_id)}
     replaced = screening.replaced(cursor, study_id) if result.labels and stored & result.raters.keys() else {}
     if replaced:

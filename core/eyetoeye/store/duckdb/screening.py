@@ -54,7 +54,7 @@ def _compare_repeated(cursor: Cursor, study_id: int) -> None:
     """Fills `item_fates` for the ids that occur twice, by comparing hashes with the stored or first item."""
     cursor.execute(
         f"""CREATE TEMP TABLE stored_hashes AS
-        SELECT id, key, length_a IS NOT NULL AS has_text, {_HASHES}
+        SELECT id, key, length_a IS NOT NULL AS has_text, removed_at, {_HASHES}
         FROM items WHERE study_id = {study_id} AND id IN (FROM repeated);
         CREATE TEMP TABLE staged_hashes AS
         SELECT id, n, row, firm, {_HASHES} FROM staged_items WHERE id IN (FROM repeated);
@@ -74,7 +74,8 @@ def _compare_repeated(cursor: Cursor, study_id: int) -> None:
         )
         SELECT n, row, key, CASE WHEN first THEN 'fill' WHEN difference IS NULL THEN 'known' ELSE 'bad' END,
             'the id ''' || id || ''' is already in ' || coalesce('row ' || old_row, 'the study')
-                || ', with ' || difference
+                || ', with ' || difference || CASE WHEN removed_at IS NULL THEN ''
+                ELSE '; a removed item keeps its id, so give this one another, or undo that import' END
         FROM compared LEFT JOIN stored_hashes USING (id) WHERE first IS NOT TRUE OR key IS NOT NULL"""
     )
 
@@ -102,6 +103,19 @@ def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: b
     )
     chosen = "SELECT n FROM staged_labels" if verbatim else _unseen_labels(study_id)
     cursor.execute(f"CREATE TEMP TABLE new_labels AS {chosen}")
+
+
+def removed(cursor: Cursor, study_id: int) -> int:
+    """How many removed items the file gives again, or has labels for."""
+    rows = f"items WHERE study_id = {study_id} AND removed_at IS NOT NULL"
+    if is_empty(cursor, rows):
+        return 0
+    cursor.execute(
+        f"""SELECT count(*) FROM {rows} AND id IN (
+            SELECT id FROM staged_items ANTI JOIN bad_rows USING (row)
+            UNION ALL SELECT item_id FROM staged_labels ANTI JOIN bad_rows USING (row))"""
+    )
+    return int(cursor.fetchall()[0][0])
 
 
 def out_of_order(cursor: Cursor) -> bool:

@@ -288,5 +288,7 @@ def history(
 def has_texts(db: Database, study_id: int) -> bool:
     """Whether any item can be labelled here. Far quicker than counting them."""
     with db.read() as cursor:
-        cursor.execute("SELECT 1 FROM items WHERE study_id = ? AND length_a IS NOT NULL LIMIT 1", [study_id])
+        cursor.execute(
+            "SELECT 1 FROM current_items WHERE study_id = ? AND length_a IS NOT NULL LIMIT 1", [study_id]
+        )
         return bool(cursor.fetchall())

@@ -61,7 +61,7 @@ def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | Non
     study = study_row(cursor, study_id)
     among, parameters = disagreements.to_adjudicate(study) if adjudicating else ("", {"study": study_id})
     order: pa.Table = cursor.sql(
-        f"""SELECT key, position FROM items WHERE study_id = $study AND length_a IS NOT NULL
+        f"""SELECT key, position FROM current_items WHERE study_id = $study AND length_a IS NOT NULL
         {among and f"AND key IN ({among})"} ORDER BY position, key""",
         params=parameters,
     ).to_arrow_table()
