@@ -5,7 +5,7 @@ from pathlib import Path
 
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Task
-from eyetoeye.store import labels, studies
+from eyetoeye.store import labels, purging, studies
 from eyetoeye.store.access import Store, store_at
 
 
@@ -73,3 +73,8 @@ def counts(study: StudyBase) -> studies.Counts:
 def judge_names(study: StudyBase) -> list[str]:
     """Imported and excluded judges too."""
     return [rater.name for rater in labels.raters(*located(study)) if rater.kind == "judge"]
+
+
+def copies_warning(workspace: WorkspaceBase) -> str:
+    """A sentence on where deleted data may live on."""
+    return purging.copies_warning(workspace.path)

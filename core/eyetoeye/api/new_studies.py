@@ -28,5 +28,5 @@ def new_study(
             yield row.model_copy(update={"name": name.strip()})
             studies.name_study(store, row.id, name)
         except BaseException:
-            studies.delete_study(store, row.id)
+            studies.discard_study(store, row.id)
             raise

@@ -99,7 +99,10 @@ class Workspace(WorkspaceBase):
         return self.study(import_study(self, file, name=name))
 
     def delete_study(self, name: str) -> None:
-        """Delete a study with all its items and labels, for good."""
+        """Delete a study with all its items and labels, and rewrite the file without a trace of it.
+
+        Backups keep their copy, as does a `.bak` file from an upgrade.
+        """
         studies.delete_study(self._store, id_of(self.study(name)))
 
     def invite(

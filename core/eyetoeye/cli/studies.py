@@ -88,8 +88,8 @@ def delete(
     study: StudyName,
     yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
 ) -> None:
-    """Delete a study with its items and labels."""
-    from eyetoeye.api.base import counts
+    """Delete a study with its items and labels, leaving no trace of them in the database file."""
+    from eyetoeye.api.base import copies_warning, counts
 
     workspace = open_workspace(context)
     size = counts(workspace.study(study))
@@ -97,7 +97,7 @@ def delete(
         question = f"Delete {study!r} with {size.items:,} items and {size.labels:,} labels, for good?"
         typer.confirm(question, abort=True)
     workspace.delete_study(study)
-    print(f"Deleted {study!r}.")
+    print(f"Deleted {study!r}. {copies_warning(workspace)}")
 
 
 @commands.command()

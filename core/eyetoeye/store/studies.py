@@ -12,6 +12,7 @@ from eyetoeye.model.task import Task
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.duckdb.attaching import copy_database
 from eyetoeye.store.items import on_current_items
+from eyetoeye.store.purging import files_beside, purge_deleted
 
 
 class StudyRow(Record):
@@ -168,6 +169,19 @@ def set_standard(db: Database, study_id: int, standard: Standard) -> None:
 
 @operation
 def delete_study(db: Database, study_id: int) -> None:
+    """Leaves no trace of the study in the file, nor in the spool files beside it."""
+    with db.write(study_id) as cursor:
+        judges = cursor.execute("SELECT rater_id FROM judges WHERE study_id = ?", [study_id]).fetchall()
+        _delete(db, cursor, study_id)
+    for spool in (f"generations-{study_id}", *(f"calls-{judge_id}" for (judge_id,) in judges)):
+        for file in files_beside(db.path, f"{spool}-*"):
+            file.unlink(missing_ok=True)
+    purge_deleted(db)
+
+
+@operation
+def discard_study(db: Database, study_id: int) -> None:
+    """For a study that was never finished. It is quick, since the file is not rewritten."""
     with db.write(study_id) as cursor:
         _delete(db, cursor, study_id)
 

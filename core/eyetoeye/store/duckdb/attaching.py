@@ -2,13 +2,17 @@
 
 import os
 import secrets
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import duckdb
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.store.duckdb.folders import temporary_folder
+from eyetoeye.store.duckdb.folders import flush, temporary_folder
 
 COPY_PREFIX = ".eyetoeye-partial-"
 """Of the folder in which a copy is written."""
@@ -64,16 +68,41 @@ def _engine() -> Cursor:
     )
 
 
+@contextmanager
+def whole_copy(cursor: Cursor, parent: Path) -> Iterator[Path]:
+    """A consistent copy, in a temporary folder in `parent`, for the block to move into place."""
+    with temporary_folder(parent, COPY_PREFIX) as folder:
+        copy, name = folder / "copy", f"copy_{secrets.token_hex(4)}"
+        cursor.execute(f"ATTACH {literal(str(copy))} AS {name} ({_OPTIONS})")
+        try:
+            cursor.execute(f"COPY FROM DATABASE eyetoeye TO {name}; CHECKPOINT {name}")
+        finally:
+            cursor.execute(f"DETACH {name}")
+        yield copy
+
+
 def copy_database(cursor: Cursor, target: Path) -> None:
     """Write a consistent copy. `target` appears only once it is whole."""
     try:
-        with temporary_folder(target.parent, COPY_PREFIX) as folder:
-            partial, name = folder / "copy", f"copy_{secrets.token_hex(4)}"
-            cursor.execute(f"ATTACH {literal(str(partial))} AS {name} ({_OPTIONS})")
-            try:
-                cursor.execute(f"COPY FROM DATABASE eyetoeye TO {name}; CHECKPOINT {name}")
-            finally:
-                cursor.execute(f"DETACH {name}")
-            partial.replace(target)
+        with whole_copy(cursor, target.parent) as copy:
+            copy.replace(target)
     except (OSError, duckdb.Error) as error:
         raise EyetoeyeError(f"Could not write {target}: {error}") from None
+
+
+def log_of(database: Path) -> Path:
+    """DuckDB's write-ahead log: the commits that are not yet in the file itself."""
+    return database.with_name(f"{database.name}.wal")
+
+
+def take_place(copy: Path, original: Path) -> None:
+    """Put `copy` where the closed `original` is, with its permissions, in one step that survives a crash."""
+    if log_of(original).exists():
+        raise EyetoeyeError(f"Could not rewrite {original.name}: its log still holds writes.")
+    shutil.copymode(original, copy)
+    if sys.platform != "win32":
+        owner = original.stat()
+        with suppress(PermissionError):  # Only root may give a file away.
+            os.chown(copy, owner.st_uid, owner.st_gid)
+    copy.replace(original)
+    flush(original.parent)

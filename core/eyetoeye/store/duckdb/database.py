@@ -2,6 +2,7 @@
 
 import secrets
 import threading
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -11,7 +12,8 @@ from typing import Any, TypeVar, cast
 import duckdb
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.store.duckdb.attaching import MEMORY_LIMIT, connect
+from eyetoeye.store.duckdb.attaching import MEMORY_LIMIT, connect, take_place, whole_copy
+from eyetoeye.store.duckdb.folders import locked
 from eyetoeye.store.duckdb.inserting import Rows, appender, insert_rows
 from eyetoeye.store.duckdb.schema import migrate
 
@@ -19,6 +21,7 @@ T = TypeVar("T")
 Cursor = duckdb.DuckDBPyConnection
 
 _CACHE_KEPT, _TEXT_BETWEEN_TRIMS = "100MB", 8_000_000
+_WAIT_FOR_READERS_SECONDS, _TURN_SECONDS = 120, 0.25
 _DISK_ERRORS = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 
@@ -31,12 +34,12 @@ class Database:
         self._writes: Counter[int] = Counter()
         self._memory: dict[object, object] = {}
         self._cached: dict[object, object] = {}
-        self._cursors, self._counting_cursors = 0, threading.Lock()
+        self._cursors, self._counting_cursors = 0, threading.Condition()
         self._text_stored = 0
         self._appender: Cursor | None = None
         self.stale_queues: set[int] = set()
         self.imports_done = 0
-        self._connection: Cursor | None = connect(path)
+        self._connection: Cursor | None = None
         try:
             with self.read() as cursor:
                 migrate(cursor, path)
@@ -57,10 +60,11 @@ class Database:
 
     @contextmanager
     def _connected(self) -> Iterator[Cursor]:
-        connection = self._connection or self._reconnect()
         with self._counting_cursors:
             self._cursors += 1
+        connection = self._connection
         try:
+            connection = connection or self._connect()
             yield connection
         except _DISK_ERRORS as error:
             # A failed checkpoint, as on a full disk, spoils the connection but not the file.
@@ -72,11 +76,43 @@ class Database:
         finally:
             with self._counting_cursors:
                 self._cursors -= 1
+                self._counting_cursors.notify_all()
 
-    def _reconnect(self) -> Cursor:
-        with self.write_lock:
+    def _connect(self) -> Cursor:
+        with self.write_lock, locked(self.path.parent):  # Not in the middle of another process's `rewrite`.
             self._connection = self._connection or connect(self.path)
             return self._connection
+
+    def rewrite(self) -> None:
+        """Replace the file with a fresh copy, while every other thread waits. The caller must hold no cursor.
+
+        At each moment the path names a file that holds every commit: the old one, or the whole copy.
+        """
+        try:
+            with self._alone(), self.read() as cursor:
+                cursor.execute("CHECKPOINT")  # The old file's log must not meet the new file.
+                # The folder's lock keeps other processes from taking the file while it is closed.
+                with whole_copy(cursor, self.path.parent) as copy, locked(self.path.parent):
+                    cursor.close()
+                    self.close()
+                    try:
+                        take_place(copy, self.path)
+                    finally:
+                        self._connection = connect(self.path)
+        except (OSError, duckdb.Error) as error:
+            raise EyetoeyeError(f"Could not rewrite {self.path.name}: {error}") from error
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """Wait until no cursor is open, and let no other thread open one."""
+        deadline = time.monotonic() + _WAIT_FOR_READERS_SECONDS
+        while time.monotonic() < deadline:
+            with self.writing(), self._counting_cursors:
+                if self._counting_cursors.wait_for(lambda: not self._cursors, _TURN_SECONDS):
+                    yield
+                    return
+            time.sleep(_TURN_SECONDS)  # A cursor's thread may need the write lock to finish.
+        raise EyetoeyeError(f"{self.path.name} stayed busy with other work, such as an import or a backup.")
 
     @contextmanager
     def writing(self) -> Iterator[None]:

@@ -54,3 +54,13 @@ def clear_abandoned(parent: Path, prefix: str) -> None:
         with suppress(OSError), locked(parent), locked(folder, wait=False) as unused:
             if unused or time.time() - folder.stat().st_mtime > _ABANDONED_SECONDS:
                 shutil.rmtree(folder)
+
+
+def flush(folder: Path) -> None:
+    """Put a renaming in `folder` on disk, so that a power cut cannot undo it. Windows has no such call."""
+    if sys.platform != "win32":
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
