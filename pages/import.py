@@ -10,6 +10,7 @@ from eyetoeye.api.transfer.study_file import import_study
 from eyetoeye.model.transfer import ImportResult
 from eyetoeye.web.transfer.import_answers import forget_answers, words
 from eyetoeye.web.transfer.import_form import previewed, run_button, show_result, upload_box
+from eyetoeye.web.transfer.import_history import show_imports
 from eyetoeye.web.transfer.import_rehearsal import show_rehearsal
 from eyetoeye.web.transfer.import_request import choose_task, describe
 from eyetoeye.web.ui import current_study, errors_shown, heading, link, plain, workspace
@@ -112,3 +113,5 @@ else:
         "Agents' traces, exports from Label Studio and Argilla, Arena votes, chosen/rejected sets and whole "
         "studies are recognised. You confirm the columns before anything is stored."
     )
+    if chosen:
+        show_imports(current_study())

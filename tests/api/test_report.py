@@ -126,7 +126,8 @@ def test_excluded_people_tuning_items_and_reruns_stay_out_and_are_named(workspac
     sql(
         study,
         """
-        INSERT INTO tuning_items SELECT study_id, raters.id, key FROM items JOIN raters USING (study_id)
+        INSERT INTO tuning_items (study_id, rater_id, item_key)
+        SELECT study_id, raters.id, key FROM items JOIN raters USING (study_id)
             WHERE items.id = 'i0' AND kind = 'judge';
         INSERT INTO labels BY NAME SELECT study_id, item_key, rater_id, criterion, 'no' AS value, 1 AS repeat
             FROM current_labels WHERE kind = 'judge';

@@ -15,6 +15,11 @@ _FAULTS = {
     "an answer whose labels are missing": """FROM answers WHERE choices IS NOT NULL
         AND id NOT IN (SELECT source FROM labels WHERE source IS NOT NULL)""",
     "an assignment of no item": "FROM assignments WHERE item_key NOT IN (SELECT key FROM items)",
+    "an item or label of no import": """FROM (
+        SELECT import_id FROM labels UNION SELECT import_id FROM items UNION SELECT filled_by FROM items
+        UNION SELECT import_id FROM tuning_items UNION SELECT import_id FROM given_again
+    ) WHERE import_id IS NOT NULL AND import_id NOT IN (SELECT id FROM imports)""",
+    "a tuning item that is no item": "FROM tuning_items WHERE item_key NOT IN (SELECT key FROM items)",
     "a call twice": "FROM calls GROUP BY id HAVING count(*) > 1",
     "a call by no judge": "FROM calls WHERE rater_id NOT IN (SELECT rater_id FROM judges)",
     "a judge twice, or that is no rater": """FROM judges GROUP BY rater_id

@@ -11,6 +11,7 @@ from eyetoeye.model.plan import Plan
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Criterion, Task
 from eyetoeye.model.transfer import BadRowsError, ExportResult, ImportResult
+from eyetoeye.model.undoing import Import, UndoResult
 
 __all__ = [
     "BadRowsError",
@@ -21,6 +22,7 @@ __all__ = [
     "ExportResult",
     "EyetoeyeError",
     "Figure",
+    "Import",
     "ImportResult",
     "Plan",
     "Question",
@@ -28,6 +30,7 @@ __all__ = [
     "Standard",
     "Study",
     "Task",
+    "UndoResult",
     "Verdict",
     "Workspace",
     "connect",

@@ -12,11 +12,14 @@ from eyetoeye.api.teamwork import Teamwork
 from eyetoeye.api.transfer.exporting import Exporting
 from eyetoeye.api.transfer.importing import Importing
 from eyetoeye.api.tuning import Tuning
+from eyetoeye.api.undoing import Undoing
 from eyetoeye.model.task import Task
 from eyetoeye.store import studies
 
 
-class Study(Generating, Importing, Editing, Teamwork, Judging, Tuning, Rereading, Reporting, Exporting):
+class Study(
+    Generating, Importing, Undoing, Editing, Teamwork, Judging, Tuning, Rereading, Reporting, Exporting
+):
     """A named task and its items. Get one from a `Workspace`."""
 
     def change_task(self, task: Task | str | Path) -> None:

@@ -5,9 +5,46 @@ from typing import Annotated
 
 import typer
 
-from eyetoeye.cli.common import StudyName, json_or_text, open_study, pairs
+from eyetoeye.cli.common import AsJson, StudyName, json_or_text, open_study, pairs, print_table
 
 commands = typer.Typer()
+
+
+@commands.command()
+def imports(context: typer.Context, study: StudyName, as_json: AsJson = False) -> None:
+    """List the imports that can be undone."""
+    found = open_study(context, study).imports()
+    if as_json:
+        print(json.dumps([each.model_dump(mode="json") for each in found], indent=2))
+    elif found:
+        print_table(
+            ["import", "when (UTC)", "from", "items", "labels"],
+            (
+                [one.id, f"{one.created_at:%Y-%m-%d %H:%M}", one.source, one.items, one.labels]
+                for one in found
+            ),
+        )
+    else:
+        print(f"{study!r} has no import to undo.")
+
+
+@commands.command()
+def undo(
+    context: typer.Context,
+    study: StudyName,
+    number: Annotated[
+        int | None, typer.Argument(metavar="[IMPORT]", help="Its number in `imports`. Default: the latest.")
+    ] = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+) -> None:
+    """Take an import back, after saying what goes with it."""
+    opened = open_study(context, study)
+    loss = opened.undo_import(number, dry_run=True)
+    print(loss)
+    if not yes:
+        typer.confirm("Undo it, for good?", abort=True)
+    opened.undo_import(loss.undone.id, people_work=loss.people_work)
+    print(f"Undid import {loss.undone.id}.")
 
 
 @commands.command()

@@ -1,5 +1,7 @@
 """Storing judges' calls with their labels, and reading them back."""
 
+from collections.abc import Container
+
 import pyarrow as pa
 
 from eyetoeye.model.judge import Call, surviving
@@ -15,13 +17,16 @@ from eyetoeye.store.studies import study_row
 @operation
 def save_calls(db: Database, judge_id: int, study_id: int, asked: Task, calls: list[Call]) -> None:
     """Store calls with their labels. `asked` is the rubric that the judge was given."""
-    rows = _rows(judge_id, study_id, calls, counts=True)
     labels = [label for call in calls for label in _labels(judge_id, call)]
     if len(asked.criteria) > 1:
         labels = _without_lost_answers(db, judge_id, labels)
     with db.writing():
         standing = {criterion.name for criterion in surviving(asked, _task(db, judge_id, study_id))}
-        kept = label_rows(study_id, (label for label in labels if label.criterion in standing))
+        there = _with_texts(db, {call.job.key for call in calls})
+        kept = label_rows(
+            study_id, (one for one in labels if one.criterion in standing and one.item_key in there)
+        )
+        rows = _rows(judge_id, study_id, calls, counting=there)
         db.append({"calls": rows, "labels": kept}, study_id)
     db.stored_text(sum(len(call.prompt or "") + len(call.reply or "") for call in calls))
 
@@ -31,7 +36,7 @@ def save_trials(db: Database, judge_id: int, study_id: int, calls: list[Call]) -
     """Store calls that give no labels, so that the judge's cost and budget include them."""
     with db.writing():
         _task(db, judge_id, study_id)
-        db.append({"calls": _rows(judge_id, study_id, calls, counts=False)}, study_id)
+        db.append({"calls": _rows(judge_id, study_id, calls, counting=())}, study_id)
 
 
 @operation
@@ -39,6 +44,13 @@ def stored_ids(db: Database, judge_id: int, ids: list[str]) -> set[str]:
     with db.read() as cursor:
         cursor.execute("SELECT id FROM calls WHERE rater_id = ? AND id IN ?", [judge_id, ids])
         return {call_id for (call_id,) in cursor.fetchall()}
+
+
+def _with_texts(db: Database, keys: set[int]) -> set[int]:
+    """A reply that waited in a spool may be about an item whose import has been undone since."""
+    with db.read() as cursor:
+        cursor.execute(f"SELECT key, length_a FROM items WHERE key IN ({key_list(keys)})")
+        return {key for key, length in cursor.fetchall() if length is not None}
 
 
 def _without_lost_answers(db: Database, judge_id: int, labels: list[Label]) -> list[Label]:
@@ -71,11 +83,14 @@ def _task(db: Database, judge_id: int, study_id: int) -> Task:
     return db.cached(("task of judge", judge_id), find)
 
 
-def _rows(judge_id: int, study_id: int, calls: list[Call], *, counts: bool) -> list[dict[str, object]]:
-    shared = {"study_id": study_id, "rater_id": judge_id, "counts": counts}
+def _rows(
+    judge_id: int, study_id: int, calls: list[Call], *, counting: Container[int]
+) -> list[dict[str, object]]:
+    shared = {"study_id": study_id, "rater_id": judge_id}
     return [
         {name: value for name, value in vars(call).items() if name not in ("job", "values", "rationale")}
         | {"item_key": call.job.key, "shown_first": call.job.shown_first, "repeat": call.job.repeat}
+        | {"counts": call.job.key in counting}
         | shared
         for call in calls
     ]

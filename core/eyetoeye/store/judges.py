@@ -91,7 +91,8 @@ def insert_judge(cursor: Cursor, judge: Judge, tuned_on: list[int]) -> Judge:
     if tuned_on or heirs_of:
         cursor.execute(
             f"""
-            INSERT INTO tuning_items SELECT study_id, ?, key FROM items WHERE study_id = ? AND (
+            INSERT INTO tuning_items (study_id, rater_id, item_key)
+            SELECT study_id, ?, key FROM items WHERE study_id = ? AND (
                 cluster IN (SELECT cluster FROM items WHERE key IN ({key_list(tuned_on)}))
                 OR key IN (SELECT item_key FROM tuning_items WHERE rater_id IN ({key_list(heirs_of)})))
             """,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from eyetoeye.api.base import located
 from eyetoeye.api.experiments.results import ExperimentResults, compute_results
-from eyetoeye.api.transfer.importing import Importing
+from eyetoeye.api.transfer.importing import Importing, ImportRequest, run_import
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.llm.prices import require_price
 from eyetoeye.model.checking import Checker
@@ -16,6 +16,7 @@ from eyetoeye.model.endpoint import DEFAULT_KEY, Endpoint
 from eyetoeye.model.experiment import OWN_CHECKER, Experiment, Generation, Run, RunProgress, Setup, Shown
 from eyetoeye.model.strategy import STRATEGIES
 from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import Reading
 from eyetoeye.store import experiments, generations
 
 if TYPE_CHECKING:
@@ -210,9 +211,9 @@ def _checker(setup: Setup, own: "OwnChecker | None") -> Checker[Any] | None:
 
 def _publish(study: Importing, rows: "Rows") -> None:
     if rows.items:
-        study.import_items(rows.items.values())
+        run_import(study, ImportRequest(rows.items.values(), "items", Reading(), listed=False))
     if rows.labels:
-        study.import_labels(rows.labels.values())
+        run_import(study, ImportRequest(rows.labels.values(), "labels", Reading(), listed=False))
 
 
 def start_in_background(study: Generating, run: Run) -> None:

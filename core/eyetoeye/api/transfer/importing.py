@@ -39,6 +39,8 @@ class ImportRequest:
     skip_bad: bool = False
     dry_run: bool = False
     progress: ImportProgress | None = None
+    listed: bool = True
+    """False for what eyetoeye itself adds, which is not for undoing."""
 
 
 @dataclass(frozen=True)
@@ -124,6 +126,7 @@ def staging(
             raters=entries.raters(),
             create_items=request.create_items,
             skip_bad=request.skip_bad,
+            listed=request.listed,
         )
         progress(1.0)
 

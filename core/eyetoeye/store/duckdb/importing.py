@@ -23,6 +23,7 @@ from eyetoeye.store.duckdb import screening
 from eyetoeye.store.duckdb.attaching import literal
 from eyetoeye.store.duckdb.database import Database
 from eyetoeye.store.duckdb.quotes import screen_quotes
+from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import rater_id, study_raters
 from eyetoeye.store.studies import study_row
 
@@ -48,6 +49,8 @@ class Staged(Record):
     skip_bad: bool = False
     verbatim: bool = False
     """Keep every label and rater, as when a whole study is copied."""
+    listed: bool = False
+    """Enter it among the study's imports, so that it can be undone."""
 
 
 @operation
@@ -59,7 +62,7 @@ def add_staged(db: Database, study_id: int, staged: Staged) -> ImportResult:
             result = _screen(cursor, study_id, staged)
             wanted = not result.dry_run and (staged.skip_bad or not result.skipped)
             if wanted and (result.items or result.labels or staged.verbatim):
-                _add(db, cursor, study_id, staged)
+                _add(db, cursor, study_id, staged, result)
             return result
     except (duckdb.OperationalError, duckdb.FatalException) as error:
         raise EyetoeyeError(f"Could not write to {db.path.name}: {error}") from error
@@ -114,20 +117,34 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
     return result.model_copy(update={"notes": tuple(notes), "replaced": replaced})
 
 
-def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged) -> None:
+def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged, result: ImportResult) -> None:
     cursor.begin()
-    _add_items(cursor, study_id, study_row(cursor, study_id).seed)
+    import_id = _enter(cursor, study_id, staged.source, result) if staged.listed else "NULL"
+    if staged.listed:
+        screening.note_given_again(cursor, study_id, import_id, result, staged.create_items)
+    _add_items(cursor, study_id, study_row(cursor, study_id).seed, import_id)
     voted = _key_labels(cursor, study_id) if staged.raters else set()
     raters = [rater for rater in staged.raters if staged.verbatim or rater.name in voted]
     with db.write_lock, db.read() as fresh:
         if study_row(fresh, study_id).task != staged.task:
             raise EyetoeyeError("The rubric changed while the file was being read. Import it again.")
         if raters:
-            _add_labels(cursor, study_id, _rater_ids(cursor, study_id, raters, study_raters(fresh, study_id)))
+            ids = _rater_ids(cursor, study_id, raters, study_raters(fresh, study_id), import_id)
+            _add_labels(cursor, study_id, ids, import_id)
         cursor.commit()
         db.imports_done += 1
         db.mark_queue_stale(study_id)
         db.mark_changed(study_id)
+
+
+def _enter(cursor: Cursor, study_id: int, source: str, result: ImportResult) -> str:
+    """Gives the new import's id, as SQL."""
+    cursor.execute(
+        "INSERT INTO imports (study_id, source, items, labels) VALUES (?, ?, ?, ?) RETURNING id",
+        # A file's name need not be valid text.
+        [study_id, source.encode(errors="replace").decode(), result.items, result.labels],
+    )
+    return str(cursor.fetchall()[0][0])
 
 
 def _result(cursor: Cursor, found: ImportResult) -> ImportResult:
@@ -180,9 +197,10 @@ def _derived() -> dict[str, str]:
     return columns
 
 
-def _add_items(cursor: Cursor, study_id: int, seed: int) -> None:
+def _add_items(cursor: Cursor, study_id: int, seed: int, import_id: str) -> None:
     columns = {name: f"new.{name}" for name in _COPIED} | _derived()
     placed = f"{study_id} AS study_id, id, md5_number_lower('{seed}:' || id) AS position"
+    placed += f", {import_id} AS import_id"
     if first := _reserve(cursor, "item_keys", "staged_items"):
         cursor.execute(
             f"""INSERT INTO items BY NAME SELECT {first} + n AS key, {placed},
@@ -196,16 +214,25 @@ def _add_items(cursor: Cursor, study_id: int, seed: int) -> None:
         )
     if not screening.is_empty(cursor, "item_fates WHERE fate = 'fill'"):
         cursor.execute(
-            f"""UPDATE items SET {", ".join(f"{name} = {value}" for name, value in columns.items())}
+            f"""UPDATE items SET {", ".join(f"{name} = {value}" for name, value in columns.items())},
+                filled_by = {import_id}
             FROM {_with_spoken_texts()} new JOIN item_fates USING (n)
             WHERE fate = 'fill' AND items.key = item_fates.key"""
         )
     if not screening.is_empty(cursor, "staged_items WHERE context IS NOT NULL"):
-        _cluster_by_context(cursor, study_id)
+        cluster_by_context(cursor, study_id, "SELECT md5(prompt) FROM staged_items WHERE context IS NOT NULL")
 
 
-def _cluster_by_context(cursor: Cursor, study_id: int) -> None:
-    """Makes each context of an instruction a cluster of its own, among the items with the staged prompts.
+def empty_items(cursor: Cursor, keys: str) -> None:
+    """Makes the items that this query gives known from labels alone, as before they were filled."""
+    blank = {name: "false" if name.endswith("_is_chat") else "NULL" for name in (*_COPIED, *_derived())}
+    blank |= {"metadata": "'{}'", "cluster": "md5_number_lower(id)", "filled_by": "NULL"}
+    changes = ", ".join(f"{name} = {value}" for name, value in blank.items())
+    cursor.execute(f"UPDATE items SET {changes} WHERE key IN ({keys})")
+
+
+def cluster_by_context(cursor: Cursor, study_id: int, prompts: str) -> None:
+    """Makes each context of an instruction a cluster of its own. The query `prompts` gives their MD5s.
 
     An instruction is a prompt with clearly more contexts than models. Any other is one question, and its
     answers are alike even if each model retrieved its own context.
@@ -216,7 +243,7 @@ def _cluster_by_context(cursor: Cursor, study_id: int) -> None:
                 SELECT key, md5(prompt) AS prompt, md5(context) AS context, model_a, model_b,
                     md5_number_lower(prompt) AS whole, md5_number_lower(md5(prompt) || context) AS part
                 FROM items WHERE study_id = {study_id} AND context IS NOT NULL AND prompt <> ''
-                    AND md5(prompt) IN (SELECT md5(prompt) FROM staged_items WHERE context IS NOT NULL)
+                    AND md5(prompt) IN ({prompts})
             ), instructions AS (
                 SELECT prompt
                 FROM (SELECT prompt, context, unnest(ARRAY[model_a, model_b]) AS model FROM given) AS sides
@@ -242,7 +269,9 @@ def _key_labels(cursor: Cursor, study_id: int) -> set[str]:
     return {name for (name,) in cursor.execute("SELECT DISTINCT rater FROM keyed_labels").fetchall()}
 
 
-def _rater_ids(cursor: Cursor, study_id: int, wanted: list[Rater], stored: list[Rater]) -> dict[str, int]:
+def _rater_ids(
+    cursor: Cursor, study_id: int, wanted: list[Rater], stored: list[Rater], import_id: str
+) -> dict[str, int]:
     """`stored` are the raters as they stand now, which this long transaction may not all see."""
     known = {rater.name: rater for rater in stored}
     ids = {}
@@ -257,10 +286,12 @@ def _rater_ids(cursor: Cursor, study_id: int, wanted: list[Rater], stored: list[
                 "UPDATE raters SET excluded = ?, family = ? WHERE id = ?",
                 [rater.excluded, list(rater.family), ids[rater.name]],
             )
+    created = key_list([ids[name] for name in ids.keys() - known.keys()])
+    cursor.execute(f"UPDATE raters SET import_id = {import_id} WHERE id IN ({created})")
     return ids
 
 
-def _add_labels(cursor: Cursor, study_id: int, rater_ids: dict[str, int]) -> None:
+def _add_labels(cursor: Cursor, study_id: int, rater_ids: dict[str, int], import_id: str) -> None:
     rows = (
         "keyed_labels JOIN (SELECT unnest(?::VARCHAR[]) AS rater, unnest(?::INT[]) AS rater_id) USING (rater)"
     )
@@ -268,14 +299,14 @@ def _add_labels(cursor: Cursor, study_id: int, rater_ids: dict[str, int]) -> Non
     cursor.execute(
         f"""INSERT INTO labels BY NAME
         SELECT {_reserve(cursor, "label_ids", "keyed_labels")} + place AS id, {study_id} AS study_id,
-            coalesce(created_at, now() AT TIME ZONE 'UTC') AS created_at,
+            coalesce(created_at, now() AT TIME ZONE 'UTC') AS created_at, {import_id} AS import_id,
             * EXCLUDE (place, rater, created_at, tuned_on)
         FROM {rows}""",
         raters,
     )
     cursor.execute(
-        f"""INSERT INTO tuning_items
-        SELECT {study_id}, rater_id, item_key FROM {rows} WHERE tuned_on EXCEPT FROM tuning_items""",
+        f"""INSERT INTO tuning_items (study_id, rater_id, item_key, import_id)
+        SELECT DISTINCT {study_id}, rater_id, item_key, {import_id} FROM {rows} WHERE tuned_on""",
         raters,
     )
 

@@ -8,6 +8,8 @@ A label's *slot* is its item, rater, criterion and repeat, and for a judge the o
 
 from duckdb import DuckDBPyConnection as Cursor
 
+from eyetoeye.model.transfer import ImportResult
+
 _TEXTS = ("prompt", "response_a", "response_b", "reference")
 CONTENT = (*_TEXTS, "context", "tools", "model_a", "model_b", *(f"{name}_is_chat" for name in _TEXTS))
 # 1, 1.0 and "1" are the same metadata, since a CSV cannot tell them apart.
@@ -103,6 +105,33 @@ def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: b
     )
     chosen = "SELECT n FROM staged_labels" if verbatim else _unseen_labels(study_id)
     cursor.execute(f"CREATE TEMP TABLE new_labels AS {chosen}")
+
+
+def note_given_again(
+    cursor: Cursor, study_id: int, import_id: str, found: ImportResult, create_items: bool
+) -> None:
+    """Stores what the file shares with earlier imports. Call it before the new rows are added."""
+    insert = f"""INSERT INTO given_again BY NAME
+        SELECT DISTINCT {study_id} AS study_id, {import_id} AS import_id"""
+    good = "staged_labels ANTI JOIN bad_rows USING (row)"
+    if found.known_items:
+        cursor.execute(
+            f"""{insert}, key AS item_key, true AS with_texts
+            FROM item_fates WHERE fate = 'known' AND key IS NOT NULL"""
+        )
+    if create_items and found.labels_by_rater:
+        cursor.execute(
+            f"""{insert}, key AS item_key FROM items
+            WHERE study_id = {study_id} AND length_a IS NULL AND id IN (SELECT item_id FROM {good})"""
+        )
+    if found.known_labels:
+        said = f"md5_number(row({_SLOT}, value, status)::VARCHAR)"
+        cursor.execute(
+            f"""{insert}, item_key, max(id) AS label_id FROM ({_stored_labels(study_id)}) AS stored
+            WHERE stored.import_id IS NOT NULL
+                AND {said} IN (SELECT {said} FROM {good} ANTI JOIN new_labels USING (n))
+            GROUP BY item_key, {said}"""
+        )
 
 
 def removed(cursor: Cursor, study_id: int) -> int:
