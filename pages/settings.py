@@ -5,6 +5,7 @@ from eyetoeye.api.study import Study
 from eyetoeye.api.teamwork import correctable_kinds
 from eyetoeye.model.figure import counted
 from eyetoeye.resources import PAGES
+from eyetoeye.web import renaming
 from eyetoeye.web.rubric import rubric_editor
 from eyetoeye.web.transfer.import_answers import KINDS
 from eyetoeye.web.ui import (
@@ -75,6 +76,10 @@ if st.button("Save the rubric", type="primary", disabled=edited is None) and edi
         rerun_saying("The rubric is saved. People see it from their next item.")
 
 correct_kind(study)
+
+st.subheader("Names and copies", anchor=False)
+renaming.study_name(study)
+renaming.rater_names(study)
 
 st.subheader("Database", anchor=False)
 st.write("All studies live in this file:")

@@ -25,6 +25,7 @@ _FAULTS = {
     "a judge twice, or that is no rater": """FROM judges GROUP BY rater_id
         HAVING count(*) > 1 OR rater_id NOT IN (SELECT id FROM raters WHERE kind = 'judge')""",
     "two plans for a study": "FROM plans GROUP BY study_id HAVING count(*) > 1",
+    "a sign-in name of no rater": "FROM sign_in_names WHERE rater_id NOT IN (SELECT id FROM raters)",
     "a sign-in of nobody": "FROM credentials WHERE person NOT IN (SELECT name FROM people WHERE NOT revoked)",
 }
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from eyetoeye.api.editing import Editing
 from eyetoeye.api.experiments.generating import Generating
 from eyetoeye.api.judging import Judging
+from eyetoeye.api.renaming import Renaming
 from eyetoeye.api.reports.reporting import Reporting
 from eyetoeye.api.rereading import Rereading
 from eyetoeye.api.tasks import load_task
@@ -18,7 +19,17 @@ from eyetoeye.store import studies
 
 
 class Study(
-    Generating, Importing, Undoing, Editing, Teamwork, Judging, Tuning, Rereading, Reporting, Exporting
+    Generating,
+    Importing,
+    Undoing,
+    Editing,
+    Teamwork,
+    Renaming,
+    Judging,
+    Tuning,
+    Rereading,
+    Reporting,
+    Exporting,
 ):
     """A named task and its items. Get one from a `Workspace`."""
 

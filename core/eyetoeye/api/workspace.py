@@ -7,12 +7,14 @@ from typing import TYPE_CHECKING
 
 from eyetoeye.api.base import WorkspaceBase, id_of
 from eyetoeye.api.experiments.creating import create_experiment
+from eyetoeye.api.new_studies import check_name_is_free
 from eyetoeye.api.study import Study
 from eyetoeye.api.tasks import load_preset, load_task
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.experiment import Kind
 from eyetoeye.model.task import Task
 from eyetoeye.store import people, studies
+from eyetoeye.store.access import scratch_folder
 
 if TYPE_CHECKING:
     from eyetoeye.experiments.checkers import OwnChecker
@@ -97,6 +99,23 @@ class Workspace(WorkspaceBase):
         from eyetoeye.api.transfer.study_file import import_study
 
         return self.study(import_study(self, file, name=name))
+
+    def rename_study(self, name: str, new: str) -> Study:
+        """Rename a study, and give it. People who are labelling go on undisturbed."""
+        with self._store.held():
+            study = self.study(name)
+            if new.strip() != name:
+                studies.name_study(self._store, id_of(study), new)
+            return self.study(new.strip())
+
+    def copy_study(self, name: str, new: str) -> Study:
+        """Copy all that `export(file, "study")` holds to a new study, and give that."""
+        with self._store.held(share=True), scratch_folder(self._store) as folder:
+            study = self.study(name)
+            check_name_is_free(self._store, new)
+            file = folder / "study.jsonl"
+            study.export(file, "study")
+            return self.import_study(file, name=new)
 
     def delete_study(self, name: str) -> None:
         """Delete a study with all its items and labels, and rewrite the file without a trace of it.

@@ -21,11 +21,23 @@ def study_raters(cursor: Cursor, study_id: int) -> list[Rater]:
     return [Rater(**row | {"settings": json.loads(row["settings"])}) for row in records(cursor)]
 
 
+def present_name(cursor: Cursor, study_id: int, person: str) -> str:
+    """The name that the person labels under in this study: their own, unless it was changed there."""
+    cursor.execute(
+        """SELECT name FROM sign_in_names JOIN raters ON raters.id = rater_id
+        WHERE sign_in_names.study_id = ? AND person = ?""",
+        [study_id, person],
+    )
+    return next((name for (name,) in cursor.fetchall()), person)
+
+
 def rater_id(cursor: Cursor, study_id: int, name: str, kind: RaterKind, settings: str = "{}") -> int:
     """The rater's id, creating the rater if need be. A name belongs to one kind of rater."""
     name = checked_name(name, "rater")
     if name == HUMANS:
         raise EyetoeyeError(f"{HUMANS!r} names all people together in reports. Choose another name.")
+    if (present := present_name(cursor, study_id, name)) != name:
+        raise EyetoeyeError(f"{name!r} is now called {present!r} in this study. Use that name.")
     cursor.execute("SELECT id, kind FROM raters WHERE study_id = ? AND name = ?", [study_id, name])
     [(found, found_kind)] = (
         cursor.fetchall()
@@ -95,7 +107,8 @@ def _fixed_kinds(cursor: Cursor, study_id: int) -> dict[str, str]:
         "its labels come from an experiment": "kind = 'gold' AND $1 IN (SELECT study_id FROM experiments)",
         "they are invited to this study": """kind = 'human'
             AND name IN (SELECT person FROM memberships WHERE study_id = $1)""",
-        "they label here": "id IN (SELECT rater_id FROM assignments WHERE study_id = $1)",
+        "they label here": """id IN (
+            SELECT rater_id FROM assignments WHERE study_id = $1 UNION SELECT rater_id FROM sign_in_names)""",
         "it is a judge that runs here": "id IN (SELECT rater_id FROM judges)",
     }
     fixed: dict[str, str] = {}

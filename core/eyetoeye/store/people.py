@@ -10,7 +10,7 @@ from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.person import OWNER, Person, same_name
 from eyetoeye.model.record import Record, checked_name
 from eyetoeye.store.access import Cursor, Database, operation, records
-from eyetoeye.store.labels import rater_id, study_raters
+from eyetoeye.store.labels import present_name, rater_id, study_raters
 from eyetoeye.store.studies import study_named
 
 
@@ -106,7 +106,7 @@ def invite(db: Database, name: str, studies: list[str], admin: bool, email: str 
             [name, admin, email or before.email],
         )
         for study_id in study_ids - before.study_ids:
-            rater_id(cursor, study_id, name, "human")
+            rater_id(cursor, study_id, present_name(cursor, study_id, name), "human")
             cursor.execute("INSERT INTO memberships VALUES (?, ?)", [study_id, name])
         return _issue(cursor, "link", name)
 

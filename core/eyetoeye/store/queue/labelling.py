@@ -265,7 +265,7 @@ def history(
             """,
             {
                 "study": annotator.study_id,
-                "rater": rater_of(annotator),
+                "rater": rater_of(cursor, annotator),
                 "before": before,
                 "skipped_only": skipped_only,
             },

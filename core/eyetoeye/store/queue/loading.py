@@ -9,7 +9,7 @@ from eyetoeye.model.label import Rater, RaterKind
 from eyetoeye.model.plan import Plan
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import key_list
-from eyetoeye.store.labels import rater_id, study_raters
+from eyetoeye.store.labels import present_name, rater_id, study_raters
 from eyetoeye.store.queue import disagreements
 from eyetoeye.store.queue.plans import study_plan
 from eyetoeye.store.queue.queue import Queue, Workload
@@ -44,12 +44,16 @@ def reload_adjudication(db: Database, study_id: int) -> None:
     _queues(db).pop((study_id, True), None)
 
 
-def rater_of(annotator: Annotator) -> tuple[str, RaterKind]:
-    return (ADJUDICATOR, "gold") if annotator.adjudicating else (annotator.person, "human")
+def rater_of(cursor: Cursor, annotator: Annotator) -> tuple[str, RaterKind]:
+    if annotator.adjudicating:
+        return ADJUDICATOR, "gold"
+    return present_name(cursor, annotator.study_id, annotator.person), "human"
 
 
 def workload_for(cursor: Cursor, queue: Queue, annotator: Annotator) -> Workload:
-    name, kind = rater_of(annotator)
+    if not annotator.adjudicating and annotator.person in queue.workloads:  # Spares the usual save a query.
+        return queue.workloads[annotator.person]
+    name, kind = rater_of(cursor, annotator)
     if name not in queue.workloads:
         queue.workloads[name] = Workload(
             Rater(id=rater_id(cursor, annotator.study_id, name, kind), name=name, kind=kind)
