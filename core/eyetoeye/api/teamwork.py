@@ -1,10 +1,13 @@
 """Who labels a study, which items they get, and whose labels count."""
 
+import difflib
+import warnings
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from eyetoeye.api.base import StudyBase, located
 from eyetoeye.model.label import RaterKind
-from eyetoeye.model.plan import Plan
+from eyetoeye.model.plan import Completion, Plan
 from eyetoeye.store import labels
 from eyetoeye.store.queue import plans
 
@@ -19,10 +22,16 @@ class Teamwork(StudyBase):
         return plans.get_plan(self._store, self._id)
 
     def change_plan(self, **changes: object) -> Plan:
-        """Change the named fields of the `Plan`, such as `labels_per_item=3, overlap=0.2`."""
+        """Change the named fields of the `Plan`, such as `labels_per_item=3, overlap=0.2`.
+
+        A new quota for a name that the study does not know gives a warning, and waits for that person.
+        """
         with self._store.held():
-            plan = Plan.checked(self.plan.model_dump() | changes, "The plan")
-            plans.set_plan(self._store, self._id, plan)
+            before = self.plan
+            wanted = Plan.checked(before.model_dump() | changes, "The plan")
+            plan = plans.change_plan(self._store, self._id, wanted, list(changes))
+            for doubt in idle_quotas(self, plan.quotas.keys() - before.quotas.keys()):
+                warnings.warn(doubt, stacklevel=2)
         return plan
 
     def exclude(self, rater: str) -> None:
@@ -49,3 +58,23 @@ def correctable_kinds(study: StudyBase) -> dict[str, RaterKind]:
 def work_done(study: StudyBase) -> "pd.DataFrame":
     frame: pd.DataFrame = plans.work_done(*located(study)).to_pandas()
     return frame
+
+
+def completion(study: StudyBase) -> Completion:
+    return plans.completion(*located(study))
+
+
+def idle_quotas(study: StudyBase, names: Iterable[str]) -> list[str]:
+    """A sentence for each of these names whose quota applies to nobody."""
+    if not (names := sorted(names)):
+        return []
+    people = plans.names_for_quotas(*located(study))
+    spellings = {person.casefold(): person for person in people}
+    sentences = []
+    for name in (name for name in names if name not in people):
+        close = difflib.get_close_matches(name.casefold(), spellings, n=1)
+        sentences.append(
+            f"Nobody in this study is called {name!r}, so that quota holds only once they are invited."
+            + (f" Did you mean {spellings[close[0]]!r}?" if close else "")
+        )
+    return sentences

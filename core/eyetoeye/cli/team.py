@@ -1,5 +1,7 @@
 """Commands for people, and for who labels what."""
 
+import sys
+import warnings
 from typing import Annotated, Literal
 
 import typer
@@ -60,10 +62,15 @@ def plan(
     ] = None,
 ) -> None:
     """Show or change the plan: who labels what."""
+    from eyetoeye.api.teamwork import idle_quotas
+
     chosen = open_study(context, study)
     if changes:
-        chosen.change_plan(**settings("plan", changes, chosen.plan))
+        with warnings.catch_warnings(action="ignore"):  # They are printed below, in plain words.
+            chosen.change_plan(**settings("plan", changes, chosen.plan))
     print_table(["setting", "value"], chosen.plan.model_dump().items())
+    for doubt in idle_quotas(chosen, chosen.plan.quotas):
+        print(f"Warning: {doubt}", file=sys.stderr)
 
 
 @commands.command()

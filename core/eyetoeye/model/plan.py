@@ -34,3 +34,15 @@ class Plan(Record):
         if round(self.targeted_share + self.gold_share, 6) > 0.9:
             raise ValueError("the targeted and gold shares must leave a tenth of the items to chance")
         return self
+
+
+class Completion(Record):
+    """How much of the plan is done. A label here is one person's answer on one item."""
+
+    items: int
+    items_done: int
+    labels: int
+    labels_done: int
+    """Those beyond an item's planned number do not count."""
+    not_started: tuple[str, ...]
+    """People who are invited to the study, and have neither labelled, skipped nor flagged."""

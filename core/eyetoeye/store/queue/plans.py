@@ -2,8 +2,10 @@
 
 import pyarrow as pa
 
-from eyetoeye.model.plan import Plan
+from eyetoeye.model.person import OWNER
+from eyetoeye.model.plan import Completion, Plan
 from eyetoeye.store.access import Cursor, Database, operation
+from eyetoeye.store.labels import present_name, study_raters
 from eyetoeye.store.studies import study_row
 
 
@@ -18,13 +20,98 @@ def get_plan(db: Database, study_id: int) -> Plan:
         return study_plan(cursor, study_id)
 
 
+def _store_plan(cursor: Cursor, study_id: int, plan: Plan) -> None:
+    study_row(cursor, study_id)
+    cursor.execute("DELETE FROM plans WHERE study_id = ?", [study_id])
+    cursor.execute("INSERT INTO plans VALUES (?, ?)", [study_id, plan.model_dump_json()])
+
+
 @operation
 def set_plan(db: Database, study_id: int, plan: Plan) -> None:
     with db.write(study_id) as cursor:
-        study_row(cursor, study_id)
-        cursor.execute("DELETE FROM plans WHERE study_id = ?", [study_id])
-        cursor.execute("INSERT INTO plans VALUES (?, ?)", [study_id, plan.model_dump_json()])
+        _store_plan(cursor, study_id, plan)
         db.mark_queue_stale(study_id)
+
+
+@operation
+def change_plan(db: Database, study_id: int, wanted: Plan, fields: list[str]) -> Plan:
+    """Take only `fields` from `wanted`, so that someone else's change to another field stands."""
+    with db.write(study_id) as cursor:
+        changes = wanted.model_dump(include=set(fields))
+        plan = Plan.checked(study_plan(cursor, study_id).model_dump() | changes, "The plan")
+        _store_plan(cursor, study_id, plan)
+        db.mark_queue_stale(study_id)
+    return plan
+
+
+def _admins(cursor: Cursor, study_id: int) -> set[str]:
+    """By the names that they label under in this study."""
+    names = [name for (name,) in cursor.execute("SELECT name FROM people WHERE admin").fetchall()]
+    return {present_name(cursor, study_id, name) for name in (OWNER.name, *names)}
+
+
+@operation
+def names_for_quotas(db: Database, study_id: int) -> list[str]:
+    """The study's people, and the admins, who may label anywhere."""
+    with db.read() as cursor:
+        people = {rater.name for rater in study_raters(cursor, study_id) if rater.kind == "human"}
+        return sorted(people | _admins(cursor, study_id))
+
+
+@operation
+def completion(db: Database, study_id: int) -> Completion:
+    """Where the plan says "everyone", that is whoever is invited, and the admins who have taken part."""
+    with db.read() as cursor:
+        plan = study_plan(cursor, study_id)
+        cursor.execute("SELECT person FROM memberships WHERE study_id = ?", [study_id])
+        invited = {present_name(cursor, study_id, person) for (person,) in cursor.fetchall()}
+        cursor.execute(
+            """SELECT name FROM raters WHERE id IN (
+                SELECT rater_id FROM answers WHERE study_id = $1
+                UNION SELECT rater_id FROM labels WHERE study_id = $1)""",
+            [study_id],
+        )
+        started = {name for (name,) in cursor.fetchall()}
+        present = invited | (_admins(cursor, study_id) & started)
+        people = [r for r in study_raters(cursor, study_id) if r.kind == "human" and not r.excluded]
+        team = [] if plan.labels_per_item else [rater.id for rater in people if rater.name in present]
+        queued = "current_items WHERE study_id = $study AND length_a IS NOT NULL"
+        [(items,)] = cursor.execute(f"SELECT count(*) FROM {queued}", {"study": study_id}).fetchall()
+        # The overlapping items are those that `Queue` chooses.
+        cursor.execute(
+            f"""WITH queued AS (
+                SELECT key, row_number() OVER (ORDER BY position % 4294967296) <= $overlapping AS shared
+                FROM {queued}
+            ), given AS (
+                SELECT item_key AS key,
+                    count(DISTINCT rater_id) FILTER (WHERE stream IS DISTINCT FROM 'gold') AS by_anyone,
+                    count(DISTINCT rater_id) FILTER (WHERE rater_id = ANY($team::INTEGER[])) AS by_team
+                FROM labels WHERE study_id = $study AND status = 'ok' AND rater_id = ANY($people::INTEGER[])
+                GROUP BY item_key
+            ), places AS (
+                SELECT CASE WHEN shared THEN $wanted ELSE 1 END AS wanted,
+                    coalesce(CASE WHEN shared AND $everyone THEN by_team ELSE by_anyone END, 0) AS filled
+                FROM queued LEFT JOIN given USING (key)
+            )
+            SELECT count(*) FILTER (WHERE filled >= wanted), coalesce(sum(wanted), 0),
+                coalesce(sum(least(filled, wanted)), 0) FROM places""",
+            {
+                "study": study_id,
+                "overlapping": round(plan.overlap * items),
+                "wanted": plan.labels_per_item or len(team) or 1,
+                "everyone": bool(team),
+                "team": team,
+                "people": [rater.id for rater in people],
+            },
+        )
+        [(items_done, labels, labels_done)] = cursor.fetchall()
+    return Completion(
+        items=items,
+        items_done=items_done,
+        labels=labels,
+        labels_done=labels_done,
+        not_started=tuple(sorted(invited - started)),
+    )
 
 
 @operation

@@ -1,76 +1,109 @@
 """The Team page's form for who labels what."""
 
+from typing import Any
+
 import streamlit as st
 
 from eyetoeye.api.study import Study
+from eyetoeye.api.teamwork import idle_quotas
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.plan import Plan
 from eyetoeye.web.streamlit_internals import Container
-from eyetoeye.web.ui import errors_shown, optional_number
+from eyetoeye.web.ui import optional_number, plain, show_problem
+
+_SHARES = ("overlap", "targeted_share", "gold_share")
+
+
+class _Fields:
+    """What one visitor's form has shown, so that it saves only what they changed."""
+
+    def __init__(self, study_name: str) -> None:
+        self._prefix = f"plan:{study_name}"
+        self._shown: dict[str, Any] = {}
+        self.keys: dict[str, str] = {}
+        self.outcome: Plan | EyetoeyeError | None = None
+
+    def catch_up(self, plan: Plan) -> None:
+        """A field that was changed elsewhere gets a new key, and so the new value.
+
+        The others keep theirs, since a new field would drop an edit that is under way.
+        """
+        for field, value in plan.model_dump(exclude={"quotas"}).items():
+            if field not in self._shown or self._shown[field] != value:
+                self._shown[field] = value
+                self.keys[field] = self.keys.get(field, f"{self._prefix}:{field}") + "+"
+
+    def save(self, study: Study) -> None:
+        changes = {}
+        for field, shown in self._shown.items():
+            entered = st.session_state[self.keys[field]]
+            # An untouched slider must not round a share that was set by command.
+            if entered != (round(100 * shown) if field in _SHARES else shown):
+                changes[field] = entered / 100 if field in _SHARES else entered
+        try:
+            self.outcome = study.change_plan(**changes)
+            self._shown |= changes
+        except EyetoeyeError as error:
+            self.outcome = error
 
 
 def show(study: Study) -> None:
-    # Every field has a key. Without one, a saved value makes a new field, which drops the next edit.
-    plan, key = study.plan, f"plan:{study.name}"
-    changes: dict[str, object] = {}
-    with st.form(key, border=False):
+    plan = study.plan
+    fields: _Fields = st.session_state.setdefault(f"plan fields:{study.name}", _Fields(study.name))
+    fields.catch_up(plan)
+    keys = fields.keys
+    with st.form(f"plan:{study.name}", border=False):
         left, right = st.columns(2, gap="large")
         with left:
-            changes["labels_per_item"] = optional_number(
+            optional_number(
                 "People per item",
                 plan.labels_per_item,
                 1,
-                f"{key}:people",
+                keys["labels_per_item"],
                 max_value=1000,
                 placeholder="Everyone labels every item",
             )
-        changes["overlap"] = _share(
-            right, key, "Items that get that many", plan.overlap, 100, "The rest are labelled by one person."
-        )
+        hint = "The rest are labelled by one person."
+        _share(right, keys["overlap"], "Items that get that many", plan.overlap, 100, hint)
         left, right = st.columns(2, gap="large")
         with left:
-            changes["quota"] = optional_number(
-                "Quota: most items per person", plan.quota, 0, f"{key}:quota", placeholder="No limit"
+            optional_number(
+                "Quota: most items per person", plan.quota, 0, keys["quota"], placeholder="No limit"
             )
-        changes["lease_minutes"] = right.number_input(
+        right.number_input(
             "Minutes before a silent tab's items go to others",
             min(plan.lease_minutes, 1.0),
             value=float(plan.lease_minutes),
             step=1.0,
             format="%g",
-            key=f"{key}:lease",
+            key=keys["lease_minutes"],
         )
         left, right = st.columns(2, gap="large")
-        changes["targeted_share"] = _share(
-            left,
-            key,
-            "Targeted items mixed in",
-            plan.targeted_share,
-            90,
+        hint = (
             "Items on which a judge flips, judges differ or people disagree. "
-            "Estimates that need a random sample leave these out.",
+            "Estimates that need a random sample leave these out."
         )
-        changes["gold_share"] = _share(
-            right,
-            key,
-            "Gold items mixed in",
-            plan.gold_share,
-            90,
-            "Items with a gold label, served unannounced.",
-        )
-        changes["show_judge"] = st.checkbox(
+        _share(left, keys["targeted_share"], "Targeted items mixed in", plan.targeted_share, 90, hint)
+        hint = "Items with a gold label, served unannounced."
+        _share(right, keys["gold_share"], "Gold items mixed in", plan.gold_share, 90, hint)
+        st.checkbox(
             "Show the judges' labels after each label",
             plan.show_judge,
-            key=f"{key}:show-judge",
+            key=keys["show_judge"],
             help="People learn from it, and so drift toward the judge. Their later labels are marked.",
         )
-        if st.form_submit_button("Save the plan", type="primary"):
-            with errors_shown():
-                study.change_plan(**changes)
-                st.success("The plan is saved, and holds from everyone's next item.")
+        st.form_submit_button("Save the plan", type="primary", on_click=fields.save, args=(study,))
+        if isinstance(fields.outcome, EyetoeyeError):
+            show_problem(fields.outcome)
+        elif fields.outcome:
+            st.success("The plan is saved, and holds from everyone's next item.")
+        fields.outcome = None
+    if plan.quotas:
+        own = ", ".join(f"{name} {most:,}" for name, most in plan.quotas.items())
+        st.caption(f"People with a quota of their own: {plain(own)}.")
+    for doubt in idle_quotas(study, plan.quotas):
+        st.warning(plain(doubt))
 
 
-def _share(column: Container, key: str, label: str, share: float, most: int, hint: str) -> float:
-    percent = column.slider(
-        label, 0, most, round(100 * share), format="%d%%", key=f"{key}:{label}", help=hint
-    )
-    # An untouched slider must not round a share that was set by command.
-    return share if percent == round(100 * share) else percent / 100
+def _share(column: Container, key: str, label: str, share: float, most: int, hint: str) -> None:
+    column.slider(label, 0, most, round(100 * share), format="%d%%", key=key, help=hint)

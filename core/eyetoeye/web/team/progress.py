@@ -6,12 +6,12 @@ import pandas as pd
 import streamlit as st
 
 from eyetoeye.api.study import Study
-from eyetoeye.api.teamwork import work_done
+from eyetoeye.api.teamwork import completion, work_done
 from eyetoeye.api.views.person_figures import people
-from eyetoeye.model.figure import Estimate
+from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.web import figures
 from eyetoeye.web.live import latest
-from eyetoeye.web.ui import empty_state, marked
+from eyetoeye.web.ui import empty_state, marked, plain
 
 _HEIGHT, _MOST_UNSCROLLED = 480, 15
 _QUALITY = {
@@ -22,6 +22,7 @@ _QUALITY = {
 
 
 def show(study: Study) -> None:
+    _completion(study)
     work = work_done(study)
     if work.empty:
         empty_state(study, "Nobody has labelled yet. People get their links under “Invitations”.", "label")
@@ -39,6 +40,18 @@ def show(study: Study) -> None:
     st.caption(" ".join(["**Pace:** The median time for an item.", *meanings]))
     st.caption("Brackets hold 95% intervals. A measure shows once there are labels to measure it on.")
     _choose_excluded(study, work)
+
+
+def _completion(study: Study) -> None:
+    state = completion(study)
+    if state.items:
+        st.progress(
+            state.labels_done / state.labels,
+            f"{state.labels_done:,} of {counted(state.labels, 'planned label')}. "
+            f"Complete: {state.items_done:,} of {counted(state.items, 'item')}.",
+        )
+    if state.not_started:
+        st.write(f"**Not started:** {plain(', '.join(state.not_started))}")
 
 
 def _row(done: dict[Any, Any], quality: dict[Any, Any], measured: list[str]) -> dict[str, str]:
