@@ -163,7 +163,7 @@ def _calls_written(entry: object) -> list[tuple[str, object]]:
     """The name and arguments of each call in `entry`, which is one call or a message with calls."""
     if not isinstance(entry, dict):
         raise EyetoeyeError(_CALLS_WANTED)
-    written = entry if "role" in entry else {"role": "assistant", "tool_calls": [entry]}
+    written: dict[str, Any] = entry if "role" in entry else {"role": "assistant", "tool_calls": [entry]}
     [message] = cells.messages([written], "the reference")
     # Arguments under another key would go unchecked, and any call would pass.
     if any("arguments" not in call.get("function", call) for call in written.get("tool_calls") or []):
