@@ -32,8 +32,9 @@ def confirm_deletion(study: Study) -> None:
         if typed.strip() != study.name:
             show_problem("That is not the study's name, so nothing was deleted.")
             return
-        workspace().delete_study(study.name)
-        st.switch_page(PAGES / "home.py", query_params={})
+        with errors_shown():
+            workspace().delete_study(study.name)
+            st.switch_page(PAGES / "home.py", query_params={})
 
 
 def correct_kind(study: Study) -> None:

@@ -120,7 +120,7 @@ class Workspace(WorkspaceBase):
     def delete_study(self, name: str) -> None:
         """Delete a study with all its items and labels, and rewrite the file without a trace of it.
 
-        Backups keep their copy, as does a `.bak` file from an upgrade.
+        Backups keep their copy, as do `.bak` files beside the database.
         """
         studies.delete_study(self._store, id_of(self.study(name)))
 

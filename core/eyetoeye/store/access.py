@@ -43,11 +43,13 @@ class Store:
         """
         with self._lock:
             db = self._db = self._db or self._try_to_open()
-            if db and share and not self._shared:
-                self._open.enter_context(shared(db))
-                self._shared = True
             self._users += 1
         try:
+            if db and share:
+                with self._lock:
+                    if not self._shared:
+                        self._open.enter_context(shared(db))
+                        self._shared = True
             yield db
         finally:
             with self._lock:

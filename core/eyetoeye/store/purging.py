@@ -30,6 +30,6 @@ def files_beside(database: Path, pattern: str) -> list[Path]:
 
 def copies_warning(database: Path) -> str:
     """A sentence on where deleted data may live on, to show to whoever deletes."""
-    if names := ", ".join(file.name for file in files_beside(database, "format-*.bak")):
-        return f"Backups and exports keep what they hold, and so does what an upgrade set aside: {names}."
+    if names := ", ".join(file.name for file in files_beside(database, "*.bak")):
+        return f"Backups and exports keep what they hold, and so do the copies beside the database: {names}."
     return "Backups and exports keep what they hold."

@@ -1,5 +1,6 @@
 """How a database file is opened, and how a copy of it is written."""
 
+import logging
 import os
 import secrets
 import shutil
@@ -20,6 +21,9 @@ MEMORY_LIMIT = "1GB"
 """DuckDB would otherwise keep most of a large file in memory."""
 # With row groups this small, an import writes them on every core as it goes, and commits in an instant.
 _OPTIONS = "TYPE duckdb, ROW_GROUP_SIZE 16384"
+_END_OF_COMMIT = bytes.fromhex("0500000000000000 e7fe7d722fed3d5e 640064ffff")
+"""The size, checksum and content of the entry that closes each commit in DuckDB's log."""
+_LOG = logging.getLogger(__name__)
 _unused: list[Cursor] = []
 """Engines that found a file busy. Beside a server every call does, and a new one is slow to start."""
 if hasattr(os, "register_at_fork"):
@@ -54,7 +58,24 @@ def connect(path: Path) -> Cursor:
             raise FileBusyError(f"{path} is in use by another program: {error}") from None
         connection.close()
         raise EyetoeyeError(f"Cannot open {path}: {error}") from None
+    _report_cut_log(connection, path)
     return connection
+
+
+def _report_cut_log(connection: Cursor, path: Path) -> None:
+    """DuckDB reads a log as far as it is whole, and says nothing of the rest."""
+    with suppress(OSError, duckdb.Error):
+        with log_of(path).open("rb") as log:
+            log.seek(max(log.seek(0, os.SEEK_END) - len(_END_OF_COMMIT), 0))
+            end = log.read()
+        if end not in (b"", _END_OF_COMMIT):
+            _LOG.warning(
+                "Warning: %s ends in the middle of a write, and was read up to there. After a crash, that "
+                "write was never acknowledged and nothing is lost. If the log was cut short in another way, "
+                "such as an unfinished copy, the latest labels are missing: go back to the original files.",
+                log_of(path),
+            )
+            connection.execute("CHECKPOINT")
 
 
 def _engine() -> Cursor:
@@ -75,7 +96,8 @@ def whole_copy(cursor: Cursor, parent: Path) -> Iterator[Path]:
         copy, name = folder / "copy", f"copy_{secrets.token_hex(4)}"
         cursor.execute(f"ATTACH {literal(str(copy))} AS {name} ({_OPTIONS})")
         try:
-            cursor.execute(f"COPY FROM DATABASE eyetoeye TO {name}; CHECKPOINT {name}")
+            # FORCE waits: a transaction that lists the tables, as a delete does, enters the copy too.
+            cursor.execute(f"COPY FROM DATABASE eyetoeye TO {name}; FORCE CHECKPOINT {name}")
         finally:
             cursor.execute(f"DETACH {name}")
         yield copy
@@ -93,6 +115,26 @@ def copy_database(cursor: Cursor, target: Path) -> None:
 def log_of(database: Path) -> Path:
     """DuckDB's write-ahead log: the commits that are not yet in the file itself."""
     return database.with_name(f"{database.name}.wal")
+
+
+def identity(file: Path) -> tuple[int, int] | None:
+    """Tells a file from any other that takes its name while it is open. None if there is no such file."""
+    try:
+        status = file.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    return status.st_dev, status.st_ino
+
+
+def rescue(cursor: Cursor, path: Path) -> str:
+    """Copy an open database that has lost its place at `path`. Gives a sentence on how that went."""
+    copy = path.with_name(f"{path.name}.rescued-{secrets.token_hex(4)}.bak")
+    try:
+        copy_database(cursor, copy)
+    except EyetoeyeError as error:
+        _LOG.warning("%s", error)
+        return "An admin must put it back, before stopping the server."
+    return f"An admin must put it back, or restart the server on {copy.name}, which holds all that was saved."
 
 
 def take_place(copy: Path, original: Path) -> None:

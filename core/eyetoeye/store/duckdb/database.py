@@ -12,7 +12,15 @@ from typing import Any, TypeVar, cast
 import duckdb
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.store.duckdb.attaching import MEMORY_LIMIT, connect, take_place, whole_copy
+from eyetoeye.store.duckdb.attaching import (
+    MEMORY_LIMIT,
+    connect,
+    identity,
+    log_of,
+    rescue,
+    take_place,
+    whole_copy,
+)
 from eyetoeye.store.duckdb.folders import locked
 from eyetoeye.store.duckdb.inserting import Rows, appender, insert_rows
 from eyetoeye.store.duckdb.schema import migrate
@@ -40,9 +48,13 @@ class Database:
         self.stale_queues: set[int] = set()
         self.imports_done = 0
         self._connection: Cursor | None = None
+        self._file: tuple[int, int] | None = None
+        self._log: tuple[int, int] | None = None
+        self._remedy, self._writers = "", 0
         try:
             with self.read() as cursor:
                 migrate(cursor, path)
+            self._log = identity(log_of(path))  # A migration ends the log that it found.
         except BaseException:
             self.close()
             raise
@@ -80,8 +92,30 @@ class Database:
 
     def _connect(self) -> Cursor:
         with self.write_lock, locked(self.path.parent):  # Not in the middle of another process's `rewrite`.
-            self._connection = self._connection or connect(self.path)
-            return self._connection
+            if self._connection is None and self._file not in (None, identity(self.path)):
+                raise self._displaced()  # Opening would start an empty database, or write to another.
+            return self._connection or self._open()
+
+    def _open(self) -> Cursor:
+        self._connection = connect(self.path)
+        self._file, self._log = identity(self.path), identity(log_of(self.path))
+        return self._connection
+
+    def _displaced(self) -> EyetoeyeError:
+        cause = f"{self.path.name} was deleted, moved or replaced while in use, so nothing can be saved."
+        return EyetoeyeError(f"{cause} {self._remedy}".strip())
+
+    def _check_files(self) -> None:
+        """DuckDB would go on writing to a file or log that has lost its name, where nobody finds it again."""
+        if identity(self.path) != self._file:
+            if not self._remedy:
+                with self.read() as cursor:
+                    self._remedy = rescue(cursor, self.path)
+            raise self._displaced()
+        self._remedy = ""
+        if self._log not in (None, identity(log_of(self.path))):
+            with self.read() as cursor:
+                cursor.execute("CHECKPOINT")  # Puts the lost log's commits in the file, and starts a new log.
 
     def rewrite(self) -> None:
         """Replace the file with a fresh copy, while every other thread waits. The caller must hold no cursor.
@@ -98,7 +132,8 @@ class Database:
                     try:
                         take_place(copy, self.path)
                     finally:
-                        self._connection = connect(self.path)
+                        self._file = identity(self.path)
+                        self._open()
         except (OSError, duckdb.Error) as error:
             raise EyetoeyeError(f"Could not rewrite {self.path.name}: {error}") from error
 
@@ -116,10 +151,18 @@ class Database:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Hold the write lock, and put a disk's errors into words."""
+        """Hold the write lock, refuse if the file has lost its place, and put a disk's errors into words."""
         try:
             with self.write_lock:
-                yield
+                if not self._writers:
+                    self._check_files()
+                self._writers += 1
+                try:
+                    yield
+                finally:
+                    self._writers -= 1
+                    if not self._writers:
+                        self._log = identity(log_of(self.path))
         except _DISK_ERRORS as error:
             raise EyetoeyeError(f"Could not write to {self.path.name}: {error}") from error
 

@@ -125,7 +125,7 @@ def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged, result: Im
     _add_items(cursor, study_id, study_row(cursor, study_id).seed, import_id)
     voted = _key_labels(cursor, study_id) if staged.raters else set()
     raters = [rater for rater in staged.raters if staged.verbatim or rater.name in voted]
-    with db.write_lock, db.read() as fresh:
+    with db.writing(), db.read() as fresh:
         if study_row(fresh, study_id).task != staged.task:
             raise EyetoeyeError("The rubric changed while the file was being read. Import it again.")
         if raters:

@@ -6,7 +6,6 @@ in an owner-only file beside the database.
 
 import http.client
 import json
-import os
 import secrets
 import socket
 import threading
@@ -21,7 +20,9 @@ from typing import Any
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.store.duckdb import wire
+from eyetoeye.store.duckdb.attaching import COPY_PREFIX
 from eyetoeye.store.duckdb.database import Database
+from eyetoeye.store.duckdb.folders import temporary_folder
 
 OPERATIONS: dict[str, Callable[..., object]] = {}
 
@@ -36,6 +37,21 @@ def operation_name(function: Callable[..., object]) -> str:
 
 def _address_file(database: Path) -> Path:
     return database.with_name(f"{database.name}.server")
+
+
+def _write_privately(file: Path, text: str) -> None:
+    """Windows ignores a file's mode. There, a file keeps the rights of the temporary folder it is made in."""
+    try:
+        with temporary_folder(file.parent, COPY_PREFIX) as folder:
+            draft = folder / "address"
+            draft.touch(0o600)
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(file)
+    except OSError as error:
+        raise EyetoeyeError(
+            f"Cannot write in {file.parent}: {error.strerror}. eyetoeye keeps files beside the database, so "
+            "make that folder writable, or copy the database and any .wal file to one that is."
+        ) from None
 
 
 @contextmanager
@@ -63,14 +79,13 @@ def shared(db: Database) -> Iterator[None]:
     # HTTPServer would look up this machine's name, which can take many seconds on macOS.
     with ThreadingTCPServer(("127.0.0.1", 0), Handler) as server:
         server.daemon_threads = False  # So that calls in progress end before the file closes.
-        address.unlink(missing_ok=True)
-        with os.fdopen(os.open(address, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "w") as file:
-            json.dump({"port": server.server_address[1], "token": token}, file)
+        _write_privately(address, json.dumps({"port": server.server_address[1], "token": token}))
         threading.Thread(target=server.serve_forever, args=[0.1], daemon=True).start()
         try:
             yield
         finally:
-            address.unlink(missing_ok=True)
+            with suppress(OSError):  # A stale one is harmless.
+                address.unlink()
             with suppress(OSError):  # Where the system allows it, this spares the wait for the next poll.
                 server.socket.shutdown(socket.SHUT_RDWR)
             server.shutdown()
