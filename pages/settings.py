@@ -6,6 +6,7 @@ from eyetoeye.api.teamwork import correctable_kinds
 from eyetoeye.model.figure import counted
 from eyetoeye.resources import PAGES
 from eyetoeye.web import renaming
+from eyetoeye.web.retiring import show_retiring
 from eyetoeye.web.rubric import rubric_editor
 from eyetoeye.web.transfer.import_answers import KINDS
 from eyetoeye.web.ui import (
@@ -76,6 +77,7 @@ if st.button("Save the rubric", type="primary", disabled=edited is None) and edi
         study.change_task(edited)
         rerun_saying("The rubric is saved. People see it from their next item.")
 
+show_retiring(study)
 correct_kind(study)
 
 st.subheader("Names and copies", anchor=False)

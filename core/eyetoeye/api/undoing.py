@@ -1,8 +1,8 @@
-"""Taking an import back."""
+"""Taking back an import or a criterion."""
 
 from eyetoeye.api.base import StudyBase
 from eyetoeye.model.undoing import Import, UndoResult
-from eyetoeye.store import undoing
+from eyetoeye.store import retiring, studies, undoing
 
 
 class Undoing(StudyBase):
@@ -22,3 +22,18 @@ class Undoing(StudyBase):
         if dry_run:
             return undoing.rehearse(self._store, self._id, id)
         return undoing.undo(self._store, self._id, id, people_work)
+
+    def retire_criterion(self, name: str) -> bool:
+        """Take a criterion out of `task`, the figures and the exports. Its labels are kept.
+
+        A judge whose prompt asks it stops. Gives False if it was retired already.
+        """
+        return retiring.set_retired(self._store, self._id, name, True)
+
+    def restore_criterion(self, name: str) -> bool:
+        """Bring a retired criterion back, with its labels. Gives False if it was in use."""
+        return retiring.set_retired(self._store, self._id, name, False)
+
+    def retired_criteria(self) -> list[str]:
+        """The names of the retired criteria."""
+        return list(studies.get_study(self._store, self._id).retired)

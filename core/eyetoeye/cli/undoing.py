@@ -48,6 +48,24 @@ def undo(
 
 
 @commands.command()
+def retire(
+    context: typer.Context,
+    study: StudyName,
+    criterion: Annotated[str, typer.Argument(metavar="CRITERION", help="Its name.")],
+    undo: Annotated[bool, typer.Option("--undo", help="Bring it back, with its labels.")] = False,
+) -> None:
+    """Stop asking a criterion, and take it out of the figures and the exports."""
+    opened = open_study(context, study)
+    if undo:
+        changed = opened.restore_criterion(criterion)
+        print(f"{criterion!r} {'is back, with its labels' if changed else 'was not retired'}.")
+    elif opened.retire_criterion(criterion):
+        print(f"{criterion!r} is retired, and its labels are kept. A judge whose prompt asks it stops.")
+    else:
+        print(f"{criterion!r} was retired already.")
+
+
+@commands.command()
 def remove(
     context: typer.Context,
     study: StudyName,

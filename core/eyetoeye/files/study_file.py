@@ -37,6 +37,8 @@ class Header(Record):
     standard: Standard = Field(default_factory=Standard)
     plan: Plan = Field(default_factory=Plan)
     raters: tuple[Rater, ...]
+    retired: tuple[str, ...] = ()
+    """The names of the task's retired criteria."""
 
 
 @dataclass
@@ -57,7 +59,7 @@ def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row], ext
     def filled(rows: Iterable[Row]) -> Iterator[Row]:
         return ({name: value for name, value in row.items() if value is not None} for row in rows)
 
-    yield header.model_dump(mode="json")
+    yield header.model_dump(mode="json", exclude=None if header.retired else {"retired"})
     counts = Counter(item=0, label=0)
     parts = {"item": filled(items), "label": filled(labels), "remark": dumped(extras.remarks)}
     parts |= {"experiment": dumped([extras.experiment]), "generation": dumped(extras.generations)}

@@ -24,6 +24,7 @@ from eyetoeye.model.judge import Call, Job, Judge, surviving
 from eyetoeye.store import calls, items, jobs, judges, studies
 from eyetoeye.store.access import Store
 from eyetoeye.store.judges import Activity
+from eyetoeye.store.retiring import RETIRED
 
 POLL_SECONDS = 0.5
 _PAGE = 4_000
@@ -126,12 +127,13 @@ async def _stretch(run: JudgeRun, work: Work) -> bool:
     """Do `work` while renewing the lease. True if it finished or stopped, False if it was interrupted."""
     heartbeat = asyncio.create_task(run.keep_alive())
     try:
-        task = (await asyncio.to_thread(studies.get_study, run.store, run.judge.study_id)).task
-        if not surviving(run.judge.settings.task, task):
+        study = await asyncio.to_thread(studies.get_study, run.store, run.judge.study_id)
+        if not surviving(run.judge.settings.task, study.whole_task):
             raise StoppedError(
                 "rubric", "The rubric no longer has any of this judge's criteria. Add a new judge."
             )
         await asyncio.to_thread(Spool(run.store, run.judge, run.save).recover)
+        await asyncio.to_thread(_check_nothing_retired, run, study.retired)
         with run.waits.watching():
             await work(run)
     except EyetoeyeError as error:
@@ -142,6 +144,18 @@ async def _stretch(run: JudgeRun, work: Work) -> bool:
     finally:
         heartbeat.cancel()
     return not run.over
+
+
+def _check_nothing_retired(run: JudgeRun, retired: tuple[str, ...]) -> None:
+    """A judge's prompt never changes, so it cannot leave a criterion out."""
+    settings = run.judge.settings
+    asked = [each.name for each in settings.task.criteria if each.name in retired]
+    if asked and kind_of(settings.model).has_prompt and jobs.due(run.store, run.judge, 1):
+        raise StoppedError(
+            RETIRED,
+            f"This judge's prompt asks {asked[0]!r}, which is retired. "
+            "Bring that back, or pause this judge and add a new one.",
+        )
 
 
 async def live(run: JudgeRun) -> None:

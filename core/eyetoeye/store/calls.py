@@ -78,7 +78,7 @@ def _task(db: Database, judge_id: int, study_id: int) -> Task:
 
     def find(cursor: Cursor) -> Task:
         judge_row(cursor, judge_id)
-        return study_row(cursor, study_id).task
+        return study_row(cursor, study_id).whole_task
 
     return db.cached(("task of judge", judge_id), find)
 

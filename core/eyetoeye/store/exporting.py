@@ -5,6 +5,7 @@ import pyarrow as pa
 from eyetoeye.model.record import Record
 from eyetoeye.store.access import Cursor, Database, operation
 from eyetoeye.store.items import ITEM_COLUMNS, on_current_items
+from eyetoeye.store.studies import on_criteria_in_use
 
 
 class Shape(Record):
@@ -109,7 +110,8 @@ def label_ids(
         db,
         f"""SELECT id, item_key FROM {"labels" if history else "current_labels"}
         WHERE study_id = ? AND criterion = coalesce(?, criterion)
-            AND {"true" if with_removed else on_current_items(study_id)} ORDER BY id""",
+            AND {"true" if with_removed else on_current_items(study_id)}
+            AND {"true" if with_removed else on_criteria_in_use(study_id)} ORDER BY id""",
         study_id,
         criterion,
     )

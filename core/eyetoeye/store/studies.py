@@ -19,6 +19,10 @@ class StudyRow(Record):
     id: int
     name: str
     task: Task
+    """With the criteria that are in use."""
+    whole_task: Task
+    """With the retired ones too."""
+    retired: tuple[str, ...]
     about: str
     seed: int
     standard: Standard
@@ -38,12 +42,27 @@ class Counts(Record):
 
 def _select(cursor: Cursor, condition: str, value: object) -> list[StudyRow]:
     cursor.execute(
-        f"SELECT id, name, task, about, seed, standard FROM studies WHERE {condition} = ?", [value]
+        f"""SELECT id, name, task, about, seed, standard, retired.criterion AS retired
+        FROM studies LEFT JOIN retired_criteria AS retired ON study_id = id WHERE {condition} = ?""",
+        [value],
     )
-    return [
-        StudyRow(**row | {key: json.loads(row[key]) for key in ("task", "standard")})
-        for row in records(cursor)
-    ]
+    if not (rows := records(cursor)):
+        return []
+    row, whole = rows[0], Task.model_validate_json(rows[0]["task"])
+    retired = {each["retired"] for each in rows}
+    in_use = tuple(each for each in whole.criteria if each.name not in retired)
+    parsed = {
+        "task": whole.model_copy(update={"criteria": in_use}),
+        "whole_task": whole,
+        "retired": tuple(each.name for each in whole.criteria if each.name in retired),
+        "standard": json.loads(row["standard"]),
+    }
+    return [StudyRow(**row | parsed)]
+
+
+def on_criteria_in_use(study_id: int) -> str:
+    """A condition on `labels`. The view `current_labels` applies it already."""
+    return f"criterion NOT IN (SELECT criterion FROM retired_criteria WHERE study_id = {int(study_id)})"
 
 
 def _ids(cursor: Cursor) -> dict[str, int]:
@@ -139,7 +158,8 @@ def change_task(db: Database, study_id: int, task: Task) -> None:
     A judge's failed and unscored calls do not hold a criterion. The calls stay, with their replies.
     """
     with db.write(study_id) as cursor:
-        before = study_row(cursor, study_id).task
+        study = study_row(cursor, study_id)
+        before, task = study.task, _with_retired(task, study)
         has_items = cursor.execute("SELECT 1 FROM items WHERE study_id = ? LIMIT 1", [study_id]).fetchall()
         if has_items and task.kind != before.kind:
             raise EyetoeyeError(f"This study holds {before.kind} items, so its kind cannot change.")
@@ -153,11 +173,22 @@ def change_task(db: Database, study_id: int, task: Task) -> None:
             if count := cursor.fetchall()[0][0]:
                 raise EyetoeyeError(
                     f"{name!r} has {count:,} labels, so it must keep its name and scale. "
-                    "You can reword it, or add another criterion."
+                    "You can reword it, retire it, or add another criterion."
                 )
             cursor.execute(f"DELETE {labels}", [study_id, name])
         cursor.execute("UPDATE studies SET task = ? WHERE id = ?", [task.model_dump_json(), study_id])
         db.mark_queue_stale(study_id)
+
+
+def _with_retired(task: Task, study: StudyRow) -> Task:
+    """`task` with the study's retired criteria, each in its old place."""
+    criteria = list(task.criteria)
+    for place, old in enumerate(study.whole_task.criteria):
+        if old.name in study.retired:
+            if any(new.name.casefold() == old.name.casefold() for new in task.criteria):
+                raise EyetoeyeError(f"{old.name!r} is retired. Bring it back first, or choose another name.")
+            criteria.insert(place, old)
+    return Task.checked(dict(task) | {"criteria": criteria}, "The rubric")
 
 
 @operation
@@ -215,7 +246,8 @@ def counts(db: Database, study_id: int) -> Counts:
                             item_key, rater_id, criterion, repeat, if(kind = 'judge', shown_first, NULL)
                         )) AS labels
                  FROM labels JOIN raters ON raters.id = rater_id
-                 WHERE labels.study_id = $study AND status = 'ok' AND {on_current_items(study_id)})
+                 WHERE labels.study_id = $study AND status = 'ok' AND {on_current_items(study_id)}
+                    AND {on_criteria_in_use(study_id)})
             """,
             {"study": study_id},
         )

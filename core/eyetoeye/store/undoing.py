@@ -9,7 +9,7 @@ from eyetoeye.store.duckdb.importing import cluster_by_context, empty_items
 from eyetoeye.store.items import key_list
 from eyetoeye.store.judges import judges_of, leases
 from eyetoeye.store.labels import study_raters
-from eyetoeye.store.studies import study_row
+from eyetoeye.store.studies import on_criteria_in_use, study_row
 
 _ON_GONE_ITEMS = "item_key IN (SELECT key FROM gone_items)"
 _STAYS = "id NOT IN (SELECT id FROM gone_labels)"
@@ -164,7 +164,7 @@ def _counting_again(study_id: int) -> str:
         FROM (
             SELECT *, CASE WHEN rater_id IN (SELECT id FROM raters WHERE kind = 'judge')
                 THEN shown_first END AS side
-            FROM labels WHERE study_id = {study_id} AND {_STAYS}
+            FROM labels WHERE study_id = {study_id} AND {_STAYS} AND {on_criteria_in_use(study_id)}
                 AND (item_key, rater_id) IN (SELECT item_key, rater_id FROM gone_labels)
         ) AS staying
     ) AS ranked WHERE id = newest_of_side AND (side IS NULL) = (newest_side IS NULL) AND status = 'ok'

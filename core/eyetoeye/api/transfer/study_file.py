@@ -13,7 +13,7 @@ from eyetoeye.model.experiment import PortableExperiment
 from eyetoeye.model.label import Rater
 from eyetoeye.model.plan import Plan
 from eyetoeye.model.transfer import ImportResult
-from eyetoeye.store import editing, experiments, generations, remarks, studies
+from eyetoeye.store import editing, experiments, generations, remarks, retiring, studies
 from eyetoeye.store.access import Store, scratch_folder
 from eyetoeye.store.duckdb import importing
 from eyetoeye.store.queue import plans
@@ -44,6 +44,8 @@ def import_study(
             studies.set_standard(store, row.id, header.standard)
             plans.set_plan(store, row.id, header.plan)
             _add_extras(store, row.id, extras)
+            for criterion in header.retired:
+                retiring.set_retired(store, row.id, criterion, True)
         return row.name
 
 
@@ -62,7 +64,8 @@ def _add_extras(store: Store, study_id: int, extras: Extras) -> None:
 
 def header_of(study: StudyBase, plan: Plan, raters: Iterable[Rater]) -> Header:
     row = studies.get_study(*located(study))
-    return Header(**row.model_dump(exclude={"id"}), plan=plan, raters=tuple(raters))
+    fields = row.model_dump(exclude={"id", "task", "whole_task"})
+    return Header(**fields, task=row.whole_task, plan=plan, raters=tuple(raters))
 
 
 def extras_of(study: StudyBase) -> Extras:

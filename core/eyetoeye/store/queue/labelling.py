@@ -111,7 +111,7 @@ class _Batch:
                 continue
             try:
                 assignment = self._assignment(workload, answer.token)
-                choices = _stored_choices(queue.study.task, assignment, answer)
+                choices = _stored_choices(queue.study.whole_task, assignment, answer)
                 if choices and sync.annotator.adjudicating:
                     _check_undecided(workload, assignment, answer)
             except EyetoeyeError as error:
