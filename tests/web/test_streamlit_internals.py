@@ -162,6 +162,7 @@ def test_a_kept_download_outlasts_later_runs_until_its_time_is_up(traffic, page)
 def test_the_content_and_a_tables_download_button_are_found(traffic, page):
     expect(page.locator(SELECTORS["content"])).to_contain_text("drawn")
     expect(page.locator(f".st-key-sample {SELECTORS['tableDownload']}")).to_have_count(1)
+    expect(page.locator(f".st-key-sample {SELECTORS['tableToolbar']}")).to_have_count(1)
 
 
 def test_a_lost_connection_opens_a_dialog_that_makes_the_app_inert_until_closed(tmp_path, page):

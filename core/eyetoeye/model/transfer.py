@@ -138,6 +138,7 @@ class SelectionOptions(TypedDict, total=False):
     only: Literal["agreed", "disputed"] | None
     min_votes: int
     where: Mapping[str, object]
+    ids: Sequence[str] | None
     good: str | float | None
     conversational: bool | None
     text_arguments: bool
@@ -156,6 +157,7 @@ class Selection(Record):
     only: Literal["agreed", "disputed"] | None = None
     min_votes: int = Field(default=0, ge=0)
     where: dict[str, str] = Field(default_factory=dict)
+    ids: tuple[str, ...] | None = None
     good: str | None = None
     conversational: bool | None = None
     text_arguments: bool = False
@@ -177,7 +179,7 @@ class Selection(Record):
 
     @property
     def filtered(self) -> bool:
-        return bool(self.only or self.min_votes or self.where)
+        return bool(self.only or self.min_votes or self.where) or self.ids is not None
 
 
 class ExportResult(Record):

@@ -33,7 +33,7 @@ class Remark(Record):
     note: str
 
 
-def _pointer(field: str) -> str:
+def json_pointer(field: str) -> str:
     """A JSON pointer, so that no character of the field's name reads as a path."""
     return "/" + field.replace("~", "~0").replace("/", "~1")
 
@@ -45,9 +45,9 @@ def item_facts(db: Database, study_id: int, metadata: dict[str, str], by: str | 
     `chosen` marks those with all the given `metadata`, and `grouped` is the value of the field `by`.
     """
     chosen = " AND ".join(["coalesce(json_extract_string(metadata, ?) = ?, false)"] * len(metadata))
-    wanted = [part for field, value in metadata.items() for part in (_pointer(field), value)]
+    wanted = [part for field, value in metadata.items() for part in (json_pointer(field), value)]
     grouped = "NULL" if by is None else "nullif(json_extract_string(metadata, ?), '')"
-    wanted += [] if by is None else [_pointer(by)]
+    wanted += [] if by is None else [json_pointer(by)]
     with db.read() as cursor:
         return cursor.sql(
             f"""
@@ -121,7 +121,7 @@ def metadata_values(db: Database, study_id: int, field: str) -> list[str]:
             SELECT json_extract_string(metadata, ?) AS choice FROM current_items
             WHERE study_id = ? AND choice IS NOT NULL GROUP BY choice ORDER BY count(*) DESC, choice LIMIT ?
             """,
-            [_pointer(field), study_id, _MOST_CHOICES],
+            [json_pointer(field), study_id, _MOST_CHOICES],
         )
         return sorted(choice for (choice,) in cursor.fetchall())
 
@@ -150,15 +150,15 @@ def labels_of_items(db: Database, study_id: int, keys: list[int]) -> list[ShownL
 
 
 @operation
-def remarks(db: Database, study_id: int) -> list[Remark]:
-    """What people flagged or noted, also on items that they skipped."""
+def remarks(db: Database, study_id: int, key: int | None = None) -> list[Remark]:
+    """What people flagged or noted, also on items that they skipped. `key` names one item, removed or not."""
     with db.read() as cursor:
         cursor.execute(
             f"""
             SELECT item_key, name AS person, flagged, note
             FROM current_answers JOIN raters ON raters.id = rater_id
             WHERE current_answers.study_id = $study AND (flagged OR note <> '')
-                AND {on_current_items(study_id)}
+                AND {on_current_items(study_id) if key is None else f"item_key = {int(key)}"}
                 AND token IN (SELECT token FROM answers WHERE study_id = $study AND (flagged OR note <> ''))
             ORDER BY number
             """,

@@ -152,6 +152,7 @@ def _list_gone(cursor: Cursor, study_id: int, import_id: int) -> None:
             AND id NOT IN ({key_list([0, *seated])})
             AND id NOT IN (SELECT rater_id FROM judges UNION SELECT rater_id FROM sign_in_names)
             AND id NOT IN (SELECT rater_id FROM labels WHERE study_id = {study_id} AND {_STAYS})
+            AND id NOT IN (SELECT rater_id FROM sent_items WHERE NOT {_ON_GONE_ITEMS})
             AND id NOT IN (SELECT rater_id FROM assignments WHERE NOT {_ON_GONE_ITEMS})"""
     )
 
@@ -197,6 +198,7 @@ def _delete(cursor: Cursor, study_id: int, found: UndoResult) -> None:
             FROM kept_items WHERE items.key = kept_items.key;
         DELETE FROM answers WHERE {_ON_GONE_ITEMS};
         DELETE FROM assignments WHERE {_ON_GONE_ITEMS};
+        DELETE FROM sent_items WHERE {_ON_GONE_ITEMS};
         DELETE FROM tuning_items WHERE ({own}) OR item_key IN (SELECT key FROM gone_items WHERE whole);
         DELETE FROM raters WHERE id IN (SELECT id FROM gone_raters);
         DELETE FROM items WHERE key IN (SELECT key FROM gone_items WHERE whole);

@@ -31,6 +31,7 @@ SELECTORS = {
     "closeDialog": "[data-testid=stDialog] button[aria-label=Close]",
     "sidebar": "[data-testid=stSidebar]",
     "closeSidebar": "[data-testid=stSidebarCollapseButton] button[aria-expanded=true]",
+    "tableToolbar": "[data-testid=stElementToolbar]",
     "tableDownload": "[aria-label^=Download]",
     "pageLink": "a",
 }

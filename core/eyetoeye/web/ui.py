@@ -56,6 +56,7 @@ DESTINATIONS = {
     "bias": Destination("Results", "balance", "Check for bias"),
     "leaderboard": Destination("Results", "leaderboard", "See the leaderboard"),
     "review": Destination("Results", "find_in_page", "Review the disagreements"),
+    "items": Destination("Data", "table_rows", "Browse the items"),
     "import": Destination("Data", "upload", "Import items or labels"),
     "experiments": Destination("Data", "science", "Generate responses"),
     "export": Destination("Data", "download", "Export the labels"),

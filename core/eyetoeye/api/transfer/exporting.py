@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from eyetoeye.files.output import Output
 
-_FILTERS = {"criterion", "only", "min_votes", "where", "labels_from"}
+_FILTERS = {"criterion", "only", "min_votes", "where", "ids", "labels_from"}
 OPTIONS: dict[Format, set[str]] = {
     "labels": _FILTERS | {"history"},
     "items": _FILTERS,
@@ -80,6 +80,7 @@ class Exporting(StudyBase):
         only: "agreed" or "disputed", among the people and any judge in `labels_from`.
         min_votes: the fewest people that must have labelled an item.
         where: the metadata, or the `model`, that items must have.
+        ids: only the items with these ids.
         good: for kto and chat, the lowest good score or the good category.
         conversational: messages in place of plain text. Default: only if some item is a conversation.
         text_arguments: tools' arguments as JSON text, as OpenAI takes them, in place of objects.

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from eyetoeye.api.base import StudyBase
+from eyetoeye.api.base import StudyBase, located
 from eyetoeye.api.reports import sheets
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files.final_labels import FinalLabels, Sieve
@@ -14,6 +14,15 @@ from eyetoeye.model.figure import counted
 from eyetoeye.model.task import Criterion
 from eyetoeye.model.transfer import Selection
 from eyetoeye.stats.intervals import Array
+from eyetoeye.store import item_search
+
+
+def _keys(study: StudyBase, ids: Sequence[str]) -> list[int]:
+    table = item_search.keys_and_ids(*located(study))
+    keys = dict(zip(table["id"].to_pylist(), table["key"].to_pylist(), strict=True))
+    if missing := [item_id for item_id in ids if item_id not in keys]:
+        raise EyetoeyeError(f"This study has no item with the id {missing[0]!r}.")
+    return [keys[item_id] for item_id in ids]
 
 
 class Selected:
@@ -33,6 +42,8 @@ class Selected:
         self.items = source.items
         self.finals = [FinalLabels(source.sheet(criterion), selection.labels_from) for criterion in criteria]
         self.sieve = Sieve(len(self.items))
+        if selection.ids is not None:
+            self.sieve.drop("other ids", ~np.isin(self.items.key, _keys(study, selection.ids)))
         self.sieve.drop("other metadata or model", ~self.items.chosen)
         for final in self.finals:
             self.sieve.drop(

@@ -29,6 +29,7 @@ from eyetoeye.store.queue.loading import (
     workload_for,
 )
 from eyetoeye.store.queue.queue import Queue, Workload
+from eyetoeye.store.queue.sent import put_first
 from eyetoeye.store.studies import study_row
 
 _HISTORY_PAGE = 20
@@ -131,7 +132,7 @@ class _Batch:
                 queue.record(workload, assignment, labelled=bool(choices))
         queue.renew(workload, leaving=sync.leaving)
         queue.expire_leases()
-        for created in [] if sync.leaving else queue.top_up(workload):
+        for created in [] if sync.leaving else put_first(queue, workload) + queue.top_up(workload):
             self.rows["assignments"].append({"study_id": queue.study.id, **vars(created)})
         leased = [] if sync.leaving else list(workload.leased.values())
         reply = SyncReply(

@@ -10,7 +10,7 @@ from eyetoeye.model.plan import Plan
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import present_name, rater_id, study_raters
-from eyetoeye.store.queue import disagreements
+from eyetoeye.store.queue import disagreements, sent
 from eyetoeye.store.queue.plans import study_plan
 from eyetoeye.store.queue.queue import Queue, Workload
 from eyetoeye.store.studies import study_row
@@ -80,6 +80,7 @@ def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | Non
         )
     if before and plan.targeted_share:
         queue.targets = before.targets
+    sent.load(cursor, queue)
     _load_work(cursor, queue)
     _load_leases(cursor, queue, before)
     return queue

@@ -37,6 +37,8 @@ class Workload:
     skipped: set[int] = field(default_factory=set)
     leased: dict[int, Assignment] = field(default_factory=dict)
     lapsed: dict[int, Assignment] = field(default_factory=dict)
+    sent: list[int] = field(default_factory=list)
+    """Picked by hand for this rater, to come first."""
     saw_judge: bool = False
     lease_ends: float = 0
     cursor: int = 0
@@ -102,6 +104,12 @@ class Queue:
             return False
         self._hold(workload, assignment)
         return True
+
+    def hand_out(self, workload: Workload, key: int) -> list[Assignment]:
+        """Lease an item out of turn, even beyond the plan. Gives its assignment if that is new."""
+        lapsed = workload.lapsed.get(key)
+        self._hold(workload, lapsed or self._assign(workload, key, "targeted"))
+        return [] if lapsed else [workload.leased[key]]
 
     def _hold(self, workload: Workload, assignment: Assignment) -> None:
         workload.lapsed.pop(assignment.item_key, None)

@@ -1,11 +1,11 @@
-"""One item on the Review page: its texts exactly as written, and everything that was said about it."""
+"""One item, on Review and on Items: its texts exactly as written, and everything that was said about it."""
 
 import streamlit as st
 
 from eyetoeye.api.views.result_views import Choice, Remark, Reviewed, ShownLabel
 from eyetoeye.model.item import Item
 from eyetoeye.web.texts import WIDE, box, show_text, side_by_side
-from eyetoeye.web.ui import marked, plain
+from eyetoeye.web.ui import link, marked, plain
 
 _REASON_HEIGHT = 170
 _MOST_LABELS = 12
@@ -20,7 +20,9 @@ def show(reviewed: Reviewed, choice: Choice, remarks: list[Remark], excluded: li
     explained = [label for label in in_front if label.rationale][:_MOST_LABELS]
     with st.container(border=True):
         facts = [item.id, *(f"{key}: {str(value)[:60]}" for key, value in list(item.metadata.items())[:6])]
-        st.caption(plain(" · ".join(facts)))
+        with st.container(horizontal=True, vertical_alignment="center"):
+            st.caption(plain(" · ".join(facts)))
+            link("items", "Open", item=item.id)
         st.markdown(
             " &emsp; ".join(map(_said, sorted(counted, key=lambda x: x.kind == "human")[:_MOST_LABELS]))
         )
@@ -39,6 +41,19 @@ def show(reviewed: Reviewed, choice: Choice, remarks: list[Remark], excluded: li
         with section:
             for label in reviewed.labels if section.open else ():
                 _label(label)
+
+
+def show_whole(reviewed: Reviewed, remarks: list[Remark], excluded: list[str]) -> None:
+    """The texts, then every label, reason and note, with nothing folded away."""
+    _texts(reviewed.item)
+    st.subheader("Labels", anchor=False)
+    for label in reviewed.labels:
+        _label(label)
+    if not reviewed.labels:
+        st.caption("Nobody has labelled this item yet.")
+    for remark in remarks:
+        shown = any((one.rater, one.rationale) == (remark.person, remark.note) for one in reviewed.labels)
+        _remark(remark, remark.person in excluded, shown=shown)
 
 
 def _remark(remark: Remark, excluded: bool, *, shown: bool) -> None:

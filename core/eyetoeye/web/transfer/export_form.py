@@ -12,7 +12,7 @@ from eyetoeye.model.task import Criterion
 from eyetoeye.model.transfer import GOLD, TRAINING, Format, Selection
 from eyetoeye.web.ui import command
 
-_FORMATS: dict[Format, str] = {
+FORMATS: dict[Format, str] = {
     "labels": "Labels, one to a row",
     "wide": "Items with consensus and labels",
     "items": "Items alone",
@@ -36,8 +36,8 @@ _WIDTH = 200
 
 def choose_format(study: Study) -> Format:
     task = study.task
-    forms = [form for form in _FORMATS if form not in TRAINING or usable_criteria(task, form)]
-    return st.selectbox("What", forms, 0, _FORMATS.__getitem__, f"export:{study.name}:format", width=340)
+    forms = [form for form in FORMATS if form not in TRAINING or usable_criteria(task, form)]
+    return st.selectbox("What", forms, 0, FORMATS.__getitem__, f"export:{study.name}:format", width=340)
 
 
 def choose_type(form: Format) -> str:
