@@ -1,5 +1,6 @@
 """Thin commands over the facade. Their modules import only typer at the top, to keep --help instant."""
 
+import io
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -32,6 +33,10 @@ def _root(
 
 def main() -> None:
     collect_seldom()
+    # On Windows, a pipe or a file would get the local code page, which lacks most of the world's letters.
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper) and not stream.isatty():
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         app(prog_name="eyetoeye")
     except EyetoeyeError as error:

@@ -1,13 +1,13 @@
 """What the commands share."""
 
 import json
-import shlex
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.shell import command_line
 
 if TYPE_CHECKING:
     from eyetoeye.api.study import Study
@@ -67,7 +67,7 @@ def open_study(context: typer.Context, name: str) -> "Study":
 def suggest(context: typer.Context, *words: str) -> None:
     """Print the command to run next, on the same database."""
     database = ["--db", str(context.obj)] if context.obj else []
-    print("Next:", shlex.join(["eyetoeye", *database, *words]))
+    print("Next:", command_line("eyetoeye", *database, *words))
 
 
 def suggest_start(context: typer.Context, study: "Study", *generate_flags: str) -> None:

@@ -1,7 +1,6 @@
 """What every page is built from."""
 
 import re
-import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -16,6 +15,7 @@ from eyetoeye.api.views.steps import useful_pages
 from eyetoeye.api.workspace import Workspace, connect
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.resources import PAGES
+from eyetoeye.shell import command_line
 from eyetoeye.web import address
 from eyetoeye.web.streamlit_internals import SELECTORS
 
@@ -131,7 +131,7 @@ def command(*words: str) -> str:
     """A command line that reaches this server's database from the folder that it was started in."""
     path = workspace().path
     file = () if path == Path("eyetoeye.duckdb").resolve() else ("--db", str(path))
-    return shlex.join(["eyetoeye", *file, *words])
+    return command_line("eyetoeye", *file, *words)
 
 
 def current_study() -> Study:
