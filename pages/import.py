@@ -1,4 +1,6 @@
+import re
 from functools import partial
+from pathlib import Path
 
 import streamlit as st
 from streamlit.typing import UploadedFile
@@ -63,7 +65,7 @@ def take(upload: UploadedFile, new: bool) -> None:
         name = study.name
         result = run_button("Import", request, partial(run_import, study), ready)
     else:
-        name = words("Name of the study", upload.name.partition(".")[0], f"{key}:name")
+        name = words("Name of the study", Path(re.sub(r"(?i)\.gz$", "", upload.name)).stem, f"{key}:name")
         result = run_button(
             "Create the study", request, partial(import_as_new, workspace(), name, task), ready
         )

@@ -175,6 +175,11 @@ def test_a_long_file_is_checked_when_asked(form, tmp_path):
     assert "Would add 20,001 items." in form.text
 
 
+def test_a_study_is_named_after_its_file_dots_and_all(form, tmp_path):
+    start(form, written(tmp_path, "gpt-4.1 v2.0.csv", "prompt,response\nQ,R\n"))
+    assert form.widget("Name of the study").value == "gpt-4.1 v2.0"
+
+
 def test_a_kind_is_corrected_in_settings(workspace, form):
     study = pair_study(workspace, 1)
     study.import_labels([{"item_id": study.items()["id"][0], "rater": "x", "value": "a"}])
