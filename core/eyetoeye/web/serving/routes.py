@@ -1,88 +1,70 @@
 """The routes that the labelling widget calls. They bypass Streamlit's reruns, which can drop an event."""
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable
 from http import HTTPStatus
-from typing import TypeVar
+from typing import TypeVar, cast
 
-from markdown_it import MarkdownIt
-from pydantic import Field
 from starlette.background import BackgroundTask
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
 from eyetoeye.api import labelling
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.model.assignment import Annotator, Answer, SyncRequest
-from eyetoeye.model.record import Record
+from eyetoeye.model.assignment import Annotator, SyncRequest
 from eyetoeye.web.labelling import WIDGET
+from eyetoeye.web.serving import bodies
+from eyetoeye.web.serving.formatting import formatted
 from eyetoeye.web.serving.gate import refusal
 from eyetoeye.web.serving.saving import saves
 from eyetoeye.web.serving.sign_in import join, leave
 from eyetoeye.web.serving.site import base_path, site
 from eyetoeye.web.ui import workspace
 
-_MOST_BYTES = 20_000_000
-# Nothing that fetches or hides text: no HTML, images, links or link definitions.
-_MARKDOWN = (
-    MarkdownIt("commonmark", {"html": False, "breaks": True})
-    .enable(["table", "strikethrough"])
-    .disable(["image", "link", "autolink", "reference"])
-)
+Call = TypeVar("Call", bound=bodies.Body)
 
 
-class _Body(Record):
-    study: int
-    scope: str
-    adjudicating: bool = False
+class _Json(JSONResponse):
+    def render(self, content: object) -> bytes:
+        """A request's text may hold half a surrogate pair, which UTF-8 cannot, but a JSON escape can."""
+        return json.dumps(content, ensure_ascii=False, separators=(",", ":")).encode(
+            errors="backslashreplace"
+        )
 
 
-class _Sync(_Body):
-    answers: list[Answer] = Field(default_factory=list, max_length=500)
-    have: frozenset[str] = frozenset()
-    opening: bool = False
-    leaving: bool = False
-
-
-class _History(_Body):
-    before: int | None = None
-    skipped_only: bool = False
-
-
-class _Format(_Body):
-    texts: list[str]
-
-
-Body = TypeVar("Body", bound=_Body)
-
-
-async def _sync(annotator: Annotator, call: _Sync) -> Response | str:
+async def _sync(annotator: Annotator, call: bodies.Sync) -> Response | str:
+    refused = call.refused()
     sync = SyncRequest(
-        annotator=annotator, answers=call.answers, have=call.have, opening=call.opening, leaving=call.leaving
+        annotator=annotator,
+        answers=[answer for answer in call.answers if answer.id not in refused],
+        have=frozenset(call.have),
+        opening=call.opening,
+        leaving=call.leaving,
     )
     reply = await saves.exchange(sync)
     if isinstance(reply, str):
         return reply
-    response = JSONResponse(reply)
+    response = _Json(reply | {"refused": cast(dict[str, str], reply["refused"]) | refused})
     # Only the queue's refills use the targets.
     if reply["cards"] or not reply["queue"]:
         response.background = BackgroundTask(labelling.refresh_targets, workspace(), annotator.study_id)
     return response
 
 
-async def _history(annotator: Annotator, call: _History) -> Response:
+async def _history(annotator: Annotator, call: bodies.History) -> Response:
     cards = await asyncio.to_thread(labelling.history, workspace(), annotator, call.before, call.skipped_only)
-    return JSONResponse({"cards": cards})
+    return _Json({"cards": cards})
 
 
-async def _format(_annotator: Annotator, call: _Format) -> Response:
-    return JSONResponse({"html": await asyncio.to_thread(lambda: [_MARKDOWN.render(t) for t in call.texts])})
+async def _format(_annotator: Annotator, call: bodies.Format) -> Response:
+    return _Json({"html": await asyncio.to_thread(formatted, call.texts)})
 
 
 def _route(
-    name: str, shape: type[Body], handle: Callable[[Annotator, Body], Awaitable[Response | str]]
+    name: str, shape: type[Call], handle: Callable[[Annotator, Call], Awaitable[Response | str]]
 ) -> Route:
     """The route POST /api/NAME, which checks the body against `shape` and the caller's rights.
 
@@ -91,8 +73,8 @@ def _route(
 
     async def endpoint(request: Request) -> Response:
         try:
-            call = shape.checked(await request.json(), "The request")
-        except (EyetoeyeError, ValueError) as error:
+            call = shape.read(await request.body())
+        except (EyetoeyeError, ClientDisconnect) as error:
             return refusal(request, HTTPStatus.BAD_REQUEST, str(error))
         person = request.scope["person"]
         if not person.may_label(call.study) or (call.adjudicating and not person.admin):
@@ -110,14 +92,14 @@ def _route(
             return refusal(request, HTTPStatus.SERVICE_UNAVAILABLE, str(error))
         return refusal(request, HTTPStatus.CONFLICT, reply) if isinstance(reply, str) else reply
 
-    return Route(f"{base_path()}/api/{name}", endpoint, methods=["POST"], max_body_size=_MOST_BYTES)
+    return Route(f"{base_path()}/api/{name}", endpoint, methods=["POST"], max_body_size=bodies.MOST_BYTES)
 
 
 def routes() -> list[BaseRoute]:
     return [
-        _route("sync", _Sync, _sync),
-        _route("history", _History, _history),
-        _route("format", _Format, _format),
+        _route("sync", bodies.Sync, _sync),
+        _route("history", bodies.History, _history),
+        _route("format", bodies.Format, _format),
         Route(f"{base_path()}/join", join),
         Route(f"{base_path()}/leave", leave),
         Mount(f"{base_path()}/widget", StaticFiles(directory=WIDGET)),
