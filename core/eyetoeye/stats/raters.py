@@ -88,14 +88,14 @@ def _closeness(sheet: Sheet, first: Array, second: Array) -> tuple[Array, Range]
 
 
 def grid(sheet: Sheet) -> Grid:
-    """Every judge and the most active people against each other: agreement, or mean distance for scores."""
+    """The paired judges and busiest people against each other: agreement, or mean distance for scores."""
     people, activity = sheet.people, np.bincount(sheet.people.rater)
     busiest = [place for place in np.argsort(-activity, kind="stable") if activity[place]]
     answers = {}
-    for judge in sheet.judges:
+    for judge in sheet.paired_judges:
         if len(items := np.flatnonzero(known(judge.values))):
             answers[judge.name] = (items, judge.values[items])
-    everyone = len(answers) + len(busiest)
+    everyone = sum(bool(known(judge.values).any()) for judge in sheet.judges) + len(busiest)
     for place in busiest[: max(MOST_IN_GRID - len(answers), 2)]:
         answers[sheet.raters[place].name] = (
             people.item[people.rater == place],

@@ -11,6 +11,8 @@ from eyetoeye.model.label import Rater
 from eyetoeye.model.task import Criterion
 from eyetoeye.stats.intervals import SHARE, Array, Range
 
+MOST_PAIRED = 50
+"""Judges. Their pairs, each with an interval, grow as the square of this."""
 A, B, TIE = 0, 1, 2
 """A preference's places among its classes."""
 YES = 0
@@ -124,6 +126,12 @@ class Sheet:
     gold: Labels
     """At most one for an item."""
     judges: tuple[Judged, ...]
+
+    @cached_property
+    def paired_judges(self) -> list[Judged]:
+        """Those compared two by two: at most `MOST_PAIRED`, with the most labels, in the judges' order."""
+        labelled = np.array([np.count_nonzero(known(judge.values)) for judge in self.judges])
+        return [self.judges[place] for place in np.sort(np.argsort(-labelled, kind="stable")[:MOST_PAIRED])]
 
     def per_item(self, labels: Labels, weights: Array | None = None) -> Array:
         """Each item's count of `labels`, or their sum of `weights`."""

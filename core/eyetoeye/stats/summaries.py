@@ -121,7 +121,7 @@ def _leads(sheet: Sheet, judge: Judged, standard: Standard) -> Metrics:
 
 
 def compare_judges(sheet: Sheet) -> list[JudgeComparison]:
-    """A paired test for every two judges: against the people, or against gold while there are none."""
+    """A paired test for every two paired judges: against the people, or against gold while there are none."""
     measure = "closeness" if sheet.criterion.numeric else "agreement"
     if len(sheet.people) or not len(sheet.gold):
         measure += " to the people" if sheet.criterion.numeric else " with the people"
@@ -139,7 +139,7 @@ def compare_judges(sheet: Sheet) -> list[JudgeComparison]:
             lead=(lead := agreement.lead(sheet, first.values, second.values)),
             p=intervals.p_value(lead),
         )
-        for first, second in combinations(sheet.judges, 2)
+        for first, second in combinations(sheet.paired_judges, 2)
     ]
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.record import Record, checked_name
 from eyetoeye.model.standard import Standard
-from eyetoeye.model.task import Task
+from eyetoeye.model.task import Task, check_task_size
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.duckdb.attaching import copy_database
 from eyetoeye.store.items import on_current_items
@@ -121,6 +121,7 @@ def _insert(cursor: Cursor, name: str, task: Task, about: str, seed: int, *, fin
 
 @operation
 def create_study(db: Database, name: str, task: Task, about: str, seed: int) -> StudyRow:
+    check_task_size(task)
     with db.write() as cursor:
         return _insert(cursor, _free_name(cursor, name), task, about, seed, finished=True)
 
@@ -160,6 +161,7 @@ def change_task(db: Database, study_id: int, task: Task) -> None:
     with db.write(study_id) as cursor:
         study = study_row(cursor, study_id)
         before, task = study.task, _with_retired(task, study)
+        check_task_size(task, study.whole_task)
         has_items = cursor.execute("SELECT 1 FROM items WHERE study_id = ? LIMIT 1", [study_id]).fetchall()
         if has_items and task.kind != before.kind:
             raise EyetoeyeError(f"This study holds {before.kind} items, so its kind cannot change.")

@@ -15,7 +15,7 @@ from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Criterion, number_text
 from eyetoeye.stats.findings import Findings
 from eyetoeye.stats.intervals import RESAMPLES
-from eyetoeye.stats.sheet import Judged, Labels, Sheet, distinct, known
+from eyetoeye.stats.sheet import MOST_PAIRED, Judged, Labels, Sheet, distinct, known
 from eyetoeye.stats.standings import Leaderboard
 
 
@@ -66,6 +66,8 @@ class Methods:
         """A sentence for each method that gave a figure on this sheet."""
         if any(map(_second_orders, sheet.judges)):
             yield _merging(sheet.criterion)
+        if len(sheet.judges) > MOST_PAIRED:
+            yield f"Only the {MOST_PAIRED} judges with the most labels were compared two by two."
         judged = found.agreement.judges.values()
         yield from found.agreement.rules
         if any(metrics["alt_test_winning_rate"].value is not None for metrics in judged):

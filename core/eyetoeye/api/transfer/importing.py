@@ -10,7 +10,7 @@ from eyetoeye.api.new_studies import check_name_is_free, new_study
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.item import Item
 from eyetoeye.model.label import RaterKind
-from eyetoeye.model.task import Task
+from eyetoeye.model.task import Task, check_task_size
 from eyetoeye.model.transfer import BadRowsError, ImportResult, Reading, ReadingOptions
 from eyetoeye.store import labels
 from eyetoeye.store.access import Store, scratch_folder
@@ -168,6 +168,7 @@ def rehearse(
 
 def import_as_new(workspace: WorkspaceBase, name: str, task: Task, request: ImportRequest) -> ImportResult:
     """Create a study from a file. There is no study unless the whole file is good."""
+    check_task_size(task)
     store = store_of(workspace)
     with store.held(share=True):
         check_name_is_free(store, name)

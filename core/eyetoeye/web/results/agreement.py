@@ -134,7 +134,7 @@ def _grid(study: Study, choice: result_views.Choice, numeric: bool) -> None:
         return
     meaning = "The mean distance between two raters' scores" if numeric else "How often two raters agree"
     rest = (
-        f" {counted(grid.hidden, 'less active person is', 'less active people are')} not shown."
+        f" {counted(grid.hidden, 'less active rater is', 'less active raters are')} not shown."
         if grid.hidden
         else ""
     )
@@ -151,3 +151,5 @@ def _contenders(study: Study, choice: result_views.Choice, summary: Agreement) -
         return
     chosen = st.selectbox("Paired test, on the items that both judged", pairs, key=f"pair-{id_of(study)}")
     st.markdown(plain(tables.comparison(pairs[chosen], summary.criterion)))
+    if (paired := len({pair.first for pair in found.comparisons}) + 1) < len(summary.judges):
+        st.caption(f"Only the {paired} judges with the most labels are compared two by two.")
