@@ -3,6 +3,7 @@
 import http.client
 import json
 import os
+import random
 from contextlib import closing
 from html import unescape
 
@@ -121,3 +122,17 @@ def test_no_odd_value_in_any_field_is_a_server_error(server, tab):
             assert ("error" in json.loads(text)) == (status != 200)
 
     check()
+
+
+def test_no_odd_address_or_header_is_a_server_error(server):
+    chance = random.Random(0)
+    pieces = [*"/.?&=;[]\"',-:", "%00", "%ff", "%ed%a0%80", "%", "%0a", "x" * 300, "9" * 30, "key=", "bytes="]
+    starts = ["/join?key=", "/leave?", "/widget/", "/widget/link.js?", "/api/sync", "/api/"]
+    names = ["Cookie", "Accept", "Range", "Origin", "If-None-Match", "If-Modified-Since", "Content-Type"]
+    for _ in range(200):
+        path, value = ("".join(chance.choices(pieces, k=chance.randrange(4))) for _ in range(2))
+        request = (chance.choice(["GET", "GET", "POST", "HEAD"]), chance.choice(starts) + path)
+        headers = {chance.choice(names): value}
+        with closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+            connection.request(*request, headers=headers)
+            assert connection.getresponse().status < 500, (request, headers)
