@@ -1,6 +1,6 @@
 import streamlit as st
 
-from eyetoeye.web.team import people, plan, progress
+from eyetoeye.web.team import erasing, people, plan, progress
 from eyetoeye.web.ui import current_study, heading
 
 heading("Team", "Who labels this study, how their work is going, and which items they get.")
@@ -15,5 +15,6 @@ if progress_tab.open:
         progress.show(study)
 with people_tab:
     people.show(study)
+    erasing.show()
 with plan_tab:
     plan.show(study)

@@ -2,6 +2,7 @@
 
 import json
 import re
+import subprocess
 
 import pytest
 
@@ -105,6 +106,22 @@ def test_embeddings_find_the_nearest_when_a_model_is_named(study, stub):
     judged(study, stub, strategy="nearest", k=2, embeddings="e", sample=6)
     assert all(len({n % 2 for n in shown(request["messages"])}) == 1 for request in stub.requests)
     assert len(stub.requests[0]["messages"]) == 6
+
+
+def test_an_erased_persons_notes_leave_an_improves_plan_and_calls(workspace, study, stub):
+    def notes_on_disk():
+        return re.findall(
+            rb"note \d+", subprocess.check_output(["cat", *workspace.path.parent.glob("*.duckdb*")])
+        )
+
+    stub.script, learns.rewrites = learns, 0
+    study.add_judge("j", model="m", base_url=stub.url, orders="random", paused=True)
+    study.improve_judge("j", writer="writer")
+    assert notes_on_disk()
+    [person] = set(study.labels().query("kind == 'human'")["rater"])
+    workspace.erase(person)
+    assert not notes_on_disk()
+    assert [status.name for status in study.judges()] == ["j", "j v2"]
 
 
 def test_improving_keeps_the_best_rewrite_and_reports_its_gain_on_the_test_set(study, stub):

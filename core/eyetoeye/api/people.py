@@ -3,12 +3,17 @@
 from eyetoeye.api.base import store_of
 from eyetoeye.api.workspace import Workspace
 from eyetoeye.model.person import OWNER, Person
+from eyetoeye.store import erasing
 from eyetoeye.store import people as store
 from eyetoeye.store.studies import study_ids
 
 
 def people(workspace: Workspace) -> list[Person]:
     return store.people(store_of(workspace))
+
+
+def erasable(workspace: Workspace) -> list[str]:
+    return erasing.names(store_of(workspace))
 
 
 def studies_of(workspace: Workspace, person: Person) -> list[str]:

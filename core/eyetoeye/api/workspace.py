@@ -12,8 +12,9 @@ from eyetoeye.api.study import Study
 from eyetoeye.api.tasks import load_preset, load_task
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.experiment import Kind
+from eyetoeye.model.renaming import Erasure
 from eyetoeye.model.task import Task
-from eyetoeye.store import people, studies
+from eyetoeye.store import erasing, people, studies
 from eyetoeye.store.access import scratch_folder
 
 if TYPE_CHECKING:
@@ -139,6 +140,14 @@ class Workspace(WorkspaceBase):
     def revoke(self, name: str) -> None:
         """End a person's links and sign-ins at once. Their labels stay."""
         people.revoke(self._store, name)
+
+    def erase(self, person: str, *, with_labels: bool = False, dry_run: bool = False) -> Erasure:
+        """Erase a person's name, notes and sign-ins from every study, and rewrite the file without them.
+
+        Their labels stay under a name such as `erased-1`, unless `with_labels`. The result says what went,
+        or with `dry_run` what would. Backups keep their copy, as does a `.bak` file from an upgrade.
+        """
+        return (erasing.preview if dry_run else erasing.erase)(self._store, person, with_labels)
 
     def backup(self, file: str | Path) -> None:
         """Copy the whole database to a new file, also while people are labelling."""

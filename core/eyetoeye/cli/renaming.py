@@ -1,4 +1,4 @@
-"""Commands that rename and copy studies, and put right their raters' names."""
+"""Commands that rename and copy studies, put right their raters' names, and erase a person."""
 
 from typing import Annotated
 
@@ -58,3 +58,21 @@ def merge(
         typer.confirm("Merge them, for good?", abort=True)
     opened.merge_raters(rater, into)
     print(f"Merged {rater!r} into {into!r}.")
+
+
+@commands.command()
+def erase(
+    context: typer.Context,
+    person: Annotated[str, typer.Argument(metavar="PERSON")],
+    with_labels: Annotated[bool, typer.Option("--with-labels", help="Delete their labels too.")] = False,
+    yes: Yes = False,
+) -> None:
+    """Erase a person's name, notes and sign-ins, leaving no trace of them in the database file."""
+    from eyetoeye.api.base import copies_warning
+
+    workspace = open_workspace(context)
+    print(workspace.erase(person, with_labels=with_labels, dry_run=True))
+    if not yes:
+        typer.confirm("Erase them, for good?", abort=True)
+    workspace.erase(person, with_labels=with_labels)
+    print(f"Erased. {copies_warning(workspace)}")

@@ -42,12 +42,22 @@ class Erasure(Record):
     studies: tuple[str, ...]
     labels: int
     notes: int
-    pseudonyms: tuple[str, ...] = ()
-    """Whose the kept labels now are."""
+    with_labels: bool
+    namesakes: tuple[str, ...] = ()
+    """Other studies with a rater under a name that the person was given by a rename, such as a copy."""
 
     def __str__(self) -> str:
-        where = f" in {', '.join(map(repr, self.studies))}" if self.studies else ""
-        return (
-            f"{', '.join(map(repr, self.names))}, with {counted(self.labels, 'label')} and "
-            f"{counted(self.notes, 'note')}{where}"
-        )
+        where = f" in {_listed(self.studies)}" if self.studies else ""
+        fate = "It also deletes {}." if self.with_labels else "It keeps {}, under a name such as 'erased-1'."
+        sentences = [
+            f"This erases the name {_listed(self.names)} and their sign-ins, "
+            f"with {counted(self.notes, 'note')}{where}.",
+            fate.format(counted(self.labels, "label")),
+        ]
+        if self.namesakes:
+            sentences.append(f"A rater under one of these names stays in {_listed(self.namesakes)}.")
+        return " ".join(sentences)
+
+
+def _listed(names: tuple[str, ...]) -> str:
+    return ", ".join(map(repr, names))

@@ -50,12 +50,24 @@ def _roster(db: Database) -> _Roster:
 
 
 @contextmanager
-def _changing(db: Database) -> Iterator[Cursor]:
+def changing(db: Database) -> Iterator[Cursor]:
+    """A write that the roster follows."""
     with db.write_lock:
         with db.write() as cursor:
             yield cursor
         roster, fresh = _roster(db), _read_roster(db)
         roster.people, roster.names_by_cookie = fresh.people, fresh.names_by_cookie
+
+
+def erased(db: Database) -> set[str]:
+    """The names erased since the file was opened. They are in memory only."""
+    return db.memory("erased", set)
+
+
+def check_not_erased(db: Database, name: str) -> None:
+    """A save that had passed the sign-in before an erasure must not bring the name back."""
+    if name in erased(db) and name not in _roster(db).people:
+        raise EyetoeyeError("Your access has ended.")
 
 
 def _issue(cursor: Cursor, kind: str, name: str) -> str:
@@ -82,7 +94,7 @@ def invite(db: Database, name: str, studies: list[str], admin: bool, email: str 
     """The secret of a new link. Inviting someone again, in any case, adds to their studies and links."""
     name = checked_name(name, "person")
     email = (email or "").strip().casefold() or None
-    with _changing(db) as cursor:
+    with changing(db) as cursor:
         known = _roster(db).people
         study_ids = {study_named(cursor, study).id for study in studies}
         raters = [
@@ -114,7 +126,7 @@ def invite(db: Database, name: str, studies: list[str], admin: bool, email: str 
 @operation
 def revoke(db: Database, name: str) -> None:
     """End the person's links, cookies and rights. Their labels stay."""
-    with _changing(db) as cursor:
+    with changing(db) as cursor:
         if name not in _roster(db).people:
             raise unknown("person", name, _roster(db).people)
         cursor.execute("DELETE FROM credentials WHERE person = ?", [name])
@@ -136,21 +148,21 @@ def holder_of_link(db: Database, secret: str) -> str | None:
 
 @operation
 def cookie_for_link(db: Database, secret: str) -> str | None:
-    with _changing(db) as cursor:
+    with changing(db) as cursor:
         name = _holder(cursor, secret)
         return _issue(cursor, "cookie", name) if name else None
 
 
 @operation
 def cookie_for_email(db: Database, email: str) -> str | None:
-    with _changing(db) as cursor:
+    with changing(db) as cursor:
         found = [person for person in _roster(db).people.values() if person.email == email.casefold()]
         return _issue(cursor, "cookie", found[0].name) if found else None
 
 
 @operation
 def end_cookie(db: Database, cookie: str) -> None:
-    with _changing(db) as cursor:
+    with changing(db) as cursor:
         cursor.execute("DELETE FROM credentials WHERE kind = 'cookie' AND sha256 = ?", [_hashed(cookie)])
 
 

@@ -20,6 +20,7 @@ from eyetoeye.model.task import Task
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import items_by_key
 from eyetoeye.store.labels import label_rows
+from eyetoeye.store.people import check_not_erased
 from eyetoeye.store.queue.disagreements import judge_opinions, people_opinions
 from eyetoeye.store.queue.loading import (
     ASSIGNMENT_COLUMNS,
@@ -90,6 +91,7 @@ class _Batch:
 
     def _workload(self, annotator: Annotator) -> tuple[Queue, Workload] | str:
         try:
+            check_not_erased(self._db, annotator.person)
             queue = queue_for(self._db, self._cursor, annotator)
             return queue, workload_for(self._cursor, queue, annotator)
         except EyetoeyeError as error:
