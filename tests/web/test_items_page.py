@@ -229,3 +229,17 @@ def test_in_a_browser_ticks_last_across_pages_and_sent_items_come_next(db, serve
     expect(page.get_by_text("not yet labelled: owner (2)")).to_be_visible()
     screen = Screen(page, server, "pairs")
     assert [screen.pick(), screen.pick()] == [2, 26]
+
+
+def test_in_a_browser_review_leads_to_the_item_and_on_to_a_search(db, serve, page):
+    study = labelled(eyetoeye.connect(db), PREFERENCE, RATERS)
+    page.goto(f"{serve().url}/review?study={study.name}")
+    expect(page.get_by_test_id("stMain").get_by_role("link", name="Open").first).to_be_visible()
+    page.get_by_test_id("stMain").get_by_role("link", name="Open").first.click()
+    expect(page.get_by_role("heading", name="Item i2")).to_be_visible()
+    expect(page.get_by_role("heading", name="Metadata")).to_be_visible()
+    page.get_by_role("button", name="All items").click()
+    page.get_by_role("textbox", name="Search").fill("prompt 3")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("1 item", exact=True)).to_be_visible()
+    expect(page.locator("td", has_text="i3")).to_be_attached()
