@@ -92,3 +92,10 @@ def test_undoing_an_import_cancels_only_its_own_items(study):
     for _ in range(2):
         study.undo_import()
         assert item_views.waiting(study) == {"ann": 1}
+
+
+def test_nothing_waits_for_a_person_who_was_erased(workspace, study):
+    Tab(workspace, study, "ann").label(1)
+    send(study, [7, 8], "ann", "bo")
+    workspace.erase("ann")
+    assert item_views.waiting(study) == {"bo": 2}

@@ -152,6 +152,7 @@ def _erase_names(cursor: Cursor, person: _Person, studies: list[int], with_label
     # One for each name, so that two spellings in one study stay two raters, and no figure moves.
     pseudonyms = {name: next(unused) for name in person.names}
     cursor.execute(f"DELETE FROM sign_in_names WHERE {_THEIRS}", raters)
+    cursor.execute(f"DELETE FROM sent_items WHERE {_THEIRS}", raters)
     cursor.execute(
         f"DELETE FROM assignments WHERE {_THEIRS} AND token NOT IN (SELECT token FROM answers)", raters
     )
