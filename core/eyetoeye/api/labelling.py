@@ -66,7 +66,10 @@ def _card(task: Task, handout: Handout) -> Json:
         | ({"swapped": True} if opinion.shown_first not in (None, assignment.shown_first) else {})
         for opinion in (handout.own, *handout.others)
     )
+    settled = _as_seen(task, assignment, handout.settled)
     return own | {
+        "choices": _as_seen(task, assignment, handout.own.choices) | settled,
+        "settled": list(settled),
         "token": assignment.token,
         "number": handout.number,
         "prompt": _turns(item.prompt or None),

@@ -1,10 +1,11 @@
 """What passes between the labelling page and the store."""
 
 import hashlib
+import re
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field, StringConstraints
 
 from eyetoeye.model.item import Item
 from eyetoeye.model.label import Side, Stream
@@ -12,6 +13,8 @@ from eyetoeye.model.record import Record
 from eyetoeye.model.task import Criterion, Task
 
 Token = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
+# JSON can carry half a surrogate pair, which no database can store.
+_Text = Annotated[str, AfterValidator(lambda text: re.sub("[\ud800-\udfff]", "\ufffd", text))]
 
 
 def criterion_key(criterion: Criterion) -> str:
@@ -27,19 +30,38 @@ class Assignment(Record):
     stream: Stream
 
 
+class Remark(Record):
+    flagged: bool = False
+    note: str = ""
+
+
 class Answer(Record):
-    """All that a person has said about one assignment so far."""
+    """What a person says about one assignment. A flag or note of None stays as it is."""
 
     id: Token
     token: Token
-    choices: dict[str, str] | None = None
+    choices: dict[str, _Text] | None = None
     """By `criterion_key`. A preference names a place on the screen: `a` is the first."""
     skipped: bool = False
-    flagged: bool = False
-    note: str = ""
+    flagged: bool | None = None
+    note: _Text | None = None
+    note_before: str | None = None
+    """The note as this tab knew it. Only that is replaced, and what another tab has added stays."""
     seconds: float = Field(default=0, ge=0)
     revising: bool = False
     """The card showed a label already. Without `choices`, only that label's note changes."""
+
+    def applied_to(self, stored: Remark) -> Remark:
+        """The assignment's flag and note after this answer."""
+        if self.note is None or self.note == stored.note:
+            note = stored.note
+        elif self.note_before is None:
+            note = self.note
+        elif self.note_before and self.note_before in stored.note:
+            note = self.note.join(stored.note.rsplit(self.note_before, 1))
+        else:
+            note = "\n".join(filter(None, [stored.note, self.note]))
+        return Remark(flagged=stored.flagged if self.flagged is None else self.flagged, note=note)
 
 
 class Annotator(Record):
@@ -95,6 +117,8 @@ class Handout(Record):
     own: Opinion = Field(default_factory=Opinion)
     others: list[Opinion] = Field(default_factory=list)
     """Only for an adjudicator."""
+    settled: dict[str, str] = Field(default_factory=dict)
+    """Only for an adjudicator: gold labels, by criterion, that their decision leaves standing."""
     number: int = 0
     """Its place in the person's history."""
 

@@ -12,7 +12,7 @@ from eyetoeye.model.renaming import Merge, Replacement
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.judges import judges_of, leases
 from eyetoeye.store.labels import present_name, study_raters
-from eyetoeye.store.queue.loading import ADJUDICATOR
+from eyetoeye.store.queue.loading import ADJUDICATORS
 from eyetoeye.store.studies import study_row
 
 
@@ -136,7 +136,7 @@ def _one_person(other: Rater, rater: Rater, new: str) -> bool:
 
 
 def _check_new_name(cursor: Cursor, study_id: int, rater: Rater, new: str) -> None:
-    if new in (HUMANS, ADJUDICATOR):
+    if new in (HUMANS, *ADJUDICATORS):
         raise EyetoeyeError(f"eyetoeye keeps the name {new!r} for its own use. Choose another.")
     holder = present_name(cursor, study_id, new)
     for other in study_raters(cursor, study_id):
@@ -147,7 +147,7 @@ def _check_new_name(cursor: Cursor, study_id: int, rater: Rater, new: str) -> No
         raise EyetoeyeError(f"A person signs in as {new!r}. Choose another name.")
     if rater.kind == "gold":
         generated = cursor.execute("SELECT 1 FROM experiments WHERE study_id = ?", [study_id]).fetchall()
-        if generated or rater.name == ADJUDICATOR:
+        if generated or rater.name in ADJUDICATORS:
             raise EyetoeyeError(f"eyetoeye adds labels under the name {rater.name!r}, so it must stay.")
 
 

@@ -43,6 +43,24 @@ def to_adjudicate(study: StudyRow) -> tuple[str, dict[str, object]]:
     return f"({among_people}) UNION {flagged}", parameters
 
 
+def settled(
+    cursor: Cursor, study: StudyRow, adjudicator: int, keys: Collection[int]
+) -> dict[int, dict[str, str]]:
+    """Other raters' gold labels on these items, by criterion, which are not the adjudicator's to replace.
+
+    An item with gold on every criterion has none: it is offered only when flagged, so its gold is in doubt.
+    """
+    cursor.execute(
+        f"""SELECT item_key, criterion, value FROM {GOLD}
+        AND item_key IN ({key_list(keys)}) AND rater_id <> $adjudicator ORDER BY id""",
+        {"study": study.id, "adjudicator": adjudicator},
+    )
+    gold: dict[int, dict[str, str]] = {key: {} for key in keys}
+    for key, criterion, value in cursor.fetchall():
+        gold[key][criterion] = value
+    return {key: found if len(found) < len(study.task.criteria) else {} for key, found in gold.items()}
+
+
 def people_opinions(cursor: Cursor, study_id: int, keys: Collection[int]) -> dict[int, list[Opinion]]:
     """Judges are left out, so that a gold label owes nothing to the judge that it will measure."""
     opinions: dict[int, list[Opinion]] = {key: [] for key in keys}

@@ -3,6 +3,7 @@
 import json
 from collections import defaultdict
 from collections.abc import Collection
+from contextlib import suppress
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.assignment import (
@@ -11,6 +12,7 @@ from eyetoeye.model.assignment import (
     Assignment,
     Handout,
     Opinion,
+    Remark,
     SyncReply,
     SyncRequest,
     criterion_key,
@@ -21,19 +23,20 @@ from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import items_by_key
 from eyetoeye.store.labels import label_rows
 from eyetoeye.store.people import check_not_erased
-from eyetoeye.store.queue.disagreements import judge_opinions, people_opinions
+from eyetoeye.store.queue.disagreements import judge_opinions, people_opinions, settled
 from eyetoeye.store.queue.loading import (
     ASSIGNMENT_COLUMNS,
+    find_new_disputes,
     queue_for,
     rater_of,
-    reload_adjudication,
     workload_for,
 )
 from eyetoeye.store.queue.queue import Queue, Workload
 from eyetoeye.store.queue.sent import put_first
-from eyetoeye.store.studies import study_row
+from eyetoeye.store.studies import StudyRow, study_row
 
 _HISTORY_PAGE = 20
+_NO_REMARK = Remark()
 
 
 @operation
@@ -62,31 +65,31 @@ class _Batch:
         self.changed: set[int] = set()
         self._db, self._cursor, self._syncs = db, cursor, syncs
         self.rows: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
-        self._stored: set[str] = set()
+        self._stored = _stored_tokens(cursor, [answer.id for sync in syncs for answer in sync.answers])
 
     def replies(self) -> list[SyncReply | str]:
         for sync in self._syncs:
-            if sync.opening and sync.annotator.adjudicating:
-                reload_adjudication(self._db, sync.annotator.study_id)
+            if sync.annotator.adjudicating:
+                # A deleted study is refused below.
+                with suppress(EyetoeyeError):
+                    find_new_disputes(self._db, self._cursor, sync)
         # Finding a workload may read the tables, so all of it comes before any row is held back.
         annotators = [self._workload(sync.annotator) for sync in self._syncs]
-        for sync, annotator in zip(self._syncs, annotators, strict=True):
-            if not isinstance(annotator, str):
-                self._look_for_resent(sync.answers, annotator[1])
         served = [
             annotator if isinstance(annotator, str) else self._serve(sync, *annotator)
             for sync, annotator in zip(self._syncs, annotators, strict=True)
         ]
-        unsent = [one for entry in served if not isinstance(entry, str) for one in entry[1]]
+        unsent = [one for entry in served if not isinstance(entry, str) for one, _ in entry[1]]
         items = items_by_key(self._cursor, {assignment.item_key for assignment in unsent})
         replies: list[SyncReply | str] = []
         for sync, entry in zip(self._syncs, served, strict=True):
             if isinstance(entry, str):
                 replies.append(entry)
                 continue
-            reply, assignments = entry
-            handouts = [Handout(assignment=one, item=items[one.item_key]) for one in assignments]
-            replies.append(reply.model_copy(update={"handouts": _complete(self._cursor, sync, handouts)}))
+            reply, cards = entry
+            handouts = [Handout(assignment=one, item=items[one.item_key], own=own) for one, own in cards]
+            handouts = _with_others(self._cursor, sync.annotator, handouts)
+            replies.append(reply.model_copy(update={"handouts": handouts}))
         return replies
 
     def _workload(self, annotator: Annotator) -> tuple[Queue, Workload] | str:
@@ -97,26 +100,23 @@ class _Batch:
         except EyetoeyeError as error:
             return str(error)
 
-    def _look_for_resent(self, answers: list[Answer], workload: Workload) -> None:
-        """A stored label ends its lease, so the usual answer, a label on a leased item, must be new."""
-        leased = {assignment.token for assignment in workload.leased.values()}
-        if ids := _quoted([one.id for one in answers if not (one.choices and one.token in leased)]):
-            known = self._cursor.execute(f"SELECT id FROM answers WHERE id IN ({ids})").fetchall()
-            self._stored.update(answer_id for (answer_id,) in known)
-
     def _serve(
         self, sync: SyncRequest, queue: Queue, workload: Workload
-    ) -> tuple[SyncReply, list[Assignment]]:
+    ) -> tuple[SyncReply, list[tuple[Assignment, Opinion]]]:
+        """The reply, and the assignments whose texts it needs, each with the flag and note left on it."""
         refused, judge_labels = {}, []
         saw_judge = workload.saw_judge
         for answer in sync.answers:
-            if answer.id in self._stored:
+            if self._stored.get(answer.id) == answer.token:
                 continue
             try:
+                if answer.id in self._stored:
+                    raise EyetoeyeError("Its id belongs to another answer, so the item will come again.")
                 assignment = self._assignment(workload, answer.token)
                 choices = _stored_choices(queue.study.whole_task, assignment, answer)
                 if choices and sync.annotator.adjudicating:
                     _check_undecided(workload, assignment, answer)
+                    choices = _unsettled(self._cursor, queue.study, assignment, choices)
             except EyetoeyeError as error:
                 refused[answer.id] = str(error)
                 continue
@@ -125,11 +125,16 @@ class _Batch:
             if shown:
                 judge_labels.append((assignment, shown))
                 workload.saw_judge = True
+            before = workload.remarks.get(answer.token, _NO_REMARK)
+            remark = answer.applied_to(before)
+            if remark != before:
+                workload.remarks[answer.token] = remark
+            whole = answer.model_copy(update=vars(remark))
             self._keep(
-                sync.annotator, assignment, answer, choices, saw_judge=saw_judge, judge_shown=bool(shown)
+                sync.annotator, assignment, whole, choices, saw_judge=saw_judge, judge_shown=bool(shown)
             )
-            if answer.revising and not choices:
-                self._change_note(sync.annotator.study_id, assignment, answer)
+            if remark.note != before.note and not choices and assignment.item_key in workload.labelled:
+                self._change_note(sync.annotator.study_id, assignment, whole)
             if choices or answer.skipped:
                 queue.record(workload, assignment, labelled=bool(choices))
         queue.renew(workload, leaving=sync.leaving)
@@ -139,13 +144,14 @@ class _Batch:
         leased = [] if sync.leaving else list(workload.leased.values())
         reply = SyncReply(
             task=queue.study.task,
-            saved=[answer.id for answer in sync.answers if answer.id in self._stored],
+            saved=[answer.id for answer in sync.answers if answer.id not in refused],
             refused=refused,
             queue=[assignment.token for assignment in leased],
             progress=queue.progress(workload),
             judge_labels=judge_labels,
         )
-        return reply, [assignment for assignment in leased if assignment.token not in sync.have]
+        unsent = [assignment for assignment in leased if assignment.token not in sync.have]
+        return reply, [(one, Opinion(**vars(workload.remarks.get(one.token, _NO_REMARK)))) for one in unsent]
 
     def _assignment(self, workload: Workload, token: str) -> Assignment:
         for assignment in workload.leased.values():
@@ -167,10 +173,10 @@ class _Batch:
         saw_judge: bool,
         judge_shown: bool,
     ) -> None:
-        self._stored.add(answer.id)
+        self._stored[answer.id] = answer.token
         self.changed.add(annotator.study_id)
         self.rows["answers"].append(
-            answer.model_dump(exclude={"revising"})
+            answer.model_dump(exclude={"revising", "note_before"})
             | {
                 "study_id": annotator.study_id,
                 "item_key": assignment.item_key,
@@ -205,9 +211,20 @@ class _Batch:
             self.rows["labels"].append(row | {"rationale": answer.note or None, "source": answer.id})
 
 
-def _quoted(tokens: Collection[str]) -> str:
-    """Literals let DuckDB use its index. `Token` admits no character that would need escaping."""
-    return ", ".join(f"'{token}'" for token in tokens)
+def _stored_tokens(cursor: Cursor, ids: Collection[str]) -> dict[str, str]:
+    """For each of these answers' ids that is in use, the token of the assignment that it answered."""
+    if not ids:
+        return {}
+    # Literals let DuckDB use its index. `Token` admits no character that would need escaping.
+    quoted = ", ".join(f"'{answer_id}'" for answer_id in ids)
+    return dict(cursor.execute(f"SELECT id, token FROM answers WHERE id IN ({quoted})").fetchall())
+
+
+def _unsettled(
+    cursor: Cursor, study: StudyRow, assignment: Assignment, choices: dict[str, str]
+) -> dict[str, str]:
+    [gold] = settled(cursor, study, assignment.rater_id, [assignment.item_key]).values()
+    return {criterion: value for criterion, value in choices.items() if criterion not in gold}
 
 
 def _check_undecided(workload: Workload, assignment: Assignment, answer: Answer) -> None:
@@ -231,23 +248,17 @@ def _stored_choices(task: Task, assignment: Assignment, answer: Answer) -> dict[
     return choices
 
 
-def _complete(cursor: Cursor, sync: SyncRequest, handouts: list[Handout]) -> list[Handout]:
-    """Add a note or flag that was left before a reload, and for an adjudicator what people said."""
-    if sync.opening and handouts:
-        tokens = _quoted([handout.assignment.token for handout in handouts])
-        cursor.execute(f"SELECT token, flagged, note FROM current_answers WHERE token IN ({tokens})")
-        left = {token: Opinion(flagged=flagged, note=note) for token, flagged, note in cursor.fetchall()}
-        handouts = [
-            one.model_copy(update={"own": left.get(one.assignment.token, one.own)}) for one in handouts
-        ]
-    return _with_others(cursor, sync.annotator, handouts)
-
-
 def _with_others(cursor: Cursor, annotator: Annotator, handouts: list[Handout]) -> list[Handout]:
-    if not annotator.adjudicating:
+    """For an adjudicator, add what people said and the gold that stands."""
+    if not annotator.adjudicating or not handouts:
         return handouts
-    others = people_opinions(cursor, annotator.study_id, [one.assignment.item_key for one in handouts])
-    return [one.model_copy(update={"others": others[one.assignment.item_key]}) for one in handouts]
+    keys = [one.assignment.item_key for one in handouts]
+    others = people_opinions(cursor, annotator.study_id, keys)
+    gold = settled(cursor, study_row(cursor, annotator.study_id), handouts[0].assignment.rater_id, keys)
+    return [
+        one.model_copy(update={"others": others[key], "settled": gold[key]})
+        for one, key in zip(handouts, keys, strict=True)
+    ]
 
 
 @operation

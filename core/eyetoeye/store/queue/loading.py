@@ -4,7 +4,7 @@ import time
 
 import pyarrow as pa
 
-from eyetoeye.model.assignment import Annotator, Assignment
+from eyetoeye.model.assignment import Annotator, Assignment, Remark, SyncRequest
 from eyetoeye.model.label import Rater, RaterKind
 from eyetoeye.model.plan import Plan
 from eyetoeye.store.access import Cursor, Database, operation, records
@@ -15,8 +15,8 @@ from eyetoeye.store.queue.plans import study_plan
 from eyetoeye.store.queue.queue import Queue, Workload
 from eyetoeye.store.studies import study_row
 
-ADJUDICATOR = "adjudication"
 ASSIGNMENT_COLUMNS = "token, item_key, rater_id, shown_first, stream"
+ADJUDICATORS = ("adjudication", "adjudication (gold)")
 
 _MOST_OUT_OF_TURN = 2000
 
@@ -39,14 +39,28 @@ def queue_for(db: Database, cursor: Cursor, annotator: Annotator) -> Queue:
     return queues[which]
 
 
-def reload_adjudication(db: Database, study_id: int) -> None:
-    """Forget the adjudicator's queue, so that its next use finds the present disagreements."""
-    _queues(db).pop((study_id, True), None)
+def find_new_disputes(db: Database, cursor: Cursor, sync: SyncRequest) -> None:
+    """Load the adjudicators' queue again for a page that opens, or that waits while the study changes."""
+    study_id = sync.annotator.study_id
+    loaded: dict[int, tuple[str, float]] = db.memory("disputes found", dict)
+    revision, due = loaded.get(study_id, ("", 0))
+    started = time.monotonic()
+    if sync.opening or (not sync.have and revision != db.revision(study_id) and started >= due):
+        _queues(db)[study_id, True] = _load(cursor, study_id, True, None)
+        # This reads all labels under the write lock, so it gets a twentieth of the time at most.
+        loaded[study_id] = db.revision(study_id), started + 20 * (time.monotonic() - started)
+
+
+def _adjudicator(cursor: Cursor, study_id: int) -> str:
+    """The name of the gold rater that holds the decisions. A person or a judge may have the usual one."""
+    kinds = {rater.name: rater.kind for rater in study_raters(cursor, study_id)}
+    usual, spare = ADJUDICATORS
+    return spare if kinds.get(usual, "gold") != "gold" or kinds.get(spare) == "gold" else usual
 
 
 def rater_of(cursor: Cursor, annotator: Annotator) -> tuple[str, RaterKind]:
     if annotator.adjudicating:
-        return ADJUDICATOR, "gold"
+        return _adjudicator(cursor, annotator.study_id), "gold"
     return present_name(cursor, annotator.study_id, annotator.person), "human"
 
 
@@ -71,8 +85,9 @@ def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | Non
     ).to_arrow_table()
     plan = Plan() if adjudicating else study_plan(cursor, study_id)
     queue = Queue(study, plan, order["key"].to_numpy(), order["position"].to_numpy())
+    adjudicator = _adjudicator(cursor, study_id)
     for rater in study_raters(cursor, study_id):
-        if (rater.kind, rater.name) == ("gold", ADJUDICATOR) if adjudicating else rater.kind == "human":
+        if (rater.kind, rater.name) == ("gold", adjudicator) if adjudicating else rater.kind == "human":
             queue.workloads[rater.name] = Workload(rater)
     if plan.gold_share:
         queue.gold = _in_random_order(
@@ -108,6 +123,13 @@ def _load_work(cursor: Cursor, queue: Queue) -> None:
     for rater, skipped, saw_judge in cursor.fetchall():
         workloads[rater].skipped = set(skipped or []) - workloads[rater].labelled
         workloads[rater].saw_judge = saw_judge
+    cursor.execute(
+        f"""SELECT rater_id, token, flagged, note FROM current_answers
+        WHERE {scope} AND (flagged OR note <> '')""",
+        parameters,
+    )
+    for rater, token, flagged, note in cursor.fetchall():
+        workloads[rater].remarks[token] = Remark(flagged=flagged, note=note)
 
 
 def _load_leases(cursor: Cursor, queue: Queue, before: Queue | None) -> None:

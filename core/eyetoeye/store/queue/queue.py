@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from eyetoeye.model.assignment import AnnotatorProgress, Assignment
+from eyetoeye.model.assignment import AnnotatorProgress, Assignment, Remark
 from eyetoeye.model.label import Rater, Side, Stream
 from eyetoeye.model.plan import Plan
 from eyetoeye.store.studies import StudyRow
@@ -39,6 +39,8 @@ class Workload:
     lapsed: dict[int, Assignment] = field(default_factory=dict)
     sent: list[int] = field(default_factory=list)
     """Picked by hand for this rater, to come first."""
+    remarks: dict[str, Remark] = field(default_factory=dict)
+    """By token, for the assignments that have had a flag or note."""
     saw_judge: bool = False
     lease_ends: float = 0
     cursor: int = 0

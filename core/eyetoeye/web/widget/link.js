@@ -75,9 +75,11 @@ export class Link {
       await this.#exchange();
     }
     this.#busy = false;
-    const pause = this.#session.card ? HEARTBEAT_MS : WAITING_HEARTBEAT_MS;
+    const waiting = !this.#session.card;
+    const pause = waiting && !this.#idle ? WAITING_HEARTBEAT_MS : HEARTBEAT_MS;
     const unsent = this.#session.outbox.waiting().length > 0;
-    if (unsent || (this.#present && !this.#idle)) {
+    // A page without a card holds nothing, and has promised to show what comes free.
+    if (unsent || (this.#present && (waiting || !this.#idle))) {
       const soon = (this.problem || unsent) && !this.problem?.lasting;
       this.#timer = setTimeout(() => this.sync(), soon ? RETRY_MS : pause);
     }

@@ -23,7 +23,8 @@ export class Session {
   #readyAt = Infinity;
   #showing = 0;
   #timedFrom = null;
-  #noteUnsent = false;
+  /** The note as it was before the edits that have not been sent, or null if there are none. */
+  #noteBefore = null;
   #newLabels = new Set();
 
   constructor(config) {
@@ -56,19 +57,21 @@ export class Session {
   choose(index, value) {
     const { card } = this;
     const { criteria } = this.rubric;
+    if (card.settled.includes(criteria[index].key)) return this.activate(index + 1);
     const wasLabelled = card.done && !card.skipped;
     card.choices[criteria[index].key] = value;
     const open = criteria.map((_, i) => i).filter((i) => !(criteria[i].key in card.choices));
     if (open.length) {
       // A labelled card has open criteria if they were added later. Its changes must not wait for those.
-      if (wasLabelled) this.#send(card.choices, true);
+      if (wasLabelled) this.#send({ choices: card.choices, revising: true });
       else remember(this.#draftKey, { token: card.token, choices: card.choices });
       return this.activate(open.find((i) => i > index) ?? open[0]);
     }
     Object.assign(card, { done: true, skipped: false });
-    const id = this.#send(card.choices, wasLabelled);
+    const id = this.#send({ choices: card.choices, revising: Boolean(wasLabelled) });
     if (!wasLabelled) this.#newLabels.add(id);
-    if (wasLabelled && index < criteria.length - 1) return this.activate(index + 1);
+    const next = criteria.findIndex(({ key }, i) => i > index && !card.settled.includes(key));
+    if (wasLabelled && next >= 0) return this.activate(next);
     this.#move(() => this.deck.advance());
   }
 
@@ -81,7 +84,7 @@ export class Session {
   skip() {
     if (!this.card.done) {
       Object.assign(this.card, { done: true, skipped: true });
-      this.#send(null);
+      this.#send();
     }
     this.#move(() => this.deck.advance());
   }
@@ -89,25 +92,25 @@ export class Session {
   toggleFlag() {
     this.sendNote();
     this.card.flagged = !this.card.flagged;
-    this.#send(null);
+    this.#send({ flagged: this.card.flagged });
     this.changed();
   }
 
   editNote(text) {
+    this.#noteBefore ??= this.card.note;
     // Half a surrogate pair is not text that the database can hold.
     this.card.note = text.toWellFormed();
-    this.#noteUnsent = true;
     this.changed();
   }
 
   get noteUnsent() {
-    return this.#noteUnsent;
+    return this.#noteBefore !== null;
   }
 
   sendNote() {
-    if (!this.#noteUnsent) return;
+    if (!this.noteUnsent) return;
     // Without the choices, which another tab or adjudicator may have changed since.
-    this.#send(null, Boolean(this.card.done && !this.card.skipped));
+    this.#send();
     this.changed();
   }
 
@@ -184,13 +187,14 @@ export class Session {
     else this.changed();
   }
 
-  #send(choices, revising = false) {
+  /** A flag or note goes only when it changes, so that it does not undo another tab's. */
+  #send(said = {}) {
     this.#stopClock();
     this.#timedFrom = performance.now();
-    this.#noteUnsent = false;
-    const { token, skipped, flagged, note, seconds } = this.card;
-    const said = { choices: choices && { ...choices }, skipped, flagged, note, revising };
-    const id = this.outbox.add({ token, seconds, ...said });
+    const { token, skipped, note, seconds } = this.card;
+    const edit = this.noteUnsent && { note, note_before: this.#noteBefore };
+    this.#noteBefore = null;
+    const id = this.outbox.add({ token, seconds, skipped, ...edit, ...structuredClone(said) });
     this.link.sync();
     return id;
   }

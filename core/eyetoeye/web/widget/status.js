@@ -71,6 +71,10 @@ function download(entries) {
 export function remark({ card, rubric, reveal }) {
   if (card?.skipped) return ["You skipped this item."];
   if (card?.done) return ["You chose ", ...choicesInWords(rubric.criteria, card.choices), ". Choose again to change it."];
+  if (card?.settled.length) {
+    const names = rubric.criteria.filter(({ key }) => card.settled.includes(key)).map(({ name }) => name);
+    return [`The gold label stands on ${names.join(", ")}.`];
+  }
   if (!reveal?.card) return [];
   const judges = reveal.labels.flatMap((label) => [" A judge chose ", ...choicesInWords(rubric.criteria, label), "."]);
   return ["Last item: you chose ", ...choicesInWords(rubric.criteria, reveal.card.choices), ".", ...judges];
