@@ -7,7 +7,7 @@ import eyetoeye
 from eyetoeye import Criterion, Task
 from eyetoeye.api import labelling
 from eyetoeye.model.assignment import Annotator
-from tests.support.labelling import Screen, pair_study, values
+from tests.support.labelling import Screen, Tab, pair_study, values
 
 
 @pytest.fixture
@@ -37,7 +37,6 @@ def test_an_untouched_adjudicate_page_gets_a_new_dispute_and_asks_only_what_lack
     for _ in range(2):
         with page.expect_response("**/api/sync"):
             page.clock.fast_forward("06:00")
-        page.wait_for_timeout(200)
     study.import_labels(
         {"item_id": "i", "rater": rater, "kind": kind, "criterion": criterion, "value": value}
         for rater, kind, criterion, value in [
@@ -52,3 +51,36 @@ def test_an_untouched_adjudicate_page_gets_a_new_dispute_and_asks_only_what_lack
     screen.press("1")
     expect(page.locator(".ending")).to_contain_text("You adjudicated 1 item")
     assert list(study.labels().query("rater == 'adjudication'")["criterion"]) == ["kind"]
+
+
+def test_an_item_that_lost_its_place_leaves_the_screen_and_no_key_lands_on_the_next(page, server, live):
+    study = pair_study(live, 3, "smaller-plan")
+    page.clock.install()
+    screen = Screen(page, server, study.name)
+    [taken] = Tab(live, study, "ann").label(1)
+    assert screen.number == taken
+    study.change_plan(labels_per_item=1, quotas={"ann": 1, "owner": 1})
+    page.clock.fast_forward("00:11")
+    expect(page.locator(".ending h2")).to_have_text("That item is not needed from you")
+    screen.press("1")
+    screen.click("Next item")
+    screen.look()
+    picked = screen.pick()
+    expect(page.locator(".ending h2")).to_have_text("Your part is done. Thank you!")
+    expect(page.locator(".ending")).to_contain_text("still lacks labels on 1 item.")
+    assert values(study) == {picked: "a"} != {taken: "a"}
+
+
+def test_a_skipped_item_that_others_have_filled_takes_no_more_labels(page, server, live):
+    study = pair_study(live, 1, "skipped-and-filled")
+    study.change_plan(labels_per_item=1)
+    screen = Screen(page, server, study.name)
+    screen.press("s")
+    expect(page.locator(".ending")).to_contain_text("Return to 1 skipped")
+    assert Tab(live, study, "ann").label() == [0]
+    expect(page.locator(".ending")).to_contain_text("Every item has as many labels")
+    screen.press("ArrowLeft")
+    expect(page.locator(".remark")).to_contain_text("others have given it all its labels")
+    screen.press("1")
+    screen.saved()
+    assert values(study) == {}

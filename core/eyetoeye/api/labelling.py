@@ -47,6 +47,8 @@ def _reply(reply: SyncReply) -> Json:
         "saved": reply.saved,
         "refused": reply.refused,
         "queue": reply.queue,
+        "withdrawn": reply.withdrawn,
+        "filled": reply.filled,
         "cards": [_card(task, handout) for handout in reply.handouts],
         "progress": reply.progress.model_dump(),
         # Tabs of the first release read the judges' labels under this key.

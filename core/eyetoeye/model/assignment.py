@@ -130,6 +130,8 @@ class AnnotatorProgress(Record):
     with_others: bool
     """Other people hold items that may yet come back."""
     quota_reached: bool
+    short: int
+    """Once nothing is left for this person: the items that lack labels which the plan asks for."""
 
 
 class SyncReply(Record):
@@ -140,5 +142,9 @@ class SyncReply(Record):
     queue: list[str]
     handouts: list[Handout] = Field(default_factory=list)
     """The items in `queue` that the browser does not hold yet."""
+    withdrawn: list[str]
+    """Tokens that the browser holds unanswered, and for which the plan has no place."""
+    filled: list[str]
+    """Tokens of skipped items that other people have labelled as often as the plan asks."""
     progress: AnnotatorProgress
     judge_labels: list[tuple[Assignment, list[Opinion]]]

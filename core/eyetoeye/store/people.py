@@ -120,18 +120,21 @@ def invite(db: Database, name: str, studies: list[str], admin: bool, email: str 
         for study_id in study_ids - before.study_ids:
             rater_id(cursor, study_id, present_name(cursor, study_id, name), "human")
             cursor.execute("INSERT INTO memberships VALUES (?, ?)", [study_id, name])
+            db.mark_queue_stale(study_id)
         return _issue(cursor, "link", name)
 
 
 @operation
 def revoke(db: Database, name: str) -> None:
-    """End the person's links, cookies and rights. Their labels stay."""
+    """End the person's links, cookies, rights and leases. Their labels stay."""
     with changing(db) as cursor:
         if name not in _roster(db).people:
             raise unknown("person", name, _roster(db).people)
         cursor.execute("DELETE FROM credentials WHERE person = ?", [name])
         cursor.execute("DELETE FROM memberships WHERE person = ?", [name])
         cursor.execute("UPDATE people SET revoked = true, admin = false, email = NULL WHERE name = ?", [name])
+        for (study_id,) in cursor.execute("SELECT id FROM studies").fetchall():
+            db.mark_queue_stale(study_id)
 
 
 def _holder(cursor: Cursor, secret: str) -> str | None:

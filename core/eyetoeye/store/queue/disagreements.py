@@ -58,7 +58,8 @@ def settled(
     gold: dict[int, dict[str, str]] = {key: {} for key in keys}
     for key, criterion, value in cursor.fetchall():
         gold[key][criterion] = value
-    return {key: found if len(found) < len(study.task.criteria) else {} for key, found in gold.items()}
+    asked = {criterion.name for criterion in study.task.criteria}
+    return {key: found if asked - found.keys() else {} for key, found in gold.items()}
 
 
 def people_opinions(cursor: Cursor, study_id: int, keys: Collection[int]) -> dict[int, list[Opinion]]:

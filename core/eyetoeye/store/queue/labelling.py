@@ -47,6 +47,10 @@ def exchange(db: Database, syncs: list[SyncRequest]) -> list[SyncReply | str]:
             with db.read() as cursor:
                 batch = _Batch(db, cursor, syncs)
                 replies = batch.replies()
+            if batch.away:
+                with db.write() as cursor:
+                    for rater, away in batch.away.items():
+                        cursor.execute("UPDATE raters SET away = ? WHERE id = ?", [away, rater])
             db.append(batch.rows)
         except BaseException:
             # The queues have run ahead of what was stored.
@@ -63,6 +67,8 @@ class _Batch:
 
     def __init__(self, db: Database, cursor: Cursor, syncs: list[SyncRequest]) -> None:
         self.changed: set[int] = set()
+        self.away: dict[int, bool] = {}
+        """By rater, those who have just left or come back."""
         self._db, self._cursor, self._syncs = db, cursor, syncs
         self.rows: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
         self._stored = _stored_tokens(cursor, [answer.id for sync in syncs for answer in sync.answers])
@@ -137,8 +143,12 @@ class _Batch:
                 self._change_note(sync.annotator.study_id, assignment, whole)
             if choices or answer.skipped:
                 queue.record(workload, assignment, labelled=bool(choices))
-        queue.renew(workload, leaving=sync.leaving)
+        if workload.away != sync.leaving:
+            self.away[workload.rater.id] = sync.leaving
+        queue.hear_from(workload, leaving=sync.leaving)
         queue.expire_leases()
+        if not sync.leaving:
+            queue.resume(workload, sync.have)
         for created in [] if sync.leaving else put_first(queue, workload) + queue.top_up(workload):
             self.rows["assignments"].append({"study_id": queue.study.id, **vars(created)})
         leased = [] if sync.leaving else list(workload.leased.values())
@@ -147,6 +157,8 @@ class _Batch:
             saved=[answer.id for answer in sync.answers if answer.id not in refused],
             refused=refused,
             queue=[assignment.token for assignment in leased],
+            withdrawn=queue.withdrawn(workload, sync.have),
+            filled=queue.filled(workload),
             progress=queue.progress(workload),
             judge_labels=judge_labels,
         )

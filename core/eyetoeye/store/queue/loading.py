@@ -116,12 +116,14 @@ def _load_work(cursor: Cursor, queue: Queue) -> None:
         workloads[rater].labelled = set(labelled)
         queue.fill(workloads[rater], planned or [])
     cursor.execute(
-        f"""SELECT rater_id, list(item_key) FILTER (skipped), bool_or(judge_shown)
+        f"""SELECT rater_id, list((item_key, token)) FILTER (skipped), bool_or(judge_shown)
         FROM answers WHERE {scope} GROUP BY rater_id""",
         parameters,
     )
     for rater, skipped, saw_judge in cursor.fetchall():
-        workloads[rater].skipped = set(skipped or []) - workloads[rater].labelled
+        workloads[rater].skipped = {
+            key: token for key, token in skipped or [] if key not in workloads[rater].labelled
+        }
         workloads[rater].saw_judge = saw_judge
     cursor.execute(
         f"""SELECT rater_id, token, flagged, note FROM current_answers
@@ -133,7 +135,9 @@ def _load_work(cursor: Cursor, queue: Queue) -> None:
 
 
 def _load_leases(cursor: Cursor, queue: Queue, before: Queue | None) -> None:
-    """Lease each unanswered item to its person again, since it may still be on their screen."""
+    """Lease each unanswered item to its person again, if it may still be on their screen."""
+    _load_presence(cursor, queue, before)
+    now = time.monotonic()
     cursor.execute(
         f"""SELECT {ASSIGNMENT_COLUMNS} FROM assignments WHERE study_id = $study AND token NOT IN
             (SELECT token FROM answers WHERE study_id = $study AND (skipped OR choices IS NOT NULL))
@@ -146,19 +150,50 @@ def _load_leases(cursor: Cursor, queue: Queue, before: Queue | None) -> None:
     for assignment in reversed(unanswered):
         workload = workloads[assignment.rater_id]
         earlier = before.workloads.get(workload.rater.name) if before else None
-        had_lapsed = earlier is not None and assignment.item_key in earlier.lapsed
+        had_lapsed = workload.lease_ends < now or (earlier and assignment.item_key in earlier.lapsed)
         if (had_lapsed or not queue.lease(workload, assignment)) and not workload.has_had(
             assignment.item_key
         ):
             workload.lapsed[assignment.item_key] = assignment
-    for name, workload in queue.workloads.items():
+    for workload in queue.workloads.values():
         workload.leased, workload.lapsed = (
             dict(reversed(workload.leased.items())),
             dict(reversed(workload.lapsed.items())),
         )
-        queue.renew(workload)
+        if before and before.plan != queue.plan and queue.by_shares:
+            queue.keep_only(workload, 1)
+        queue.keep_only(workload, queue.quota_left(workload))
+
+
+def _load_presence(cursor: Cursor, queue: Queue, before: Queue | None) -> None:
+    """Who is counted on, and when each one's lease ends. The revoked, and those who left, have none."""
+    cursor.execute(
+        """WITH latest AS (
+            SELECT rater_id AS id, max(created_at) AS seen FROM (
+                SELECT rater_id, created_at FROM assignments WHERE study_id = $study
+                UNION ALL SELECT rater_id, created_at FROM answers WHERE study_id = $study
+            ) AS signs GROUP BY rater_id
+        ), rights AS (
+            SELECT coalesce(renamed.rater_id, own.id) AS id, bool_and(revoked) AS revoked,
+                bool_or(people.name IN (SELECT person FROM memberships WHERE study_id = $study)) AS invited
+            FROM people
+            LEFT JOIN sign_in_names AS renamed ON renamed.study_id = $study AND renamed.person = people.name
+            LEFT JOIN raters AS own ON own.study_id = $study AND own.name = people.name
+            GROUP BY 1
+        )
+        SELECT name, away, extract(epoch FROM (now() AT TIME ZONE 'UTC') - seen), invited, revoked
+        FROM raters LEFT JOIN latest USING (id) LEFT JOIN rights USING (id) WHERE study_id = $study""",
+        {"study": queue.study.id},
+    )
+    for name, away, silent_for, invited, revoked in cursor.fetchall():
+        if revoked or not (workload := queue.workloads.get(name)):
+            continue
+        workload.away = away
+        workload.expected = bool(invited) or silent_for is not None or name in queue.plan.quotas
         if before and name in before.workloads:
             workload.lease_ends = before.workloads[name].lease_ends
+        elif silent_for is not None and not away:
+            queue.renew(workload, silent_for=silent_for)
 
 
 def _in_random_order(cursor: Cursor, keys_query: str, parameters: dict[str, object]) -> list[int]:

@@ -4,10 +4,12 @@ The queue lives in the owning process's memory, is rebuilt from the tables at ne
 under the write lock. So handing out an item costs the same in a study of any size.
 """
 
+import math
 import random
 import secrets
 import time
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -16,6 +18,7 @@ from numpy.typing import NDArray
 from eyetoeye.model.assignment import AnnotatorProgress, Assignment, Remark
 from eyetoeye.model.label import Rater, Side, Stream
 from eyetoeye.model.plan import Plan
+from eyetoeye.store.queue.shares import Taker, share_out
 from eyetoeye.store.studies import StudyRow
 
 _EVERYONE = 30_000
@@ -26,6 +29,8 @@ _SCARCE_ITEMS, _SCARCE_PREFETCH = 200, 3
 # Long enough for a reload to get the same items back.
 _LEAVING_SECONDS = 15
 _SCAN = 4096
+# Sharing out holds the write lock, so it waits until people times open items are no more than this.
+_MOST_TO_SHARE = 200_000
 
 
 @dataclass
@@ -34,7 +39,8 @@ class Workload:
 
     rater: Rater
     labelled: set[int] = field(default_factory=set)
-    skipped: set[int] = field(default_factory=set)
+    skipped: dict[int, str] = field(default_factory=dict)
+    """The token of each."""
     leased: dict[int, Assignment] = field(default_factory=dict)
     lapsed: dict[int, Assignment] = field(default_factory=dict)
     sent: list[int] = field(default_factory=list)
@@ -42,12 +48,19 @@ class Workload:
     remarks: dict[str, Remark] = field(default_factory=dict)
     """By token, for the assignments that have had a flag or note."""
     saw_judge: bool = False
+    expected: bool = False
+    """Invited or seen here, and not revoked, so their quota is counted on."""
+    away: bool = False
+    """Their last word was that they are leaving."""
     lease_ends: float = 0
     cursor: int = 0
     """Every place before this one in the random order is full, or this rater's already."""
 
     def has_had(self, key: int) -> bool:
         return key in self.labelled or key in self.skipped or key in self.leased
+
+    def had(self) -> list[int]:
+        return [*self.labelled, *self.skipped, *self.leased]
 
 
 class Queue:
@@ -56,6 +69,8 @@ class Queue:
     ) -> None:
         """`keys` are in the seeded random order."""
         self.study, self.plan = study, plan
+        self.by_shares = (plan.labels_per_item or 0) > 1 and (plan.quota is not None or bool(plan.quotas))
+        """Whether it matters who takes which item."""
         self.workloads: dict[str, Workload] = {}
         self.gold: list[int] = []
         self.targets: dict[int, bool] = {}
@@ -68,6 +83,8 @@ class Queue:
         if singles := len(keys) - round(plan.overlap * len(keys)):
             self._room[np.argsort(positions & np.uint64(0xFFFFFFFF))[-singles:]] = 1
         self._with_room = len(keys)
+        self._shares: dict[str, dict[int, int]] | None = None
+        """By name, the keys and places that each person should take first. None: to be worked out."""
 
     def _places(self, keys: Iterable[int]) -> NDArray[np.intp]:
         """Where these items stand in the order. Items that are not queued are left out."""
@@ -94,15 +111,17 @@ class Queue:
         beyond_plan = stream == "targeted" and self.targets.get(key, False)
         return stream == "gold" or room + beyond_plan > 0
 
+    def _has_place(self, assignment: Assignment, freed: int = 0) -> bool:
+        rooms = self._room[self._places([assignment.item_key])].tolist()
+        return any(self._admits(assignment.item_key, assignment.stream, room + freed) for room in rooms)
+
     def _count(self, workload: Workload, assignment: Assignment, by: int) -> None:
         # A gold item tests the person, and is not one of the labels that the plan asks for.
         if assignment.stream != "gold":
             self.fill(workload, [assignment.item_key], by)
 
     def lease(self, workload: Workload, assignment: Assignment) -> bool:
-        key = assignment.item_key
-        rooms = self._room[self._places([key])].tolist()
-        if workload.has_had(key) or not any(self._admits(key, assignment.stream, room) for room in rooms):
+        if workload.has_had(assignment.item_key) or not self._has_place(assignment):
             return False
         self._hold(workload, assignment)
         return True
@@ -117,22 +136,37 @@ class Queue:
         workload.lapsed.pop(assignment.item_key, None)
         workload.leased[assignment.item_key] = assignment
         self._count(workload, assignment, 1)
+        share = (self._shares or {}).get(workload.rater.name)
+        if share and (share.pop(assignment.item_key, None) is None or assignment.stream == "gold"):
+            self._shares = None
 
     def _release(self, workload: Workload, key: int) -> None:
         if assignment := workload.leased.pop(key, None):
             self._count(workload, assignment, -1)
             workload.lapsed[key] = assignment
+            self._shares = None
 
-    def renew(self, workload: Workload, *, leaving: bool = False) -> None:
+    def keep_only(self, workload: Workload, count: int) -> None:
+        """Give back all but the first `count` leases."""
+        for key in list(workload.leased)[count:]:
+            self._release(workload, key)
+
+    def renew(self, workload: Workload, *, silent_for: float = 0) -> None:
+        """Count the lease from that many seconds ago, but leave an open tab time to speak up."""
         seconds = self.plan.lease_minutes * 60
-        workload.lease_ends = time.monotonic() + (min(seconds, _LEAVING_SECONDS) if leaving else seconds)
+        workload.lease_ends = time.monotonic() + max(seconds - silent_for, min(seconds, _LEAVING_SECONDS))
+
+    def hear_from(self, workload: Workload, *, leaving: bool) -> None:
+        if not workload.expected:
+            self._shares = None
+        workload.expected, workload.away = True, leaving
+        self.renew(workload, silent_for=math.inf if leaving else 0)
 
     def expire_leases(self) -> None:
         now = time.monotonic()
         for workload in self.workloads.values():
             if workload.leased and workload.lease_ends < now:
-                for key in list(workload.leased):
-                    self._release(workload, key)
+                self.keep_only(workload, 0)
 
     def record(self, workload: Workload, assignment: Assignment, *, labelled: bool) -> None:
         """Note a label or a skip. A label whose lease has lapsed counts all the same."""
@@ -141,26 +175,61 @@ class Queue:
             return
         if not labelled:
             self._release(workload, key)
-            workload.skipped.add(key)
+            workload.skipped[key] = assignment.token
+            self._shares = None
         else:
             if not workload.leased.pop(key, None):
                 self._count(workload, assignment, 1)
-            workload.skipped.discard(key)
+                self._recall(key)
+            workload.skipped.pop(key, None)
             workload.labelled.add(key)
         workload.lapsed.pop(key, None)
+
+    def _recall(self, key: int) -> None:
+        """A label came without a lease, so whoever was given its place since must give that back."""
+        self._shares = None
+        for workload in self.workloads.values():
+            held = workload.leased.get(key)
+            if held and not workload.rater.excluded and not self._has_place(held, freed=1):
+                self._release(workload, key)
+
+    def resume(self, workload: Workload, have: Collection[str]) -> None:
+        """Lease again the lapsed item that is on the person's screen, if it still has a place."""
+        on_screen = next((one for one in workload.lapsed.values() if one.token in have), None)
+        if on_screen and not workload.leased and self.quota_left(workload):
+            self.lease(workload, on_screen)
+
+    def withdrawn(self, workload: Workload, have: Collection[str]) -> list[str]:
+        """Those of the browser's tokens whose label would go beyond the plan."""
+        within_quota = len(workload.leased) < self.quota_left(workload)
+        held = (one for one in workload.lapsed.values() if one.token in have)
+        return [one.token for one in held if not (within_quota and self._has_place(one))]
+
+    def filled(self, workload: Workload) -> list[str]:
+        """The tokens of skipped items that have all their labels. A mere lease yields to the skipper."""
+        if not workload.skipped:
+            return []
+        held, places = self._held(), self._places(workload.skipped)
+        full = places[self._room[places] <= 0]
+        rooms = zip(self._keys[full].tolist(), self._room[full].tolist(), strict=True)
+        return [workload.skipped[key] for key, room in rooms if room + held[key] <= 0]
+
+    def _held(self) -> Counter[int]:
+        """How many of each item's places are leased."""
+        counted = (workload for workload in self.workloads.values() if not workload.rater.excluded)
+        return Counter(key for each in counted for key, one in each.leased.items() if one.stream != "gold")
 
     def top_up(self, workload: Workload) -> list[Assignment]:
         """Lease the rater enough items to prefetch. Gives those that are new, to be stored."""
         scarce = self.plan.labels_per_item and self._with_room < _SCARCE_ITEMS
         # Handfuls differ from person to person, so that a team that starts together does not refill together.
         prefetch = _SCARCE_PREFETCH if scarce else _PREFETCH + workload.rater.id % _RUNNING_LOW
-        depth = min(prefetch, self._quota_left(workload))
-        for key in list(workload.leased)[self._quota_left(workload) :]:
-            self._release(workload, key)
+        depth = min(prefetch, self.quota_left(workload))
+        self.keep_only(workload, self.quota_left(workload))
         if len(workload.leased) > _RUNNING_LOW:
             return []
         for lapsed in list(workload.lapsed.values()):
-            if len(workload.leased) < depth:
+            if len(workload.leased) < depth and not self._share(workload):
                 self.lease(workload, lapsed)
         created = []
         while len(workload.leased) < depth and (choice := next(self._candidates(workload), None)):
@@ -178,6 +247,9 @@ class Queue:
             yield from self._out_of_turn(workload, self.gold, "gold")
         elif draw < self.plan.gold_share + self.plan.targeted_share:
             yield from self._out_of_turn(workload, self.targets, "targeted")
+        for key, place in self._share(workload).items():
+            if self._room[place] > 0:
+                yield key, "random"
         while workload.cursor < len(self._keys):
             start = workload.cursor
             for offset in np.flatnonzero(self._room[start : start + _SCAN] > 0):
@@ -186,6 +258,40 @@ class Queue:
                     yield key, "adjudication" if workload.rater.kind == "gold" else "random"
             workload.cursor = min(start + _SCAN, len(self._keys))
         yield from self._out_of_turn(workload, self.targets, "targeted")
+
+    def _share(self, workload: Workload) -> dict[int, int]:
+        """The items that this person should take first, so that quotas leave none short."""
+        if self._shares is None and self.by_shares:
+            self._shares = self._share_out()
+        return (self._shares or {}).get(workload.rater.name, {})
+
+    def _share_out(self) -> dict[str, dict[int, int]] | None:
+        """None while the plain order can do no harm: it gives items all their labels soonest."""
+        plan, now, items = self.plan, time.monotonic(), self._with_room
+        team = {name: one for name, one in self.workloads.items() if one.expected and not one.rater.excluded}
+        awaited = [quota for name, quota in plan.quotas.items() if name not in self.workloads]
+        largest = max([plan.quota or 0, *awaited, *map(self.quota_left, team.values())])
+        unlimited = sum(plan.quotas.get(name, plan.quota) is None for name in team)
+        if not 0 < items < 2 * largest or unlimited >= (plan.labels_per_item or 0):
+            return None
+        places = np.flatnonzero(self._room > 0)
+        keys, room = self._keys[places], self._room[places]
+        wants = [max(0, min(items, self.quota_left(one) - len(one.leased))) for one in team.values()]
+        # What the team cannot do is kept fit for as few newcomers as could do it.
+        beyond = max(0, int(room.sum()) - sum(wants) - sum(awaited))
+        newcomers = [plan.quota] * math.ceil(beyond / min(items, plan.quota)) if plan.quota else []
+        if items * (len(team) + len(awaited) + len(newcomers)) > _MOST_TO_SHARE:
+            return None
+        takers = [
+            Taker(count, ~np.isin(keys, one.had()), rank=int(one.lease_ends < now or one.away))
+            for one, count in zip(team.values(), wants, strict=True)
+        ]
+        takers += [Taker(quota, np.ones(items, bool), rank=1) for quota in awaited]
+        takers += [Taker(quota, np.ones(items, bool), rank=2) for quota in newcomers]
+        return {
+            name: dict(zip(keys[share].tolist(), places[share].tolist(), strict=True))
+            for name, share in zip(team, share_out(room, takers), strict=False)
+        }
 
     def _out_of_turn(
         self, workload: Workload, keys: Iterable[int], stream: Stream
@@ -208,19 +314,21 @@ class Queue:
             stream=stream,
         )
 
-    def _quota_left(self, workload: Workload) -> int:
+    def quota_left(self, workload: Workload) -> int:
         quota = self.plan.quotas.get(workload.rater.name, self.plan.quota)
         return len(self._keys) + 1 if quota is None else max(0, quota - len(workload.labelled))
 
     def progress(self, workload: Workload) -> AnnotatorProgress:
-        had = self._places([*workload.labelled, *workload.skipped, *workload.leased])
+        had = self._places(workload.had())
         open_to_rater = self._with_room - int(np.count_nonzero(self._room[had] > 0))
-        left = min(open_to_rater + len(workload.leased), self._quota_left(workload))
-        held = (key for other in self.workloads.values() for key in other.leased)
+        left = min(open_to_rater + len(workload.leased), self.quota_left(workload))
+        held = Counter() if left else self._held()
+        only_held = int(np.count_nonzero(self._room[self._places(held)] <= 0))
         return AnnotatorProgress(
             labelled=len(workload.labelled),
             skipped=len(workload.skipped),
             left=left,
-            with_others=not left and any(not workload.has_had(key) for key in held),
-            quota_reached=not self._quota_left(workload),
+            with_others=any(not workload.has_had(key) for key in held),
+            quota_reached=not self.quota_left(workload),
+            short=self._with_room + only_held if self.plan.labels_per_item and not left else 0,
         )

@@ -21,7 +21,7 @@ export class Deck {
     return [...this.trail.filter((card) => !card.done), ...this.#ahead].map((card) => card.token);
   }
 
-  /** The server's queue replaces what was fetched ahead. The card on screen is never taken away. */
+  /** The server's queue replaces what was fetched ahead. The card on screen stays. */
   restock(tokens, cards, answeredTokens) {
     const known = new Map([...cards, ...this.#ahead].map((card) => [card.token, card]));
     const shown = new Set([...this.trail.map((card) => card.token), ...answeredTokens]);
@@ -53,12 +53,13 @@ export class Deck {
     this.at += older.length;
   }
 
-  async loadSkipped(link) {
+  /** Those in `filled` need no more labels. */
+  async loadSkipped(link, filled) {
     const skipped = [];
     for (let cards; cards?.length !== 0; skipped.push(...cards)) {
       ({ cards } = await link.call("history", { before: skipped.at(-1)?.number, skipped_only: true }));
     }
-    for (const card of skipped) this.drop(card.token);
-    this.#secondLook = skipped.reverse();
+    this.#secondLook = skipped.filter((card) => !filled.includes(card.token)).reverse();
+    for (const card of this.#secondLook) this.drop(card.token);
   }
 }

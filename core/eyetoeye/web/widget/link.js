@@ -75,7 +75,7 @@ export class Link {
       await this.#exchange();
     }
     this.#busy = false;
-    const waiting = !this.#session.card;
+    const waiting = !this.#session.card && !this.#session.deck.next;
     const pause = waiting && !this.#idle ? WAITING_HEARTBEAT_MS : HEARTBEAT_MS;
     const unsent = this.#session.outbox.waiting().length > 0;
     // A page without a card holds nothing, and has promised to show what comes free.

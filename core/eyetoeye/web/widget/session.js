@@ -16,6 +16,10 @@ export class Session {
   active = 0;
   /** The last labelled card with the judges' labels, where the study shows them. */
   reveal = null;
+  /** The tokens of skipped cards that other people have labelled in full. */
+  filled = [];
+  /** The card on screen was taken away. The next waits for a click, so that no key lands on it unseen. */
+  interrupted = false;
   onChange = () => {};
   onShow = () => {};
   #draftKey;
@@ -54,9 +58,19 @@ export class Session {
     return false;
   }
 
+  /** A choice that was begun before the others finished may still be completed. */
+  isFilled(card) {
+    return card.skipped && this.filled.includes(card.token) && !Object.keys(card.choices).length;
+  }
+
+  goOn() {
+    this.#move(() => this.deck.advance());
+  }
+
   choose(index, value) {
     const { card } = this;
     const { criteria } = this.rubric;
+    if (this.isFilled(card)) return this.forward();
     if (card.settled.includes(criteria[index].key)) return this.activate(index + 1);
     const wasLabelled = card.done && !card.skipped;
     card.choices[criteria[index].key] = value;
@@ -136,7 +150,7 @@ export class Session {
   }
 
   async revisitSkipped() {
-    await this.fetching(() => this.deck.loadSkipped(this.link));
+    await this.fetching(() => this.deck.loadSkipped(this.link, this.filled));
     if (!this.card) this.#move(() => this.deck.advance());
   }
 
@@ -181,10 +195,23 @@ export class Session {
       this.reveal = { card: this.deck.trail.find((card) => card.token === token), labels };
     }
     this.progress = reply.progress;
+    this.filled = reply.filled;
+    this.#withdraw(reply.withdrawn);
     if (JSON.stringify(reply.rubric) !== JSON.stringify(this.#nextRubric)) this.#nextRubric = reply.rubric;
-    if (!this.rubric || (!this.card && this.deck.next)) this.#move(() => this.deck.advance());
+    if (!this.rubric || (!this.card && this.deck.next && !this.interrupted)) this.#move(() => this.deck.advance());
     else if (opening && this.rubric !== this.#nextRubric) this.goTo(this.deck.at);
     else this.changed();
+  }
+
+  /** Take away cards that the plan has no place for, unless the person has begun to answer them. */
+  #withdraw(tokens) {
+    for (const card of this.deck.trail.filter(({ token }) => tokens.includes(token))) {
+      const showing = card === this.card;
+      if (card.done || Object.keys(card.choices).length || card.note || (showing && this.noteUnsent)) continue;
+      if (showing) this.goTo(this.deck.trail.length);
+      this.interrupted ||= showing;
+      this.deck.drop(card.token);
+    }
   }
 
   /** A flag or note goes only when it changes, so that it does not undo another tab's. */
@@ -194,7 +221,7 @@ export class Session {
     const { token, skipped, note, seconds } = this.card;
     const edit = this.noteUnsent && { note, note_before: this.#noteBefore };
     this.#noteBefore = null;
-    const id = this.outbox.add({ token, seconds, skipped, ...edit, ...structuredClone(said) });
+    const id = this.outbox.add({ token, seconds, skipped, choices: null, ...edit, ...structuredClone(said) });
     this.link.sync();
     return id;
   }
@@ -202,6 +229,7 @@ export class Session {
   #move(change) {
     this.pause();
     change();
+    this.interrupted = false;
     // A new rubric waits for a new card, so that no key changes its meaning under a finger.
     this.rubric = this.#nextRubric;
     const { card } = this;

@@ -68,7 +68,9 @@ function download(entries) {
 }
 
 /** A line on the card that is showing, or else on the one before it. */
-export function remark({ card, rubric, reveal }) {
+export function remark(session) {
+  const { card, rubric, reveal } = session;
+  if (card && session.isFilled(card)) return ["You skipped this item, and others have given it all its labels."];
   if (card?.skipped) return ["You skipped this item."];
   if (card?.done) return ["You chose ", ...choicesInWords(rubric.criteria, card.choices), ". Choose again to change it."];
   if (card?.settled.length) {
@@ -84,12 +86,22 @@ export function remark({ card, rubric, reveal }) {
 export function ending(session, config) {
   const { progress, labelled, outbox, link } = session;
   const { call, links } = config;
+  if (session.interrupted && progress.left) {
+    return el(
+      "div.ending",
+      {},
+      el("h2", {}, "That item is not needed from you"),
+      el("p.quiet", {}, "It went to other people, or the study changed."),
+      el("div.choices", {}, button("Next item", null, () => session.goOn())),
+    );
+  }
   if (!progress || progress.left || outbox.waiting().length) {
     const waiting = link.problem?.lasting ? "Labelling has stopped." : link.problem ? "Waiting for the server…" : "Loading…";
     return el("div.ending", {}, el("p.quiet", {}, waiting));
   }
   const done = `You ${call.adjudicating ? "adjudicated" : "labelled"} ${counted(labelled, "item")}, and everything is saved.`;
-  const [title, why] = reason(session, config);
+  const skipped = progress.skipped - session.filled.length;
+  const [title, why] = reason(session, config, skipped);
   const onward = links && (progress.quota_reached && !labelled && !config.empty ? links.plan : links.onward);
   const closing = !onward && (progress.quota_reached || !progress.with_others) && "You can close this tab.";
   return el(
@@ -101,21 +113,25 @@ export function ending(session, config) {
     el(
       "div.choices",
       {},
-      progress.skipped && button(`Return to ${progress.skipped} skipped`, null, () => session.revisitSkipped()),
+      skipped && button(`Return to ${skipped} skipped`, null, () => session.revisitSkipped()),
       onward && el("a.action", { href: onward.href }, onward.action),
     ),
   );
 }
 
-function reason({ progress, labelled }, { call, empty }) {
+function reason({ progress, labelled }, { call, empty }, skipped) {
   const nothing = call.adjudicating ? "Nothing to adjudicate" : "Nothing to label";
   if (empty && !labelled) return [nothing, "This study has no items with text yet."];
   if (progress.with_others && !progress.quota_reached) {
     return ["Nothing for you just now", "Other people hold the remaining items. Any that come free will show here."];
   }
   if (call.adjudicating) return [nothing, "Items come here when people disagree on them, or flag them."];
+  if (labelled && progress.short) {
+    return ["Your part is done. Thank you!", `The study still lacks labels on ${counted(progress.short, "item")}.`];
+  }
+  if (labelled && skipped && !progress.quota_reached) return ["Only skipped items are left", ""];
   if (labelled) return ["All done. Thank you!", progress.quota_reached && "That was your share."];
   if (progress.quota_reached) return [nothing, "The study's plan gives you a quota of 0 items."];
-  if (progress.skipped) return [nothing, "You skipped the items that were left."];
+  if (skipped) return [nothing, "You skipped the items that were left."];
   return [nothing, "Every item has as many labels as the study's plan asks for."];
 }
