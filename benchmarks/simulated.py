@@ -97,5 +97,6 @@ def sheet_of(criterion: Criterion, prompt: Array, people: Array, judges: Mapping
         drawn=~no,
         picked=no,
         saw_judge=no,
+        confidence=np.full(len(no), np.nan),
     )
     return assemble(criterion, items, raters, labels, {})

@@ -56,6 +56,7 @@ LABEL_NAMES: dict[str, tuple[str, ...]] = {
     "value": ("value", "label", "score", "rating", "verdict", "winner", "choice", "grade", "vote"),
     "shown_first": ("shown_first",),
     "rationale": ("rationale", "reason", "explanation", "note", "notes", "comment", "comments"),
+    "confidence": ("confidence",),
     **{field: (field,) for field in (*_EXPORTED, *_OF_THE_RATER)},
 }
 # A judge's two orders side by side. `swapped` is by position: its A is the stored b, which was shown first.

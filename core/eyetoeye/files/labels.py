@@ -84,7 +84,11 @@ class LabelReader:
             gists = [self._gist(*map(vote.get, _GIST_FIELDS)) for vote in votes]
         except TypeError:
             raise EyetoeyeError("a label's value or another of its fields is a list or an object") from None
-        labels = [(*gist[:10], *_particulars(vote)) for gist, vote in zip(gists, votes, strict=True) if gist]
+        labels = [
+            (*gist[:10], *_particulars(vote), confidence_in(vote.get("confidence")) if gist.value else None)
+            for gist, vote in zip(gists, votes, strict=True)
+            if gist
+        ]
         for gist in filter(None, gists):
             check_kind(gist.rater, self.raters.setdefault(gist.rater, gist.kind), gist.kind)
             if self.excluded.setdefault(gist.rater, gist.excluded) != gist.excluded:
@@ -229,6 +233,19 @@ def _particulars(vote: Row) -> tuple[str | None, float | None, float | None, dat
         return None, None, None, None
     reason = None if cells.missing(rationale) else cells.text(rationale, "the rationale") or None
     return reason, _amount(seconds, "seconds"), _amount(cost, "cost"), _time(time)
+
+
+def confidence_in(cell: object) -> float | None:
+    """0.8, 0,8 and 80% are the same."""
+    if cell is None or cells.blank(cell):
+        return None
+    text = str(float(cell) if isinstance(cell, Percentage) else cell).strip()
+    with suppress(ValueError):
+        number = float(cells.with_decimal_point(text.removesuffix("%").strip(), 0))
+        number /= 100 if text.endswith("%") else 1
+        if 0 <= number <= 1:
+            return number
+    raise EyetoeyeError(f"confidence must be a number from 0 to 1, not {text[:80]!r}")
 
 
 def _amount(given: object, field: str) -> float | None:

@@ -20,7 +20,7 @@ from eyetoeye.files.columns import (
 )
 from eyetoeye.files.grid import Row
 from eyetoeye.files.hints import option
-from eyetoeye.files.labels import LabelReader
+from eyetoeye.files.labels import LabelReader, confidence_in
 from eyetoeye.files.roles import guess_role, is_summary, names_a_property, names_a_rater, split_heading
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import Reading
@@ -30,6 +30,8 @@ _ORDERS: dict[str, Row] = {
     "b_first": {"shown_first": "b"},
     "swapped": {"shown_first": "b", "by_position": True},
 }
+# A criterion may be called confidence, and have a column of that name.
+_FIELDS = LABEL_NAMES.keys() - {"confidence"}
 # What a survey tool records of its own accord, and a few of whose values lie on any scale.
 _OF_THE_SURVEY = {"status", "progress", "finished", "durationinseconds", "qrecaptchascore", "age"}
 
@@ -74,11 +76,13 @@ class Layout:
 
 def guess_fields(task: Task, columns: Sequence[str], given: Mapping[str, str]) -> dict[str, str]:
     """Field to column. Where each criterion has a column, the criteria are fields too."""
-    criteria = {c.name: (c.name,) for c in task.criteria if c.name not in LABEL_NAMES}
+    criteria = {c.name: (c.name,) for c in task.criteria if c.name not in _FIELDS}
     found = match_columns(LABEL_NAMES, [c for c in columns if c not in map(given.get, criteria)], given)
     exact = "value" in given or plain_name(found.get("value", "")) == "value" or "criterion" in found
     if exact and "value" in found:
         return found
+    if "confidence" in map(plain_name, criteria):
+        found.pop("confidence", None)
     free = [c for c in columns if c not in found.values() or c == found.get("value")]
     if by_criterion := match_columns(criteria, free, given):
         found.pop("value", None)
@@ -138,12 +142,13 @@ def find_layout(
     worded = {split_heading(c, _wordings(task, reading))[1] for c in (*columns, *wide)}
     given = {f: c for f, c in reading.columns.items() if f not in worded or candidates([c], columns)}
     found = guess_fields(task, columns, given)
-    values = {column: {"criterion": field} for field, column in found.items() if field not in LABEL_NAMES}
+    named = _FIELDS if "value" not in found and "confidence" in _wordings(task, reading) else LABEL_NAMES
+    values = {column: {"criterion": field} for field, column in found.items() if field not in named}
     if "value" in found:
         if "value" not in given:
             refuse_ambiguity("value", LABEL_NAMES["value"], found, columns)
         values = {found["value"]: {}}
-    fields = {field: column for field, column in found.items() if field in LABEL_NAMES and field != "value"}
+    fields = {field: column for field, column in found.items() if field in named and field != "value"}
     shared = {field: column for field, column in fields.items() if field in ("item_id", "criterion")}
     rest = [column for column in columns if column not in fields.values()]
     names_rater = "rater" in fields or bool(reading.rater)
@@ -162,7 +167,20 @@ def find_layout(
             "the one rater (--rater NAME), or a column for each rater (--wide COLUMN). "
             f"The columns are: {', '.join(columns)}."
         )
+    sure = fields.get("confidence")
+    if sure and "confidence" not in given and not _holds_confidences(_seen(head, sure)):
+        del fields["confidence"]
+        return Layout(fields, values, (f"Not read: {sure}, since a confidence is a number from 0 to 1.",))
     return Layout(fields, values)
+
+
+def _holds_confidences(seen: Sequence[object]) -> bool:
+    """A stray value is a bad row. Many are a scale of their own, such as 1 to 5, or low and high."""
+    fitting = 0
+    for cell in seen:
+        with suppress(EyetoeyeError):
+            fitting += confidence_in(cell) is not None
+    return 2 * fitting >= len(seen)
 
 
 def _two_orders(

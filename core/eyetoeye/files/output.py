@@ -54,6 +54,7 @@ LABEL_COLUMNS: Columns = {
     "excluded": "boolean",
     "orders": "text",
     "tuned_on": "boolean",
+    "confidence": "number",
 }
 FLAG_COLUMNS: Columns = {
     "item_id": "text",

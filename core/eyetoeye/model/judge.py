@@ -1,6 +1,6 @@
 """A judge: settings that never change, limits that may, its calls, and how far it has come."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from pydantic import Field, JsonValue
@@ -118,6 +118,8 @@ class Call:
     seconds: float | None = None
     payer: int | None = None
     """The judge whose budget paid for a trial."""
+    confidences: dict[str, float] = field(default_factory=dict)
+    """By criterion, for the values that came with one."""
 
 
 class JudgeStatus(Record):

@@ -46,6 +46,8 @@ class Label(Record):
     cost: float | None = None
     source: str | None = None
     """The id of the answer or model call that the label came from."""
+    confidence: float | None = Field(default=None, ge=0, le=1)
+    """How sure the rater was of this one answer. `stats.confidence` merges a judge's answers."""
 
 
 def check_kind(rater: str, known: RaterKind, given: RaterKind) -> None:

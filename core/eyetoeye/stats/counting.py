@@ -6,6 +6,7 @@ import numpy as np
 
 from eyetoeye.model.label import Rater, RaterKind
 from eyetoeye.model.task import Criterion
+from eyetoeye.stats.confidence import confidences
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.sheet import TIE, Items, Judged, Labels, Sheet, distinct, divide
 
@@ -106,11 +107,15 @@ def _judged(criterion: Criterion, size: int, rater: Rater, labels: Labels, tunin
     values = _merged(criterion, size, rater, first_run)
     failed = np.bincount(first_run.item, unanswered, size) > 0
     contradicted = np.isnan(values) & ~failed & (np.bincount(first_run.item, minlength=size) > 1)
+    reruns = labels[~tuned & (labels.repeat > 0)]
+    answers = np.hstack([(run.item, run.value, run.confidence) for run in (first_run, reruns)])
+    item, value, stated = answers[:, ~np.isnan(answers[1])]
     return Judged(
         rater=rater,
         calls=first_run[~unanswered],
         values=values,
-        reruns=labels[~tuned & (labels.repeat > 0)],
+        confidence=confidences(criterion, values, item.astype(np.intp), value, stated),
+        reruns=reruns,
         failed=np.flatnonzero(failed | contradicted),
         contradicted=int(contradicted.sum()),
         tuned_on=distinct(labels.item[tuned]),

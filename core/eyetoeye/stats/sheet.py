@@ -70,6 +70,8 @@ class Labels:
     picked: Array
     """The item was served out of turn. A label that is neither drawn nor picked was imported."""
     saw_judge: Array
+    confidence: Array
+    """The answer's own, or NaN."""
 
     def __getitem__(self, rows: Array) -> Self:
         places = np.flatnonzero(rows) if rows.dtype == bool else rows
@@ -88,6 +90,8 @@ class Judged:
     """The first run's readable answers: two for a pair that was asked in both orders."""
     values: Array
     """Its label of every item, with both orders merged; NaN where there is none."""
+    confidence: Array
+    """Of each of `values`, from 0 to 1, over its orders and repeats; NaN where it is unknown."""
     reruns: Labels
     failed: Array
     """The items that the first run left without a label."""

@@ -13,6 +13,8 @@ from eyetoeye.store.judges import judge_row
 from eyetoeye.store.labels import label_rows
 from eyetoeye.store.studies import study_row
 
+_OF_LABELS = ("job", "values", "rationale", "confidences")
+
 
 @operation
 def save_calls(db: Database, judge_id: int, study_id: int, asked: Task, calls: list[Call]) -> None:
@@ -88,7 +90,7 @@ def _rows(
 ) -> list[dict[str, object]]:
     shared = {"study_id": study_id, "rater_id": judge_id}
     return [
-        {name: value for name, value in vars(call).items() if name not in ("job", "values", "rationale")}
+        {name: value for name, value in vars(call).items() if name not in _OF_LABELS}
         | {"item_key": call.job.key, "shown_first": call.job.shown_first, "repeat": call.job.repeat}
         | {"counts": call.job.key in counting}
         | shared
@@ -110,6 +112,7 @@ def _labels(judge_id: int, call: Call) -> list[Label]:
             seconds=call.seconds,
             cost=None if call.cost is None else call.cost / len(call.values),
             source=call.id,
+            confidence=None if value is None else call.confidences.get(criterion),
         )
         for criterion, value in call.values.items()
     ]

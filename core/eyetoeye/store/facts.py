@@ -76,6 +76,7 @@ def label_facts(db: Database, study_id: int, criterion: Criterion) -> pa.Table:
             SELECT id, item_key, rater_id, coalesce({value}, 'nan'::DOUBLE) AS value,
                 (CASE shown_first WHEN 'a' THEN 0 WHEN 'b' THEN 1 ELSE -1 END)::TINYINT AS first,
                 repeat::SMALLINT AS repeat, saw_judge,
+                coalesce(confidence, 'nan'::DOUBLE) AS confidence,
                 coalesce(stream = 'random', false) AS drawn,
                 coalesce(stream IN ('targeted', 'gold', 'adjudication'), false) AS picked
             FROM labels WHERE study_id = $study AND criterion = $criterion

@@ -153,7 +153,8 @@ def judge_labels(db: Database, study_id: int, names: list[str], keys: list[int])
     with db.read() as cursor:
         cursor.execute(
             f"""
-            SELECT item_key, rater_id, criterion, shown_first, value, rationale FROM current_labels
+            SELECT item_key, rater_id, criterion, shown_first, value, rationale, confidence
+            FROM current_labels
             WHERE study_id = ? AND repeat = 0 AND item_key IN ({key_list(keys)}) AND list_contains(?, rater)
             """,
             [study_id, names],

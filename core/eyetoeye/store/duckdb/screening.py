@@ -217,6 +217,7 @@ def _unseen_labels(study_id: int) -> str:
     """
     # A CSV export puts an apostrophe before some rationales, and editors change their line ends.
     said = r"value, status, shown_first, replace(ltrim(rationale, ''''), chr(13), '')"
+    said += ", CASE WHEN is_judge THEN round(confidence, 9) END"
     hashes = f"md5_number(row({_SLOT})::VARCHAR) AS slot, hash({said}) AS said"
     return f"""WITH stored AS (
             SELECT {hashes}, count(*) AS times FROM ({_stored_labels(study_id)}) GROUP BY ALL

@@ -1,0 +1,46 @@
+"""How sure a judge is of its label: the one rule for orders, repeats and a panel's votes.
+
+Each answer that agrees with the label counts with its own confidence, or as 1 if it has none. Each that
+does not counts as 0. The label's confidence is the mean. A lone answer without a confidence tells nothing.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from eyetoeye.model.task import Criterion
+from eyetoeye.stats.intervals import Array
+
+_DIGITS = 12
+
+
+def agree(criterion: Criterion, first: Array, second: Array) -> Array:
+    """Whether classes are equal, or scores lie within a tenth of the scale."""
+    low, high = criterion.bounds if criterion.numeric else (0, 0)
+    return np.asarray(np.abs(first - second) <= (high - low) / 10 + 1e-9)
+
+
+def confidences(criterion: Criterion, labels: Array, item: Array, value: Array, stated: Array) -> Array:
+    """The confidence of each item's label in `labels`, or NaN.
+
+    The other arrays have a row for each answer: its item's place, its value, and its own confidence or NaN.
+    """
+    support = np.where(agree(criterion, value, labels[item]), np.nan_to_num(stated, nan=1), 0)
+    answers = np.bincount(item, minlength=len(labels))
+    mean = np.bincount(item, support, len(labels)) / np.maximum(answers, 1)
+    told = (answers > 1) | (np.bincount(item, ~np.isnan(stated), len(labels)) > 0)
+    # Rounded, or the order of a sum could put two equal confidences on either side of a threshold.
+    return np.where(told & ~np.isnan(labels), np.where(answers > 1, mean.round(_DIGITS), mean), np.nan)
+
+
+def confidence(
+    criterion: Criterion, label: str | None, answers: Sequence[tuple[str | None, float | None]]
+) -> float | None:
+    """The same for one item, from stored values: `answers` are pairs of a value and its own confidence."""
+    given = [(value, stated) for value, stated in answers if value is not None]
+    if label is None or not given:
+        return None
+    number = float if criterion.numeric else criterion.classes.index
+    value, stated = np.array([(number(value), stated) for value, stated in given], float).T
+    [found] = confidences(criterion, np.array([number(label)]), np.zeros(len(given), int), value, stated)
+    return None if np.isnan(found) else float(found)
