@@ -8,7 +8,7 @@ from contextlib import closing
 from html import unescape
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 import eyetoeye
@@ -109,6 +109,7 @@ def test_no_odd_value_in_any_field_is_a_server_error(server, tab):
 
     @settings(max_examples=int(os.environ.get("FUZZ_EXAMPLES", "150")), derandomize=True, deadline=None)
     @given(st.sampled_from(of_call), st.sampled_from(of_answer), ODD)
+    @example(("sync", "have"), "note", "\ud800")
     def check(place, field, odd):
         for route, body in [
             (place[0], {place[1]: odd}),
