@@ -3,11 +3,12 @@ import math
 import streamlit as st
 
 from eyetoeye.api.base import id_of
+from eyetoeye.api.modes import any_notes
 from eyetoeye.api.views import result_views
 from eyetoeye.model.figure import counted
 from eyetoeye.web import address
 from eyetoeye.web.live import latest
-from eyetoeye.web.results import choosing, review
+from eyetoeye.web.results import choosing, modes, review
 from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading, plain
 
 PAGE_SIZE = 5
@@ -24,6 +25,9 @@ heading(
     "Review", "Read the items behind the figures, starting where the judge and the people are furthest apart."
 )
 study = current_study()
+if any_notes(study) and modes.wanted(study):
+    modes.show(study)
+    raise EndOfPage
 raters = result_views.rater_names(study)
 choice = choosing.choose(study, raters)
 person_said, judge_said = map(st.query_params.get, CELL)

@@ -22,6 +22,9 @@ _FAULTS = {
     "a tuning item that is no item": "FROM tuning_items WHERE item_key NOT IN (SELECT key FROM items)",
     "a sent item of no item or rater": """FROM sent_items WHERE
         item_key NOT IN (SELECT key FROM items) OR rater_id NOT IN (SELECT id FROM raters)""",
+    "a grouped note of no mode, item or rater": """FROM mode_notes WHERE
+        (study_id, mode) NOT IN (SELECT (study_id, name) FROM modes)
+        OR item_key NOT IN (SELECT key FROM items) OR rater_id NOT IN (SELECT id FROM raters)""",
     "a call twice": "FROM calls GROUP BY id HAVING count(*) > 1",
     "a call by no judge": "FROM calls WHERE rater_id NOT IN (SELECT rater_id FROM judges)",
     "a judge twice, or that is no rater": """FROM judges GROUP BY rater_id

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 from pydantic import JsonValue
 
 from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
+from eyetoeye.api.guidance import from_modes, tuned_by
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.judging import drafting, estimates, worker
 from eyetoeye.judging.kinds import kind_of
@@ -44,6 +45,7 @@ class Judging(StudyBase):
         parameters: Mapping[str, JsonValue] | None = None,
         prompt: str | Path | None = None,
         guidance: str = "",
+        modes: Sequence[str] = (),
         orders: Orders = "both",
         strategy: Strategy = "none",
         k: int = 3,
@@ -57,8 +59,10 @@ class Judging(StudyBase):
         `model` is a name at `base_url`, or `rule:longer`, `rule:overlap`, or `local:` and a hub id or folder.
         `prompt` is a preset's name or a template file. `strategy` and `k` choose examples from people's
         labels. `embeddings` and `extractor` are further models at the same endpoint. For `limits`, see
-        `limit_judge`.
+        `limit_judge`. Notes from the failure `modes` are added to the `guidance`.
         """
+        drafted = from_modes(self, modes)
+        guidance = "\n\n".join(filter(None, [guidance, drafted.text]))
         model = kind_of(model).resolved(model)
         template = "" if prompt is None else load_template(prompt)
         design = {"model": model, "base_url": base_url, "key_env": key_env, "parameters": parameters or {}}
@@ -68,7 +72,7 @@ class Judging(StudyBase):
             judge = draft(
                 self, name, Design.checked(design | examples, "The judge"), Limits.checked(limits, "A limit")
             )
-            keep(self, judge, paused=paused)
+            keep(self, judge, paused=paused, tuned_on=drafted.tuned_on)
 
     def add_panel(self, name: str, members: Sequence[str]) -> None:
         """Add a judge whose label is the vote of other judges: the commonest choice, or the median score."""
@@ -160,9 +164,12 @@ def draft(study: StudyBase, name: str, design: Design, limits: Limits) -> Judge:
     return drafting.draft(*located(study), name, design, limits)
 
 
-def keep(study: StudyBase, judge: Judge, *, paused: bool = False) -> None:
+def keep(study: StudyBase, judge: Judge, *, paused: bool = False, tuned_on: Sequence[int] = ()) -> None:
+    tuned_on = [*tuned_on, *tuned_by(study, judge.settings.guidance)]
     started = judge.model_copy(update={"state": "waiting" if paused else "active"})
-    judges.add_judge(store_of(study), started, [example.key for example in judge.settings.examples])
+    judges.add_judge(
+        store_of(study), started, [*tuned_on, *(example.key for example in judge.settings.examples)]
+    )
 
 
 def background_judging(workspace: WorkspaceBase) -> AbstractContextManager[None]:

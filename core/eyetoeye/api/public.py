@@ -7,6 +7,7 @@ from eyetoeye.api.workspace import Workspace, connect
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.checking import Check, Checker, Question
 from eyetoeye.model.figure import Figure, Verdict
+from eyetoeye.model.modes import FailureMode, Note
 from eyetoeye.model.plan import Plan
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Criterion, Task
@@ -21,9 +22,11 @@ __all__ = [
     "ExperimentResults",
     "ExportResult",
     "EyetoeyeError",
+    "FailureMode",
     "Figure",
     "Import",
     "ImportResult",
+    "Note",
     "Plan",
     "Question",
     "Report",

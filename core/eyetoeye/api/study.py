@@ -5,6 +5,7 @@ from pathlib import Path
 from eyetoeye.api.editing import Editing
 from eyetoeye.api.experiments.generating import Generating
 from eyetoeye.api.judging import Judging
+from eyetoeye.api.modes import Modes
 from eyetoeye.api.renaming import Renaming
 from eyetoeye.api.reports.reporting import Reporting
 from eyetoeye.api.rereading import Rereading
@@ -27,6 +28,7 @@ class Study(
     Renaming,
     Judging,
     Tuning,
+    Modes,
     Rereading,
     Reporting,
     Exporting,

@@ -7,13 +7,25 @@ from typing import Annotated
 
 import typer
 
-from eyetoeye.cli import experiments, files, judges, renaming, report, serve, studies, team, tuning, undoing
+from eyetoeye.cli import (
+    experiments,
+    files,
+    judges,
+    modes,
+    renaming,
+    report,
+    serve,
+    studies,
+    team,
+    tuning,
+    undoing,
+)
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.garbage import collect_seldom
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 judges.judge.add_typer(tuning.commands)
-for module in (serve, studies, renaming, files, undoing, judges, report, experiments, team):
+for module in (serve, studies, renaming, files, undoing, modes, judges, report, experiments, team):
     app.add_typer(module.commands)
 
 

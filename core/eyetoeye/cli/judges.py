@@ -64,6 +64,9 @@ def add(
         ),
     ] = None,
     guidance: Annotated[str, typer.Option(metavar="TEXT", help="Advice for the judge alone.")] = "",
+    mode: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Add this failure mode's notes to the guidance.")
+    ] = None,
     orders: Annotated[Literal["both", "random"], typer.Option(help="In which a pair is shown.")] = "both",
     strategy: Annotated[Strategy, typer.Option(help="The few-shot strategy, from people's labels.")] = "none",
     k: Shots = 3,
@@ -90,6 +93,7 @@ def add(
         parameters=parameters(param),
         prompt=prompt,
         guidance=guidance,
+        modes=mode or (),
         orders=orders,
         strategy=strategy,
         k=k,

@@ -17,6 +17,7 @@ from eyetoeye.files.table import Table
 from eyetoeye.model.assignment import PortableRemark
 from eyetoeye.model.experiment import Generation, PortableExperiment
 from eyetoeye.model.label import Rater
+from eyetoeye.model.modes import FailureMode
 from eyetoeye.model.plan import Plan
 from eyetoeye.model.record import Record
 from eyetoeye.model.standard import Standard
@@ -50,6 +51,7 @@ class Extras:
     generations: list[Generation] = field(default_factory=list)
     removed: list[str] = field(default_factory=list)
     """The ids of the removed items."""
+    modes: list[FailureMode] = field(default_factory=list)
 
 
 def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row], extras: Extras) -> Iterator[Row]:
@@ -63,7 +65,7 @@ def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row], ext
     counts = Counter(item=0, label=0)
     parts = {"item": filled(items), "label": filled(labels), "remark": dumped(extras.remarks)}
     parts |= {"experiment": dumped([extras.experiment]), "generation": dumped(extras.generations)}
-    parts |= {"removed": ({"id": item_id} for item_id in extras.removed)}
+    parts |= {"removed": ({"id": item_id} for item_id in extras.removed), "mode": dumped(extras.modes)}
     for part, rows in parts.items():
         for row in rows:
             counts[part] += 1
@@ -109,6 +111,8 @@ def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[
                     extras.generations.append(Generation.checked(fields, "the generation"))
                 case {"removed": {"id": str(item_id)}}:
                     extras.removed.append(item_id)
+                case {"mode": fields}:
+                    extras.modes.append(FailureMode.checked(fields, "the failure mode"))
                 case {"end": stated}:
                     end = stated
                     continue

@@ -13,6 +13,7 @@ from eyetoeye.model.renaming import Erasure
 from eyetoeye.store import people
 from eyetoeye.store.access import Cursor, Database, operation
 from eyetoeye.store.purging import purge_deleted
+from eyetoeye.store.quoted_notes import erase_quotes
 from eyetoeye.store.renaming import check_no_tuning, edit_json, edit_metadata, tables_with
 
 _THEIRS = "rater_id = ANY($raters::INTEGER[])"
@@ -111,7 +112,7 @@ def erase(db: Database, name: str, with_labels: bool) -> Erasure:
             person = _find(cursor, name)
             outcome = _outcome(cursor, person, with_labels)
             studies = [study for (study,) in cursor.execute("SELECT id FROM studies").fetchall()]
-            _erase_notes(cursor, person)
+            _erase_notes(db, cursor, person)
             _erase_names(cursor, person, studies, with_labels)
         people.erased(db).update(set(person.sign_ins) - {OWNER.name})
         for study in studies:
@@ -121,7 +122,7 @@ def erase(db: Database, name: str, with_labels: bool) -> Erasure:
     return outcome
 
 
-def _erase_notes(cursor: Cursor, person: _Person) -> None:
+def _erase_notes(db: Database, cursor: Cursor, person: _Person) -> None:
     notes = _notes(cursor, person)
     texts = {text for _, _, text in notes}
 
@@ -137,6 +138,8 @@ def _erase_notes(cursor: Cursor, person: _Person) -> None:
         cursor.execute(
             "UPDATE calls SET prompt = NULL, reply = NULL WHERE study_id = ? AND item_key = 0", [study]
         )
+    erase_quotes(db, cursor, texts)
+    cursor.execute(f"DELETE FROM mode_notes WHERE {_THEIRS}", {"raters": list(person.raters)})
     cursor.execute(f"UPDATE labels SET rationale = NULL WHERE {_THEIR_LABELS}", person.parameters)
     cursor.execute(f"UPDATE answers SET note = '' WHERE {_THEIR_ANSWERS}", person.parameters)
 

@@ -154,6 +154,10 @@ def name_study(db: Database, study_id: int, name: str) -> None:
 
 @operation
 def change_task(db: Database, study_id: int, task: Task) -> None:
+    replace_task(db, study_id, task)
+
+
+def replace_task(db: Database, study_id: int, task: Task) -> None:
     """Wording may change freely. A criterion that has labels keeps its name and scale.
 
     A judge's failed and unscored calls do not hold a criterion. The calls stay, with their replies.

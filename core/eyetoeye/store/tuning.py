@@ -64,3 +64,15 @@ def looks(db: Database, study_id: int) -> list[Improvement | StrategyComparison]
             "SELECT result FROM test_looks WHERE study_id = ? ORDER BY created_at DESC", [study_id]
         )
         return [adapter.validate_json(result) for (result,) in cursor.fetchall()]
+
+
+@operation
+def development_items(db: Database, study_id: int) -> dict[str, int]:
+    """The key of each labelled item of the development set, by its id."""
+    with db.read() as cursor:
+        cursor.execute(
+            f"""SELECT id, key FROM items
+            WHERE key IN (SELECT key FROM ({_LABELS}) WHERE side = 'development')""",
+            {"study": study_id},
+        )
+        return dict(cursor.fetchall())

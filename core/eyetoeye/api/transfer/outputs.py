@@ -201,6 +201,10 @@ class Outputs:
         extras.remarks = [
             remark.model_copy(update={"rater": self._raters[remark.rater].name}) for remark in extras.remarks
         ]
+        extras.modes = [
+            mode.model_copy(update={"notes": tuple((id, self._raters[by].name) for id, by in mode.notes)})
+            for mode in extras.modes
+        ]
 
         def rows() -> Iterator[Row]:
             items = self._items_at(keys)

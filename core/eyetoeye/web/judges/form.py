@@ -8,6 +8,7 @@ import streamlit as st
 
 from eyetoeye.api import judging
 from eyetoeye.api.base import judge_names
+from eyetoeye.api.guidance import Guidance, from_modes
 from eyetoeye.api.study import Study
 from eyetoeye.api.views import judge_views as views
 from eyetoeye.api.views import judge_words as words
@@ -73,10 +74,11 @@ def show(study: Study, *, visible: bool) -> None:
     start = source.judge if source and kind is first else None
     with errors_shown():
         fields = _model(study, kind, key, start)
-        limits = Limits()
+        limits, drafted = Limits(), Guidance()
         if isinstance(kind, PromptedKind):
             given = start.settings if start else _BLANK
-            fields |= _prompt(study, kind, key, given) | _examples(kind, key, given)
+            drafted = _from_modes(study, key)
+            fields |= _prompt(study, kind, key, given, drafted.text) | _examples(kind, key, given)
             with st.expander("Limits and budget"):
                 limits = limits_form(key, kind, start.limits if start else limits)
         if not visible:
@@ -92,7 +94,7 @@ def show(study: Study, *, visible: bool) -> None:
             suggested = views.next_name(study, source.judge)
         name = st.text_input("Name", placeholder=suggested, key=f"{key}-name").strip() or suggested
         draft = judging.draft(study, name, design, limits)
-        _finish(study, views.derived(draft, start) if start else draft, key, source)
+        _finish(study, views.derived(draft, start) if start else draft, key, source, drafted)
 
 
 def _model(study: Study, kind: JudgeKind, key: str, start: Judge | None) -> Fields:
@@ -110,13 +112,29 @@ def _model(study: Study, kind: JudgeKind, key: str, start: Judge | None) -> Fiel
     return {"model": name and f"{kind.prefix}{name}"}
 
 
-def _prompt(study: Study, kind: PromptedKind, key: str, start: Design) -> Fields:
+def _from_modes(study: Study, key: str) -> Guidance:
+    """Asks nothing in a study without failure modes."""
+    if names := [mode.name for mode in study.modes()]:
+        chosen = st.multiselect(
+            "Draft its guidance from the notes on",
+            names,
+            [name for name in names if name == st.query_params.get("mode")],
+            key=f"{key}-modes",
+            placeholder="No failure mode",
+            help="Only notes in the development set are quoted. This judge's figures leave that set out.",
+        )
+        with errors_shown():
+            return from_modes(study, chosen)
+    return Guidance()
+
+
+def _prompt(study: Study, kind: PromptedKind, key: str, start: Design, drafted: str) -> Fields:
     task = study.task
     presets = views.prompt_presets(task, kind)
     if start.template:
         presets = {"The earlier judge's prompt": start.template} | presets
     fields: Fields = {}
-    with st.expander("Judge's prompt"):
+    with st.expander("Judge's prompt", expanded=bool(drafted)):
         preset = st.selectbox("Start from", list(presets), key=f"{key}-preset")
         fields["template"] = st.text_area(
             "Template",
@@ -129,9 +147,10 @@ def _prompt(study: Study, kind: PromptedKind, key: str, start: Design) -> Fields
         )
         fields["guidance"] = st.text_area(
             "Guidance",
-            start.guidance,
+            "\n\n".join(filter(None, [start.guidance, drafted])),
+            height=200 if drafted else None,
             placeholder="Advice for this judge alone, beyond the rubric",
-            key=f"{key}-guidance",
+            key=f"{key}-guidance{hash(drafted) or ''}",
         )
         if task.kind == "pairwise":
             orders = {"both": "In both orders", "random": "In one random order, at half the cost"}
@@ -181,7 +200,7 @@ def _examples(kind: JudgeKind, key: str, start: Design) -> Fields:
     return fields
 
 
-def _finish(study: Study, draft: Judge, key: str, source: _Source | None) -> None:
+def _finish(study: Study, draft: Judge, key: str, source: _Source | None, drafted: Guidance) -> None:
     asks = kind_of(draft.settings.model).has_prompt
     if asks:
         if preview := detail(study, "Preview of what is sent"):
@@ -197,7 +216,7 @@ def _finish(study: Study, draft: Judge, key: str, source: _Source | None) -> Non
         trial = asks and st.button("Try it on one item", key=f"{key}-try")
         paused = asks and st.checkbox("Add it paused", key=f"{key}-paused")
     if add:
-        judging.keep(study, draft, paused=paused)
+        judging.keep(study, draft, paused=paused, tuned_on=drafted.tuned_on)
         st.session_state.pop(_source_key(study), None)
         if source and source.replaced:
             study.pause_judge(source.judge.name)
