@@ -1,6 +1,6 @@
 """Simulated studies whose true figures are known."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,7 +9,8 @@ from eyetoeye.model.label import Rater
 from eyetoeye.model.task import Criterion
 from eyetoeye.stats.counting import assemble
 from eyetoeye.stats.intervals import Array, blocks
-from eyetoeye.stats.sheet import Items, Labels, Sheet
+from eyetoeye.stats.sheet import JUDGES_LABEL, Items, Labels, Sheet
+from eyetoeye.stats.weighting import Strata
 
 PREFERENCE = Criterion(name="preference", scale="preference")
 LIKERT = Criterion(name="quality", scale="likert", min=1, max=5)
@@ -65,8 +66,14 @@ class CloseJudge:
         return prompt, human.clip(0, 1), judge.clip(0, 1)
 
 
-def sheet_of(criterion: Criterion, prompt: Array, people: Array, judges: Mapping[str, Array]) -> Sheet:
-    """`people` has a column for each person. NaN is a missing label."""
+def sheet_of(
+    criterion: Criterion,
+    prompt: Array,
+    people: Array,
+    judges: Mapping[str, Array],
+    strata: Sequence[Strata] = (),
+) -> Sheet:
+    """`people` has a column for each person, drawn within `strata`. NaN is a missing label."""
     size, pairwise = len(prompt), criterion.scale == "preference"
     models = np.tile([0, 1 if pairwise else -1], (size, 1))
     order, unknown = np.arange(size), np.full((size, 2), -1)
@@ -96,7 +103,8 @@ def sheet_of(criterion: Criterion, prompt: Array, people: Array, judges: Mapping
         repeat=no.astype(int),
         drawn=~no,
         picked=no,
+        grouped=np.where(rater < people.shape[1], JUDGES_LABEL * bool(strata), 0),
         saw_judge=no,
         confidence=np.full(len(no), np.nan),
     )
-    return assemble(criterion, items, raters, labels, {})
+    return assemble(criterion, items, raters, labels, {}, strata=strata)

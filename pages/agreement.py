@@ -17,7 +17,7 @@ view = latest(study, result_views.agreement, choice)
 summary = view.criteria[choice.criterion]
 has_gold = "gold_accuracy" in summary.humans
 
-if not (summary.labels or summary.out_of_turn or has_gold):
+if not (summary.labels or summary.out_of_turn or summary.drawn or has_gold):
     missing = () if summary.judges else ("judges",)
     empty_state(
         study,
@@ -32,6 +32,7 @@ if not summary.judges:
 elif len(view.criteria) > 1:
     agreement.overview(list(view.criteria.values()))
 
+agreement.drawn_note(summary)
 agreement.judge_cards(study, summary, choice.judge)
 agreement.people_card(summary)
 confusion.charts(study, choice, view, raters.colours)

@@ -31,6 +31,7 @@ def history(workspace: Workspace, annotator: Annotator, before: int | None, skip
 
 
 def refresh_targets(workspace: Workspace, study_id: int) -> None:
+    loading.refresh_order(store_of(workspace), study_id)
     loading.refresh_targets(store_of(workspace), study_id, baseline_models())
 
 

@@ -97,6 +97,8 @@ def board_notes(board: Leaderboard, judge: str | None) -> list[str]:
             f"The people's imported labels ({board.imported:,}) are assumed to be a random sample. "
             "If their items were chosen by hand, the people's and the corrected figures are biased."
         )
+    if board.drawn:
+        notes.append(board.drawn)
     if planted := board.caveat(None):
         notes.append(planted)
     if board.ungrouped:

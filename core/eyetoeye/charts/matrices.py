@@ -50,14 +50,17 @@ def _height(names: list[str]) -> int:
 
 def cell_words(found: Confusion, row: int, column: int) -> str:
     size = f"{counted(found.counts[row][column], 'pair')} on {counted(found.items[row][column], 'item')}"
+    if found.shares:
+        size += f", standing for {found.shares[row][column]:.1%} of all"
     return f"{size}: a person said {found.classes[row]}, and the judge {found.classes[column]}"
 
 
 def confusion(found: Confusion, judge: str, colour: str) -> alt.LayerChart:
-    names, most = list(found.classes), max(map(max, found.counts)) or 1
+    names, shown = list(found.classes), found.shares or found.counts
+    most, form = max(map(max, shown)) or 1, ".1%" if found.shares else ","
     cells = [
-        {"row": names[row], "column": names[column], "colour": colour, "strength": count / most}
-        | {"text": f"{count:,}" if len(names) <= _MOST_WITH_NUMBERS else ""}
+        {"row": names[row], "column": names[column], "colour": colour, "strength": shown[row][column] / most}
+        | {"text": format(shown[row][column], form) if len(names) <= _MOST_WITH_NUMBERS else ""}
         | {"detail": cell_words(found, row, column)}
         for row, counts in enumerate(found.counts)
         for column, count in enumerate(counts)

@@ -56,6 +56,12 @@ def _import_command(part: "Part") -> Callable[..., None]:
         item_columns: Annotated[
             list[str] | None, _repeated("--item-column", "COLUMN", "In a survey, the column of one item.")
         ] = None,
+        drawn: Annotated[
+            str | None,
+            typer.Option(
+                metavar="HOW", help="How the people's items were chosen: random, by:JUDGE or by-label."
+            ),
+        ] = None,
         left: Annotated[
             str | None, typer.Option(metavar="FIELD", help="The field that Label Studio showed on the left.")
         ] = None,
@@ -79,7 +85,7 @@ def _import_command(part: "Part") -> Callable[..., None]:
             "kinds": pairs("--kind", [text for text in kinds or () if "=" in text]),
             "item_columns": item_columns or (),
         }
-        reading = Reading.checked(options | mappings, "An option")
+        reading = Reading.checked(options | mappings | {"drawn": drawn}, "An option")
         opened = open_study(context, study)
         with share_shown("Importing") as progress:
             result = run_import(

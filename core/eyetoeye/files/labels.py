@@ -16,13 +16,14 @@ from eyetoeye.files.grid import Row
 from eyetoeye.files.hints import option
 from eyetoeye.files.roles import kind_by_name
 from eyetoeye.files.shown import Percentage
-from eyetoeye.model.label import HUMANS, RaterKind, Stream, check_kind
+from eyetoeye.model.drawing import GROUPED
+from eyetoeye.model.label import HUMANS, STREAMS, RaterKind, check_kind
 from eyetoeye.model.record import checked_name
 from eyetoeye.model.task import Criterion, Task
 from eyetoeye.model.transfer import Reading
 
 _KINDS = {kind: kind for kind in get_args(RaterKind)} | {"person": "human", "llm": "judge", "model": "judge"}
-_STREAMS = {stream: stream for stream in get_args(Stream)}
+_STREAMS = {stream: stream for stream in STREAMS}
 _SIDES = {f"{stem}{side}": side for side in "ab" for stem in ("", "model_", "response_")}
 _PREFERENCES = {
     f"{stem}{n}": side for n, side in enumerate("ab", 1) for stem in ("model_", "output_", "answer_")
@@ -128,7 +129,7 @@ class LabelReader:
             value=value,
             status="ok" if value is not None else "unscored" if status == "unscored" else "failed",
             shown_first=_choice(vote, "shown_first", _SIDES) if self._task.kind == "pairwise" else None,
-            stream=_choice(vote, "stream", _STREAMS) or ("imported" if kind == "human" else None),
+            stream=self._stream(vote, kind),
             repeat=int(repeat),
             saw_judge=bool(_choice(vote, "saw_judge", _TRUTHS)),
             is_judge=is_judge,
@@ -137,6 +138,14 @@ class LabelReader:
             excluded=bool(_choice(vote, "excluded", _TRUTHS)),
             both_orders=is_judge and vote["orders"] == "both",
         )
+
+    def _stream(self, vote: Row, kind: RaterKind) -> str | None:
+        """The row's own, unless that leaves open how a person's label was drawn."""
+        given, drawn = cells.name(vote["stream"], "stream") or "", self._reading.drawn
+        stream: str | None = given if re.fullmatch(GROUPED, given) else _choice(vote, "stream", _STREAMS)
+        if kind != "human" or stream not in (None, "imported"):
+            return stream
+        return "imported" if drawn in (None, "random") else drawn
 
     def _rater(self, vote: Row) -> tuple[str, RaterKind]:
         name = cells.name(vote["rater"], "the rater") or self._reading.rater

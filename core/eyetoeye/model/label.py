@@ -1,18 +1,20 @@
 """Raters, and the one kind of label that all of them write."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field, JsonValue
+from pydantic import Field, JsonValue, StringConstraints
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.drawing import GROUPED
 from eyetoeye.model.record import Record
 
 RaterKind = Literal["human", "judge", "gold"]
 Side = Literal["a", "b"]
 Status = Literal["ok", "unscored", "failed"]
 """`unscored`: a reply came but held no label. `failed`: no reply came. Neither has a value."""
-Stream = Literal["random", "targeted", "gold", "adjudication", "imported"]
-"""How the item was chosen for the person who labelled it."""
+STREAMS = ("random", "targeted", "gold", "adjudication", "imported")
+Stream = Annotated[str, StringConstraints(pattern=f"^({'|'.join(STREAMS)}|{GROUPED})$")]
+"""How the item was chosen for the person who labelled it. `drawing` has the streams within groups."""
 
 HUMANS = "humans"
 """Names the people as a group in reports, so no rater may take it."""

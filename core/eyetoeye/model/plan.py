@@ -28,6 +28,10 @@ class Plan(Record):
     """The share of a person's items that have a gold label, mixed in unannounced."""
     show_judge: bool = False
     """Show the judges' labels after each label. That person's later labels record it."""
+    draw_by: str | None = None
+    """A judge. Items with its rarer and less sure labels come sooner, and figures are weighted to match."""
+    draw_criterion: str | None = None
+    """The criterion of those labels. None: the first."""
 
     @model_validator(mode="after")
     def _random_stream_remains(self) -> Self:

@@ -6,6 +6,7 @@ from typing import Literal, TypedDict
 from pydantic import ConfigDict, Field, field_validator
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.drawing import BY_JUDGE, BY_LABEL
 from eyetoeye.model.figure import counted
 from eyetoeye.model.label import HUMANS, RaterKind
 from eyetoeye.model.record import Record
@@ -28,6 +29,7 @@ class ReadingOptions(TypedDict, total=False):
     rater: str | None
     kind: RaterKind | None
     kinds: Mapping[str, RaterKind]
+    drawn: str | None
     left: str | None
     sheet: str | None
     encoding: str | None
@@ -45,9 +47,17 @@ class Reading(Record):
     rater: str | None = None
     kind: RaterKind | None = None
     kinds: dict[str, RaterKind] = Field(default_factory=dict)
+    drawn: str | None = None
     left: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+
+    @field_validator("drawn")
+    @classmethod
+    def _a_known_way(cls, drawn: str | None) -> str | None:
+        if drawn is None or drawn in ("random", BY_LABEL) or drawn.startswith(BY_JUDGE):
+            return drawn
+        raise ValueError(f"must be random, {BY_JUDGE}JUDGE or {BY_LABEL}, not {drawn!r}")
 
 
 class BadRow(Record):

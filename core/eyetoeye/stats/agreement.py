@@ -6,8 +6,8 @@ import numpy as np
 
 from eyetoeye.model.figure import Estimate
 from eyetoeye.stats import intervals
-from eyetoeye.stats.intervals import SIGNED, Array, of_totals, totals
-from eyetoeye.stats.sheet import TIE, Judged, Labels, Sheet, divide, equal_others, known
+from eyetoeye.stats.intervals import SIGNED, Array, Blocks, of_totals, totals
+from eyetoeye.stats.sheet import TIE, Judged, Labels, Sampling, Sheet, divide, equal_others, known
 
 NO_OVERLAP = "No item has labels from two people yet."
 NOT_SHARED = "No item has both a person's label and this judge's label yet."
@@ -52,10 +52,10 @@ def human_agreement(sheet: Sheet, *, ties: bool = True) -> Estimate:
 def _share_of_pairs(sheet: Sheet, equal: Array, pairs: Array) -> Estimate:
     if not pairs.any():
         return Estimate(note="Every pair of labels holds a tie.")
-    return intervals.ratio(equal, pairs, sheet.items.block)
+    return intervals.ratio(equal, pairs, sheet.sample)
 
 
-def kappa(first: Array, second: Array, block: Array, *, quadratic: bool = False) -> Estimate:
+def kappa(first: Array, second: Array, block: Blocks, *, quadratic: bool = False) -> Estimate:
     """Cohen's kappa (1960, 1968) between two raters' places among the classes."""
     if not len(first):
         return Estimate(note=NOT_SHARED)
@@ -68,7 +68,7 @@ def kappa(first: Array, second: Array, block: Array, *, quadratic: bool = False)
 def judge_kappa(sheet: Sheet, judge: Judged, *, quadratic: bool = False) -> Estimate:
     people = shared(sheet, judge)
     said = sheet.classed(judge.values[people.item])
-    return kappa(sheet.classed(people.value), said, sheet.block(people), quadratic=quadratic)
+    return kappa(sheet.classed(people.value), said, sheet.sample[people.item], quadratic=quadratic)
 
 
 def human_kappa(sheet: Sheet, *, quadratic: bool = False) -> Estimate:
@@ -76,28 +76,39 @@ def human_kappa(sheet: Sheet, *, quadratic: bool = False) -> Estimate:
     people = sheet.people[sheet.votes[sheet.people.item] > 1]
     if not len(people):
         return Estimate(note=NO_OVERLAP)
-    place, block, others = sheet.classed(people.value), sheet.block(people), sheet.votes[people.item] - 1
+    place, block, others = (
+        sheet.classed(people.value),
+        sheet.sample[people.item],
+        sheet.votes[people.item] - 1,
+    )
     if quadratic:
         apart = 2 * (others + 1) * (place - sheet.item_means(people, place)[people.item]) ** 2
     else:
         apart = others - equal_others(people.item, place)
     margin = totals(block, others / 2, place, int(place.max()) + 1)
-    return _beyond_chance(
-        "Kappa", totals(block, apart / 2), margin, margin, margin.sum(), quadratic=quadratic
-    )
+    pairs = others.sum() / 2
+    return _beyond_chance("Kappa", totals(block, apart / 2), margin, margin, pairs, quadratic=quadratic)
 
 
 def _beyond_chance(
-    name: str, observed: Array, rows: Array, columns: Array, n: float, *, quadratic: bool = False
+    name: str,
+    observed: Array,
+    rows: Array,
+    columns: Array,
+    n: float,
+    *,
+    quadratic: bool = False,
+    own_pair: float = 0,
 ) -> Estimate:
-    """One minus observed over expected disagreement, from per-block totals of it and of the two margins."""
+    """One minus observed over expected disagreement, from per-block totals of it and of the two margins.
+
+    Alpha's chance pairs are drawn without replacement, so a label's `own_pair` is taken out.
+    """
     used = np.flatnonzero(rows.any(axis=0) | columns.any(axis=0))
     if len(used) < 2:
         return Estimate(n=round(n), note=_ONE_CLASS.format(name))
     rows, columns, size = rows[:, used], columns[:, used], len(used)
     distance = np.subtract.outer(used, used) ** 2.0 if quadratic else 1 - np.eye(size)
-    # Alpha's chance pairs are drawn without replacement, and kappa's with.
-    own_pair = name == "Alpha"
 
     def statistic(total: Array) -> Array:
         left, right = total[1 : size + 1], total[size + 1 :]
@@ -143,7 +154,9 @@ def concordance(sheet: Sheet, judge: Judged) -> Estimate:
     said = judge.values[people.item]
     if (spread := np.concatenate([people.value, said]).std()) < 1e-9:
         return Estimate(n=len(people), note=_ONE_CLASS.format("Concordance"))
-    sums = np.hstack([totals(sheet.block(people), each) for each in concordance_columns(people.value, said)])
+    sums = np.hstack(
+        [totals(sheet.sample[people.item], each) for each in concordance_columns(people.value, said)]
+    )
     imaginary = concordance_extremes(spread)
     return of_totals(concordance_of, sums, imaginary, (0.5, 0.5), sums[:, 1], len(people), SIGNED)
 
@@ -156,27 +169,31 @@ def alpha(sheet: Sheet) -> Estimate:
         return Estimate(note=NO_OVERLAP)
     if np.ptp(people.value) == 0:
         return Estimate(n=items, note=_ONE_CLASS.format("Alpha"))
-    block, others = sheet.block(people), sheet.votes[people.item] - 1
+    block, others = sheet.sample[people.item], sheet.votes[people.item] - 1
+    weight = intervals.weights_of(block)
+    one = 1 if weight is None else weight.mean()
     if not sheet.criterion.numeric:
         margin = totals(block, None, sheet.classed(people.value), len(sheet.criterion.classes))
-        return _beyond_chance("Alpha", totals(block, 1 - sheet.alike[paired] / others), margin, margin, items)
+        observed = totals(block, 1 - sheet.alike[paired] / others)
+        return _beyond_chance("Alpha", observed, margin, margin, items, own_pair=one)
     # The ordinal distance between two values is the distance between their mid-ranks.
-    values = mid_ranks(people.value) if sheet.criterion.scale == "likert" else people.value
+    values = mid_ranks(people.value, weight) if sheet.criterion.scale == "likert" else people.value
     values = (values - values.mean()) / values.std()
     within = (values - sheet.item_means(people, values)[people.item]) ** 2 * (others + 1) / others
     sums = np.hstack([totals(block, column) for column in (within, None, values, values**2)])
 
     def statistic(total: Array) -> Array:
         within, n, first, second = total
-        return np.asarray(1 - (n - 1) * within / (n * second - first**2))
+        return np.asarray(1 - (n - one) * within / (n * second - first**2))
 
     # Two pairs of labels that lie one deviation from the mean: one pair agrees, and one does not.
     imaginary = np.array([[0.0, 2, 0, 2], [4, 2, 0, 2]])
     return of_totals(statistic, sums, imaginary, (0.5, 0.5), sums[:, 1], items, SIGNED)
 
 
-def mid_ranks(values: Array) -> Array:
-    _, place, counts = np.unique(values, return_inverse=True, return_counts=True)
+def mid_ranks(values: Array, weights: Array | None = None) -> Array:
+    place = np.unique(values, return_inverse=True)[1]
+    counts = np.bincount(place, weights)
     return np.asarray((counts.cumsum() - counts / 2)[place])
 
 
@@ -221,9 +238,9 @@ def fit(sheet: Sheet, answers: Array) -> tuple[Array, Array]:
 def pooled_gap(sheet: Sheet, top: Array, bottom: Array) -> Estimate:
     """A pooled difference of shares or of errors, from each item's sum of differences and their count."""
     if not sheet.criterion.numeric:
-        return intervals.ratio(top, bottom, sheet.items.block, SIGNED)
+        return intervals.ratio(top, bottom, sheet.sample, SIGNED)
     ends = intervals.likely_ends(divide(top, bottom)[bottom > 0], sheet.span)
-    return intervals.ratio(top, bottom, sheet.items.block, ends, (-sheet.span, sheet.span))
+    return intervals.ratio(top, bottom, sheet.sample, ends, (-sheet.span, sheet.span))
 
 
 def lead(sheet: Sheet, first: Array, second: Array) -> Estimate:
@@ -240,4 +257,4 @@ def gaps(sheet: Sheet, first: Array, second: Array) -> tuple[Array, Array]:
 
 def against_gold(sheet: Sheet) -> Sheet:
     """The sheet with gold in the people's place."""
-    return replace(sheet, people=sheet.gold, all_people=sheet.gold)
+    return replace(sheet, people=sheet.gold, all_people=sheet.gold, sampling=Sampling())

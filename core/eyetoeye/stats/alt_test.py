@@ -68,6 +68,8 @@ def lead_over_person(match: Contest) -> Estimate:
 
 
 def alt_test(match: Contest, epsilon: float) -> AltTest:
+    if match.sheet.weighted:
+        return AltTest(Estimate(note=intervals.UNWEIGHTABLE), Estimate(note=intervals.UNWEIGHTABLE))
     enough = np.bincount(match.labels.rater) >= _FEWEST_ITEMS
     if not (tested := int(enough.sum())):
         return AltTest(Estimate(note=_UNTESTED), Estimate(note=_UNTESTED))

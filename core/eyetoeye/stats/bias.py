@@ -12,7 +12,7 @@ from eyetoeye.model.task import Criterion
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.flags import Leaning, with_flags
-from eyetoeye.stats.intervals import SHARE, SIGNED, Array, totals
+from eyetoeye.stats.intervals import SHARE, SIGNED, Array, Blocks, totals
 from eyetoeye.stats.sheet import TIE, A, B, Judged, Labels, Sheet, known
 
 _FORMATS = {"list": (1, "lists"), "heading": (2, "headings"), "bold": (4, "bold text")}
@@ -73,7 +73,8 @@ def pick_rate(sheet: Sheet, labels: Labels, side: Array) -> Estimate:
     hit, counts = picks(labels, side)
     if not counts.any():
         return Estimate(note="There is no pick to count, once ties and equal lengths are left out.")
-    return intervals.ratio(sheet.per_item(labels, hit), sheet.per_item(labels, counts), sheet.items.block)
+    block = sheet.sample if labels is sheet.people else sheet.items.block
+    return intervals.ratio(sheet.per_item(labels, hit), sheet.per_item(labels, counts), block)
 
 
 def one_order_only(labels: Labels, raters: int) -> Array:
@@ -128,7 +129,7 @@ def _compared_picks(sheet: Sheet, question: _Question, *sides: tuple[Labels, Arr
     judge, people = ((top[both], bottom[both]) for top, bottom in columns)
     if not (judge[1].any() and people[1].any()):
         return question.answered(pick_rate(sheet, *sides[0]), _UNSHARED, _UNSHARED)
-    block = sheet.items.block[both]
+    block = sheet.sample[both]
     excess = intervals.contrast(judge, people, block, SHARE)
     return question.answered(intervals.ratio(*judge, block), intervals.ratio(*people, block), excess)
 
@@ -179,12 +180,12 @@ def _pick_leanings(sheet: Sheet, judge: Judged) -> Iterator[Leaning]:
 
 def _paired(sheet: Sheet, question: _Question, judge: Array, people: Array) -> Leaning:
     """Two means over the items that have both. NaN marks an item without."""
-    both, block = known(judge) & known(people), sheet.items.block
+    both = known(judge) & known(people)
     form = ".2f" if sheet.criterion.numeric else ".0%"
     if not both.any():
-        alone = intervals.mean(judge[known(judge)], block[known(judge)], sheet.ends)
+        alone = intervals.mean(judge[known(judge)], sheet.items.block[known(judge)], sheet.ends)
         return question.answered(alone, _UNSHARED, _UNSHARED, form)
-    judge, people, block = judge[both], people[both], block[both]
+    judge, people, block = judge[both], people[both], sheet.sample[both]
     if sheet.criterion.numeric:
         excess = intervals.mean_gap(judge - people, block, sheet.span)
     else:
@@ -228,7 +229,7 @@ def _score_leanings(sheet: Sheet, judge: Judged, owned: Array) -> Iterator[Leani
     question = _Question("self_preference", "Self-preference", "Bonus for the judge's own family", _OWN)
     traits.append((question, owned, both & (sheet.items.model[:, 0] >= 0)))
     for question, trait, rows in traits:
-        has, block, gaps = trait[rows].astype(float), sheet.items.block[rows], (said - human)[rows]
+        has, block, gaps = trait[rows].astype(float), sheet.sample[rows], (said - human)[rows]
         if has.any() and not has.all():
             measured = [(said[rows], sheet.ends), (human[rows], sheet.ends)]
             measured.append(
@@ -240,7 +241,7 @@ def _score_leanings(sheet: Sheet, judge: Judged, owned: Array) -> Iterator[Leani
             )
 
 
-def _bonus(values: Array, has: Array, block: Array, ends: intervals.Range) -> Estimate:
+def _bonus(values: Array, has: Array, block: Blocks, ends: intervals.Range) -> Estimate:
     return intervals.contrast((values * has, has), (values * (1 - has), 1 - has), block, ends)
 
 
@@ -259,7 +260,7 @@ def _scale_use(sheet: Sheet, judge: Judged) -> Leaning | None:
 
 def _spread(sheet: Sheet, people: Labels, said: Array) -> Leaning:
     """The standard deviation of single scores, or for categories the chance that two answers differ."""
-    block, weight, numeric = sheet.block(people), 1 / sheet.votes[people.item], sheet.criterion.numeric
+    block, weight, numeric = sheet.sample[people.item], 1 / sheet.votes[people.item], sheet.criterion.numeric
     size = 3 if numeric else len(sheet.criterion.classes)
 
     def columns(values: Array) -> Array:
@@ -283,7 +284,7 @@ def _spread(sheet: Sheet, people: Labels, said: Array) -> Leaning:
             np.kron(np.eye(2), extremes),
             (1 / len(extremes),) * (2 * len(extremes)),
             sizes,
-            sizes.sum(),
+            weight.sum(),
             (least, sheet.span),
         )
         for statistic, least in (

@@ -51,7 +51,10 @@ def summarise_bias(sheet: Sheet, judge: Judged) -> Bias:
     shared = bool(both.any())
     people = agreement.shared(sheet, judge) if shared else sheet.people
     judged = np.flatnonzero(both if shared else known(judge.values))
-    sides = {HUMANS: (people.value, people.item), judge.name: (judge.values[judged], judged)}
+    sides = {
+        HUMANS: (people.value, people.item, sheet.sample),
+        judge.name: (judge.values[judged], judged, sheet.sample if shared else sheet.items.block),
+    }
     family, leanings = bias.family(judge.rater, sheet.items.models), bias.leanings(sheet, judge)
     return Bias(
         criterion=sheet.criterion,

@@ -8,8 +8,8 @@ from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.model.record import Record
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
-from eyetoeye.stats.intervals import SHARE, Array, totals
-from eyetoeye.stats.sheet import Judged, Labels, Sheet, distinct, equal_others, known
+from eyetoeye.stats.intervals import SHARE, Array, Blocks, totals
+from eyetoeye.stats.sheet import OWN_LABEL, Judged, Labels, Sheet, distinct, divide, equal_others, known
 
 _BANDS = 10
 
@@ -28,6 +28,8 @@ class Confusion(Record):
     items: list[list[int]]
     notes: list[str]
     """How labels came to be counted in another class than they were given in."""
+    shares: list[list[float]] | None = None
+    """Each cell's share of all pairs, weighted by their items' chances. None if the counts show that."""
 
 
 def band_names(sheet: Sheet) -> tuple[str, ...]:
@@ -45,6 +47,7 @@ def bands(sheet: Sheet, values: Array) -> Array:
 
 
 def confusion(sheet: Sheet, judge: Judged) -> Confusion:
+    sheet = sheet.for_recalls
     people, names = shared(sheet, judge), band_names(sheet)
     cell = bands(sheet, people.value) * len(names) + bands(sheet, judge.values[people.item])
     size = len(names) ** 2
@@ -52,7 +55,14 @@ def confusion(sheet: Sheet, judge: Judged) -> Confusion:
     counts, items = (
         np.bincount(each, minlength=size).reshape(len(names), -1).tolist() for each in (cell, once)
     )
-    return Confusion(classes=names, counts=counts, items=items, notes=recoding_notes(sheet, judge, people))
+    notes, shares = recoding_notes(sheet, judge, people), None
+    if sheet.weighted and len(people):
+        weights = np.bincount(cell, intervals.weights_of(sheet.sample[people.item]), size)
+        shares = (weights / weights.sum()).reshape(len(names), -1).tolist()
+        notes.append("The cells are shares of all items, weighted by each item's chance of being drawn.")
+    elif (people.grouped == OWN_LABEL).any():
+        notes.append("Items were drawn by the people's label, so compare cells only within a row.")
+    return Confusion(classes=names, counts=counts, items=items, notes=notes, shares=shares)
 
 
 def recoding_notes(sheet: Sheet, judge: Judged, people: Labels) -> list[str]:
@@ -69,12 +79,13 @@ def recoding_notes(sheet: Sheet, judge: Judged, people: Labels) -> list[str]:
     return notes
 
 
-def distribution(sheet: Sheet, values: Array, item: Array) -> dict[str, Estimate]:
-    """The share of `values` in each band. Every item weighs the same, however many labels it has."""
-    names, block = band_names(sheet), sheet.items.block[item]
+def distribution(sheet: Sheet, values: Array, item: Array, blocks: Blocks) -> dict[str, Estimate]:
+    """The share of `values` in each band. An item weighs no more for having several labels."""
+    names, block = band_names(sheet), blocks[item]
     weights = 1 / np.bincount(item)[item]
     items = np.repeat(totals(block, weights), len(names), axis=1)
-    shares = intervals.ratios(totals(block, weights, bands(sheet, values), len(names)), items, items)
+    n = np.full(len(names), weights.sum())
+    shares = intervals.ratios(totals(block, weights, bands(sheet, values), len(names)), items, items, n=n)
     return dict(zip(names, shares, strict=True))
 
 
@@ -90,21 +101,18 @@ def majority(sheet: Sheet) -> Array:
     return np.where(sheet.per_item(sheet.people, leads) == most, found, np.nan)
 
 
-def _class_totals(sheet: Sheet, judge: Judged, truths: Array) -> tuple[Array, Array, Array]:
-    """Per block and class: the items that the judge got right, that it called so, and that are so."""
+def _paired_classes(sheet: Sheet, judge: Judged, truths: Array) -> tuple[Array, Array, Blocks]:
+    """The true class and the judge's, on the items that have both."""
     both = known(truths) & known(judge.values)
-    truth, said = truths[both].astype(np.intp), sheet.classed(judge.values[both])
-    block, size = sheet.items.block[both], len(sheet.criterion.classes)
-    return (
-        totals(block, truth == said, truth, size),
-        totals(block, None, said, size),
-        totals(block, None, truth, size),
-    )
+    return truths[both].astype(np.intp), sheet.classed(judge.values[both]), sheet.sample[both]
 
 
 def macro_f1(sheet: Sheet, judge: Judged, truths: Array) -> Estimate:
     """The mean F1 over the classes that occur. `truths` is the sheet's `majority`."""
-    right, called, actual = _class_totals(sheet, judge, truths)
+    truth, said, block = _paired_classes(sheet, judge, truths)
+    classes = len(sheet.criterion.classes)
+    right = totals(block, truth == said, truth, classes)
+    called, actual = totals(block, None, said, classes), totals(block, None, truth, classes)
     used = (called + actual).any(axis=0)
     if not (size := int(used.sum())):
         return Estimate(note="No item has both a majority among the people and this judge's label yet.")
@@ -115,18 +123,24 @@ def macro_f1(sheet: Sheet, judge: Judged, truths: Array) -> Estimate:
         np.block([[each, 2 * each], [0 * each, each]]),
         (0.5,) * size + (1.0,) * size,
         sizes=actual.sum(axis=1),
-        n=actual.sum(),
+        n=len(truth),
         limits=SHARE,
     )
 
 
 def class_scores(sheet: Sheet, judge: Judged, truths: Array) -> list[ClassScore]:
-    right, called, actual = _class_totals(sheet, judge, truths)
-    precisions, recalls = intervals.ratios(right, called, called), intervals.ratios(right, actual, actual)
+    """`truths` is the sheet's `majority`."""
+    size, never_said = len(sheet.criterion.classes), "The judge never gave this label."
+    truth, said, block = _paired_classes(sheet, judge, truths)
+    precisions = intervals.means(truth == said, intervals.within_groups(block, said), said, size)
+    if (wider := sheet.for_recalls) is not sheet:
+        truth, said, block = _paired_classes(wider, judge, majority(wider))
+        never_said = "This needs a random sample, and labels drawn by the people's own label are none."
+    recalls = intervals.means(truth == said, block, truth, size)
     return [
         ClassScore(
             name=name,
-            precision=precision if precision.n else Estimate(note="The judge never gave this label."),
+            precision=precision if precision.n else Estimate(note=never_said),
             recall=recall if recall.n else Estimate(note="The people's majority never gave this label."),
         )
         for name, precision, recall in zip(sheet.criterion.classes, precisions, recalls, strict=True)
@@ -152,10 +166,11 @@ def calibration(sheet: Sheet, judge: Judged) -> list[CalibrationPoint]:
         agrees = sheet.people.value == judge.values[sheet.people.item]
         human, ideal = sheet.item_means(sheet.people, agrees)[both], np.ones(len(said))
     band = bands(sheet, said)
-    means = intervals.means(human, sheet.items.block[both], band, len(names), sheet.ends)
-    ideals = np.bincount(band, ideal, len(names))
+    block = intervals.within_groups(sheet.sample[both], band)
+    means = intervals.means(human, block, band, len(names), sheet.ends)
+    ideals = divide(*(totals(block, each, band, len(names)).sum(axis=0) for each in (ideal, None)))
     return [
-        CalibrationPoint(answer=name, ideal=total / mean.n, people=mean)
-        for name, total, mean in zip(names, ideals, means, strict=True)
+        CalibrationPoint(answer=name, ideal=expected, people=mean)
+        for name, expected, mean in zip(names, ideals, means, strict=True)
         if mean.n
     ]

@@ -13,7 +13,7 @@ from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import number_text
 from eyetoeye.stats import agreement
 from eyetoeye.stats.alt_test import Contest
-from eyetoeye.stats.intervals import SHARE, Array, Range, totals
+from eyetoeye.stats.intervals import SHARE, Array, Range, totals, weights_of
 from eyetoeye.stats.sequence import Measure
 from eyetoeye.stats.sheet import TIE, A, B, Judged, Sheet, distinct, known
 
@@ -80,12 +80,18 @@ def baselines(sheet: Sheet, judge: Judged) -> list[Baseline]:
 def _best_constant(sheet: Sheet, both: Array) -> tuple[float, str]:
     """The one label that fits these people best, chosen in hindsight."""
     if not sheet.criterion.numeric:
-        place = np.bincount(sheet.classed(sheet.people.value[both[sheet.people.item]])).argmax()
+        people = sheet.people[both[sheet.people.item]]
+        place = np.bincount(sheet.classed(people.value), weights_of(sheet.sample[people.item])).argmax()
         return float(place), f"“{sheet.criterion.classes[place]}”"
-    human = sheet.human_scores[both]
-    best = float(np.median(human))
+    human, weights = sheet.human_scores[both], weights_of(sheet.sample[both])
+    best = float(
+        np.quantile(human, 0.5, weights=weights, method="inverted_cdf")
+        if sheet.weighted
+        else np.median(human)
+    )
     if sheet.criterion.scale == "likert":
-        best = min(math.floor(best), math.ceil(best), key=lambda point: np.abs(human - point).mean())
+        points = math.floor(best), math.ceil(best)
+        best = min(points, key=lambda point: np.average(np.abs(human - point), weights=weights))
     return best, number_text(round(best, 2))
 
 
@@ -146,9 +152,12 @@ def _measure(
     sheet: Sheet, item: Array, columns: list[Array], statistic: Callable[[Array], Array], imaginary: ArrayLike
 ) -> Measure:
     """Each of `columns` has an entry for each of `item`, which may name an item more than once."""
-    block = sheet.items.block[item]
+    block = sheet.sample[item]
     sums = np.hstack([totals(block, column) for column in columns])
-    return Measure(sums, statistic, np.array(imaginary), distinct(sheet.items.cluster[item]), distinct(item))
+    # An imaginary prompt is as large as the average one, but has the weight of the least likely item.
+    weights = weights_of(block)
+    extremes = np.array(imaginary) / (1 if weights is None else weights.mean())
+    return Measure(sums, statistic, extremes, distinct(sheet.items.cluster[item]), distinct(item))
 
 
 def _ratio(total: Array) -> Array:

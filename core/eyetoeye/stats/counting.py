@@ -6,9 +6,22 @@ import numpy as np
 
 from eyetoeye.model.label import Rater, RaterKind
 from eyetoeye.model.task import Criterion
+from eyetoeye.stats import weighting
 from eyetoeye.stats.confidence import confidences
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.sheet import TIE, Items, Judged, Labels, Sheet, distinct, divide
+from eyetoeye.stats.sheet import (
+    JUDGES_LABEL,
+    OWN_LABEL,
+    TIE,
+    Items,
+    Judged,
+    Labels,
+    Sampling,
+    Sheet,
+    distinct,
+    divide,
+)
+from eyetoeye.stats.weighting import Strata
 
 
 def latest(labels: Labels, raters: Sequence[Rater]) -> Labels:
@@ -34,21 +47,22 @@ def assemble(
     labels: Labels,
     tuning: Mapping[int, Array],
     left_out: Collection[str] = (),
+    strata: Sequence[Strata] = (),
 ) -> Sheet:
-    """`tuning` holds each judge's tuning items by rater id. `left_out` names raters outside the slice."""
+    """`tuning` holds each judge's tuning items by rater id. `left_out` names raters outside the slice.
+
+    `strata` are the groups of every draw by a judge's label that these labels come from.
+    """
 
     def by(kind: RaterKind) -> Array:
         wanted = [rater.kind == kind and not rater.excluded for rater in raters]
         return np.asarray(np.array(wanted, bool)[labels.rater])
 
-    in_slice = (
-        items.chosen[labels.item] & np.array([r.name not in left_out for r in raters], bool)[labels.rater]
-    )
+    asked_for = np.array([rater.name not in left_out for rater in raters], bool)[labels.rater]
+    in_slice = items.chosen[labels.item] & asked_for
     human = by("human") & ~np.isnan(labels.value)
     # The sample is settled on the whole study, so that a slice holds the same labels as the whole.
-    sampled = human.copy()
-    if labels.picked[human].any():
-        sampled[human] = random_sample(labels[human], items)
+    sampled, sampling = _sample(labels, human, asked_for, items, strata)
     all_people = labels[human & in_slice]
     judges = [
         _judged(
@@ -61,29 +75,53 @@ def assemble(
         criterion=criterion,
         items=items,
         raters=tuple(raters),
-        people=labels[sampled & in_slice] if all_people.picked.any() else all_people,
+        people=labels[sampled & in_slice] if (human & ~sampled).any() else all_people,
         all_people=all_people,
         gold=_last_gold(labels[by("gold") & in_slice & ~np.isnan(labels.value)]),
         judges=tuple(judges),
+        sampling=sampling,
     )
 
 
-def random_sample(people: Labels, items: Items) -> Array:
+def _sample(
+    labels: Labels, human: Array, asked_for: Array, items: Items, strata: Sequence[Strata]
+) -> tuple[Array, Sampling]:
+    """Marks the people's labels that can speak for all items, and says how they are to be weighted."""
+
+    def in_turn(among: Array, groups: Sequence[Strata]) -> Array:
+        marks = among.copy()
+        if labels.picked[among].any():
+            marks[among] = random_sample(labels[among], items, weighting.cells(groups, len(items)))
+        return marks
+
+    usable = human & (labels.grouped != OWN_LABEL)
+    by_judge = labels.grouped == JUDGES_LABEL
+    if not (usable & by_judge & asked_for).any():
+        return in_turn(usable & ~by_judge, ()), Sampling()
+    sampled = in_turn(usable, strata)
+    labelled = np.bincount(labels.item[sampled & asked_for], minlength=len(items)) > 0
+    if gap := weighting.gap(strata, labelled) if strata else "that judge's labels are not in this study":
+        return in_turn(usable & ~by_judge, ()), Sampling(unusable=gap)
+    return sampled, Sampling(tuple(strata), weighting.chances(strata, labelled))
+
+
+def random_sample(people: Labels, items: Items, cell: Array) -> Array:
     """Marks the labels that a random order would have collected.
 
     An item served out of turn is not served again, so leaving all such items out would favour easy ones.
     It counts once the random order has reached it, with as many labels as an item usually gets.
+    Each `cell` of items that are drawn at one rate has an order of its own.
     """
     in_turn = np.bincount(people.item[~people.picked], minlength=len(items))
     usual = np.ceil(np.median(in_turn[in_turn > 0])) if in_turn.any() else np.inf
     order = np.lexsort((people.id, people.item))
     earlier = np.empty(len(people), int)
     earlier[order] = np.arange(len(people)) - np.searchsorted(people.item, people.item)
-    stands_in = (in_turn[people.item] == 0) & _reached(people, items)[people.item] & (earlier < usual)
+    stands_in = (in_turn[people.item] == 0) & _reached(people, items, cell)[people.item] & (earlier < usual)
     return np.asarray(~people.picked | stands_in)
 
 
-def _reached(people: Labels, items: Items) -> Array:
+def _reached(people: Labels, items: Items, cell: Array) -> Array:
     """Marks the items that the random order has passed.
 
     Items that are added later take places all through the order, so only a draw of an item that is no
@@ -91,8 +129,11 @@ def _reached(people: Labels, items: Items) -> Array:
     """
     waiting = (np.bincount(people.item, minlength=len(items)) == 0) & (items.length[:, 0] >= 0)
     drawn = np.bincount(people.item[people.drawn], minlength=len(items)) > 0
-    newest_drawn_after = np.maximum.accumulate(np.where(drawn, items.key, -1)[::-1])[::-1]
-    return np.asarray((waiting.cumsum() == 0) | (items.key <= newest_drawn_after))
+    reached = np.zeros(len(items), bool)
+    for own in (cell == each for each in np.unique(cell[people.item[people.picked]])):
+        newest_drawn_after = np.maximum.accumulate(np.where(drawn & own, items.key, -1)[::-1])[::-1]
+        reached |= own & (((waiting & own).cumsum() == 0) | (items.key <= newest_drawn_after))
+    return reached
 
 
 def _last_gold(gold: Labels) -> Labels:

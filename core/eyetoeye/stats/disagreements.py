@@ -36,7 +36,7 @@ def among_people(sheet: Sheet) -> Array:
 
 def in_cell(sheet: Sheet, judge: Judged, people_said: int, judge_said: int) -> Labels:
     """The people's labels in one cell of the confusion matrix."""
-    people = shared(sheet, judge)
+    people = shared(sheet.for_recalls, judge)
     hit = (bands(sheet, people.value) == people_said) & (
         bands(sheet, judge.values[people.item]) == judge_said
     )

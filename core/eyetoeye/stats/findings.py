@@ -16,6 +16,10 @@ from eyetoeye.stats.standings import Leaderboard
 from eyetoeye.stats.summaries import Agreement, JudgeComparison, Metrics
 
 PERSON_METRICS = ("agreement", "gold_accuracy", "first_position_rate")
+_JUDGES_OWN = (
+    *("failure_rate", "order_consistency", "self_agreement", "first_position_rate", "longer_rate"),
+    *("mean_score", "win_rate", "bradley_terry"),
+)
 _Row = tuple[str, str, str | None, Estimate]
 """Rater, metric, subject and estimate."""
 
@@ -106,11 +110,17 @@ def figures(found: Findings) -> list[Figure]:
                 estimate.noting(
                     None if metric == "failure_rate" else summary.caveats.get(rater),
                     out_of_turn if rater == HUMANS and metric != "gold_accuracy" else None,
+                    summary.drawn if _rests_on_sample(found, rater, metric) else None,
                 )
             ),
         )
         for rater, metric, subject, estimate in rows
     ]
+
+
+def _rests_on_sample(found: Findings, rater: str, metric: str) -> bool:
+    judged = rater in found.agreement.judges and metric not in _JUDGES_OWN
+    return metric != "gold_accuracy" and (rater == HUMANS or judged)
 
 
 def _rows(found: Findings) -> Iterator[_Row]:

@@ -6,6 +6,7 @@ resample, so that ten out of ten is no certainty, and the interval widens as Stu
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import cache, lru_cache
 from typing import Any
 
@@ -27,6 +28,7 @@ SIGNED = (-1.0, 1.0)
 UNBOUNDED = (-np.inf, np.inf)
 Z = 1.959964
 NOTHING = "There are no labels to compute this from yet."
+UNWEIGHTABLE = "This needs a simple random sample, and the labels were drawn by a judge's label."
 TOO_FEW = f"An interval needs {FEWEST_PROMPTS} or more different prompts."
 _FEWEST_FOR_SPREAD = 20
 """So few scores miss a fault of one item in twenty a third of the time."""
@@ -35,13 +37,43 @@ _LEAST_REACH = 1.3
 _TAIL = RESAMPLES // 40
 
 
+@dataclass(frozen=True)
+class Weighted:
+    """Blocks of items that had unequal chances of a label. It goes wherever an array of blocks does.
+
+    `weight` is the least chance over the item's own. An imaginary item, whose weight is 1, therefore stands
+    for what the sample is likeliest to have missed.
+    """
+
+    block: Array
+    weight: Array
+
+    def __getitem__(self, rows: Array) -> "Weighted":
+        return Weighted(self.block[rows], self.weight[rows])
+
+
+Blocks = Array | Weighted
+
+
+def unweighted(block: Blocks) -> Array:
+    return block.block if isinstance(block, Weighted) else block
+
+
+def weights_of(block: Blocks) -> Array | None:
+    """As NumPy takes them: None if all are equal."""
+    return block.weight if isinstance(block, Weighted) else None
+
+
 def blocks(clusters: ArrayLike) -> Array:
     """Each item's block, from anything that is equal for items with one prompt."""
     return np.unique(np.asarray(clusters), return_inverse=True)[1] % BLOCKS
 
 
-def totals(block: Array, weights: Array | None = None, group: Array | None = None, groups: int = 1) -> Array:
+def totals(block: Blocks, weights: Array | None = None, group: Array | None = None, groups: int = 1) -> Array:
     """Sums of `weights`, with a row per block and a column per group."""
+    if isinstance(block, Weighted):
+        weights = block.weight if weights is None else weights * block.weight
+        block = block.block
     cell = block if group is None else block * groups + group
     return np.bincount(cell, weights, BLOCKS * groups).reshape(BLOCKS, groups).astype(float)
 
@@ -107,9 +139,14 @@ def of_totals(
 
 
 def ratios(
-    tops: Array, bottoms: Array, items: Array, ends: Range = SHARE, limits: Range | None = None
+    tops: Array,
+    bottoms: Array,
+    items: Array,
+    ends: Range = SHARE,
+    limits: Range | None = None,
+    n: Array | None = None,
 ) -> list[Estimate]:
-    """Column by column, the sum of `tops` over the sum of `bottoms`, which is also the `n`.
+    """Column by column, the sum of `tops` over the sum of `bottoms`, which is the default `n`.
 
     `items` counts the items behind each cell. `ends` are the values of the two imaginary items.
     """
@@ -118,8 +155,9 @@ def ratios(
     size = (imaginary_size(items) * np.maximum(counts, 1) / np.maximum(items.sum(axis=0), 1))[:, None]
     extra = imaginary_weights((0.5, 0.5))
     draws = (top + size * (np.array(ends) @ extra)) / (bottom + size * extra.sum(axis=0))
+    n = counts if n is None else n
     return [
-        interval(tops[:, column].sum() / count, draws[column], bottoms[:, column], count, limits or ends)
+        interval(tops[:, column].sum() / count, draws[column], bottoms[:, column], n[column], limits or ends)
         if count
         else Estimate(note=NOTHING)
         for column, count in enumerate(counts)
@@ -127,24 +165,26 @@ def ratios(
 
 
 def ratio(
-    top: Array, bottom: Array, block: Array, ends: Range = SHARE, limits: Range | None = None
+    top: Array, bottom: Array, block: Blocks, ends: Range = SHARE, limits: Range | None = None
 ) -> Estimate:
     """A pooled share, from each item's hits and tries."""
-    return ratios(totals(block, top), totals(block, bottom), totals(block, bottom > 0), ends, limits)[0]
+    sums = totals(block, top), totals(block, bottom), totals(block, bottom > 0)
+    return ratios(*sums, ends, limits, bottom.sum(keepdims=True))[0]
 
 
 def means(
-    values: Array, block: Array, group: Array, groups: int, ends: Range = SHARE, limits: Range | None = None
+    values: Array, block: Blocks, group: Array, groups: int, ends: Range = SHARE, limits: Range | None = None
 ) -> list[Estimate]:
     """The mean of `values` in each of the groups 0, 1, ..."""
     counts = totals(block, None, group, groups)
-    return ratios(totals(block, values, group, groups), counts, counts, ends, limits)
+    n = np.bincount(group, minlength=groups)
+    return ratios(totals(block, values, group, groups), counts, counts, ends, limits, n)
 
 
-def mean(values: Array, block: Array, ends: Range = SHARE, limits: Range | None = None) -> Estimate:
+def mean(values: Array, block: Blocks, ends: Range = SHARE, limits: Range | None = None) -> Estimate:
     """A mean or a share. For a paired difference, pass each item's difference and `SIGNED`."""
     counts = totals(block)
-    return ratios(totals(block, values), counts, counts, ends, limits)[0]
+    return ratios(totals(block, values), counts, counts, ends, limits, np.array([len(values)]))[0]
 
 
 def reach(scores: Array, span: float) -> float:
@@ -164,11 +204,11 @@ def reach(scores: Array, span: float) -> float:
     return float(min(1, max(smallest_step, chance_of_equal, by_size)))
 
 
-def mean_score(scores: Array, block: Array, ends: Range) -> Estimate:
+def mean_score(scores: Array, block: Blocks, ends: Range) -> Estimate:
     """The mean of scores on a scale with these `ends`, which they need not come near."""
     if not len(scores):
         return Estimate(note=NOTHING)
-    centre = scores.mean()
+    centre = np.average(scores, weights=weights_of(block))
     low, high = centre + reach(scores, ends[1] - ends[0]) * (np.array(ends) - centre)
     return mean(scores, block, (min(low, scores.min()), max(high, scores.max())), ends)
 
@@ -178,12 +218,12 @@ def likely_ends(differences: Array, span: float) -> Range:
     return float(differences.min(initial=-span / 4)), float(differences.max(initial=span / 4))
 
 
-def mean_gap(differences: Array, block: Array, span: float) -> Estimate:
+def mean_gap(differences: Array, block: Blocks, span: float) -> Estimate:
     """The mean of paired differences of scores."""
     return mean(differences, block, likely_ends(differences, span), (-span, span))
 
 
-def contrast(first: tuple[Array, Array], second: tuple[Array, Array], block: Array, ends: Range) -> Estimate:
+def contrast(first: tuple[Array, Array], second: tuple[Array, Array], block: Blocks, ends: Range) -> Estimate:
     """One pooled ratio minus another. Each is given as every item's top and bottom."""
     sums = np.hstack([totals(block, column) for column in (*first, *second)])
     if not (sums[:, 1].any() and sums[:, 3].any()):
@@ -199,6 +239,15 @@ def contrast(first: tuple[Array, Array], second: tuple[Array, Array], block: Arr
         n=int(np.count_nonzero(first[1] + second[1])),
         limits=(low - high, high - low),
     )
+
+
+def within_groups(block: Blocks, group: Array) -> Blocks:
+    """For figures that each rest on one `group` of items, which can miss no item heavier than its own."""
+    if not isinstance(block, Weighted):
+        return block
+    heaviest = np.zeros(group.max(initial=0) + 1)
+    np.maximum.at(heaviest, group, block.weight)
+    return Weighted(block.block, block.weight / heaviest[group])
 
 
 def p_value(difference: Estimate) -> float | None:

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import expit
 
 from eyetoeye.model.figure import Estimate
-from eyetoeye.stats import intervals, ppi
+from eyetoeye.stats import intervals, ppi, sampling
 from eyetoeye.stats.differences import MOST_COMPARED, Difference, differences
 from eyetoeye.stats.intervals import UNBOUNDED, Array, totals
 from eyetoeye.stats.raters import MOST_IN_GRID, Grid
@@ -53,8 +53,13 @@ class Subjects:
 
     def averages(self, scores: Array) -> dict[str, float]:
         """Of the subjects that have a score."""
-        own = {name: self._own(name, scores) for name in self.names}
-        return {name: float(np.nanmean(each)) for name, each in own.items() if known(each).any()}
+        blocks, found = self.sheet.blocks_for(scores), {}
+        for name in self.names:
+            own = self._own(name, scores)
+            if (scored := known(own)).any():
+                weights = intervals.weights_of(blocks[self._rows[name][0][scored]])
+                found[name] = float(np.average(own[scored], weights=weights))
+        return found
 
     def means(self, scores: Array, corrected: bool = False) -> dict[str, ppi.Mean]:
         """Each subject's mean of `scores`, or the people's mean that leans on them."""
@@ -62,16 +67,19 @@ class Subjects:
         return {name: mean(name, scores) for name in self.names}
 
     def _plain(self, name: str, scores: Array) -> ppi.Mean:
-        block = self.sheet.items.block[self._rows[name][0]]
+        block = self.sheet.blocks_for(scores)[self._rows[name][0]]
         return ppi.plain_mean(self._own(name, scores), block, self.sheet.ends)
 
     def _corrected(self, name: str, scores: Array) -> ppi.Mean:
         items, item = self.sheet.items, self._rows[name][0]
         human, judge = self._own(name, self.sheet.human_scores), self._own(name, scores)
-        mean = ppi.corrected_mean(human, judge, items.block[item], self.sheet.ends)
+        if sampling.rests_on_recalls(self.sheet):
+            return sampling.rate_from_recalls(self.sheet, scores, item, judge)
+        mean = ppi.corrected_mean(human, judge, self.sheet.sample[item], self.sheet.ends)
         covered = known(human) | known(judge)
         by_age = np.argsort(items.key[item[covered]])
-        if mean.estimate.value is not None and ppi.is_uneven(known(human)[covered][by_age]):
+        weights = intervals.weights_of(self.sheet.sample[item[covered][by_age]])
+        if mean.estimate.value is not None and ppi.is_uneven(known(human)[covered][by_age], weights):
             return replace(mean, estimate=mean.estimate.noting(ppi.UNEVEN))
         return mean
 
@@ -79,6 +87,8 @@ class Subjects:
         self, means: Mapping[str, ppi.Mean], order: list[str], scores: Array, corrected: bool
     ) -> list[Difference]:
         """Every two of the most frequent subjects in `order`. `means` came from the last two arguments."""
+        if corrected and sampling.rests_on_recalls(self.sheet):
+            return []  # These rates share the recalls' error, which a `Mean` cannot hold.
         frequent = sorted(self.names, key=lambda name: -len(self._rows[name][0]))[:MOST_COMPARED]
         labelled = known(self.sheet.human_scores if corrected else scores)
         behind, with_labels = self._either(labelled | known(scores)), self._either(labelled)
@@ -98,9 +108,10 @@ class Subjects:
         return np.asarray(np.add.outer(met.sum(axis=1), met.sum(axis=1)) - met[:, 1:])
 
     def _games(self, scores: Array) -> tuple[Array, Array, Array, Array]:
+        """The two models, the score and the item's place."""
         played = known(scores) & (self.models >= 0).all(axis=1)
         a, b = self.models[played].T.astype(np.intp)
-        return a, b, scores[played], self.sheet.items.block[played]
+        return a, b, scores[played], np.flatnonzero(played)
 
     def _playing(self, scores: Array) -> Array:
         a, b, _, _ = self._games(scores)
@@ -119,7 +130,9 @@ class Subjects:
         return {rater: self._ratings(scores[rater], playing[rater], shared) for rater in scores}, note
 
     def _ratings(self, scores: Array, playing: Array, centre: Array) -> dict[str, Estimate]:
-        a, b, score, block = self._games(scores)
+        a, b, score, item = self._games(scores)
+        if isinstance(block := self.sheet.blocks_for(scores)[item], intervals.Weighted):
+            return dict.fromkeys(self.names, Estimate(note=intervals.UNWEIGHTABLE))
         found = dict.fromkeys(
             self.names, Estimate(note="This rater has not compared this model with another.")
         )
@@ -136,10 +149,11 @@ class Subjects:
             len(shown),
             np.array([shown.index(name) if name in shown else -1 for name in self.names]),
         )
-        a, b, score, block = self._games(scores)
+        a, b, score, item = self._games(scores)
         rows, columns = np.concatenate([place[a], place[b]]), np.concatenate([place[b], place[a]])
         kept, won = (rows >= 0) & (columns >= 0), np.concatenate([score, 1 - score])
-        cells = intervals.means(won[kept], np.tile(block, 2)[kept], (rows * size + columns)[kept], size**2)
+        block = self.sheet.blocks_for(scores)[np.tile(item, 2)[kept]]
+        cells = intervals.means(won[kept], block, (rows * size + columns)[kept], size**2)
         table = [cells[row * size : (row + 1) * size] for row in range(size)]
         return Grid(names=shown, cells=table, hidden=len(order) - size)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.stats import intervals
-from eyetoeye.stats.intervals import Array, Range, totals
+from eyetoeye.stats.intervals import Array, Blocks, Range, totals, unweighted, weights_of
 from eyetoeye.stats.sheet import known
 
 FEWEST_LABELLED = 5
@@ -23,16 +23,13 @@ class Mean:
 
     estimate: Estimate
     sizes: Array = field(default_factory=lambda: np.zeros(intervals.BLOCKS))
-    """The labelled items in each block."""
+    """The labelled items in each block, by their weights."""
     pulls: Array = field(default_factory=lambda: np.zeros(intervals.BLOCKS))
     """How far each block moves the value."""
     reach: float = 1
     worth: float | None = None
     """If it is corrected: how many items people alone would have to label for an estimate as precise."""
-
-    @property
-    def labelled(self) -> int:
-        return int(self.sizes.sum())
+    labelled: int = 0
 
     @property
     def described(self) -> Estimate:
@@ -42,20 +39,22 @@ class Mean:
         return self.estimate.noting(f"Rests on {labelled} with human labels, and is worth {self.worth:,.0f}.")
 
 
-def plain_mean(scores: Array, block: Array, ends: Range) -> Mean:
+def plain_mean(scores: Array, block: Blocks, ends: Range) -> Mean:
     """One rater's mean. NaN marks a missing score."""
     scores, block = scores[known(scores)], block[known(scores)]
     estimate = intervals.mean_score(scores, block, ends)
     if not len(scores):
         return Mean(estimate)
-    pulls = totals(block, scores - scores.mean())[:, 0] / len(scores)
-    return Mean(estimate, totals(block)[:, 0], pulls, intervals.reach(scores, ends[1] - ends[0]))
+    sizes = totals(block)[:, 0]
+    pulls = totals(block, scores - np.average(scores, weights=weights_of(block)))[:, 0] / sizes.sum()
+    return Mean(estimate, sizes, pulls, intervals.reach(scores, ends[1] - ends[0]), labelled=len(scores))
 
 
-def corrected_mean(human: Array, judge: Array, block: Array, ends: Range) -> Mean:
+def corrected_mean(human: Array, judge: Array, block: Blocks, ends: Range) -> Mean:
     """The people's mean over all items, from the judge's scores and a random sample of theirs.
 
     NaN marks a missing score. A labelled item stays in without the judge's, since failures are not random.
+    Weights in `block` apply to the labelled items.
     """
     labelled, judged = known(human), known(judge)
     n, items = int(labelled.sum()), int((labelled | judged).sum())
@@ -66,10 +65,12 @@ def corrected_mean(human: Array, judge: Array, block: Array, ends: Range) -> Mea
         return replace(plain_mean(human, block, ends), worth=n)
     centre, span, share = judge[judged].mean(), ends[1] - ends[0], (items - n) / items
     y, f = np.nan_to_num(human), np.nan_to_num(judge - centre)
-    sums = np.hstack([totals(block, column) for column in _columns(y, f, labelled, labelled | judged)])
+    weights = weights_of(block)
+    columns = _columns(y, f, labelled * (1 if weights is None else weights), labelled | judged)
+    sums = np.hstack([totals(unweighted(block), column) for column in columns])
     sizes, total = sums[:, 0], sums.sum(axis=0)
-    slope, average = _slope(total, share), total[1] / n
-    errors = y[labelled] - average - slope * (f[labelled] - total[2] / n)
+    slope, average = _slope(total, share), total[1] / total[0]
+    errors = y[labelled] - average - slope * (f[labelled] - total[2] / total[0])
     unseen = intervals.reach(y[labelled], span)
 
     # Each imaginary item lies toward an end of the people's scale and an end of the judge's, as far out as
@@ -77,27 +78,44 @@ def corrected_mean(human: Array, judge: Array, block: Array, ends: Range) -> Mea
     # the judge's errors looks too sure.
     reach = min(1, max(unseen, np.abs(errors).max() / span))
     corners = reach * np.array([(one - average, other - centre) for one in ends for other in ends])
-    imaginary = np.array(_columns(average + corners[:, 0], corners[:, 1], np.ones(4), np.ones(4)))
+    heaviest = np.ones(4) if weights is None else _heaviest(weights[labelled], f[labelled], corners[:, 1])
+    imaginary = np.array(_columns(average + corners[:, 0], corners[:, 1], heaviest, np.ones(4)))
     extra = imaginary * intervals.imaginary_size(sizes) @ intervals.imaginary_weights((0.25, 0.5, 0.5, 0.25))
     draws = intervals.resampled(sums) + extra
     values = _estimate(draws, share)
     estimate = intervals.interval(float(_estimate(total, share)), values, sizes, items, ends)
-    worth = None if estimate.low is None else float(n * (draws[1] / draws[0]).var() / values.var())
-    pulls = totals(block[labelled], errors)[:, 0] / n + slope * sums[:, 5] / items
-    return Mean(estimate, sizes, pulls, unseen, worth)
+    if weights is None:
+        spread = n * (draws[1] / draws[0]).var()
+    else:
+        spread = np.average((y - average) ** 2, weights=columns[0])
+    worth = None if estimate.low is None else float(spread / values.var())
+    pulls = totals(block[labelled], errors)[:, 0] / total[0] + slope * sums[:, 5] / items
+    return Mean(estimate, sizes, pulls, unseen, worth, n)
 
 
-def is_uneven(labelled: Array) -> bool:
+def _heaviest(weights: Array, f: Array, corners: Array) -> Array:
+    """For each corner, the greatest weight among the items on its side of the judge's mean."""
+    sides = [weights[f * corner >= 0] for corner in corners]
+    return np.array([side.max() if len(side) else 1 for side in sides])
+
+
+def is_uneven(labelled: Array, weights: Array | None = None) -> bool:
     """Whether the marks bunch more than a random sample's would, by the Kolmogorov-Smirnov test."""
     n, rest = np.count_nonzero(labelled), np.count_nonzero(~labelled)
     if not (n and rest):
         return False
+    if weights is not None:
+        # The rest are no random sample either, so the weighted marks are set against all items.
+        own = weights * labelled / (weights @ labelled)
+        gap = np.abs((own - 1 / len(own)).cumsum()).max()
+        return bool(gap / np.sqrt(own @ own) > _KOLMOGOROV_ONE_IN_1000)
     gap = np.abs(labelled.cumsum() / n - (~labelled).cumsum() / rest).max()
     return bool(gap * np.sqrt(n * rest / (n + rest)) > _KOLMOGOROV_ONE_IN_1000)
 
 
 def _columns(y: Array, f: Array, labelled: Array, present: Array) -> list[Array]:
-    return [labelled, y, f * labelled, y * f, present, f, f**2]
+    """`labelled` is each item's weight in the sample, or 0."""
+    return [labelled, y * labelled, f * labelled, y * f * labelled, present, f, f**2]
 
 
 def _slope(total: Array, unlabelled_share: float) -> Array:

@@ -4,7 +4,7 @@ import numpy as np
 
 from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.model.record import Record
-from eyetoeye.stats import intervals
+from eyetoeye.stats import intervals, weighting
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.intervals import SHARE, Array, Range, totals
 from eyetoeye.stats.sheet import Judged, Labels, Sheet, divide, equal_others, known
@@ -95,6 +95,7 @@ def grid(sheet: Sheet) -> Grid:
     for judge in sheet.paired_judges:
         if len(items := np.flatnonzero(known(judge.values))):
             answers[judge.name] = (items, judge.values[items])
+    judges = len(answers)
     everyone = sum(bool(known(judge.values).any()) for judge in sheet.judges) + len(busiest)
     for place in busiest[: max(MOST_IN_GRID - len(answers), 2)]:
         answers[sheet.raters[place].name] = (
@@ -108,7 +109,8 @@ def grid(sheet: Sheet) -> Grid:
         for column, (other_items, other_values) in enumerate(list(answers.values())[:row]):
             both = known(own[other_items])
             close, ends = _closeness(sheet, own[other_items[both]], other_values[both])
-            cell = intervals.mean(close, sheet.items.block[other_items[both]], ends)
+            blocks = sheet.items.block if row < judges else sheet.sample
+            cell = intervals.mean(close, blocks[other_items[both]], ends)
             cells[row][column] = cells[column][row] = cell
     return Grid(names=list(answers), cells=cells, hidden=everyone - len(answers))
 
@@ -121,8 +123,22 @@ def accumulating(sheet: Sheet, judge: Judged) -> list[Estimate]:
     people = people[np.argsort(people.id)]
     close, ends = _closeness(sheet, people.value, judge.values[people.item])
     stops = np.unique(np.geomspace(min(3, len(people)), len(people), _STEPS).round())
+    if sheet.weighted:
+        return _weighted_steps(sheet, people.item, close, stops.astype(int), ends)
     step, block = np.searchsorted(stops, np.arange(len(people)), side="right"), sheet.block(people)
     new_item = np.zeros(len(people))
     new_item[np.unique(people.item, return_index=True)[1]] = 1
     tops, counts, items = (totals(block, w, step, len(stops)).cumsum(axis=1) for w in (close, None, new_item))
     return intervals.ratios(tops, counts, items, ends)
+
+
+def _weighted_steps(sheet: Sheet, item: Array, close: Array, stops: Array, ends: Range) -> list[Estimate]:
+    """The mean of `close` up to each of the `stops` at which every group of items had a label."""
+    cell = np.unique(weighting.cells(sheet.sampling.strata, len(sheet.items))[item], return_inverse=True)[1]
+    sizes, found = np.bincount(cell, intervals.weights_of(sheet.sample[item])), []
+    for stop in stops:
+        if (so_far := np.bincount(cell[:stop], minlength=len(sizes))).all():
+            weight = (sizes / so_far)[cell[:stop]]
+            block = intervals.Weighted(sheet.items.block[item[:stop]], weight / weight.max())
+            found.append(intervals.mean(close[:stop], block, ends))
+    return found

@@ -5,9 +5,10 @@ import numpy as np
 from eyetoeye.model.figure import Estimate
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import NOT_SHARED, mid_ranks
-from eyetoeye.stats.intervals import Array, Z, totals
+from eyetoeye.stats.intervals import Array, Blocks, Weighted, Z, totals
 from eyetoeye.stats.sheet import Judged, Sheet, known
 
+_CORRELATIONS = ("pearson", "spearman", "kendall")
 _MOST_LEVELS = 500
 _FEWEST_FOR_INTERVAL = 5
 
@@ -15,9 +16,9 @@ _FEWEST_FOR_INTERVAL = 5
 def score_figures(sheet: Sheet, judge: Judged) -> dict[str, Estimate]:
     both = known(judge.values) & known(sheet.human_scores)
     if not both.any():
-        metrics = ("pearson", "spearman", "kendall", "mae", "mean_difference")
+        metrics = (*_CORRELATIONS, "mae", "mean_difference")
         return dict.fromkeys(metrics, Estimate(note=NOT_SHARED))
-    said, human, block = judge.values[both], sheet.human_scores[both], sheet.items.block[both]
+    said, human, block = judge.values[both], sheet.human_scores[both], sheet.sample[both]
     errors = np.abs(said - human)
     return correlations(said, human, block) | {
         "mae": intervals.mean(
@@ -27,7 +28,9 @@ def score_figures(sheet: Sheet, judge: Judged) -> dict[str, Estimate]:
     }
 
 
-def correlations(said: Array, human: Array, block: Array) -> dict[str, Estimate]:
+def correlations(said: Array, human: Array, block: Blocks) -> dict[str, Estimate]:
+    if isinstance(block, Weighted):
+        return dict.fromkeys(_CORRELATIONS, Estimate(n=len(said), note=intervals.UNWEIGHTABLE))
     # Equal means of decimals can differ in their last bit, which would break ties between ranks.
     said, human, n = said.round(10), human.round(10), len(said)
     reason = None
@@ -37,7 +40,7 @@ def correlations(said: Array, human: Array, block: Array) -> dict[str, Estimate]
         who = "the judge gives" if np.ptp(said) == 0 else "the people give"
         reason = f"A correlation cannot be computed while {who} every item the same score."
     if reason:
-        return dict.fromkeys(("pearson", "spearman", "kendall"), Estimate(n=n, note=reason))
+        return dict.fromkeys(_CORRELATIONS, Estimate(n=n, note=reason))
     # The last figures are the variances of Fisher's z for independent items.
     return {
         "pearson": _with_interval(*_pearson(said, human), block, 1 / max(n - 3, 1)),

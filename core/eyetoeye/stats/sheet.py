@@ -1,6 +1,6 @@
 """Items and labels as columns of numbers, and the sheet of them that every statistic starts from."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,13 +9,16 @@ import numpy as np
 from eyetoeye.model.figure import counted
 from eyetoeye.model.label import Rater
 from eyetoeye.model.task import Criterion
-from eyetoeye.stats.intervals import SHARE, Array, Range
+from eyetoeye.stats.intervals import SHARE, Array, Blocks, Range, Weighted
+from eyetoeye.stats.weighting import Strata
 
 MOST_PAIRED = 50
 """Judges. Their pairs, each with an interval, grow as the square of this."""
 A, B, TIE = 0, 1, 2
 """A preference's places among its classes."""
 YES = 0
+JUDGES_LABEL, OWN_LABEL = 1, 2
+"""What a label's item was drawn by, if by anything."""
 
 
 @dataclass(frozen=True)
@@ -69,6 +72,8 @@ class Labels:
     """The app served the item in its random turn."""
     picked: Array
     """The item was served out of turn. A label that is neither drawn nor picked was imported."""
+    grouped: Array
+    """`JUDGES_LABEL`, `OWN_LABEL` or 0."""
     saw_judge: Array
     confidence: Array
     """The answer's own, or NaN."""
@@ -79,6 +84,11 @@ class Labels:
 
     def __len__(self) -> int:
         return len(self.item)
+
+    @property
+    def assumed_random(self) -> Array:
+        """Marks those that were imported as a simple random sample."""
+        return np.asarray(~self.drawn & ~self.picked & (self.grouped == 0))
 
 
 @dataclass(frozen=True)
@@ -117,6 +127,17 @@ class Judged:
 
 
 @dataclass(frozen=True)
+class Sampling:
+    """How the people's labels were drawn. At its defaults, they are a simple random sample."""
+
+    strata: tuple[Strata, ...] = ()
+    chance: Array | None = None
+    """Each item's chance of being in the sample; NaN if it is not in it."""
+    unusable: str | None = None
+    """Why labels that were drawn by a judge's label are left out of the sample."""
+
+
+@dataclass(frozen=True)
 class Sheet:
     """Everyone's labels on one criterion."""
 
@@ -130,6 +151,36 @@ class Sheet:
     gold: Labels
     """At most one for an item."""
     judges: tuple[Judged, ...]
+    sampling: Sampling = Sampling()
+
+    @property
+    def weighted(self) -> bool:
+        return self.sampling.chance is not None
+
+    @cached_property
+    def sample(self) -> Blocks:
+        """The items' blocks, weighted by their chances. Every figure that rests on `people` takes these."""
+        if (chance := self.sampling.chance) is None:
+            return self.items.block
+        return Weighted(self.items.block, np.nan_to_num(np.nanmin(chance) / chance))
+
+    def blocks_for(self, scores: Array) -> Blocks:
+        """The `sample` for the sheet's own `human_scores`. No other rater's items were drawn."""
+        return self.sample if scores is self.human_scores else self.items.block
+
+    @cached_property
+    def by_label(self) -> Labels:
+        """The people's labels that were drawn by their own value, which tell only of a judge's recalls."""
+        return self.all_people[self.all_people.grouped == OWN_LABEL]
+
+    @cached_property
+    def for_recalls(self) -> "Sheet":
+        """With the labels `by_label` among the `people`, unless a weighted sample is larger than they."""
+        if not len(self.by_label) or (self.weighted and len(self.people) > len(self.by_label)):
+            return self
+        sampled = np.isin(self.all_people.id, self.people.id) & (not self.weighted)
+        people = self.all_people[sampled | (self.all_people.grouped == OWN_LABEL)]
+        return replace(self, people=people, sampling=Sampling())
 
     @cached_property
     def paired_judges(self) -> list[Judged]:
@@ -145,6 +196,7 @@ class Sheet:
         return divide(self.per_item(labels, values), self.per_item(labels))
 
     def block(self, labels: Labels) -> Array:
+        """Unweighted, for figures about the labels themselves."""
         return np.asarray(self.items.block[labels.item])
 
     @cached_property

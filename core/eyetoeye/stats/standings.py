@@ -7,7 +7,7 @@ import numpy as np
 from eyetoeye.model.figure import Estimate
 from eyetoeye.model.label import HUMANS
 from eyetoeye.model.task import Criterion
-from eyetoeye.stats import predictor, raters
+from eyetoeye.stats import predictor, raters, sampling
 from eyetoeye.stats.differences import Difference
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.leaderboard import Subjects, everything, planted, subjects_of
@@ -55,6 +55,8 @@ class Leaderboard:
     """Items that belong to no subject."""
     planted: int
     imported: int
+    drawn: str | None
+    """What to know about how the people's labels were drawn."""
     fitted: list[str]
     """The judges whose correction leans on the cross-fitted predictor."""
     caveats: dict[str, str | None]
@@ -146,7 +148,8 @@ def summarise_models(sheet: Sheet) -> Leaderboard | None:
         hidden=subjects.hidden if subjects else 0,
         ungrouped=subjects.outside if subjects else 0,
         planted=int(np.count_nonzero(planted(sheet))) if whole else 0,
-        imported=int(np.count_nonzero(~sheet.people.drawn & ~sheet.people.picked)),
+        imported=int(np.count_nonzero(sheet.people.assumed_random)),
+        drawn=sampling.caveat(sheet),
         fitted=list(guesses),
         caveats={judge.name: judge.caveat for judge in sheet.judges},
         ratings=ratings,

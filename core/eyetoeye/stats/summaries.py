@@ -9,7 +9,17 @@ from eyetoeye.model.figure import Estimate, Verdict
 from eyetoeye.model.record import Record
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Criterion
-from eyetoeye.stats import agreement, alt_test, classes, conditions, evidence, intervals, raters, verdict
+from eyetoeye.stats import (
+    agreement,
+    alt_test,
+    classes,
+    conditions,
+    evidence,
+    intervals,
+    raters,
+    sampling,
+    verdict,
+)
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.scores import score_figures
 from eyetoeye.stats.sheet import Judged, Sheet, known
@@ -24,6 +34,8 @@ class Agreement:
     labels: int
     out_of_turn: int
     """People's labels that are left out, since their items were not drawn at random."""
+    drawn: str | None
+    """What to know about how the labels were drawn."""
     humans: Metrics
     judges: dict[str, Metrics]
     verdicts: list[Verdict]
@@ -56,7 +68,8 @@ def summarise_agreement(sheet: Sheet, standard: Standard) -> Agreement:
     return Agreement(
         criterion=sheet.criterion,
         labels=len(sheet.people),
-        out_of_turn=len(sheet.all_people) - len(sheet.people),
+        out_of_turn=sampling.out_of_turn(sheet),
+        drawn=sampling.caveat(sheet),
         humans=humans,
         judges=judges,
         verdicts=verdicts,

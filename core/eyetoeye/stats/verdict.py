@@ -11,6 +11,7 @@ from eyetoeye.model.task import number_text
 from eyetoeye.stats.classes import majority
 from eyetoeye.stats.conditions import FEWEST_UNCOMMON, Condition
 from eyetoeye.stats.evidence import Evidence
+from eyetoeye.stats.sampling import set_aside
 from eyetoeye.stats.sheet import distinct, known
 
 LEAST_ALPHA = 0.3
@@ -52,6 +53,7 @@ def _too_few(facts: Evidence) -> _Ruling | None:
     summary = (
         f"It shares {counted(facts.items, 'item')} with {facts.whom}, and a verdict takes {FEWEST_ITEMS}."
     )
+    summary = " ".join([summary, *set_aside(sheet)])
     if judge.tuned_on:
         summary += f" It was tuned on {counted(judge.tuned_on, 'item')}, which cannot test it."
     elif np.count_nonzero(sheet.votes) >= FEWEST_ITEMS:

@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from eyetoeye.model.drawing import BY_JUDGE, BY_LABEL, PLANNED
 from eyetoeye.model.label import RaterKind, Side, Status, Stream
 from eyetoeye.model.record import Record
 from eyetoeye.model.task import Criterion
@@ -77,7 +78,9 @@ def label_facts(db: Database, study_id: int, criterion: Criterion) -> pa.Table:
                 (CASE shown_first WHEN 'a' THEN 0 WHEN 'b' THEN 1 ELSE -1 END)::TINYINT AS first,
                 repeat::SMALLINT AS repeat, saw_judge,
                 coalesce(confidence, 'nan'::DOUBLE) AS confidence,
-                coalesce(stream = 'random', false) AS drawn,
+                coalesce(stream = 'random' OR starts_with(stream, '{PLANNED}'), false) AS drawn,
+                CAST(CASE WHEN starts_with(stream, '{BY_JUDGE}') OR starts_with(stream, '{PLANNED}') THEN 1
+                    WHEN stream = '{BY_LABEL}' THEN 2 ELSE 0 END AS SMALLINT) AS grouped,
                 coalesce(stream IN ('targeted', 'gold', 'adjudication'), false) AS picked
             FROM labels WHERE study_id = $study AND criterion = $criterion
             """,

@@ -13,6 +13,7 @@ from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.judges import judges_of, leases
 from eyetoeye.store.labels import present_name, study_raters
 from eyetoeye.store.queue.loading import ADJUDICATORS
+from eyetoeye.store.strata import follow_judge
 from eyetoeye.store.studies import study_row
 
 
@@ -110,16 +111,17 @@ def _follow_judge(db: Database, cursor: Cursor, study_id: int, judge: Rater, new
             raise EyetoeyeError(f"{other.name!r} is running. Pause it, and let its calls end first.")
 
     def renamed(fields: dict[str, Any]) -> object:
-        for key in ("judge", "new_judge", "derived_from"):
+        for key in ("judge", "new_judge", "derived_from", "draw_by"):
             if fields.get(key) == judge.name:
                 fields[key] = new
         if "members" in fields:
             fields["members"] = [new if member == judge.name else member for member in fields["members"]]
         return fields
 
-    for place in ("raters.settings", "test_looks.result", "tunings.plan", "tunings.result"):
+    for place in ("raters.settings", "test_looks.result", "tunings.plan", "tunings.result", "plans.plan"):
         table, column = place.split(".")
         edit_json(cursor, study_id, table, column, renamed)
+    follow_judge(cursor, study_id, judge.name, new)
     # Without a family, a judge's name says which models are its own, and that must outlast the name.
     cursor.execute(
         "SELECT DISTINCT unnest(ARRAY[model_a, model_b]) FROM items WHERE study_id = ?", [study_id]

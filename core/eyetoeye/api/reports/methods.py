@@ -13,6 +13,7 @@ from eyetoeye.judging.kinds import provenance
 from eyetoeye.model.figure import counted
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Criterion, number_text
+from eyetoeye.stats import sampling
 from eyetoeye.stats.findings import Findings
 from eyetoeye.stats.intervals import RESAMPLES
 from eyetoeye.stats.sheet import MOST_PAIRED, Judged, Labels, Sheet, distinct, known
@@ -44,8 +45,8 @@ class Methods:
         self._people.update(np.flatnonzero(np.bincount(people.rater)).tolist())
         self._counts["", "labels"] += len(people)
         self._counts["", "saw judge"] += int(people.saw_judge.sum())
-        self._counts["", "out of turn"] += len(people) - len(sheet.people)
-        self._counts["", "imported"] += int(np.count_nonzero(~people.drawn & ~people.picked))
+        self._counts["", "out of turn"] += sampling.out_of_turn(sheet)
+        self._counts["", "imported"] += int(np.count_nonzero(people.assumed_random))
         self._counts["", "gold"] += len(sheet.gold)
         for judge in sheet.judges:
             self._counts[judge.name, "labels"] += int(known(judge.values).sum())
@@ -58,12 +59,15 @@ class Methods:
             self._hash(labels)
         if len(sheet.people) < len(people):
             self._hash(sheet.people)
+        if sheet.sampling.chance is not None:
+            self._digest.update(sheet.sampling.chance[sheet.people.item].tobytes())
         for judge in judges:
             self._digest.update(self._source.items.position[judge.failed].tobytes())
             self._hash(judge.reruns)
 
     def _analysed(self, sheet: Sheet, found: Findings) -> Iterator[str]:
         """A sentence for each method that gave a figure on this sheet."""
+        yield from sampling.methods(sheet)
         if any(map(_second_orders, sheet.judges)):
             yield _merging(sheet.criterion)
         if len(sheet.judges) > MOST_PAIRED:
@@ -76,7 +80,7 @@ class Methods:
                 f"(Calderon, Reichart and Dror 2025; ε = {self._standard.epsilon:g})."
             )
         for board in found.leaderboards:
-            yield from _of_leaderboard(board)
+            yield from _of_leaderboard(board, by_ppi=not sampling.rests_on_recalls(sheet))
 
     def _hash(self, labels: Labels) -> None:
         present = np.bincount(labels.rater) > 0
@@ -161,11 +165,11 @@ class Methods:
         yield f"Computed with eyetoeye {version('eyetoeye')}; data fingerprint {self.fingerprint}."
 
 
-def _of_leaderboard(board: Leaderboard) -> Iterator[str]:
+def _of_leaderboard(board: Leaderboard, by_ppi: bool) -> Iterator[str]:
     if board.by:
         yield f"Items were grouped by {board.by}."
     corrected = (mean for column in board.columns if column.corrected for mean in column.every_mean)
-    if any(mean.estimate.value is not None for mean in corrected):
+    if by_ppi and any(mean.estimate.value is not None for mean in corrected):
         yield "Corrected estimates use PPI++ (Angelopoulos, Duchi and Zrnic 2023)."
     if board.fitted:
         yield (

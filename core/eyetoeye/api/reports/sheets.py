@@ -13,8 +13,9 @@ from eyetoeye.model.label import Rater
 from eyetoeye.model.task import Criterion, Task
 from eyetoeye.stats.counting import assemble, latest
 from eyetoeye.stats.intervals import Array, blocks
-from eyetoeye.stats.sheet import Groups, Items, Labels, Sheet
-from eyetoeye.store import facts, labels
+from eyetoeye.stats.sheet import JUDGES_LABEL, Groups, Items, Labels, Sheet
+from eyetoeye.stats.weighting import Strata
+from eyetoeye.store import facts, labels, strata
 
 SLICES = ("criterion", "model", "annotator", "judge")
 METADATA = "metadata."
@@ -44,7 +45,20 @@ class Source:
 
     def sheet(self, criterion: Criterion, loaded: Labels | None = None) -> Sheet:
         loaded = self.labels(criterion) if loaded is None else loaded
-        return assemble(criterion, self.items, self.raters, loaded, self.tuning, self.left_out)
+        groups = list(self._strata(criterion)) if (loaded.grouped == JUDGES_LABEL).any() else []
+        return assemble(criterion, self.items, self.raters, loaded, self.tuning, self.left_out, groups)
+
+    def _strata(self, criterion: Criterion) -> Iterator[Strata]:
+        draws = strata.draws(*located(self.study), criterion.name)
+        for draw in draws:
+            table = strata.group_facts(*located(self.study), draw)
+            item, group = self.item_places.of(_numbers(table["item_key"])), np.full(len(self.items), -1)
+            group[item[item >= 0]] = (_numbers(table["label"]) * strata.BANDS + _numbers(table["band"]))[
+                item >= 0
+            ]
+            names = tuple(label + band for label in strata.label_names(draw.criterion) for band in draw.bands)
+            alone = sum(other.stream == draw.stream for other in draws) == 1
+            yield Strata(draw, names, group, certain=alone or draw.criterion.name == criterion.name)
 
     def sheets(self) -> Iterator[Sheet]:
         return map(self.sheet, self.criteria)

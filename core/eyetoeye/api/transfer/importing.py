@@ -92,6 +92,8 @@ class Importing(StudyBase):
         kinds: each rater's kind, by name, where one file has people and judges.
         item_columns: in a survey with a row for each person, the columns that each hold one item.
         rater, kind: whose labels they are, where the file does not say.
+        drawn: how the people's items were chosen: "random" (the default), "by:JUDGE" for at random within
+            each of that judge's labels, or "by-label" for within each of the people's own.
         left: the field that Label Studio showed on the left.
         sheet, encoding: where a workbook has several tables, or a text is in an unusual encoding.
         """
@@ -127,6 +129,7 @@ def staging(
             create_items=request.create_items,
             skip_bad=request.skip_bad,
             listed=request.listed,
+            drawn=reading.drawn,
         )
         progress(1.0)
 

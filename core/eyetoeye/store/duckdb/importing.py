@@ -19,7 +19,7 @@ from eyetoeye.model.record import Record
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import MOST_LISTED, BadRow, ImportResult
 from eyetoeye.store.access import operation
-from eyetoeye.store.duckdb import screening
+from eyetoeye.store.duckdb import drawn, screening
 from eyetoeye.store.duckdb.attaching import literal
 from eyetoeye.store.duckdb.database import Database
 from eyetoeye.store.duckdb.quotes import screen_quotes
@@ -51,6 +51,8 @@ class Staged(Record):
     """Keep every label and rater, as when a whole study is copied."""
     listed: bool = False
     """Enter it among the study's imports, so that it can be undone."""
+    drawn: str | None = None
+    """How the people's labels were drawn, if the user said."""
 
 
 @operation
@@ -84,7 +86,7 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
     own = staged.verbatim or "saw_judge" in staged.found.columns
     if not own and staged.raters and screening.out_of_order(cursor):
         view("given_labels", "row_number() OVER (ORDER BY created_at NULLS LAST, file_row_number)")
-    screening.screen_labels(cursor, study_id, staged.create_items, staged.verbatim)
+    screening.screen_labels(cursor, study_id, staged.create_items, staged.verbatim, bool(staged.drawn))
     result = _result(cursor, staged.found)
     notes = list(result.notes)
     if turned:
@@ -97,8 +99,12 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
             f"Removed from the study, and staying so: {counted(removed, 'item')} of this file. Their labels "
             "are kept, and count once you bring them back (remove --undo)."
         )
-    stored = {rater.name for rater in study_raters(cursor, study_id)}
-    replaced = screening.replaced(cursor, study_id) if result.labels and stored & result.raters.keys() else {}
+    stored = {rater.name: rater.kind for rater in study_raters(cursor, study_id)}
+    if staged.drawn:
+        drawn.check(staged.drawn, result.raters, stored)
+    elif result.labels and not staged.verbatim and "human" in result.raters.values():
+        notes += drawn.doubts(cursor, study_id, staged.task, result.items)
+    replaced = screening.replaced(cursor, study_id) if result.labels and stored.keys() & result.raters else {}
     if replaced:
         notes.append(
             "Replaced labels stay in the history. If the file's raters only share a name with the study's, "

@@ -82,10 +82,11 @@ def _compare_repeated(cursor: Cursor, study_id: int) -> None:
     )
 
 
-def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: bool) -> None:
+def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: bool, drawn: bool) -> None:
     """Creates `new_labels`, the places of the staged labels to add, and `bare_items`, the ids to create.
 
     A label for an unknown item goes to `bad_rows`, unless `create_items`. With `verbatim` every label is new.
+    With `drawn`, so is an imported one that the file now says was drawn in another way.
     """
     if is_empty(cursor, "staged_labels"):
         cursor.execute("CREATE TEMP TABLE bare_items (id VARCHAR); CREATE TEMP TABLE new_labels (n BIGINT)")
@@ -103,7 +104,7 @@ def screen_labels(cursor: Cursor, study_id: int, create_items: bool, verbatim: b
             || '''; import it, or have it created (--create-items)'
         FROM strays ANTI JOIN bad_rows USING (row) WHERE NOT {create_items}"""
     )
-    chosen = "SELECT n FROM staged_labels" if verbatim else _unseen_labels(study_id)
+    chosen = "SELECT n FROM staged_labels" if verbatim else _unseen_labels(study_id, drawn)
     cursor.execute(f"CREATE TEMP TABLE new_labels AS {chosen}")
 
 
@@ -210,7 +211,7 @@ def _stored_labels(study_id: int) -> str:
         WHERE labels.study_id = {study_id} AND name IN (SELECT rater FROM staged_labels)"""
 
 
-def _unseen_labels(study_id: int) -> str:
+def _unseen_labels(study_id: int, drawn: bool = False) -> str:
     """A query for the places of the new labels: in each slot, the rows after the last that is stored already.
 
     So an old row never overrules a later change, and a longer copy of a log adds only its end.
@@ -218,6 +219,7 @@ def _unseen_labels(study_id: int) -> str:
     # A CSV export puts an apostrophe before some rationales, and editors change their line ends.
     said = r"value, status, shown_first, replace(ltrim(rationale, ''''), chr(13), '')"
     said += ", CASE WHEN is_judge THEN round(confidence, 9) END"
+    said += ", CASE WHEN starts_with(stream, 'by') THEN stream END" if drawn else ""
     hashes = f"md5_number(row({_SLOT})::VARCHAR) AS slot, hash({said}) AS said"
     return f"""WITH stored AS (
             SELECT {hashes}, count(*) AS times FROM ({_stored_labels(study_id)}) GROUP BY ALL

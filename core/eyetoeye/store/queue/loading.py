@@ -10,15 +10,17 @@ from eyetoeye.model.plan import Plan
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import present_name, rater_id, study_raters
-from eyetoeye.store.queue import disagreements, sent
+from eyetoeye.store.queue import disagreements, drawing, sent
 from eyetoeye.store.queue.plans import study_plan
 from eyetoeye.store.queue.queue import Queue, Workload
-from eyetoeye.store.studies import study_row
+from eyetoeye.store.studies import StudyRow, study_row
 
 ASSIGNMENT_COLUMNS = "token, item_key, rater_id, shown_first, stream"
 ADJUDICATORS = ("adjudication", "adjudication (gold)")
 
 _MOST_OUT_OF_TURN = 2000
+_REORDERED_PER_SECOND = 5000
+"""Loading holds the write lock, so the larger the study, the less often its order follows the judge."""
 
 
 def _queues(db: Database) -> dict[tuple[int, bool], Queue]:
@@ -84,7 +86,7 @@ def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | Non
         params=parameters,
     ).to_arrow_table()
     plan = Plan() if adjudicating else study_plan(cursor, study_id)
-    queue = Queue(study, plan, order["key"].to_numpy(), order["position"].to_numpy())
+    queue = _in_order(cursor, study, plan, order)
     adjudicator = _adjudicator(cursor, study_id)
     for rater in study_raters(cursor, study_id):
         if (rater.kind, rater.name) == ("gold", adjudicator) if adjudicating else rater.kind == "human":
@@ -98,6 +100,20 @@ def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | Non
     sent.load(cursor, queue)
     _load_work(cursor, queue)
     _load_leases(cursor, queue, before)
+    return queue
+
+
+def _in_order(cursor: Cursor, study: StudyRow, plan: Plan, items: pa.Table) -> Queue:
+    keys, positions = items["key"].to_numpy(), items["position"].to_numpy()
+    if not (draw := drawing.planned_draw(study, plan)):
+        return Queue(study, plan, keys, positions)
+    judge_labels = drawing.judge_labels(cursor, study.id, draw.judge)
+    if (order := drawing.order(cursor, study.id, draw, keys)) is None:
+        queue = Queue(study, plan, keys, positions)
+    else:
+        queue = Queue(study, plan, keys[order], positions[order])
+        queue.stream = draw.stream
+    queue.judge_labels = judge_labels
     return queue
 
 
@@ -203,6 +219,22 @@ def _in_random_order(cursor: Cursor, keys_query: str, parameters: dict[str, obje
         parameters,
     )
     return [key for (key,) in cursor.fetchall()]
+
+
+@operation
+def refresh_order(db: Database, study_id: int) -> None:
+    """Have the queue loaded again once the judge that it draws by has labelled more."""
+    queue = _queues(db).get((study_id, False))
+    if not queue or not queue.plan.draw_by:
+        return
+    due: dict[int, float] = db.memory("order due", dict)
+    if time.monotonic() < due.get(study_id, 0):
+        return
+    with db.read() as cursor:
+        judge_labels = drawing.judge_labels(cursor, study_id, queue.plan.draw_by)
+    if judge_labels != queue.judge_labels:
+        due[study_id] = time.monotonic() + judge_labels / _REORDERED_PER_SECOND
+        db.mark_queue_stale(study_id)
 
 
 @operation

@@ -2,6 +2,7 @@
 
 import pyarrow as pa
 
+from eyetoeye.errors import unknown
 from eyetoeye.model.person import OWNER
 from eyetoeye.model.plan import Completion, Plan
 from eyetoeye.store.access import Cursor, Database, operation
@@ -39,6 +40,11 @@ def change_plan(db: Database, study_id: int, wanted: Plan, fields: list[str]) ->
     with db.write(study_id) as cursor:
         changes = wanted.model_dump(include=set(fields))
         plan = Plan.checked(study_plan(cursor, study_id).model_dump() | changes, "The plan")
+        judges = [rater.name for rater in study_raters(cursor, study_id) if rater.kind == "judge"]
+        if changes.get("draw_by") not in (None, *judges):
+            raise unknown("judge", changes["draw_by"], judges)
+        if changes.get("draw_criterion") is not None:
+            study_row(cursor, study_id).task.criterion(changes["draw_criterion"])
         _store_plan(cursor, study_id, plan)
         db.mark_queue_stale(study_id)
     return plan

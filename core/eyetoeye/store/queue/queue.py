@@ -67,11 +67,15 @@ class Queue:
     def __init__(
         self, study: StudyRow, plan: Plan, keys: NDArray[np.int64], positions: NDArray[np.uint64]
     ) -> None:
-        """`keys` are in the seeded random order."""
+        """`keys` are in the order of drawing: the seeded random one, unless the plan draws by a judge."""
         self.study, self.plan = study, plan
         self.by_shares = (plan.labels_per_item or 0) > 1 and (plan.quota is not None or bool(plan.quotas))
         """Whether it matters who takes which item."""
         self.workloads: dict[str, Workload] = {}
+        self.stream: Stream = "random"
+        """What is recorded of the items that come in their turn."""
+        self.judge_labels = 0
+        """How many labels the judge that the plan draws by had given when the order was made."""
         self.gold: list[int] = []
         self.targets: dict[int, bool] = {}
         """Doubtful items. True where people disagree, which earns one label beyond the plan."""
@@ -311,7 +315,7 @@ class Queue:
             item_key=key,
             rater_id=workload.rater.id,
             shown_first=side,
-            stream=stream,
+            stream=self.stream if stream == "random" else stream,
         )
 
     def quota_left(self, workload: Workload) -> int:

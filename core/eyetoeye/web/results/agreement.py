@@ -49,6 +49,11 @@ def overview(summaries: list[Agreement]) -> None:
     st.table(rows, border="horizontal", hide_index=True)
 
 
+def drawn_note(summary: Agreement) -> None:
+    if summary.drawn:
+        st.caption(plain(summary.drawn))
+
+
 def judge_cards(study: Study, summary: Agreement, first: str | None) -> None:
     """Draw a card for each judge's verdict, from the judge `first`. No card repeats advice or links."""
     advised, led = set(), set()

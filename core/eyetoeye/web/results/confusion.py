@@ -22,7 +22,7 @@ def charts(
     from eyetoeye.charts import curves, matrices
 
     judge = choice.judge
-    if not (judge and view.confusion and view.curve):
+    if not (judge and view.confusion and any(map(any, view.confusion.counts))):
         return
     left, right = st.columns(2, gap="large")
     with left:
@@ -45,6 +45,8 @@ def charts(
                     if view.confusion.counts[row][column]:
                         words = matrices.cell_words(view.confusion, row, column)
                         link("review", plain(words), **_query(choice, person_said, judge_said))
+    if not view.curve:
+        return
     with right:
         st.subheader("Has it settled?")
         st.caption("The figure as labels arrived. The band is its 95% interval.")

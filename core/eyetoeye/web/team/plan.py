@@ -6,6 +6,7 @@ import streamlit as st
 
 from eyetoeye.api.study import Study
 from eyetoeye.api.teamwork import idle_quotas
+from eyetoeye.api.transfer.importing import rater_kinds
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.plan import Plan
 from eyetoeye.web.streamlit_internals import Container
@@ -36,7 +37,7 @@ class _Fields:
     def save(self, study: Study) -> None:
         changes = {}
         for field, shown in self._shown.items():
-            entered = st.session_state[self.keys[field]]
+            entered = st.session_state.get(self.keys[field], shown)
             # An untouched slider must not round a share that was set by command.
             if entered != (round(100 * shown) if field in _SHARES else shown):
                 changes[field] = entered / 100 if field in _SHARES else entered
@@ -86,6 +87,7 @@ def show(study: Study) -> None:
         _share(left, keys["targeted_share"], "Targeted items mixed in", plan.targeted_share, 90, hint)
         hint = "Items with a gold label, served unannounced."
         _share(right, keys["gold_share"], "Gold items mixed in", plan.gold_share, 90, hint)
+        _drawing(study, plan, keys)
         st.checkbox(
             "Show the judges' labels after each label",
             plan.show_judge,
@@ -103,6 +105,33 @@ def show(study: Study) -> None:
         st.caption(f"People with a quota of their own: {plain(own)}.")
     for doubt in idle_quotas(study, plan.quotas):
         st.warning(plain(doubt))
+
+
+def _drawing(study: Study, plan: Plan, keys: dict[str, str]) -> None:
+    """Only where there is a judge, and for the criterion a choice."""
+    judges = [name for name, kind in rater_kinds(study).items() if kind == "judge"]
+    criteria = [criterion.name for criterion in study.task.criteria]
+    if not judges:
+        return
+    left, right = st.columns(2, gap="large")
+    left.selectbox(
+        "Draw by a judge's label and confidence",
+        judges,
+        None,
+        key=_preset(keys["draw_by"], plan.draw_by, judges),
+        placeholder="No: every item has the same chance",
+        help="Its rare and unsure labels come sooner, so rare failures take fewer labels to measure. "
+        "Figures are weighted to match.",
+    )
+    if len(criteria) > 1:
+        key = _preset(keys["draw_criterion"], plan.draw_criterion, criteria)
+        right.selectbox("Its label on", criteria, None, key=key, placeholder="The first criterion")
+
+
+def _preset(key: str, value: str | None, options: list[str]) -> str:
+    """A box that is given its value by its index cannot be emptied."""
+    st.session_state.setdefault(key, value if value in options else None)
+    return key
 
 
 def _share(column: Container, key: str, label: str, share: float, most: int, hint: str) -> None:

@@ -8,6 +8,7 @@ from streamlit.typing import UploadedFile
 from eyetoeye.api.tasks import PRESETS, load_preset
 from eyetoeye.api.transfer.importing import ImportRequest
 from eyetoeye.files.preview import Preview
+from eyetoeye.model.drawing import BY_JUDGE, BY_LABEL
 from eyetoeye.model.label import RaterKind
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import Reading
@@ -43,6 +44,17 @@ def describe(
     guess = "Labels" if preview.labels_only else "Items"
     if preview.tool or ask.choice("The file holds", ["Items", "Labels"], guess, f"{key}:holds") == "Items":
         return ImportRequest(upload, "items", Reading(**options, **form.item_options()))
-    reading = Reading(**options, **form.label_options())
+    reading = Reading(**options, **form.label_options(), drawn=_drawn(raters or {}, key))
     create = raters is None or ask.tick("Create items, without text, for unknown ids", False, f"{key}:create")
     return ImportRequest(upload, "labels", reading, create)
+
+
+def _drawn(raters: Mapping[str, RaterKind], key: str) -> str | None:
+    ways = {BY_LABEL: "Within each of the people's labels, as in a balanced set"}
+    ways |= {
+        BY_JUDGE + name: f"Within each label of {name}" for name, kind in raters.items() if kind == "judge"
+    }
+    hint = "Unless it was at random, figures must be weighted, and some cannot be given."
+    more = {"placeholder": "At random", "format_func": ways.get, "width": 420, "help": hint}
+    drawn: str | None = ask.one_of("How people's items were chosen", list(ways), None, f"{key}:drawn", **more)
+    return drawn

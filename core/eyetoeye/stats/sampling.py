@@ -1,0 +1,112 @@
+"""What is said of labels that are no simple random sample, and the rate from a set drawn by label."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from eyetoeye.model.drawing import looks_balanced
+from eyetoeye.model.figure import counted
+from eyetoeye.stats import carrying
+from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.ppi import Mean
+from eyetoeye.stats.sheet import JUDGES_LABEL, Sheet, distinct, known
+
+_MOST_NAMED = 12
+
+
+def caveat(sheet: Sheet) -> str | None:
+    """For every figure that rests on the people's labels."""
+    return " ".join(_caveats(sheet)) or None
+
+
+def _caveats(sheet: Sheet) -> Iterator[str]:
+    if sheet.weighted:
+        yield "The people's labels are weighted by each item's chance of being drawn."
+    if unreached := _unreached(sheet):
+        yield f"They say nothing of the {counted(unreached, 'item')} that the judge has not labelled."
+    yield from set_aside(sheet)
+    if _may_be_balanced(sheet):
+        yield (
+            "The imported labels are split evenly, and are taken as a random sample. If they were chosen to "
+            "be, these figures are wrong: import them again with --drawn by-label."
+        )
+
+
+def set_aside(sheet: Sheet) -> Iterator[str]:
+    """A sentence for each kind of label that its draw keeps out of the sample."""
+    if len(sheet.by_label):
+        yield (
+            f"Drawn by the people's own label: {counted(len(sheet.by_label), 'label')}, which can give only "
+            "a judge's recall of each value and, for yes or no, the corrected rate."
+        )
+    if unusable := _unusable(sheet):
+        yield (
+            f"Left out: {counted(unusable, 'label')} drawn by a judge's label, which cannot be weighted, "
+            f"since {sheet.sampling.unusable}."
+        )
+
+
+def out_of_turn(sheet: Sheet) -> int:
+    """How many labels are left out of the sample as targeted or gold items."""
+    return len(sheet.all_people) - len(sheet.people) - len(sheet.by_label) - _unusable(sheet)
+
+
+def _unusable(sheet: Sheet) -> int:
+    return int(np.count_nonzero(sheet.all_people.grouped == JUDGES_LABEL)) if sheet.sampling.unusable else 0
+
+
+def _unreached(sheet: Sheet) -> int:
+    """The items of the slice that a draw's judge has not labelled, if people labelled none of them either."""
+    unjudged = (sheet.items.chosen & (each.group < 0) for each in sheet.sampling.strata if each.certain)
+    return max((int(marks.sum()) for marks in unjudged if not sheet.votes[marks].any()), default=0)
+
+
+def _may_be_balanced(sheet: Sheet) -> bool:
+    if sheet.criterion.scale not in ("binary", "categories") or sheet.weighted:
+        return False
+    imported = sheet.people[sheet.people.assumed_random]
+    counts = np.bincount(sheet.classed(imported.value), minlength=len(sheet.criterion.classes))
+    return looks_balanced(counts.tolist(), distinct(imported.item), int(sheet.items.chosen.sum()))
+
+
+def rests_on_recalls(sheet: Sheet) -> bool:
+    """Whether the corrected rate is Rogan and Gladen's, since most labels were drawn by their own value."""
+    return sheet.criterion.scale == "binary" and len(sheet.by_label) > len(sheet.people)
+
+
+def rate_from_recalls(sheet: Sheet, judge: Array, item: Array, own: Array) -> Mean:
+    """The people's rate on the items `item`, where the judge's scores are `own`. `judge` has all of them."""
+    errors = carrying.measure_errors(sheet.for_recalls.human_scores, judge, sheet.items.block)
+    estimate = carrying.carried_mean(errors, own, sheet.items.block[item])
+    if estimate.value is None:
+        return Mean(estimate)
+    note = (
+        f"From the judge's recalls on {counted(errors.items, 'item')}, taken to hold on all of these items."
+    )
+    return Mean(estimate.noting(note))
+
+
+def methods(sheet: Sheet) -> Iterator[str]:
+    """Sentences for a paper."""
+    name, chance = sheet.criterion.name, sheet.sampling.chance
+    labelled = None if chance is None else known(chance)
+    for each in sheet.sampling.strata:
+        draw, sizes, drawn = each.draw, each.counts(), each.counts(labelled)
+        names = ("with no label", *each.names)
+        groups = [f"{names[at]}: {drawn[at]:,.0f} of {sizes[at]:,}" for at in np.flatnonzero(sizes)]
+        listed = "; ".join(groups) if len(groups) <= _MOST_NAMED else f"{len(groups)} groups"
+        yield (
+            f"For {name}, items were drawn at random within the labels{' and confidence' * draw.planned} "
+            f"of the judge “{draw.judge}” on {draw.criterion.name} ({listed})."
+        )
+    if sheet.weighted:
+        yield "Figures weight each such item by one over the share of its group that people labelled."
+    if len(sheet.by_label):
+        yield (
+            f"For {name}, {counted(len(sheet.by_label), 'label')} came from items drawn within the people's "
+            "own labels, and count only toward a judge's recalls."
+        )
+    if rests_on_recalls(sheet):
+        yield "The corrected rate follows from these recalls (Rogan and Gladen 1978)."
+    if unusable := _unusable(sheet):
+        yield f"For {name}, {counted(unusable, 'label')} drawn by a judge's label could not be weighted."

@@ -1,0 +1,68 @@
+"""Each labelled item's chance of being drawn, where people's labels were drawn within groups of items.
+
+The chance is the share of its group that has been labelled (post-stratification). So it stays right however
+far the labelling has come, and when a plain random sample is followed by a draw within groups.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from eyetoeye.model.drawing import Draw
+from eyetoeye.stats.intervals import Array
+
+_MOST_MISSED = 0.01
+"""The share of the items that may lie in groups without a label."""
+_RAKINGS = 30
+
+
+@dataclass(frozen=True)
+class Strata:
+    """The groups of one draw."""
+
+    draw: Draw
+    names: tuple[str, ...]
+    group: Array
+    """Each item's place among `names`, or -1 without the judge's label."""
+    certain: bool = True
+    """False if the draw may as well have been by another criterion."""
+
+    def counts(self, marked: Array | None = None) -> Array:
+        """The items, or the `marked` ones, without the judge's label and then in each group."""
+        return np.bincount(self.group + 1, marked, len(self.names) + 1)
+
+
+def cells(strata: Sequence[Strata], size: int) -> Array:
+    """Numbers from 0 that are equal for items which share their group in every draw."""
+    cell = np.zeros(size, np.intp)
+    for each in strata:
+        cell = cell * (len(each.names) + 1) + each.group + 1
+        cell = ((np.bincount(cell) > 0).cumsum() - 1)[cell]
+    return cell
+
+
+def gap(strata: Sequence[Strata], labelled: Array) -> str | None:
+    """Why the `labelled` items cannot speak for all, if they cannot."""
+    for each in strata:
+        sizes, missed = each.counts()[1:], each.counts(labelled)[1:] == 0
+        if each.certain and sizes[missed].sum() > _MOST_MISSED * sizes.sum():
+            name = each.names[int(np.argmax(sizes * missed))]
+            return f"none is yet of an item that {each.draw.judge} labelled {name}"
+    return None
+
+
+def chances(strata: Sequence[Strata], labelled: Array) -> Array:
+    """For each item, the share of the items like it that are `labelled`; NaN if it is not labelled itself.
+
+    Several draws may leave a mix of groups without a label. Its items are then spread over the others, so
+    that each draw's groups keep their sizes (raking: Deming and Stephan 1940).
+    """
+    cell = cells(strata, len(labelled))
+    weight = np.bincount(cell)[cell[labelled]] / np.bincount(cell[labelled])[cell[labelled]]
+    margins = [(each.group[labelled] + 1, each.counts()) for each in strata]
+    for group, sizes in margins * _RAKINGS if len(strata) > 1 else []:
+        weight *= sizes[group] / np.bincount(group, weight)[group]
+    found = np.full(len(labelled), np.nan)
+    found[labelled] = 1 / weight
+    return found

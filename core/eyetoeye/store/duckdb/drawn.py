@@ -1,0 +1,39 @@
+"""Checking what an import says, or leaves unsaid, about how its labels were drawn."""
+
+from collections.abc import Iterator, Mapping
+
+from duckdb import DuckDBPyConnection as Cursor
+
+from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.model.drawing import BY_JUDGE, looks_balanced
+from eyetoeye.model.label import RaterKind
+from eyetoeye.model.task import Task
+
+
+def check(drawn: str, given: Mapping[str, RaterKind], stored: Mapping[str, RaterKind]) -> None:
+    """`given` are the file's raters, and `stored` the study's."""
+    if drawn != "random" and ("gold" in given.values() or "human" not in given.values()):
+        raise EyetoeyeError(
+            "Only people's labels can be drawn by a label (--drawn). Import a judge's labels without that, "
+            "and gold that was so drawn as a person's (--kind human)."
+        )
+    judges = [name for name, kind in {**stored, **given}.items() if kind == "judge"]
+    if drawn.startswith(BY_JUDGE) and (judge := drawn.removeprefix(BY_JUDGE)) not in judges:
+        raise unknown("judge", judge, judges)
+
+
+def doubts(cursor: Cursor, study_id: int, task: Task, new_items: int) -> Iterator[str]:
+    """A warning for each criterion whose labels, to be taken as random, look balanced on purpose."""
+    for criterion in (each for each in task.criteria if each.scale in ("binary", "categories")):
+        [(counts, labelled, items)] = cursor.execute(
+            """SELECT histogram(value), count(DISTINCT item_id),
+                (SELECT count(*) FROM current_items WHERE study_id = ?)
+            FROM staged_labels WHERE stream = 'imported' AND criterion = ?""",
+            [study_id, criterion.name],
+        ).fetchall()
+        each = [(counts or {}).get(name, 0) for name in criterion.classes]
+        if looks_balanced(each, labelled, items + new_items):
+            yield (
+                f"Warning: labels of {criterion.name} are split evenly, and are taken as a random sample. "
+                "If they were chosen to be, say so (--drawn by-label), or most figures will be wrong."
+            )
