@@ -62,19 +62,30 @@ def test_an_answer_that_waited_in_a_browser_is_saved_whole(workspace, study):
     assert sorted(study.labels().query("rater == 'ann'")["criterion"]) == ["truth", "wittiness"]
 
 
-def test_no_judge_is_asked_it_and_an_older_one_goes_on_when_it_is_back(study, stub):
+def test_no_new_judge_is_asked_it_and_an_older_one_goes_on_uncounted(study, stub):
     stub.script = lambda request: json.dumps({"reason": "so", "wittiness": "A", "truth": "A"})
     study.add_judge("old", model="stub-small", base_url=stub.url)
     study.retire_criterion("wittiness")
-    with pytest.raises(EyetoeyeError, match="'wittiness', which is retired"):
-        study.run_judges("old")
-    assert not stub.requests
     assert judged(study, stub, "new").done == len(stub.requests) > 0
     assert "wittiness" not in str(stub.requests)
+    [old] = study.run_judges("old")
+    assert (old.done, old.failures, old.rubric_changed) == (old.total, {}, False)
+    assert set(study.labels().query("rater == 'old'").criterion) == {"truth"}
+    study.restore_criterion("wittiness")
+    assert set(study.labels().query("rater == 'old'").criterion) == {"truth", "wittiness"}
+
+
+def test_a_judge_of_it_alone_makes_no_call_until_it_is_back(study, stub):
+    stub.script = lambda request: "[[A]]"
+    study.add_judge("wit", model="stub-small", base_url=stub.url, criteria=["wittiness"])
+    study.retire_criterion("wittiness")
+    with pytest.raises(EyetoeyeError, match="Every criterion that this judge asks is retired"):
+        study.run_judges("wit")
+    assert not stub.requests
     study.restore_criterion("wittiness")
     assert study.judges()[0].problem is None
-    [old] = study.run_judges("old")
-    assert old.done == old.total > 0
+    [wit] = study.run_judges("wit")
+    assert wit.done == wit.total > 0
 
 
 def test_it_outlives_a_change_of_rubric_and_keeps_its_name(study):

@@ -1,5 +1,6 @@
 """The forms of the Judges page. The researcher's journey adds and follows a judge in a browser."""
 
+from eyetoeye import Criterion, Task
 from eyetoeye.api.views.judge_views import runnable
 from eyetoeye.judging.kinds import endpoint
 from eyetoeye.judging.reading import ParsedReply
@@ -40,7 +41,7 @@ def test_a_judge_is_previewed_tried_added_followed_and_mended(workspace, form, m
 
         stub.script = lambda request: error(401, "Revoked")
         form.press("Add judge")
-        form.wait_for("did not accept the key")
+        form.wait_for("wants a key, and none was sent")
         stub.script = lambda request: "Who knows?" if number(request) == 3 else picks_good(request)
         form.press("Resume")
         form.wait_for("10 of 10 calls")
@@ -147,3 +148,23 @@ def test_the_card_offers_to_read_unreadable_replies_again(workspace, form, monke
     assert "2 gained" in form.text
     assert "green-badge[done]" in form.text
     assert "Read replies again, free" not in form.text
+
+
+def test_a_judge_is_limited_to_a_criterion_and_every_page_copes(workspace, form):
+    criteria = [Criterion(name=name, scale="binary") for name in ("rude", "vague")]
+    study = workspace.create_study("s", Task(kind="single", criteria=criteria))
+    rows = [
+        {"id": f"i{n}", "prompt": f"p{n}", "response": "r" * n, "model": "mn"[n % 2]} for n in range(1, 9)
+    ]
+    study.import_items(rows)
+    study.import_labels(
+        [{"item_id": row["id"], "rater": "ann", "rude": "yes", "vague": "no"} for row in rows]
+    )
+    form.open("judges", study="s")
+    form.set("Kind of judge", "rule")
+    form.set("Criteria", ["vague"])
+    form.press("Add judge")
+    form.wait_for("only vague · 8 of 8 items")
+    for page in ("agreement", "bias", "review", "leaderboard", "items", "export", "home"):
+        form.open(page, study="s", criterion="rude", judge="Longer response")
+        assert not form.app.error

@@ -40,6 +40,7 @@ class Judging(StudyBase):
         name: str,
         *,
         model: str,
+        criteria: Sequence[str] | str = (),
         base_url: str | None = None,
         key_env: str | None = DEFAULT_KEY,
         parameters: Mapping[str, JsonValue] | None = None,
@@ -57,6 +58,7 @@ class Judging(StudyBase):
         """Add a judge, which a running server starts on at once unless it is `paused`.
 
         `model` is a name at `base_url`, or `rule:longer`, `rule:overlap`, or `local:` and a hub id or folder.
+        `criteria` names those that it is asked; by default, all that are in use.
         `prompt` is a preset's name or a template file. `strategy` and `k` choose examples from people's
         labels. `embeddings` and `extractor` are further models at the same endpoint. For `limits`, see
         `limit_judge`. Notes from the failure `modes` are added to the `guidance`.
@@ -69,9 +71,9 @@ class Judging(StudyBase):
         design |= {"template": template, "guidance": guidance, "orders": orders, "extractor": extractor}
         examples = {"strategy": strategy, "k": k, "embeddings": embeddings}
         with self._store.held():
-            judge = draft(
-                self, name, Design.checked(design | examples, "The judge"), Limits.checked(limits, "A limit")
-            )
+            chosen = Design.checked(design | examples, "The judge")
+            asked = [criteria] if isinstance(criteria, str) else criteria
+            judge = draft(self, name, chosen, Limits.checked(limits, "A limit"), asked)
             keep(self, judge, paused=paused, tuned_on=drafted.tuned_on)
 
     def add_panel(self, name: str, members: Sequence[str]) -> None:
@@ -159,9 +161,9 @@ def find(study: StudyBase, name: str) -> Judge:
     return known[name]
 
 
-def draft(study: StudyBase, name: str, design: Design, limits: Limits) -> Judge:
+def draft(study: StudyBase, name: str, design: Design, limits: Limits, criteria: Sequence[str] = ()) -> Judge:
     """Check the design, and give a judge that is not yet stored: preview it, try it, or `keep` it."""
-    return drafting.draft(*located(study), name, design, limits)
+    return drafting.draft(*located(study), name, design, limits, criteria)
 
 
 def keep(study: StudyBase, judge: Judge, *, paused: bool = False, tuned_on: Sequence[int] = ()) -> None:

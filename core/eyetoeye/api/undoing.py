@@ -26,7 +26,7 @@ class Undoing(StudyBase):
     def retire_criterion(self, name: str) -> bool:
         """Take a criterion out of `task`, the figures and the exports. Its labels are kept.
 
-        A judge whose prompt asks it stops. Gives False if it was retired already.
+        Judges go on, unless it was their last. Gives False if it was retired already.
         """
         return retiring.set_retired(self._store, self._id, name, True)
 

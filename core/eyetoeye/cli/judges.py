@@ -52,6 +52,9 @@ def add(
     model: Annotated[
         str, typer.Option(metavar="M", help="A model's name, rule:longer, rule:overlap, or local:HUB_ID.")
     ],
+    criterion: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Ask only this criterion. May be repeated.")
+    ] = None,
     base_url: BaseUrl = None,
     key_env: KeyVariable = "OPENAI_API_KEY",
     param: Parameters = None,
@@ -88,6 +91,7 @@ def add(
     opened.add_judge(
         name,
         model=model,
+        criteria=criterion or (),
         base_url=base_url,
         key_env=key_env,
         parameters=parameters(param),

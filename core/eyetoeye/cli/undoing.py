@@ -60,7 +60,7 @@ def retire(
         changed = opened.restore_criterion(criterion)
         print(f"{criterion!r} {'is back, with its labels' if changed else 'was not retired'}.")
     elif opened.retire_criterion(criterion):
-        print(f"{criterion!r} is retired, and its labels are kept. A judge whose prompt asks it stops.")
+        print(f"{criterion!r} is retired, and its labels are kept.")
     else:
         print(f"{criterion!r} was retired already.")
 

@@ -1,6 +1,7 @@
 """Checking a user's choices for a judge, and completing them into one that can be tried or stored."""
 
 import hashlib
+from collections import Counter
 from collections.abc import Sequence
 from itertools import count
 
@@ -10,21 +11,35 @@ from eyetoeye.judging.kinds.panel import vote
 from eyetoeye.llm.prices import require_price
 from eyetoeye.model.judge import Design, Judge, Limits, Settings, WorkedExample
 from eyetoeye.model.record import checked_name
-from eyetoeye.model.task import Criterion
+from eyetoeye.model.task import Criterion, Task
 from eyetoeye.model.tuning import Labelled
-from eyetoeye.store import labels, studies, tuning
+from eyetoeye.store import judges, labels, studies, tuning
 from eyetoeye.store.access import Store
 
 _MOST_SHOWN, _MOST_TO_CHOOSE_FROM = 12, 200
 
 
-def draft(store: Store, study_id: int, name: str, design: Design, limits: Limits) -> Judge:
-    """A judge with the study's present task and its few-shot examples, not yet stored. Raises if unsound."""
+def draft(
+    store: Store, study_id: int, name: str, design: Design, limits: Limits, criteria: Sequence[str] = ()
+) -> Judge:
+    """A judge of these criteria, or else of all in use, with its examples. Not stored. Raises if unsound."""
     task = studies.get_study(store, study_id).task
+    task = task.only(criteria or _shared(store, study_id, design.members, task))
     settings = with_examples(store, study_id, kind_of(design.model).settings(design, task))
     judge = Judge(study_id=study_id, name=name, settings=hashed(settings), limits=limits)
     check_limits(judge)
     return judge
+
+
+def _shared(store: Store, study_id: int, members: Sequence[str], task: Task) -> list[str]:
+    """The criteria on which a panel of `members` can have a quorum. An imported judge may label any."""
+    known = {judge.name: judge.settings.criteria for judge in judges.study_judges(store, study_id)}
+    every = [criterion.name for criterion in task.criteria]
+    asked = Counter(name for member in members for name in known.get(member, every))
+    shared = [name for name in every if asked[name] > len(members) / 2]
+    if members and not shared:
+        raise EyetoeyeError("A panel needs a criterion that more than half of its members are asked.")
+    return shared
 
 
 def check_limits(judge: Judge) -> None:
@@ -50,7 +65,7 @@ def with_examples(store: Store, study_id: int, settings: Settings) -> Settings:
     """A copy with the few-shot examples that its strategy needs, all from the development set."""
     if settings.strategy == "none":
         return settings.model_copy(update={"examples": ()})
-    development = tuning.labelled(store, study_id, "development", 5 * _MOST_TO_CHOOSE_FROM)
+    development = tuning.labelled(store, study_id, "development", 5 * _MOST_TO_CHOOSE_FROM, settings.criteria)
     pool = [example for each in development if (example := _agreed(each, settings.task.criteria))]
     if not pool:
         raise EyetoeyeError(

@@ -50,8 +50,10 @@ def _sets(store: Store, judge: Judge) -> tuple[list[Labelled], list[Labelled]]:
     asked = judge.settings.task
     if surviving(asked, studies.get_study(store, judge.study_id).task) != list(asked.criteria):
         raise EyetoeyeError(f"People no longer use the scales that {judge.name!r} does. Add a new judge.")
-    development = tuning.labelled(store, judge.study_id, "development", MOST_DEVELOPMENT_ITEMS)
-    test = tuning.labelled(store, judge.study_id, "test", MOST_TEST_ITEMS)
+    development = tuning.labelled(
+        store, judge.study_id, "development", MOST_DEVELOPMENT_ITEMS, judge.settings.criteria
+    )
+    test = tuning.labelled(store, judge.study_id, "test", MOST_TEST_ITEMS, judge.settings.criteria)
     if min(len(development), len(test)) < FEWEST_ITEMS:
         raise EyetoeyeError(
             f"Tuning needs people's labels on {FEWEST_ITEMS} development and {FEWEST_ITEMS} test items. "

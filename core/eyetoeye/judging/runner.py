@@ -21,6 +21,7 @@ from eyetoeye.llm.running import work_through
 from eyetoeye.llm.waits import INTERRUPTED, Waits, interruption
 from eyetoeye.model.item import Item
 from eyetoeye.model.judge import Call, Job, Judge, surviving
+from eyetoeye.model.task import Task
 from eyetoeye.store import calls, items, jobs, judges, studies
 from eyetoeye.store.access import Store
 from eyetoeye.store.judges import Activity
@@ -133,7 +134,7 @@ async def _stretch(run: JudgeRun, work: Work) -> bool:
                 "rubric", "The rubric no longer has any of this judge's criteria. Add a new judge."
             )
         await asyncio.to_thread(Spool(run.store, run.judge, run.save).recover)
-        await asyncio.to_thread(_check_nothing_retired, run, study.retired)
+        await asyncio.to_thread(_check_in_use, run, study.task)
         with run.waits.watching():
             await work(run)
     except EyetoeyeError as error:
@@ -146,15 +147,13 @@ async def _stretch(run: JudgeRun, work: Work) -> bool:
     return not run.over
 
 
-def _check_nothing_retired(run: JudgeRun, retired: tuple[str, ...]) -> None:
-    """A judge's prompt never changes, so it cannot leave a criterion out."""
+def _check_in_use(run: JudgeRun, task: Task) -> None:
+    """A judge is not paid for calls in which no label would count."""
     settings = run.judge.settings
-    asked = [each.name for each in settings.task.criteria if each.name in retired]
-    if asked and kind_of(settings.model).has_prompt and jobs.due(run.store, run.judge, 1):
+    idle = kind_of(settings.model).has_prompt and not surviving(settings.task, task)
+    if idle and jobs.due(run.store, run.judge, 1):
         raise StoppedError(
-            RETIRED,
-            f"This judge's prompt asks {asked[0]!r}, which is retired. "
-            "Bring that back, or pause this judge and add a new one.",
+            RETIRED, "Every criterion that this judge asks is retired. Bring one back, or pause the judge."
         )
 
 

@@ -53,10 +53,21 @@ class Settings(Design):
     derived_from: str | None = None
     prompt_hash: str = ""
 
+    @property
+    def criteria(self) -> list[str]:
+        """The names of those that it was made for."""
+        return [criterion.name for criterion in self.task.criteria]
+
 
 def surviving(asked: Task, now: Task) -> list[Criterion]:
     """The criteria of `asked` that the study still has, on a scale that means the same."""
     return [old for old in asked.criteria if now.kind == asked.kind and now.keeps(old)]
+
+
+def outdated(asked: Task, now: Task) -> bool:
+    """Whether anything in `asked` has been reworded, rescaled or deleted. Other criteria do not matter."""
+    same = (asked.kind, asked.instructions) == (now.kind, now.instructions)
+    return not same or any(criterion not in now.criteria for criterion in asked.criteria)
 
 
 class Limits(Record):
@@ -144,6 +155,7 @@ class JudgeStatus(Record):
     """What it is busy with besides calls, such as a download."""
     activity_share: float | None
     rubric_changed: bool
+    """The instructions, or a criterion that it asks, differ from what it was given."""
     waiting: str | None = None
     """Why a running judge gets no replies just now, for how long, and what to do."""
 

@@ -32,6 +32,13 @@ class Rater(Record):
     settings: dict[str, JsonValue] = Field(default_factory=dict)
     """A judge's settings, which never change. Empty for people and for imported judges."""
 
+    def is_asked(self, criterion: str) -> bool:
+        """False only for a judge that was made for other criteria."""
+        match self.settings:
+            case {"task": {"criteria": list(asked)}}:
+                return any(isinstance(each, dict) and each["name"] == criterion for each in asked)
+        return True
+
 
 class Label(Record):
     item_key: int

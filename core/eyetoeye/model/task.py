@@ -1,7 +1,7 @@
 """A task and its criteria: what raters are asked, and which answers are allowed."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Annotated, Literal, Self
 
 from pydantic import ConfigDict, Field, StringConstraints, model_validator
@@ -181,6 +181,11 @@ class Task(Record):
         return any(
             new.identity == old.identity and set(new.options) >= set(old.options) for new in self.criteria
         )
+
+    def only(self, names: Collection[str]) -> Self:
+        """The task with just these criteria, in its own order. With no names, all of it."""
+        chosen = [self.criterion(name) for name in names] or self.criteria
+        return self.model_copy(update={"criteria": tuple(each for each in self.criteria if each in chosen)})
 
     def criterion(self, name: str) -> Criterion:
         for criterion in self.criteria:

@@ -70,6 +70,7 @@ def assemble(
         )
         for place, rater in sorted(enumerate(raters), key=lambda entry: entry[1].id)
         if rater.kind == "judge" and not rater.excluded and rater.name not in left_out
+        if rater.is_asked(criterion.name) or (labels.rater == place).any()
     ]
     return Sheet(
         criterion=criterion,

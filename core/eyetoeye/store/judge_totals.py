@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from eyetoeye.model.judge import Judge, JudgeStatus, Stage
+from eyetoeye.model.judge import Judge, JudgeStatus, Stage, outdated
 from eyetoeye.model.record import Record
 from eyetoeye.model.task import Task
 from eyetoeye.store.access import Cursor, Database, operation, records
@@ -84,7 +84,7 @@ def usual_output(db: Database, judge_id: int) -> float | None:
 @operation
 def statuses(db: Database, study_id: int) -> list[JudgeStatus]:
     with db.read() as cursor:
-        task = study_row(cursor, study_id).task
+        task = study_row(cursor, study_id).whole_task
         return [
             _status(cursor, judge, task, leases(db).progress(judge.id))
             for judge in judges_of(cursor, study_id)
@@ -134,6 +134,6 @@ def _status(cursor: Cursor, judge: Judge, task: Task, busy: Activity | None) -> 
         seconds_left=(total - done) / rate if rate and state == "running" else None,
         activity=busy.text if busy else None,
         activity_share=busy.share if busy else None,
-        rubric_changed=task != judge.settings.task,
+        rubric_changed=outdated(judge.settings.task, task),
         waiting=busy.waiting if busy and state == "running" else None,
     )

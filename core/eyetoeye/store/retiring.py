@@ -6,7 +6,7 @@ from eyetoeye.store.judges import judges_of
 from eyetoeye.store.studies import study_row
 
 RETIRED = "retired"
-"""The cause with which a judge stops whose prompt asks a retired criterion."""
+"""The cause with which a judge stops whose criteria are all retired."""
 
 
 @operation
@@ -17,16 +17,13 @@ def set_retired(db: Database, study_id: int, name: str, retired: bool) -> bool:
         criterion = study.whole_task.criterion(name)
         if (name in study.retired) == retired:
             return False
-        asking = [
-            judge
-            for judge in judges_of(cursor, study_id)
-            if any(each.name == name for each in judge.settings.task.criteria)
-        ]
+        asking = [judge for judge in judges_of(cursor, study_id) if name in judge.settings.criteria]
         if retired:
             if study.task.criteria == (criterion,):
                 raise EyetoeyeError(f"{name!r} is the only criterion in use. Add another first.")
             batched = cursor.execute("SELECT rater_id FROM batches WHERE study_id = ?", [study_id]).fetchall()
-            if busy := [judge.name for judge in asking if (judge.id,) in batched]:
+            idle = [judge for judge in asking if set(judge.settings.criteria) <= {name, *study.retired}]
+            if busy := [judge.name for judge in idle if (judge.id,) in batched]:
                 raise EyetoeyeError(f"{busy[0]!r} has batches under way. Collect them first (judge run).")
             cursor.execute("INSERT INTO retired_criteria VALUES (?, ?)", [study_id, name])
         else:

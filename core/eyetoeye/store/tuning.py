@@ -31,8 +31,14 @@ def split(db: Database, study_id: int) -> Split:
 
 
 @operation
-def labelled(db: Database, study_id: int, side: Literal["development", "test"], most: int) -> list[Labelled]:
-    """The first `most` items of one side, in the seeded order."""
+def labelled(
+    db: Database,
+    study_id: int,
+    side: Literal["development", "test"],
+    most: int,
+    criteria: list[str] | None = None,
+) -> list[Labelled]:
+    """The first `most` items of one side, in the seeded order, with their labels on `criteria` or on all."""
     with db.read() as cursor:
         cursor.execute(
             f"""
@@ -41,7 +47,8 @@ def labelled(db: Database, study_id: int, side: Literal["development", "test"], 
             FROM (
                 SELECT key, cluster, position, criterion, list(value) AS votes,
                     list(nullif(rationale, '')) AS reasons
-                FROM ({_LABELS}) WHERE side = $side GROUP BY ALL
+                FROM ({_LABELS}) WHERE side = $side AND ($every OR criterion = ANY($criteria::TEXT[]))
+                GROUP BY ALL
             ) LEFT JOIN (
                 SELECT item_key AS key, list(note) AS written FROM current_answers
                 WHERE study_id = $study AND note != ''
@@ -50,7 +57,13 @@ def labelled(db: Database, study_id: int, side: Literal["development", "test"], 
             ) USING (key)
             GROUP BY key, cluster, position ORDER BY position LIMIT $most
             """,
-            {"study": study_id, "side": side, "most": most},
+            {
+                "study": study_id,
+                "side": side,
+                "most": most,
+                "every": not criteria,
+                "criteria": criteria or [],
+            },
         )
         return [Labelled(**row) for row in records(cursor)]
 

@@ -71,9 +71,15 @@ def check_from_browser(model: str, kind: JudgeKind) -> None:
 
 
 def renew(study: StudyBase, judge: Judge) -> None:
-    """Add the judge again, paused, with the study's rubric as it is now."""
+    """Add the judge again, paused, with its criteria as they are now. If all are gone, with the study's."""
     design = Design(**judge.settings.model_dump(include=set(Design.model_fields)))
-    keep(study, derived(draft(study, next_name(study, judge), design, judge.limits), judge), paused=True)
+    renewed = draft(study, next_name(study, judge), design, judge.limits, criteria_in_use(study.task, judge))
+    keep(study, derived(renewed, judge), paused=True)
+
+
+def criteria_in_use(task: Task, judge: Judge) -> list[str]:
+    """The names of the task's criteria that the judge asks."""
+    return [criterion.name for criterion in task.criteria if criterion.name in judge.settings.criteria]
 
 
 def next_name(study: StudyBase, judge: Judge) -> str:

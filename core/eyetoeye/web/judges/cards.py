@@ -54,6 +54,9 @@ def _card(study: Study, judge: Judge, status: JudgeStatus) -> None:
     kind = kind_of(judge.settings.model)
     unit = "calls" if kind.has_prompt else "items"
     facts = [kind.summary(judge), f"{status.done:,} of {status.total:,} {unit}", words.pace_text(status)]
+    asked = views.criteria_in_use(task := study.task, judge)
+    if 0 < len(asked) < len(task.criteria):
+        facts.insert(1, f"only {', '.join(asked)}")
     lines = [
         " · ".join(filter(None, facts)),
         words.failures_text(status),

@@ -16,6 +16,7 @@ from eyetoeye.judging.kinds import KINDS, kind_of
 from eyetoeye.judging.kinds.base import JudgeKind, PromptedKind
 from eyetoeye.model.judge import Call, Design, Judge, Limits
 from eyetoeye.model.strategy import STRATEGIES
+from eyetoeye.model.task import Task
 from eyetoeye.web.endpoint_form import endpoint_form, parameters_in
 from eyetoeye.web.figures import detail
 from eyetoeye.web.judges.limits import limits_form
@@ -74,11 +75,14 @@ def show(study: Study, *, visible: bool) -> None:
     start = source.judge if source and kind is first else None
     with errors_shown():
         fields = _model(study, kind, key, start)
+        criteria = [] if kind.has_members else _criteria(study.task, key, start)
         limits, drafted = Limits(), Guidance()
         if isinstance(kind, PromptedKind):
             given = start.settings if start else _BLANK
             drafted = _from_modes(study, key)
-            fields |= _prompt(study, kind, key, given, drafted.text) | _examples(kind, key, given)
+            fields |= _prompt(study.task.only(criteria), kind, key, given, drafted.text) | _examples(
+                kind, key, given
+            )
             with st.expander("Limits and budget"):
                 limits = limits_form(key, kind, start.limits if start else limits)
         if not visible:
@@ -93,7 +97,7 @@ def show(study: Study, *, visible: bool) -> None:
         if source and design.model == source.judge.settings.model:
             suggested = views.next_name(study, source.judge)
         name = st.text_input("Name", placeholder=suggested, key=f"{key}-name").strip() or suggested
-        draft = judging.draft(study, name, design, limits)
+        draft = judging.draft(study, name, design, limits, criteria)
         _finish(study, views.derived(draft, start) if start else draft, key, source, drafted)
 
 
@@ -128,8 +132,16 @@ def _from_modes(study: Study, key: str) -> Guidance:
     return Guidance()
 
 
-def _prompt(study: Study, kind: PromptedKind, key: str, start: Design, drafted: str) -> Fields:
-    task = study.task
+def _criteria(task: Task, key: str, start: Judge | None) -> list[str]:
+    every = [criterion.name for criterion in task.criteria]
+    if len(every) == 1:
+        return []
+    earlier = views.criteria_in_use(task, start) if start else every
+    default = [] if earlier == every else earlier
+    return st.multiselect("Criteria", every, default, placeholder="All", key=f"{key}-criteria")
+
+
+def _prompt(task: Task, kind: PromptedKind, key: str, start: Design, drafted: str) -> Fields:
     presets = views.prompt_presets(task, kind)
     if start.template:
         presets = {"The earlier judge's prompt": start.template} | presets
