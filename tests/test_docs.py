@@ -19,6 +19,7 @@ from eyetoeye.resources import ROOT
 from tests.support.filing import read_lines
 from tests.support.generating import board_in, figure, sudoku_move
 from tests.support.judging import picks_good
+from tests.support.labelled import half_sure
 from tests.support.labelling import pair_study
 from tests.support.spreadsheets import mixed_pairs, simulated_votes, write_csv
 from tests.support.stub import Stub, calling, question
@@ -176,6 +177,19 @@ def test_the_statistics_examples_run(held):
     names = {}
     exec(example("statistics.md", "python"), names)
     assert names["report"].figure("agreement", "model").n == 6
+
+
+def test_the_delegating_examples_run(held):
+    study = half_sure(held)
+    study.rename_rater("judge", "JUDGE")
+    held.rename_study(study.name, "STUDY")
+    for name in ("ann", "bo"):
+        held.invite(name, studies=["STUDY"])
+    run(commands("delegating.md"))
+    by_command = Path("merged.csv").read_bytes()
+    exec(example("delegating.md", "python"), {})
+    assert Path("merged.csv").read_bytes() == by_command
+    assert by_command.count(b",judge,JUDGE") == 60
 
 
 def test_the_teams_commands_run(held):

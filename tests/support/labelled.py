@@ -56,3 +56,13 @@ def noisy(rng, truth, choices, care):
 
 def flags(report, rater):
     return {each["name"] for each in report.to_dict()["bias"] if each["flagged"] and each["rater"] == rater}
+
+
+def half_sure(workspace):
+    """200 items, of which a person labelled 100. The judge is sure and right on 3 in 5, and else wrong."""
+    truth = ["yes", "no"] * 100
+    part = lambda n: {"part": "early" if n < 100 else "late"}  # noqa: E731
+    study = labelled(workspace, BINARY, {"ann": truth[:100] + [None] * 100}, part)
+    said = rows(BINARY, "judge", [truth[n if n % 5 < 3 else n - 1] for n in range(200)])
+    study.import_labels(row | {"confidence": 0.9 if n % 5 < 3 else 0.6} for n, row in enumerate(said))
+    return study

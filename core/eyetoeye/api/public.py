@@ -6,6 +6,7 @@ from eyetoeye.api.study import Study
 from eyetoeye.api.workspace import Workspace, connect
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.checking import Check, Checker, Question
+from eyetoeye.model.delegation import Delegation
 from eyetoeye.model.figure import Figure, Verdict
 from eyetoeye.model.modes import FailureMode, Note
 from eyetoeye.model.plan import Plan
@@ -19,6 +20,7 @@ __all__ = [
     "Check",
     "Checker",
     "Criterion",
+    "Delegation",
     "ExperimentResults",
     "ExportResult",
     "EyetoeyeError",

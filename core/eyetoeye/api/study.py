@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from eyetoeye.api.delegating import Delegating
 from eyetoeye.api.editing import Editing
 from eyetoeye.api.experiments.generating import Generating
 from eyetoeye.api.judging import Judging
@@ -30,6 +31,7 @@ class Study(
     Tuning,
     Modes,
     Rereading,
+    Delegating,
     Reporting,
     Exporting,
 ):

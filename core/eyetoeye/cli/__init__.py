@@ -8,6 +8,7 @@ from typing import Annotated
 import typer
 
 from eyetoeye.cli import (
+    delegating,
     experiments,
     files,
     judges,
@@ -25,7 +26,19 @@ from eyetoeye.garbage import collect_seldom
 
 app = typer.Typer(add_completion=False, rich_markup_mode=None, pretty_exceptions_enable=False)
 judges.judge.add_typer(tuning.commands)
-for module in (serve, studies, renaming, files, undoing, modes, judges, report, experiments, team):
+for module in (
+    serve,
+    studies,
+    renaming,
+    files,
+    undoing,
+    modes,
+    judges,
+    report,
+    delegating,
+    experiments,
+    team,
+):
     app.add_typer(module.commands)
 
 

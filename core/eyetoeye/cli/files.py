@@ -137,6 +137,9 @@ def export(
         list[str] | None,
         _repeated("--labels-from", "WHO", "gold, humans or a judge; the first with a label counts."),
     ] = None,
+    max_error: Annotated[
+        float | None, typer.Option(metavar="E", help="The judge counts only where `delegate` lets it.")
+    ] = None,
     criterion: Annotated[str | None, typer.Option(metavar="NAME", help="Only this criterion.")] = None,
     only: Annotated[
         Literal["agreed", "disputed"] | None, typer.Option(help="Among people, and judges in --labels-from.")
@@ -173,6 +176,7 @@ def export(
         criterion=criterion,
         only=only,
         min_votes=min_votes,
+        max_error=max_error,
         where=pairs("--where", where),
         good=good,
         conversational=conversational,

@@ -81,6 +81,11 @@ def _sources(selection: Selection) -> str:
     order = ", else ".join(
         names.get(source, f"the judge {_plain(source)}") for source in selection.labels_from
     )
+    if selection.max_error is not None:
+        order += (
+            f", where the judge is sure enough for an error of at most {100 * selection.max_error:g}% "
+            "with 90% confidence (Learn then Test)"
+        )
     return (
         f"The label that counts for an item is {order}. In each row, the columns that end in `label_source` "
         "and `label_rater` say which it was."

@@ -4,7 +4,7 @@ Judges' labels, gold and the majority are the report's. Arrays follow the sheet'
 """
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 
@@ -21,7 +21,8 @@ from eyetoeye.stats.sheet import Sheet, divide, known
 
 
 class FinalLabels:
-    def __init__(self, sheet: Sheet, sources: Sequence[str]) -> None:
+    def __init__(self, sheet: Sheet, sources: Sequence[str], only_on: Mapping[str, Array]) -> None:
+        """`only_on` marks, for some sources, the only items that they may decide."""
         # Figures rest on the random sample. An export takes every person's label.
         self._sheet = sheet = replace(sheet, people=sheet.all_people)
         self.criterion = sheet.criterion
@@ -37,6 +38,7 @@ class FinalLabels:
             if source not in offered:
                 raise unknown("source of labels", source, offered)
             decides = (self.source < 0) & (self.votes > 0 if source == HUMANS else known(offered[source]))
+            decides &= only_on.get(source, True)
             self.value[decides], self.source[decides] = offered[source][decides], place
 
     def provenance(self, items: Array) -> tuple[pa.Array, pa.Array]:

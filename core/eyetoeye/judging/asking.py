@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 from eyetoeye.judging import prompts
 from eyetoeye.judging.reading import ParsedReply
+from eyetoeye.judging.token_chances import token_chances
 from eyetoeye.llm.fewshot import Example, FewShot
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.model.item import Item, Message, message_text, storable
@@ -121,5 +122,6 @@ class Asker:
             error=error,
             prompt=storable(json.dumps(messages, ensure_ascii=False)),
             reply=reply.text,
+            confidences=token_chances(reply.tokens, self.criteria, parsed.values) if reply.tokens else {},
             **vars(reply.usage),
         )

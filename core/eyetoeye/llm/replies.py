@@ -29,6 +29,8 @@ class Reply:
     usage: Usage = Usage()
     cut_off: bool = False
     """The model ran out of output tokens."""
+    tokens: tuple[tuple[str, float], ...] = ()
+    """Each with its log probability, if the endpoint gave them."""
 
 
 class CallFailedError(EyetoeyeError):

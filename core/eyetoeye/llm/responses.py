@@ -2,6 +2,7 @@
 
 import html
 import json
+import math
 import re
 import time
 from collections.abc import Mapping, Sequence
@@ -23,6 +24,7 @@ _SIGNS = {
     "too long": r"context.(length|size|window)|(?<!took )(?<!taking )too long"
     r"|(request|payload|input)\b.{0,20}too large|string_above_max|maximum number of tokens",
     "refused": r"content.filter|content.policy|invalid_prompt|moderation|flagged",
+    "rejected": r"not allowed to request logprobs",  # OpenAI says so with the status of a wrong key.
     "key": r"invalid_api_key|api.key.(not valid|invalid)",
     "model": r"model_not_found|deploymentnotfound|not a valid model|(unknown|invalid) model",
 }
@@ -184,7 +186,17 @@ def reply_of(body: Any, sent: Sequence[Message], endpoint: Endpoint, *, batch: b
     # vLLM may leave the answer in the field for reasoning. If that was cut off, it is only a draft.
     if not text and not calls and finish != "length":
         text = thinking
-    return Reply(storable(endpoint.reply_without_key(text)), calls, usage, cut_off=finish == "length")
+    text = storable(endpoint.reply_without_key(text))
+    return Reply(text, calls, usage, cut_off=finish == "length", tokens=_tokens(choice))
+
+
+def _tokens(choice: Mapping[str, Any]) -> tuple[tuple[str, float], ...]:
+    """Empty unless every token has a log probability. A reply is good without them."""
+    with suppress(LookupError, TypeError, ValueError, OverflowError):
+        tokens = tuple((str(each["token"]), float(each["logprob"])) for each in choice["logprobs"]["content"])
+        if all(log < math.inf for _, log in tokens):
+            return tokens
+    return ()
 
 
 def _text_and_thinking(message: Message) -> tuple[str, str]:

@@ -147,6 +147,7 @@ class SelectionOptions(TypedDict, total=False):
     criterion: str | None
     only: Literal["agreed", "disputed"] | None
     min_votes: int
+    max_error: float | None
     where: Mapping[str, object]
     ids: Sequence[str] | None
     good: str | float | None
@@ -166,6 +167,7 @@ class Selection(Record):
     criterion: str | None = None
     only: Literal["agreed", "disputed"] | None = None
     min_votes: int = Field(default=0, ge=0)
+    max_error: float | None = None
     where: dict[str, str] = Field(default_factory=dict)
     ids: tuple[str, ...] | None = None
     good: str | None = None

@@ -4,7 +4,7 @@ Each answer that agrees with the label counts with its own confidence, or as 1 i
 does not counts as 0. The label's confidence is the mean. A lone answer without a confidence tells nothing.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
@@ -44,3 +44,10 @@ def confidence(
     value, stated = np.array([(number(value), stated) for value, stated in given], float).T
     [found] = confidences(criterion, np.array([number(label)]), np.zeros(len(given), int), value, stated)
     return None if np.isnan(found) else float(found)
+
+
+def chance_of(criterion: Criterion, label: str, chances: Mapping[str, float]) -> float:
+    """An answer's own confidence, from a model's probability of each value: the sum of those that agree."""
+    number = float if criterion.numeric else criterion.classes.index
+    near = agree(criterion, np.array([number(value) for value in chances]), np.array(number(label)))
+    return min(1.0, float(np.dot(near, list(chances.values()))))

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
     from eyetoeye.files.output import Output
 
-_FILTERS = {"criterion", "only", "min_votes", "where", "ids", "labels_from"}
+_FILTERS = {"criterion", "only", "min_votes", "where", "ids", "labels_from", "max_error"}
 OPTIONS: dict[Format, set[str]] = {
     "labels": _FILTERS | {"history"},
     "items": _FILTERS,
@@ -76,6 +76,7 @@ class Exporting(StudyBase):
         """Write one of the formats in docs/exports.md. The file's type follows its ending.
 
         labels_from: "gold", "humans" or a judge's name. Of several, the first with a label counts.
+        max_error: the judge in `labels_from` counts only where `delegate` lets it, at this error.
         criterion: the one to export, or the one that decides a training set.
         only: "agreed" or "disputed", among the people and any judge in `labels_from`.
         min_votes: the fewest people that must have labelled an item.
@@ -99,6 +100,8 @@ def checked(form: Format, options: Mapping[str, object]) -> Selection:
     idle = selection.model_dump(exclude_defaults=True).keys() - OPTIONS[form] - {"pseudonymise"}
     if form in EVERY_LABEL and options.get("labels_from") and not selection.only:
         idle.add("labels_from")
+    if form in EVERY_LABEL and selection.max_error is not None:
+        idle.add("max_error")
     if idle:
         raise EyetoeyeError(f"The {form} format has no use for {' or '.join(sorted(idle))}.")
     return selection

@@ -11,8 +11,10 @@ from eyetoeye.api.reports import sheets
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files.final_labels import FinalLabels, Sieve
 from eyetoeye.model.figure import counted
+from eyetoeye.model.label import HUMANS
 from eyetoeye.model.task import Criterion
-from eyetoeye.model.transfer import Selection
+from eyetoeye.model.transfer import GOLD, Selection
+from eyetoeye.stats.delegation import divide_work
 from eyetoeye.stats.intervals import Array
 from eyetoeye.store import item_search
 
@@ -23,6 +25,20 @@ def _keys(study: StudyBase, ids: Sequence[str]) -> list[int]:
     if missing := [item_id for item_id in ids if item_id not in keys]:
         raise EyetoeyeError(f"This study has no item with the id {missing[0]!r}.")
     return [keys[item_id] for item_id in ids]
+
+
+def _delegated(source: sheets.Source, criterion: Criterion, selection: Selection) -> dict[str, Array]:
+    """With `max_error`, marks on the items that the judge takes. The whole study sets the threshold."""
+    if selection.max_error is None:
+        return {}
+    judges = [name for name in selection.labels_from if name not in (GOLD, HUMANS)]
+    if len(judges) != 1:
+        raise EyetoeyeError(
+            "An accepted error is for one judge. Name it among the sources of labels "
+            "(--labels-from humans --labels-from JUDGE)."
+        )
+    whole = replace(source, items=replace(source.items, chosen=np.ones(len(source.items), bool)))
+    return {judges[0]: divide_work(whole.sheet(criterion), judges[0], selection.max_error).sure}
 
 
 class Selected:
@@ -38,9 +54,15 @@ class Selected:
                 f"An export is filtered by model or metadata. For a field, write metadata.{key}."
             )
         # The report leaves a judge's tuning items out. Its labels on them are still worth having.
-        source = replace(sheets.load(study, selection.where), tuning={})
+        loaded = sheets.load(study, selection.where)
+        source = replace(loaded, tuning={})
         self.items = source.items
-        self.finals = [FinalLabels(source.sheet(criterion), selection.labels_from) for criterion in criteria]
+        self.finals = [
+            FinalLabels(
+                source.sheet(criterion), selection.labels_from, _delegated(loaded, criterion, selection)
+            )
+            for criterion in criteria
+        ]
         self.sieve = Sieve(len(self.items))
         if selection.ids is not None:
             self.sieve.drop("other ids", ~np.isin(self.items.key, _keys(study, selection.ids)))

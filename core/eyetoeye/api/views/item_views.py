@@ -5,18 +5,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eyetoeye.api.base import StudyBase, id_of, located, store_of
+from eyetoeye.api import sending
+from eyetoeye.api.base import StudyBase, located, store_of
 from eyetoeye.api.views.result_views import Remark, Reviewed, ShownLabel, reviewed
-from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.item import Content, Item, call_texts, message_text
 from eyetoeye.model.label import Rater
-from eyetoeye.model.person import OWNER
 from eyetoeye.model.task import Criterion
 from eyetoeye.stats.intervals import Array
-from eyetoeye.store import facts, item_search, items, labels, people
+from eyetoeye.store import facts, item_search, items, labels
 from eyetoeye.store.queue import sent
 
-MOST_SENT = sent.MOST_AT_ONCE
+MOST_SENT = sending.MOST_SENT
+recipients = sending.recipients
 _EXCERPT, _LEAD = 160, 15
 _MOST_JUDGES = 3
 
@@ -100,21 +100,8 @@ def ids_of(study: StudyBase, keys: Array) -> list[str]:
     return ids
 
 
-def recipients(study: StudyBase) -> list[str]:
-    """The raters who can open the study's queue. Until somebody is invited, that is the owner alone."""
-    known, raters = people.people(store_of(study)), labels.raters(*located(study))
-    names = {person.name for person in known if person.may_label(id_of(study)) and not person.revoked}
-    if not any(person.admin for person in known):
-        names.add(OWNER.name)
-    names = set(sent.rater_names(*located(study), list(names)))
-    return sorted(names - {rater.name for rater in raters if rater.kind != "human" or rater.excluded})
-
-
 def send(study: StudyBase, keys: Array, to: list[str]) -> dict[str, int]:
-    """Put the items first in these people's queues. Gives how many each will get."""
-    if strangers := set(to) - set(recipients(study)):
-        raise EyetoeyeError(f"Nothing was sent, since {min(strangers)!r} cannot label this study.")
-    return sent.send(*located(study), keys.tolist(), to)
+    return sending.send(study, keys.tolist(), to)
 
 
 def waiting(study: StudyBase) -> dict[str, int]:

@@ -7,9 +7,11 @@ import numpy as np
 
 from eyetoeye.api.base import StudyBase, located, store_of
 from eyetoeye.api.reports import results, sheets
+from eyetoeye.model.delegation import Delegation
 from eyetoeye.model.figure import Estimate
 from eyetoeye.model.item import Item
 from eyetoeye.stats import bias_summary, classes, disagreements, raters, summaries
+from eyetoeye.stats.delegation import divide_work
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.sheet import Judged, Sheet, known
 from eyetoeye.store import facts, items, labels
@@ -93,6 +95,11 @@ def field_values(study: StudyBase, field: str) -> list[str]:
 def _sheet(study: StudyBase, choice: Choice) -> Sheet:
     source = sheets.load(study, dict(choice.where))
     return source.sheet(source.task.criterion(choice.criterion))
+
+
+def delegation(study: StudyBase, criterion: str, judge: str, max_error: float) -> Delegation:
+    """Of the whole study, whatever slice is on screen."""
+    return divide_work(_sheet(study, Choice(criterion)), judge, max_error).delegation
 
 
 def _judge(sheet: Sheet, choice: Choice) -> Judged | None:

@@ -77,8 +77,11 @@ class LocalAsker(Asker):
         self._model = model
 
     async def ask(self, job: Job, item: Item) -> Call:
+        from eyetoeye.stats.confidence import chance_of
+
         sent: list[Message] = []
         values: dict[str, str | None] = {}
+        confidences: dict[str, float] = {}
         lines, tokens, started = [], 0, time.monotonic()
         try:
             for asked in self.prompter.questions:
@@ -89,7 +92,9 @@ class LocalAsker(Asker):
                 chances, read = await asyncio.to_thread(
                     self._model.probabilities, messages, [*answers.values()]
                 )
-                values[criterion.name] = _likeliest(criterion, dict(zip(answers, chances, strict=True)))
+                by_value = dict(zip(answers, chances, strict=True))
+                values[criterion.name] = label = _likeliest(criterion, by_value)
+                confidences[criterion.name] = chance_of(criterion, label, by_value)
                 shown = (
                     f"{word} {chance:.0%}" for word, chance in zip(answers.values(), chances, strict=True)
                 )
@@ -99,7 +104,7 @@ class LocalAsker(Asker):
             return self.failed(job, sent, failure)
         text = "\n".join(lines)
         call = self.answered(job, sent, Reply(text, usage=Usage(tokens, 0, 0.0)), ParsedReply(values, text))
-        return replace(call, seconds=time.monotonic() - started)
+        return replace(call, seconds=time.monotonic() - started, confidences=confidences)
 
 
 def _likeliest(criterion: Criterion, chances: dict[str, float]) -> str:

@@ -4,6 +4,8 @@ import json
 import statistics
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 
 from pydantic import JsonValue
 
@@ -11,8 +13,11 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging.kinds.base import ComputedKind, computed_call
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
 from eyetoeye.model.task import Criterion, Task, number_text
-from eyetoeye.store import jobs
+from eyetoeye.store import jobs, labels
 from eyetoeye.store.access import Store
+
+_Vote = tuple[str | None, float | None]
+"""A value and its confidence."""
 
 
 class PanelKind(ComputedKind):
@@ -39,25 +44,54 @@ class PanelKind(ComputedKind):
         return f"a panel of {json.dumps(settings.get('members'), ensure_ascii=False)}"
 
     def label(self, store: Store, judge: Judge, due: Sequence[Job]) -> list[Call]:
+        from eyetoeye.stats.confidence import confidence
+
         members, criteria = judge.settings.members, judge.settings.task.criteria
-        answers: dict[tuple[int, str], dict[int, list[str | None]]] = defaultdict(lambda: defaultdict(list))
+        ids = {rater.name: rater.id for rater in labels.raters(store, judge.study_id)}
+        answers: dict[tuple[int, str, int | None], list[_Vote]] = defaultdict(list)
         for label in jobs.judge_labels(store, judge.study_id, list(members), [job.key for job in due]):
-            answers[label.item_key, label.criterion][label.rater_id].append(label.value)
+            answers[label.item_key, label.criterion, label.rater_id].append((label.value, label.confidence))
+
+        # Most items repeat a few patterns of votes.
+        @cache
+        def decided(place: int, by_member: tuple[tuple[_Vote, ...], ...]) -> tuple[_Vote, str]:
+            criterion = criteria[place]
+            votes = [
+                (value, confidence(criterion, value, given))
+                for given in by_member
+                if (value := criterion.merged([value for value, _ in given])) is not None
+            ]
+            label = _label(votes, criterion) if len(votes) > len(members) / 2 else None
+            tally = f"Votes on {criterion.name}: {', '.join(sorted(value for value, _ in votes)) or 'none'}."
+            return (label, confidence(criterion, label, votes)), tally
+
         calls = []
         for job in due:
-            values: dict[str, str | None] = {}
-            tallies, cause = [], None
-            for criterion in criteria:
-                merged = (criterion.merged(given) for given in answers[job.key, criterion.name].values())
-                votes = [value for value in merged if value is not None]
-                quorum = len(votes) > len(members) / 2
-                split = "tie" if criterion.scale == "preference" else None
-                values[criterion.name] = (vote(votes, criterion) or split) if quorum else None
-                if values[criterion.name] is None:
-                    cause = "split vote" if quorum else "too few votes"
-                tallies.append(f"Votes on {criterion.name}: {', '.join(sorted(votes)) or 'none'}.")
-            calls.append(computed_call(job, values, " ".join(tallies), cause))
+            values, tallies = {}, []
+            confidences: dict[str, float] = {}
+            for place, criterion in enumerate(criteria):
+                given = tuple(tuple(answers[job.key, criterion.name, ids.get(name)]) for name in members)
+                (values[criterion.name], sure), tally = decided(place, given)
+                confidences |= {} if sure is None else {criterion.name: sure}
+                tallies.append(tally)
+            cause = "too few votes" if None in values.values() else None
+            calls.append(
+                replace(computed_call(job, values, " ".join(tallies), cause), confidences=confidences)
+            )
         return calls
+
+
+def _label(votes: Sequence[tuple[str, float | None]], criterion: Criterion) -> str:
+    """An even split is a tie for a preference. Otherwise the surer side wins, then the earlier member."""
+    values = [value for value, _ in votes]
+    if (winner := vote(values, criterion)) is not None:
+        return winner
+    if criterion.scale == "preference":
+        return "tie"
+    return max(
+        statistics.multimode(values),
+        key=lambda side: sum(1 if sure is None else sure for value, sure in votes if value == side),
+    )
 
 
 def vote(values: Iterable[str], criterion: Criterion) -> str | None:

@@ -14,6 +14,7 @@ from eyetoeye.stats.summaries import Agreement, Metrics
 from eyetoeye.web import figures
 from eyetoeye.web.downloads import download_button
 from eyetoeye.web.live import latest
+from eyetoeye.web.results import delegating
 from eyetoeye.web.results.standard import standard_form
 from eyetoeye.web.ui import empty_state, link, links, plain
 
@@ -60,6 +61,8 @@ def judge_cards(study: Study, summary: Agreement, first: str | None) -> None:
     for verdict in sorted(summary.verdicts, key=lambda verdict: verdict.judge != first):
         with st.container(border=True):
             _judge_card(summary, verdict, None if verdict.advice in advised else verdict.advice)
+            if verdict.outcome == "cannot stand in":
+                delegating.offer(study, verdict)
             if (step := verdict.needs or verdict.outcome) not in led:
                 if step == "judge":
                     link("judges", CHECK_JUDGES)
@@ -119,6 +122,10 @@ def details(study: Study, choice: result_views.Choice, summary: Agreement) -> No
                 "For each value, against the people's majority. Items without a majority are left out."
             )
             figures.table(tables.class_scores(latest(study, result_views.class_scores, choice)))
+    if summary.verdicts and (section := figures.detail(study, delegating.TITLE)):
+        with section:
+            verdicts = sorted(summary.verdicts, key=lambda verdict: verdict.outcome != "cannot stand in")
+            delegating.form(study, summary.criterion.name, [verdict.judge for verdict in verdicts])
     if section := figures.detail(study, "Rater by rater"):
         with section:
             _grid(study, choice, numeric)
