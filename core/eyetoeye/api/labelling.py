@@ -50,6 +50,7 @@ def _reply(reply: SyncReply) -> Json:
         "queue": reply.queue,
         "withdrawn": reply.withdrawn,
         "filled": reply.filled,
+        "revisits": reply.revisits,
         "cards": [_card(task, handout) for handout in reply.handouts],
         "progress": reply.progress.model_dump(),
         # Tabs of the first release read the judges' labels under this key.

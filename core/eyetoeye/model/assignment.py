@@ -96,6 +96,8 @@ class Opinion(Record):
     note: str = ""
     seconds: float = 0
     shown_first: Side | None = None
+    revisit: bool = False
+    """These are the person's earlier answers, and the item is back for a criterion that they lack."""
 
 
 class PortableRemark(Record):
@@ -147,4 +149,6 @@ class SyncReply(Record):
     filled: list[str]
     """Tokens of skipped items that other people have labelled as often as the plan asks."""
     progress: AnnotatorProgress
+    revisits: int
+    """How many of the person's labelled items lack a criterion."""
     judge_labels: list[tuple[Assignment, list[Opinion]]]

@@ -23,6 +23,7 @@ from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import items_by_key
 from eyetoeye.store.labels import label_rows
 from eyetoeye.store.people import check_not_erased
+from eyetoeye.store.queue import revisits
 from eyetoeye.store.queue.disagreements import judge_opinions, people_opinions, settled
 from eyetoeye.store.queue.loading import (
     ASSIGNMENT_COLUMNS,
@@ -136,10 +137,11 @@ class _Batch:
             if remark != before:
                 workload.remarks[answer.token] = remark
             whole = answer.model_copy(update=vars(remark))
-            self._keep(
-                sync.annotator, assignment, whole, choices, saw_judge=saw_judge, judge_shown=bool(shown)
-            )
-            if remark.note != before.note and not choices and assignment.item_key in workload.labelled:
+            new = revisits.record(queue.study.task, workload, assignment, answer, choices)
+            self._keep(sync.annotator, assignment, whole, choices, judge_shown=bool(shown))
+            self._keep_labels(queue.study.id, assignment, whole, new, saw_judge=saw_judge)
+            some_stand = not choices or new != choices
+            if remark.note != before.note and some_stand and assignment.item_key in workload.labelled:
                 self._change_note(sync.annotator.study_id, assignment, whole)
             if choices or answer.skipped:
                 queue.record(workload, assignment, labelled=bool(choices))
@@ -151,19 +153,23 @@ class _Batch:
             queue.resume(workload, sync.have)
         for created in [] if sync.leaving else put_first(queue, workload) + queue.top_up(workload):
             self.rows["assignments"].append({"study_id": queue.study.id, **vars(created)})
+        cards = [] if sync.leaving else revisits.next_cards(workload)
         leased = [] if sync.leaving else list(workload.leased.values())
         reply = SyncReply(
             task=queue.study.task,
             saved=[answer.id for answer in sync.answers if answer.id not in refused],
             refused=refused,
-            queue=[assignment.token for assignment in leased],
+            queue=[one.token for one, _ in cards] + [one.token for one in leased],
+            revisits=len(workload.revisits),
             withdrawn=queue.withdrawn(workload, sync.have),
             filled=queue.filled(workload),
             progress=queue.progress(workload),
             judge_labels=judge_labels,
         )
         unsent = [assignment for assignment in leased if assignment.token not in sync.have]
-        return reply, [(one, Opinion(**vars(workload.remarks.get(one.token, _NO_REMARK)))) for one in unsent]
+        cards = [(one, own) for one, own in cards if one.token not in sync.have]
+        cards += [(one, Opinion(**vars(workload.remarks.get(one.token, _NO_REMARK)))) for one in unsent]
+        return reply, cards
 
     def _assignment(self, workload: Workload, token: str) -> Assignment:
         for assignment in workload.leased.values():
@@ -182,7 +188,6 @@ class _Batch:
         answer: Answer,
         choices: dict[str, str],
         *,
-        saw_judge: bool,
         judge_shown: bool,
     ) -> None:
         self._stored[answer.id] = answer.token
@@ -198,6 +203,16 @@ class _Batch:
                 "judge_shown": judge_shown,
             }
         )
+
+    def _keep_labels(
+        self,
+        study_id: int,
+        assignment: Assignment,
+        answer: Answer,
+        choices: dict[str, str],
+        *,
+        saw_judge: bool,
+    ) -> None:
         for criterion, value in choices.items():
             label = Label(
                 **assignment.model_dump(exclude={"token"}),
@@ -208,7 +223,7 @@ class _Batch:
                 seconds=answer.seconds,
                 source=answer.id,
             )
-            self.rows["labels"] += label_rows(annotator.study_id, [label])
+            self.rows["labels"] += label_rows(study_id, [label])
 
     def _change_note(self, study_id: int, assignment: Assignment, answer: Answer) -> None:
         """A label carries its note, so the latest is stored again, otherwise as it stands."""

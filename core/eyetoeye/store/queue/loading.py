@@ -10,7 +10,7 @@ from eyetoeye.model.plan import Plan
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import present_name, rater_id, study_raters
-from eyetoeye.store.queue import disagreements, drawing, sent
+from eyetoeye.store.queue import disagreements, drawing, revisits, sent
 from eyetoeye.store.queue.plans import study_plan
 from eyetoeye.store.queue.queue import Queue, Workload
 from eyetoeye.store.studies import StudyRow, study_row
@@ -99,6 +99,7 @@ def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | Non
         queue.targets = before.targets
     sent.load(cursor, queue)
     _load_work(cursor, queue)
+    revisits.load(cursor, queue)
     _load_leases(cursor, queue, before)
     return queue
 

@@ -11,6 +11,7 @@ import time
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -33,6 +34,14 @@ _SCAN = 4096
 _MOST_TO_SHARE = 200_000
 
 
+class Revisit(NamedTuple):
+    """An assignment that is labelled on only some of the criteria."""
+
+    assignment: Assignment
+    choices: dict[str, str]
+    seconds: float
+
+
 @dataclass
 class Workload:
     """One rater's part of the queue, by item key."""
@@ -45,6 +54,7 @@ class Workload:
     lapsed: dict[int, Assignment] = field(default_factory=dict)
     sent: list[int] = field(default_factory=list)
     """Picked by hand for this rater, to come first."""
+    revisits: dict[int, Revisit] = field(default_factory=dict)
     remarks: dict[str, Remark] = field(default_factory=dict)
     """By token, for the assignments that have had a flag or note."""
     saw_judge: bool = False

@@ -23,6 +23,11 @@ export class Deck {
 
   /** The server's queue replaces what was fetched ahead. The card on screen stays. */
   restock(tokens, cards, answeredTokens) {
+    // A labelled card that is back for a new criterion leaves its place among the earlier ones.
+    for (const { token, revisit } of cards) {
+      const earlier = revisit && this.trail.find((card) => card.token === token && card.done);
+      if (earlier && earlier !== this.card && !answeredTokens.includes(token)) this.drop(token);
+    }
     const known = new Map([...cards, ...this.#ahead].map((card) => [card.token, card]));
     const shown = new Set([...this.trail.map((card) => card.token), ...answeredTokens]);
     this.#ahead = tokens.filter((token) => known.has(token) && !shown.has(token)).map((t) => known.get(t));
@@ -47,7 +52,7 @@ export class Deck {
     const { cards } = await link.call("history", { before: this.#oldest });
     this.hasOlder = cards.length > 0;
     this.#oldest = cards.at(-1)?.number ?? this.#oldest;
-    const known = new Set([...this.trail, ...this.#secondLook].map((card) => card.token));
+    const known = new Set([...this.trail, ...this.#secondLook, ...this.#ahead].map((card) => card.token));
     const older = cards.filter((card) => !known.has(card.token)).reverse();
     this.trail.unshift(...older.map((card) => ({ ...card, done: true })));
     this.at += older.length;

@@ -1,5 +1,6 @@
 // The help, and the list of a person's own earlier labels.
 
+import { checklistOf } from "./checklist.js";
 import { button, choicesInWords, el } from "./dom.js";
 import { COMMANDS } from "./keys.js";
 
@@ -20,6 +21,7 @@ export class Dialogs {
     const rows = [
       ...(pairs ? [["1 2 3", "Left, right or tie"]] : []),
       ["0 to 9", "Choose on a scale; from 1 to 10, press 0 or type 10. In a number field, finish with Enter"],
+      ...(checklistOf(rubric).length ? [["q w e …", "Tick a box of the checklist; Enter says no to the rest"]] : []),
       ...COMMANDS.map(({ shown, help }) => [shown, help]),
     ];
     this.#open(

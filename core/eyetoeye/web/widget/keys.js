@@ -1,5 +1,6 @@
 // The keyboard.
 
+import { checklistOf, tickedBy } from "./checklist.js";
 import { composing, keyOf, modified } from "./layouts.js";
 
 const SCROLL_SHARE = 0.6;
@@ -64,10 +65,14 @@ function onKey(view, event) {
   }
   if (/^Arrow(Up|Down)|^Page|^ $/.test(key) && target.matches?.(".body")) return;
   const command = COMMANDS.find(({ keys }) => keys.includes(key));
-  if (!command && !/^[\d.,-]$/.test(key)) return;
+  const box = tickedBy(rubric, key);
+  const finishes = key === "Enter" && checklistOf(rubric).length > 0;
+  if (!command && !finishes && box === undefined && !/^[\d.,-]$/.test(key)) return;
   event.preventDefault();
   if (event.repeat && !command?.repeats) return;
   const press = { key, shiftKey: event.shiftKey, timeStamp: event.timeStamp };
   if (command) command.run(view, press);
+  else if (finishes) view.finishChecklist(press);
+  else if (box !== undefined) view.tick(box, press);
   else view.digit(press);
 }

@@ -1,5 +1,6 @@
 // What a person can do to the card on screen. Every answer names its card, and goes to the outbox first.
 
+import { checklistOf } from "./checklist.js";
 import { Deck } from "./deck.js";
 import { Link } from "./link.js";
 import { Outbox } from "./outbox.js";
@@ -20,6 +21,8 @@ export class Session {
   filled = [];
   /** The card on screen was taken away. The next waits for a click, so that no key lands on it unseen. */
   interrupted = false;
+  /** How many labelled items are to come again, for a criterion that was added since. */
+  revisits = 0;
   onChange = () => {};
   onShow = () => {};
   #draftKey;
@@ -73,20 +76,51 @@ export class Session {
     if (this.isFilled(card)) return this.forward();
     if (card.settled.includes(criteria[index].key)) return this.activate(index + 1);
     const wasLabelled = card.done && !card.skipped;
+    const before = card.choices[criteria[index].key];
     card.choices[criteria[index].key] = value;
     const open = criteria.map((_, i) => i).filter((i) => !(criteria[i].key in card.choices));
     if (open.length) {
       // A labelled card has open criteria if they were added later. Its changes must not wait for those.
-      if (wasLabelled) this.#send({ choices: card.choices, revising: true });
-      else remember(this.#draftKey, { token: card.token, choices: card.choices });
+      this.#keepChoices(before !== value && criteria[index].key);
       return this.activate(open.find((i) => i > index) ?? open[0]);
     }
     Object.assign(card, { done: true, skipped: false });
     const id = this.#send({ choices: card.choices, revising: Boolean(wasLabelled) });
-    if (!wasLabelled) this.#newLabels.add(id);
+    if (!wasLabelled && !card.revisit) this.#newLabels.add(id);
     const next = criteria.findIndex(({ key }, i) => i > index && !card.settled.includes(key));
     if (wasLabelled && next >= 0) return this.activate(next);
     this.#move(() => this.deck.advance());
+  }
+
+  /** Tick or untick a box of the checklist. The card stays until `finishChecklist`. */
+  tick(index) {
+    const { card } = this;
+    const { key } = this.rubric.criteria[index];
+    if (this.isFilled(card) || card.settled.includes(key)) return;
+    card.choices[key] = card.choices[key] === "yes" ? "no" : "yes";
+    this.#keepChoices(key);
+    this.changed();
+  }
+
+  /** Only this makes an unticked box a no. */
+  finishChecklist() {
+    const { card } = this;
+    const { criteria } = this.rubric;
+    const whole = card.done && !card.skipped && criteria.every(({ key }) => key in card.choices);
+    if (whole || this.isFilled(card)) return this.forward();
+    const boxes = checklistOf(this.rubric).filter((index) => !card.settled.includes(criteria[index].key));
+    for (const index of boxes) card.choices[criteria[index].key] ??= "no";
+    if (boxes.length) this.choose(boxes.at(-1), card.choices[criteria[boxes.at(-1)].key]);
+  }
+
+  /** A change to a saved label is sent at once. New choices wait, as a draft, until the card is whole. */
+  #keepChoices(changedKey) {
+    const { done, skipped, token, choices, saved = [] } = this.card;
+    if (done && !skipped) return this.#send({ choices, revising: true });
+    remember(this.#draftKey, { token, choices });
+    if (!saved.includes(changedKey)) return;
+    const standing = Object.entries(choices).filter(([key]) => saved.includes(key));
+    this.#send({ choices: Object.fromEntries(standing), revising: true });
   }
 
   activate(index) {
@@ -97,8 +131,8 @@ export class Session {
   /** A card that has a label keeps it. */
   skip() {
     if (!this.card.done) {
-      Object.assign(this.card, { done: true, skipped: true });
-      this.#send();
+      Object.assign(this.card, { done: true, skipped: !this.card.revisit });
+      this.#send({ skipped: true });
     }
     this.#move(() => this.deck.advance());
   }
@@ -196,6 +230,7 @@ export class Session {
     }
     this.progress = reply.progress;
     this.filled = reply.filled;
+    this.revisits = reply.revisits;
     this.#withdraw(reply.withdrawn);
     if (JSON.stringify(reply.rubric) !== JSON.stringify(this.#nextRubric)) this.#nextRubric = reply.rubric;
     if (!this.rubric || (!this.card && this.deck.next && !this.interrupted)) this.#move(() => this.deck.advance());
@@ -235,7 +270,10 @@ export class Session {
     const { card } = this;
     if (card) {
       const draft = recall(this.#draftKey);
-      const choices = !card.done && draft?.token === card.token ? draft.choices : card.choices;
+      const drafted = !card.done && draft?.token === card.token ? draft.choices : card.choices;
+      if (card.revisit) card.saved ??= Object.keys(card.choices);
+      // The draft may be from the first visit, and older than what was saved.
+      const choices = card.revisit ? { ...drafted, ...card.choices } : drafted;
       const keys = this.rubric.criteria.map((criterion) => criterion.key);
       card.choices = Object.fromEntries(Object.entries(choices).filter(([key]) => keys.includes(key)));
       this.active = Math.max(0, keys.findIndex((key) => !(key in card.choices)));

@@ -73,6 +73,7 @@ export function remark(session) {
   if (card && session.isFilled(card)) return ["You skipped this item, and others have given it all its labels."];
   if (card?.skipped) return ["You skipped this item."];
   if (card?.done) return ["You chose ", ...choicesInWords(rubric.criteria, card.choices), ". Choose again to change it."];
+  if (card?.revisit) return ["You labelled this item before the rubric grew. Your answers are kept."];
   if (card?.settled.length) {
     const names = rubric.criteria.filter(({ key }) => card.settled.includes(key)).map(({ name }) => name);
     return [`The gold label stands on ${names.join(", ")}.`];
@@ -95,7 +96,7 @@ export function ending(session, config) {
       el("div.choices", {}, button("Next item", null, () => session.goOn())),
     );
   }
-  if (!progress || progress.left || outbox.waiting().length) {
+  if (!progress || progress.left || session.revisits || outbox.waiting().length) {
     const waiting = link.problem?.lasting ? "Labelling has stopped." : link.problem ? "Waiting for the server…" : "Loading…";
     return el("div.ending", {}, el("p.quiet", {}, waiting));
   }

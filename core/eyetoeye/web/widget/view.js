@@ -1,6 +1,7 @@
 // The widget's frame, drawn from a session.
 
 import { cardTexts, cardView, showLastTurns } from "./card.js";
+import { boxControl, checklistOf, checklistView } from "./checklist.js";
 import { Dialogs } from "./dialogs.js";
 import { button, counted, el, place } from "./dom.js";
 import { composing } from "./layouts.js";
@@ -105,6 +106,14 @@ export class View {
     this.#scales[active].press(event);
   }
 
+  tick(index, event) {
+    if (this.#accepts(event)) this.session.tick(index);
+  }
+
+  finishChecklist(event) {
+    if (this.#accepts(event)) this.session.finishChecklist();
+  }
+
   skip(event) {
     if (this.#accepts(event)) this.session.skip();
   }
@@ -165,11 +174,14 @@ export class View {
   #drawRubric(rubric) {
     this.#rubric = rubric;
     this.#instructions.textContent = rubric.instructions;
-    this.#scales = rubric.criteria.map((criterion, index) =>
-      scaleControl(criterion, (value, event) => this.#accepts(event) && this.session.choose(index, value)),
-    );
+    const boxes = checklistOf(rubric);
+    this.#scales = rubric.criteria.map((criterion, index) => {
+      const choose = (value, event) => this.#accepts(event) && this.session.choose(index, value);
+      if (!boxes.includes(index)) return scaleControl(criterion, choose);
+      return boxControl(criterion, boxes.indexOf(index), (event) => this.tick(index, event), choose);
+    });
     const rows = rubric.criteria.map(({ name, description, comparative, min, max }, index) =>
-      el(
+      !boxes.includes(index) && el(
         "div.criterion",
         { role: "group", "aria-label": name },
         el(
@@ -182,8 +194,11 @@ export class View {
         this.#scales[index].root,
       ),
     );
+    if (boxes.length) {
+      rows[boxes[0]] = checklistView(boxes.map((index) => this.#scales[index]), (event) => this.finishChecklist(event));
+    }
     this.#criteria.classList.toggle("several", rows.length > 1);
-    this.#criteria.replaceChildren(...rows);
+    this.#criteria.replaceChildren(...rows.filter(Boolean));
   }
 
   #drawCard() {
@@ -215,7 +230,8 @@ export class View {
     const total = progress ? Math.max(progress.labelled + progress.skipped + progress.left, labelled) : 0;
     Object.assign(this.#bar, { max: total || 1, value: labelled });
     const skipped = progress?.skipped ? `, ${progress.skipped} skipped` : "";
-    this.#count.textContent = total ? `${labelled.toLocaleString("en")} of ${total.toLocaleString("en")}${skipped}` : "";
+    const revisits = session.revisits ? `, ${session.revisits.toLocaleString("en")} to complete` : "";
+    this.#count.textContent = total ? `${labelled.toLocaleString("en")} of ${total.toLocaleString("en")}${skipped}${revisits}` : "";
     [this.#state.dataset.state, this.#state.textContent] = saveState(session);
     redraw(this.#warnings, warnings(session));
     if (!this.#hintTimer) redraw(this.#remark, remark(session));

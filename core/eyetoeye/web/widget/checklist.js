@@ -1,0 +1,46 @@
+// Many yes/no criteria as one list of boxes, with a letter each.
+
+import { button, el } from "./dom.js";
+
+const LEAST = 3;
+// The letters that no command has, along the rows of a keyboard.
+const LETTERS = [..."qwertyuiopadglzxcvb"];
+
+/** The indexes of the criteria in the checklist. One whose answers have names, as Pass and Fail, stays apart. */
+export function checklistOf(rubric) {
+  const plain = ({ scale, anchors }) => scale === "binary" && !Object.keys(anchors).length;
+  const indexes = (rubric?.criteria ?? []).flatMap((criterion, index) => (plain(criterion) ? [index] : []));
+  return indexes.length < LEAST ? [] : indexes;
+}
+
+/** The index of the criterion that this key ticks, if any. */
+export function tickedBy(rubric, key) {
+  return checklistOf(rubric)[LETTERS.indexOf(key)];
+}
+
+/** Like a `scaleControl`. While it is the active criterion, 1 and 2 answer it too. */
+export function boxControl({ name, description }, place, tick, choose) {
+  const letter = LETTERS[place];
+  const node = button([el("strong", {}, name), description && el("small", {}, description)], letter, tick);
+  node.setAttribute("role", "checkbox");
+  node.title = description;
+  if (letter) node.setAttribute("aria-keyshortcuts", letter);
+  el("div.box", {}, node);
+  return {
+    root: node,
+    show(chosen) {
+      node.setAttribute("aria-checked", chosen === "yes");
+      node.dataset.value = chosen ?? "";
+    },
+    press: (event) => ["1", "2"].includes(event.key) && choose(event.key === "1" ? "yes" : "no", event),
+  };
+}
+
+export function checklistView(controls, finish) {
+  return el(
+    "div.checklist",
+    { role: "group", "aria-label": "Checklist" },
+    controls.map(({ root }) => root.parentNode),
+    button("No to the rest", "↵", finish),
+  );
+}
