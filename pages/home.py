@@ -1,7 +1,7 @@
 import streamlit as st
 
 from eyetoeye.api.base import counts
-from eyetoeye.api.examples import EXAMPLES, STARTERS
+from eyetoeye.api.examples import MORE, STARTERS
 from eyetoeye.api.study import Study
 from eyetoeye.api.views.steps import next_steps
 from eyetoeye.web.examples import offer_examples
@@ -16,7 +16,7 @@ def offer_studies(*, first: bool) -> None:
     link("import", "New study from a file of responses or labels", new="1")
     link("experiments", "Have models write the responses")
     st.subheader("More example studies", anchor=False)
-    offer_examples([name for name in EXAMPLES if name not in STARTERS])
+    offer_examples(MORE)
 
 
 def show_study(study: Study) -> None:

@@ -25,5 +25,5 @@ def record(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    for starter in sorted(Path(__file__).parent.glob("starter-*")):
-        record(starter)
+    for starter in ("starter-pairs", "starter-scores"):
+        record(Path(__file__).parent / starter)

@@ -33,6 +33,22 @@ def test_a_starter_has_judges_verdicts_and_no_labels_by_people(workspace, name):
     assert verdicts["longer response"] == verdicts["overlap with the reference"] == 40
 
 
+@pytest.mark.parametrize("name", ["starter-agent", "starter-agent-next"])
+def test_the_agents_traces_are_marked_synthetic_and_judged_by_a_rule_that_errs_both_ways(workspace, name):
+    study = create_example(workspace, name)
+    traces = runpy.run_path(str(DATA / "examples" / "starter-agent" / "traces.py"))["traces"](name)
+    faults = {item["id"]: fault for item, fault in traces}
+    labels = study.labels()
+    assert "synthetic" in study.about
+    assert (set(labels["rater"]), set(labels["kind"])) == ({"trace-rule"}, {"judge"})
+    assert labels["confidence"].notna().all()
+    said = zip(labels["item_id"], labels["value"], strict=True)
+    cells = Counter((value, bool(faults[id])) for id, value in said)
+    assert cells.total() == len(faults)
+    assert 0 < cells["no", False] < cells["no", True]
+    assert 0 < cells["yes", True] < cells["no", True]
+
+
 def test_the_longer_starter_answer_is_as_often_a_as_b():
     longer_a = sum(
         len(row["response_a"]) > len(row["response_b"]) for row in rows("starter-pairs/items.jsonl")

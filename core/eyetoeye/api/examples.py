@@ -1,5 +1,6 @@
 """The example studies, whose files are under data/examples."""
 
+import runpy
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -18,6 +19,10 @@ _RULE_JUDGES = {"longer response": "rule:longer", "overlap with the reference": 
 _STARTER_ABOUT = (
     "The questions, responses and references are model-written for eyetoeye, and many responses are wrong "
     "on purpose. The names in place of models are styles of writing."
+)
+_AGENT_ABOUT = (
+    "These traces are synthetic: they are filled in from model-written templates, some with a planted fault. "
+    "The judge's labels come from a rule that reads each trace, with a fixed confidence for each check."
 )
 
 
@@ -38,6 +43,17 @@ def _starter(workspace: Workspace, name: str) -> Study:
                 study.import_labels(recorded)
         for judge, model in _RULE_JUDGES.items():
             study.add_judge(judge, model=model)
+    return study
+
+
+def _agent(workspace: Workspace, name: str) -> Study:
+    folder = _FOLDER / "starter-agent"
+    source = runpy.run_path(str(folder / "traces.py"))
+    items = [item for item, _ in source["traces"](name)]
+    with new_study(store_of(workspace), name, load_task(folder / "task.toml"), _AGENT_ABOUT) as row:
+        study = Study(store_of(workspace), row)
+        study.import_items(items)
+        study.import_labels([source["judged"](item) for item in items])
     return study
 
 
@@ -80,6 +96,12 @@ EXAMPLES = {
     "starter-scores": ExampleStudy(
         "Score responses from 1 to 5", "40 short responses, from flawless to confidently wrong.", _starter
     ),
+    "starter-agent": ExampleStudy(
+        "Pass or fail an agent", "400 synthetic traces of a support agent, some with a planted fault.", _agent
+    ),
+    "starter-agent-next": ExampleStudy(
+        "The agent's next week", "300 more traces, to which the judge's error rates can be carried.", _agent
+    ),
     "mt-bench": ExampleStudy(
         "MT-Bench", "People's and GPT-4's published labels of real responses. Downloads the data.", _mt_bench
     ),
@@ -92,6 +114,8 @@ EXAMPLES = {
     ),
 }
 STARTERS = ("starter-pairs", "starter-scores")
+MORE = ("starter-agent", "mt-bench", "rag", "tools", "sudoku")
+"""Offered on Home below the starters."""
 EXPERIMENTS = ("rag", "tools", "sudoku")
 """These have no items until a model has answered."""
 

@@ -45,7 +45,11 @@ def example(
     context: typer.Context,
     name: Annotated[
         str,
-        typer.Argument(metavar="NAME", help="starter-pairs, starter-scores, mt-bench, rag, tools or sudoku."),
+        typer.Argument(
+            metavar="NAME",
+            help="starter-pairs, starter-scores, starter-agent, starter-agent-next, mt-bench, rag, tools "
+            "or sudoku.",
+        ),
     ],
 ) -> None:
     """Create the example study NAME."""
