@@ -1,7 +1,7 @@
 import streamlit as st
 
 from eyetoeye.api.views import judge_views, steps
-from eyetoeye.web.judges import cards, details, form, tuning
+from eyetoeye.web.judges import cards, details, files, form, tuning
 from eyetoeye.web.ui import current_study, empty_state, heading
 
 heading("Judges", "A judge is a model or a rule that labels the same items as people do, in the background.")
@@ -13,7 +13,9 @@ if not steps.has_texts(study):
 cards.show(study)
 
 judges = judge_views.runnable(study)
-add, inspect, tune = st.tabs(["Add a judge", "Calls and limits", "Tuning"], on_change="rerun", key="judges")
+add, inspect, tune, carry = st.tabs(
+    ["Add a judge", "Calls and limits", "Tuning", "Files"], on_change="rerun", key="judges"
+)
 with add:
     form.show(study, visible=bool(add.open))
 if inspect.open:
@@ -22,3 +24,6 @@ if inspect.open:
 if tune.open:
     with tune:
         tuning.show(study, judges)
+if carry.open:
+    with carry:
+        files.show(study, judges)

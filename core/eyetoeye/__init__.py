@@ -10,6 +10,10 @@ if TYPE_CHECKING:
 
 
 def __getattr__(name: str) -> object:
+    if name in ("load_judge", "LoadedJudge", "Judgement", "EyetoeyeError"):  # These need no database.
+        from eyetoeye.api import loaded_judge
+
+        return getattr(loaded_judge, name)
     # Loaded on first use, so that `eyetoeye --help` need not wait for DuckDB and Arrow.
     from eyetoeye.api import public
 

@@ -25,6 +25,7 @@ _FAULTS = {
     "a grouped note of no mode, item or rater": """FROM mode_notes WHERE
         (study_id, mode) NOT IN (SELECT (study_id, name) FROM modes)
         OR item_key NOT IN (SELECT key FROM items) OR rater_id NOT IN (SELECT id FROM raters)""",
+    "a tuned prompt of no judge": "FROM tuned_prompts WHERE rater_id NOT IN (SELECT rater_id FROM judges)",
     "a call twice": "FROM calls GROUP BY id HAVING count(*) > 1",
     "a call by no judge": "FROM calls WHERE rater_id NOT IN (SELECT rater_id FROM judges)",
     "a judge twice, or that is no rater": """FROM judges GROUP BY rater_id

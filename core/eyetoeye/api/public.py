@@ -1,6 +1,7 @@
 """The names that `import eyetoeye` offers."""
 
 from eyetoeye.api.experiments.results import ExperimentResults
+from eyetoeye.api.loaded_judge import Judgement, LoadedJudge, load_judge
 from eyetoeye.api.reports.report import Report
 from eyetoeye.api.study import Study
 from eyetoeye.api.workspace import Workspace, connect
@@ -28,6 +29,8 @@ __all__ = [
     "Figure",
     "Import",
     "ImportResult",
+    "Judgement",
+    "LoadedJudge",
     "Note",
     "Plan",
     "Question",
@@ -39,4 +42,5 @@ __all__ = [
     "Verdict",
     "Workspace",
     "connect",
+    "load_judge",
 ]

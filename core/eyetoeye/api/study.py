@@ -14,6 +14,7 @@ from eyetoeye.api.tasks import load_task
 from eyetoeye.api.teamwork import Teamwork
 from eyetoeye.api.transfer.exporting import Exporting
 from eyetoeye.api.transfer.importing import Importing
+from eyetoeye.api.transfer.judge_files import JudgeFiles
 from eyetoeye.api.tuning import Tuning
 from eyetoeye.api.undoing import Undoing
 from eyetoeye.model.task import Task
@@ -32,6 +33,7 @@ class Study(
     Modes,
     Rereading,
     Delegating,
+    JudgeFiles,
     Reporting,
     Exporting,
 ):

@@ -1,6 +1,7 @@
 """Commands that add, run, steer and tune judges."""
 
-from typing import Annotated, Any, Literal
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -11,7 +12,6 @@ from eyetoeye.cli.common import (
     Deadline,
     EmbeddingModel,
     ExtractionModel,
-    KeyVariable,
     Parameters,
     Price,
     Shots,
@@ -24,11 +24,15 @@ from eyetoeye.cli.common import (
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.strategy import Strategy
 
+if TYPE_CHECKING:
+    from eyetoeye.api.study import Study
+
 commands = typer.Typer()
 judge = typer.Typer(help="Add, run and tune judges.", no_args_is_help=True, rich_markup_mode=None)
 commands.add_typer(judge, name="judge")
 
 _ENDPOINT_FAULTS = ("server error", "bad reply", "timeout", "dropped", "rejected")
+_BESIDE_A_FILE = ("study", "name", "file", "base_url", "key_env", "paused")
 
 JudgeName = Annotated[str, typer.Argument(metavar="NAME", help="The judge's name.")]
 LabelledOnly = Annotated[bool, typer.Option("--labelled-only", help="Only items that people labelled.")]
@@ -50,13 +54,24 @@ def add(
     study: StudyName,
     name: JudgeName,
     model: Annotated[
-        str, typer.Option(metavar="M", help="A model's name, rule:longer, rule:overlap, or local:HUB_ID.")
-    ],
+        str | None,
+        typer.Option(metavar="M", help="A model's name, rule:longer, rule:overlap, or local:HUB_ID."),
+    ] = None,
+    file: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FILE", help="A file from `judge export`, in place of --model."),
+    ] = None,
     criterion: Annotated[
         list[str] | None, typer.Option(metavar="NAME", help="Ask only this criterion. May be repeated.")
     ] = None,
     base_url: BaseUrl = None,
-    key_env: KeyVariable = "OPENAI_API_KEY",
+    key_env: Annotated[
+        str | None,
+        typer.Option(
+            metavar="VARIABLE",
+            help="The key variable. Default: OPENAI_API_KEY, but none for an address that only a file names.",
+        ),
+    ] = None,
     param: Parameters = None,
     prompt: Annotated[
         str | None,
@@ -86,37 +101,74 @@ def add(
 ) -> None:
     """Add a judge, and estimate its cost. A running server starts on it at once."""
     from eyetoeye.api.views.judge_words import estimate_text
+    from eyetoeye.model.endpoint import DEFAULT_KEY
 
     opened = open_study(context, study)
-    opened.add_judge(
-        name,
-        model=model,
-        criteria=criterion or (),
-        base_url=base_url,
-        key_env=key_env,
-        parameters=parameters(param),
-        prompt=prompt,
-        guidance=guidance,
-        modes=mode or (),
-        orders=orders,
-        strategy=strategy,
-        k=k,
-        embeddings=embeddings,
-        extractor=extractor,
-        paused=paused,
-        **given(
-            concurrency=concurrency,
-            deadline=deadline,
-            budget=budget,
-            price=price,
-            labelled_only=labelled_only,
-            sample=sample,
-            repeats=repeats,
-        ),
+    limits = given(
+        concurrency=concurrency,
+        deadline=deadline,
+        budget=budget,
+        price=price,
+        labelled_only=labelled_only,
+        sample=sample,
+        repeats=repeats,
     )
+    if file:
+        chosen = (
+            each
+            for each in context.command.params
+            if context.params[each.name or ""] not in (each.default, ())
+        )
+        if fixed := [each.opts[0] for each in chosen if each.name not in {*_BESIDE_A_FILE, *limits}]:
+            raise EyetoeyeError(f"The file has the judge's settings, so leave out {', '.join(fixed)}.")
+        opened.import_judge(name, file, base_url=base_url, key_env=key_env, paused=paused, **limits)
+        _say_where(opened, name.strip())
+    elif model is None:
+        raise EyetoeyeError("Give --model, or --from and a judge's file.")
+    else:
+        opened.add_judge(
+            name,
+            model=model,
+            criteria=criterion or (),
+            base_url=base_url,
+            key_env=DEFAULT_KEY if key_env is None else key_env,
+            parameters=parameters(param),
+            prompt=prompt,
+            guidance=guidance,
+            modes=mode or (),
+            orders=orders,
+            strategy=strategy,
+            k=k,
+            embeddings=embeddings,
+            extractor=extractor,
+            paused=paused,
+            **limits,
+        )
     expected = opened.estimate_judge(name.strip())
     print(f"Added the judge {name!r}.", *[estimate_text(expected)] * bool(expected.input_tokens))
     suggest(context, "judge", "run", study)
+
+
+def _say_where(study: "Study", name: str) -> None:
+    from eyetoeye.api.judging import find
+    from eyetoeye.judging.kinds import kind_of
+
+    added = find(study, name)
+    if kind_of(added.settings.model).uses_endpoint:
+        key = f"${added.settings.key_env}" if added.settings.key_env else "no key (--key-env names one)"
+        print(f"Items go to {added.endpoint().url}, with {key}.")
+
+
+@judge.command()
+def export(
+    context: typer.Context,
+    study: StudyName,
+    name: JudgeName,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="FILE", help="A .toml file.")],
+) -> None:
+    """Write a judge to a file, for another study or your own code. It holds no key."""
+    open_study(context, study).export_judge(name, output)
+    print(f"Wrote {name!r} to {output}.")
 
 
 @judge.command()

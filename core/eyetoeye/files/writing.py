@@ -38,6 +38,11 @@ def _whole(target: Path) -> Iterator[Path]:
         raise EyetoeyeError(f"Could not write {target}: {error.strerror or error}.") from None
 
 
+def write_text(text: str, target: Path) -> None:
+    with _whole(target) as path:
+        path.write_bytes(text.encode())
+
+
 def write_file(output: Output, target: Path) -> None:
     ending = ending_of(target)
     with _whole(target) as path, ExitStack() as stack:

@@ -16,11 +16,10 @@ from eyetoeye.model.item import Item, Message, message_text, storable
 from eyetoeye.model.judge import Call, Job, Judge, Settings
 from eyetoeye.model.label import Side
 from eyetoeye.model.task import Criterion
-from eyetoeye.store import items
-from eyetoeye.store.access import Store
 
 if TYPE_CHECKING:
     from eyetoeye.llm.client import Client
+    from eyetoeye.store.access import Store
 
 UNREADABLE = "The reply holds no label on the scale."
 
@@ -41,16 +40,16 @@ class Prompter:
     @classmethod
     async def build(
         cls,
-        store: Store,
+        store: "Store | None",
         settings: Settings,
         questions: list[tuple[Criterion, ...]],
         embedder: "Client | None" = None,
     ) -> "Prompter":
-        pool = await asyncio.to_thread(items.get_items, store, [example.key for example in settings.examples])
+        pool = await asyncio.to_thread(example_items, store, settings)
         shots = []
         for asked in questions:
             examples = [
-                _example(settings, pool[example.key], example.values, place, asked)
+                _example(settings, pool[place], example.values, place, asked)
                 for place, example in enumerate(settings.examples)
             ]
             shots.append(await FewShot.build(settings.strategy, examples, settings.k, embedder))
@@ -60,6 +59,16 @@ class Prompter:
         instructions, question = prompts.fill(self._settings, item, first, asked)
         turns = [{"role": "user", "content": question}]
         return await self._shots[self.questions.index(asked)].messages(instructions, _topic(item), turns)
+
+
+def example_items(store: "Store | None", settings: Settings) -> list[Item]:
+    """The item of each of the judge's examples."""
+    stored: dict[int, Item] = {}
+    if store:
+        from eyetoeye.store import items
+
+        stored = items.get_items(store, [example.key for example in settings.examples if not example.item])
+    return [example.item or stored[example.key] for example in settings.examples]
 
 
 def _topic(item: Item) -> str:

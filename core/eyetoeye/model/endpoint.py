@@ -98,6 +98,11 @@ class Endpoint(Record):
         return self.without_key(text) if len(self.key()) >= _SHORTEST_REAL_KEY else text
 
 
+def holds_a_key(text: str) -> bool:
+    """Whether the value of any of the environment's key variables stands in `text`."""
+    return any(key in text for key in _known_keys())
+
+
 def _known_keys() -> list[str]:
     return [
         value

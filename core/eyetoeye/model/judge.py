@@ -6,6 +6,7 @@ from typing import Literal, NamedTuple
 from pydantic import Field, JsonValue
 
 from eyetoeye.model.endpoint import DEFAULT_KEY, Endpoint, Price
+from eyetoeye.model.item import Item
 from eyetoeye.model.label import Side, Status
 from eyetoeye.model.record import LARGEST_COUNT, Record
 from eyetoeye.model.strategy import Strategy
@@ -43,6 +44,9 @@ class WorkedExample(Record):
 
     key: int
     values: dict[str, str]
+    # Absent, it stays out of the JSON and the repr, on which stored hashes and digests rest.
+    item: Item | None = Field(default=None, repr=False, exclude_if=lambda item: item is None)
+    """Its texts, if it came in a judge's file and is no item of the study."""
 
 
 class Settings(Design):

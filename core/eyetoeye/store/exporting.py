@@ -124,7 +124,7 @@ def label_page(db: Database, page: pa.Table) -> pa.Table:
             f"""SELECT items.id AS item_id, name AS rater, kind, criterion, value, shown_first, rationale,
                 status, created_at, seconds, cost, repeat, stream, saw_judge, excluded, confidence,
                 json_extract_string(settings, 'orders') AS orders,
-                (rater_id, item_key) IN (SELECT (rater_id, item_key) FROM tuning_items) AS tuned_on
+                (rater_id, item_key) IN (SELECT (rater_id, item_key) FROM tuned_items) AS tuned_on
             FROM labels JOIN items ON key = item_key JOIN raters ON raters.id = rater_id
             WHERE {_among(cursor, "labels.id", page)} ORDER BY labels.id"""
         ).to_arrow_table()

@@ -93,8 +93,8 @@ def tuning_facts(db: Database, study_id: int) -> pa.Table:
     """Each judge's tuning items, with all that share a prompt with one, even with a removed one."""
     with db.read() as cursor:
         query = """SELECT rater_id, key AS item_key FROM current_items JOIN (
-                SELECT DISTINCT rater_id, cluster FROM tuning_items JOIN items ON key = item_key
-                WHERE tuning_items.study_id = $1
+                SELECT DISTINCT rater_id, cluster FROM tuned_items JOIN items ON key = item_key
+                WHERE tuned_items.study_id = $1
             ) AS tuned USING (cluster) WHERE study_id = $1"""
         return cursor.sql(query, params=[study_id]).to_arrow_table()
 

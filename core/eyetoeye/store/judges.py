@@ -61,14 +61,39 @@ def get_judge(db: Database, judge_id: int) -> Judge:
 
 
 @operation
-def add_judge(db: Database, judge: Judge, tuned_on: list[int]) -> Judge:
+def add_judge(db: Database, judge: Judge, tuned_on: list[int], prompts: list[int] | None = None) -> Judge:
     """Store the judge, and give it back with its id.
 
     Its figures will leave out the items with the keys `tuned_on`, all that share a prompt with them, and
-    those that its members or its earlier version were tuned on.
+    those that its members or its earlier version were tuned on. `prompts` are from `tuned_prompts`.
     """
     with db.write(judge.study_id) as cursor:
-        return insert_judge(cursor, judge, tuned_on)
+        added = insert_judge(cursor, judge, tuned_on)
+        cursor.execute(
+            "INSERT INTO tuned_prompts SELECT ?, ?, unnest(?::UBIGINT[])",
+            [added.study_id, added.id, prompts or []],
+        )
+        return added
+
+
+@operation
+def tuned_prompts(db: Database, judge_id: int) -> list[int]:
+    """Every cluster that an item which the judge was tuned on can have, in this study or another."""
+    with db.read() as cursor:
+        cursor.execute(
+            """
+            WITH tuned AS (
+                SELECT cluster, nullif(prompt, '') AS prompt, context FROM items
+                WHERE key IN (SELECT item_key FROM tuned_items WHERE rater_id = $1)
+            )
+            SELECT cluster FROM tuned_prompts WHERE rater_id = $1
+            UNION SELECT cluster FROM tuned
+            UNION SELECT md5_number_lower(prompt) FROM tuned
+            UNION SELECT md5_number_lower(md5(prompt) || context) FROM tuned
+            """,
+            [judge_id],
+        )
+        return [cluster for (cluster,) in cursor.fetchall() if cluster is not None]
 
 
 def insert_judge(cursor: Cursor, judge: Judge, tuned_on: list[int]) -> Judge:
@@ -98,6 +123,10 @@ def insert_judge(cursor: Cursor, judge: Judge, tuned_on: list[int]) -> Judge:
             """,
             [judge_id, study_id],
         )
+        cursor.execute(
+            f"""INSERT INTO tuned_prompts SELECT DISTINCT study_id, {judge_id}, cluster FROM tuned_prompts
+            WHERE rater_id IN ({key_list(heirs_of)})"""
+        )
     return judge_row(cursor, judge_id)
 
 
@@ -112,7 +141,7 @@ def remove_judge(db: Database, judge: Judge) -> None:
             raise EyetoeyeError(f"{judge.name!r} has calls under way. Pause it, and let them end first.")
         if any(judge.name in other.settings.members for other in judges_of(cursor, judge.study_id)):
             raise EyetoeyeError(f"{judge.name!r} sits on a panel. Remove that first.")
-        for table in ("labels", "calls", "ledger", "tuning_items", "judges"):
+        for table in ("labels", "calls", "ledger", "tuning_items", "tuned_prompts", "judges"):
             cursor.execute(f"DELETE FROM {table} WHERE rater_id = ?", [judge.id])
         cursor.execute("DELETE FROM raters WHERE id = ?", [judge.id])
 

@@ -13,7 +13,7 @@ from eyetoeye.store.access import Database, operation, records
 _LABELS = """
     SELECT key, cluster, position, criterion, value, rationale,
         CASE WHEN cluster % 2 = 0 OR cluster IN (
-            SELECT cluster FROM items WHERE key IN (SELECT item_key FROM tuning_items WHERE study_id = $study)
+            SELECT cluster FROM items WHERE key IN (SELECT item_key FROM tuned_items WHERE study_id = $study)
         ) THEN 'development' ELSE 'test' END AS side
     FROM (FROM current_labels WHERE study_id = $study AND kind = 'human') AS given
     JOIN current_items ON key = item_key

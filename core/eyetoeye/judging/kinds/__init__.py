@@ -1,9 +1,12 @@
-"""The kinds of judge. To add one, subclass `PromptedKind` or `ComputedKind`, and list it in `KINDS`."""
+"""The kinds of judge. To add one, subclass `PromptedKind` or `ComputedKind`, and list it in `KINDS`.
+
+They import the store only where they use it, since `load_judge` runs without one.
+"""
 
 from contextlib import AbstractAsyncContextManager
+from typing import TYPE_CHECKING
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judging.accounts import budget_of
 from eyetoeye.judging.asking import Asker, Report
 from eyetoeye.judging.kinds.base import JudgeKind, PromptedKind
 from eyetoeye.judging.kinds.endpoint import EndpointKind
@@ -13,7 +16,9 @@ from eyetoeye.judging.kinds.rule import RuleKind
 from eyetoeye.llm.budget import Budget
 from eyetoeye.model.judge import Judge
 from eyetoeye.model.label import Rater
-from eyetoeye.store.access import Store
+
+if TYPE_CHECKING:
+    from eyetoeye.store.access import Store
 
 KINDS: dict[str, JudgeKind] = {
     "endpoint": EndpointKind(),
@@ -38,9 +43,11 @@ def prompted_kind(judge: Judge) -> PromptedKind:
 
 
 def open_asker(
-    store: Store, judge: Judge, budget: Budget | None = None, report: Report = lambda *_: None
+    store: "Store", judge: Judge, budget: Budget | None = None, report: Report = lambda *_: None
 ) -> AbstractAsyncContextManager[Asker]:
     """Get the judge's model ready to be asked. Calls are charged to `budget`, or else to the judge's."""
+    from eyetoeye.judging.accounts import budget_of
+
     return prompted_kind(judge).open(store, judge, budget or budget_of(store, judge), report)
 
 

@@ -4,7 +4,7 @@ import secrets
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import JsonValue
 
@@ -15,7 +15,9 @@ from eyetoeye.judging.templates import variables_in
 from eyetoeye.llm.budget import Budget
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
 from eyetoeye.model.task import Criterion, Task
-from eyetoeye.store.access import Store
+
+if TYPE_CHECKING:
+    from eyetoeye.store.access import Store
 
 
 class JudgeKind(ABC):
@@ -73,9 +75,12 @@ class PromptedKind(JudgeKind):
 
     @abstractmethod
     def open(
-        self, store: Store, judge: Judge, budget: Budget | None, report: Report
+        self, store: "Store | None", judge: Judge, budget: Budget | None, report: Report
     ) -> AbstractAsyncContextManager[Asker]:
-        """Connect to the judge's model or load it, and give the `Asker` that labels items with it."""
+        """Connect to the judge's model or load it, and give the `Asker` that labels items with it.
+
+        `store` is None for a judge from a file, whose examples hold their texts.
+        """
 
     def presets(self, task: Task) -> list[str]:
         """The names of the shipped prompts that fit `task`. The first is the default."""
@@ -114,7 +119,7 @@ class ComputedKind(JudgeKind):
     has_prompt = False
 
     @abstractmethod
-    def label(self, store: Store, judge: Judge, due: Sequence[Job]) -> list[Call]:
+    def label(self, store: "Store", judge: Judge, due: Sequence[Job]) -> list[Call]:
         """One call for each job, made with `computed_call`."""
 
     def settings(self, design: Design, task: Task) -> Settings:

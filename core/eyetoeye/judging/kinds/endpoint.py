@@ -18,10 +18,10 @@ from eyetoeye.model.endpoint import Endpoint
 from eyetoeye.model.item import Item, Message
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
 from eyetoeye.model.task import Task
-from eyetoeye.store.access import Store
 
 if TYPE_CHECKING:
     from eyetoeye.llm.client import Client
+    from eyetoeye.store.access import Store
 
 
 class EndpointKind(PromptedKind):
@@ -42,7 +42,7 @@ class EndpointKind(PromptedKind):
 
     @asynccontextmanager
     async def open(
-        self, store: Store, judge: Judge, budget: Budget | None, report: Report
+        self, store: "Store | None", judge: Judge, budget: Budget | None, report: Report
     ) -> AsyncIterator[Asker]:
         settings = judge.settings
         async with AsyncExitStack() as clients:

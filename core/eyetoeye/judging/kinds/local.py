@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging import prompts
@@ -19,7 +20,9 @@ from eyetoeye.llm.replies import CallFailedError, Reply, Usage
 from eyetoeye.model.item import Item, Message
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
 from eyetoeye.model.task import Criterion, Task, number_text
-from eyetoeye.store.access import Store
+
+if TYPE_CHECKING:
+    from eyetoeye.store.access import Store
 
 
 class LocalKind(PromptedKind):
@@ -57,7 +60,7 @@ class LocalKind(PromptedKind):
 
     @asynccontextmanager
     async def open(
-        self, store: Store, judge: Judge, budget: Budget | None, report: Report
+        self, store: "Store | None", judge: Judge, budget: Budget | None, report: Report
     ) -> AsyncIterator[Asker]:
         settings = judge.settings
         name = settings.model.removeprefix(self.prefix)

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
+from typing import TYPE_CHECKING
 
 from pydantic import JsonValue
 
@@ -13,8 +14,9 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging.kinds.base import ComputedKind, computed_call
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
 from eyetoeye.model.task import Criterion, Task, number_text
-from eyetoeye.store import jobs, labels
-from eyetoeye.store.access import Store
+
+if TYPE_CHECKING:
+    from eyetoeye.store.access import Store
 
 _Vote = tuple[str | None, float | None]
 """A value and its confidence."""
@@ -43,8 +45,9 @@ class PanelKind(ComputedKind):
     def provenance(self, settings: Mapping[str, JsonValue]) -> str:
         return f"a panel of {json.dumps(settings.get('members'), ensure_ascii=False)}"
 
-    def label(self, store: Store, judge: Judge, due: Sequence[Job]) -> list[Call]:
+    def label(self, store: "Store", judge: Judge, due: Sequence[Job]) -> list[Call]:
         from eyetoeye.stats.confidence import confidence
+        from eyetoeye.store import jobs, labels
 
         members, criteria = judge.settings.members, judge.settings.task.criteria
         ids = {rater.name: rater.id for rater in labels.raters(store, judge.study_id)}

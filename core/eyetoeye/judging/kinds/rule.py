@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from pydantic import JsonValue
 
@@ -13,8 +13,9 @@ from eyetoeye.judging.kinds.base import ComputedKind, computed_call
 from eyetoeye.model.item import Content, Item, message_text, tool_calls
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
 from eyetoeye.model.task import Criterion, Task, number_text
-from eyetoeye.store import items, jobs
-from eyetoeye.store.access import Store
+
+if TYPE_CHECKING:
+    from eyetoeye.store.access import Store
 
 _WORD = re.compile(r"\w+")
 
@@ -42,7 +43,9 @@ class RuleKind(ComputedKind):
         model = str(settings["model"])
         return f"a rule: {self.choices.get(model, model).lower()}"
 
-    def label(self, store: Store, judge: Judge, due: Sequence[Job]) -> list[Call]:
+    def label(self, store: "Store", judge: Judge, due: Sequence[Job]) -> list[Call]:
+        from eyetoeye.store import items, jobs
+
         keys, task = [job.key for job in due], judge.settings.task
         criteria = _answerable(task)
         if judge.settings.model == "rule:overlap":
