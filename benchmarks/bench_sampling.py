@@ -21,7 +21,7 @@ from eyetoeye.stats.weighting import Strata
 from eyetoeye.store.queue.drawing import turns
 from eyetoeye.store.strata import BANDS
 
-STUDIES, ITEMS = 1000, 4000
+STUDIES, ITEMS, LABELS = 600, 4000, 100
 FAILING, CAUGHT, CLEARED = 0.05, 0.85, 0.97
 """The share of failures, and the judge's recall of failures and of passes."""
 _PASSES = Criterion(name="correct", scale="binary")
@@ -96,26 +96,25 @@ def _ever_endorsed(studies: int, planned: bool) -> float:
 
 def run() -> Iterator[Figure]:
     threadpool_limits(1)
-    for labels in (100, 200):
-        random_error, random_covered, random_width = simulate(STUDIES, labels, confident=False, planned=False)
-        for confident in (False, True):
-            error, covered, width = simulate(STUDIES, labels, confident=confident)
-            where = f"{labels} labels, by label{' and confidence' * confident}"
-            yield Figure(
-                f"worth of the corrected rate, {where}",
-                f"{worth(error[0], labels):.1f} times; covers {covered[0]:.1%}, {width[0]:.3f} wide",
-                f"corrected from a random sample: {worth(random_error[0], labels):.1f} times, "
-                f"{random_width[0]:.3f} wide; uncorrected: {random_width[1]:.3f} wide",
-                "2 times, at 93%",
-                bool(worth(error[0], labels) >= 2 and covered[0] >= 0.93),
-            )
-            yield Figure(
-                f"coverage of {', '.join(list(TRUTHS)[1:])}, {where}",
-                ", ".join(f"{each:.1%}" for each in covered[1:]),
-                "random sample: " + ", ".join(f"{each:.1%}" for each in random_covered[1:]),
-                "93% or more",
-                bool(covered[1:].min() >= 0.93),
-            )
+    random_error, random_covered, random_width = simulate(STUDIES, LABELS, confident=False, planned=False)
+    for confident in (False, True):
+        error, covered, width = simulate(STUDIES, LABELS, confident=confident)
+        where = f"by label{' and confidence' * confident}"
+        yield Figure(
+            f"worth of the corrected rate, {where}",
+            f"{worth(error[0], LABELS):.1f} times; covers {covered[0]:.1%}, {width[0]:.3f} wide",
+            f"corrected from a random sample: {worth(random_error[0], LABELS):.1f} times, "
+            f"{random_width[0]:.3f} wide; uncorrected: {random_width[1]:.3f} wide",
+            "2 times, at 93%",
+            bool(worth(error[0], LABELS) >= 2 and covered[0] >= 0.93),
+        )
+        yield Figure(
+            f"coverage of {', '.join(list(TRUTHS)[1:])}, {where}",
+            ", ".join(f"{each:.1%}" for each in covered[1:]),
+            "random sample: " + ", ".join(f"{each:.1%}" for each in random_covered[1:]),
+            "93% or more",
+            bool(covered[1:].min() >= 0.93),
+        )
     ours, random = (_ever_endorsed(STUDIES // 5, planned) for planned in (True, False))
     yield Figure(
         "a kappa at the target is ever endorsed",

@@ -9,7 +9,7 @@ import eyetoeye
 from benchmarks import bench_sampling
 from eyetoeye import Criterion, EyetoeyeError, Task
 from eyetoeye.api.views import result_views
-from tests.support.labelling import Tab, number_of
+from tests.support.labelling import Tab, number_of, pair_study
 
 # By the person's label and the judge's. 80% pass, and the judge passes 74%.
 POPULATION = {("yes", "yes"): 720, ("yes", "no"): 80, ("no", "yes"): 20, ("no", "no"): 180}
@@ -76,6 +76,60 @@ def test_a_draw_by_the_judge_gives_the_figures_that_labelling_every_item_would(w
         for each in (report, whole.report())
     ]
     assert leads[0] == leads[1]
+
+
+def test_win_rates_their_differences_and_biases_are_weighted(workspace):
+    side, pairs = {"yes": "a", "no": "b"}, list(Counter(POPULATION).elements())
+    reports = []
+    for name, wanted, drawn in (("whole", POPULATION, None), ("part", BY_JUDGE, "by:gpt")):
+        study = pair_study(workspace, 1000, name)
+        labels = rows("gpt", "judge", dict(enumerate(said for _, said in pairs))) + sample(pairs, wanted)
+        study.import_labels(
+            [row | {"item_id": f"secret-id-{row['item_id']}", "value": side[row["value"]]} for row in labels],
+            drawn=drawn,
+        )
+        reports.append(study.report())
+    truths, found = map(values, reports)
+    assert found["humans", "bradley_terry", "secret-model-x"] is None
+    keys = [("humans", "win_rate", "secret-model-x"), ("gpt", "win_rate_corrected", "secret-model-x")]
+    keys += [
+        ("humans", "longer_rate", None),
+        ("gpt", "length_excess", None),
+        ("gpt", "lead_over_longer", None),
+    ]
+    assert [found[key] for key in keys] == pytest.approx([truths[key] for key in keys])
+    [gap] = (each for each in reports[1].to_dict()["differences"] if each["rater"] == "humans")
+    assert gap["value"] == pytest.approx(0.6) and 0.4 < gap["low"] < 0.55 < 0.65 < gap["high"] < 0.75
+
+
+def test_a_draw_by_one_criterion_weights_the_others(workspace):
+    criteria = [
+        Criterion(name="ok", scale="binary"),
+        Criterion(name="score", scale="continuous", min=0, max=1),
+    ]
+    study = workspace.create_study("s", Task(kind="single", criteria=criteria))
+    study.import_items(items(range(1000)))
+    said = {
+        "ok": {n: "no" if n < 100 else "yes" for n in range(1000)},
+        "score": {n: n % 2 for n in range(1000)},
+    }
+    for name, each in said.items():
+        study.import_labels(rows("gpt", "judge", each, criterion=name))
+    theirs = {n: 0 if n < 100 else 0.5 for n in range(60, 140)}
+    study.import_labels(rows("ann", "human", theirs, criterion="score"), drawn="by:gpt")
+    assert study.report().figure("mean_score", "humans", criterion="score").value == pytest.approx(0.45)
+
+
+def test_a_targeted_label_counts_once_the_order_of_its_own_group_has_passed_it(workspace):
+    study, pairs = judged_study(workspace, {("yes", "yes"): 190, ("no", "no"): 10})
+    study.import_labels(rows("other", "judge", {n: "no" if n < 190 else "yes" for n in range(0, 200, 3)}))
+    study.change_plan(draw_by="gpt", targeted_share=0.5)
+    label(Tab(workspace, study, "ann"), [truth for truth, _ in pairs], 150)
+    streams = Counter(study.labels()["stream"].dropna())
+    report = study.report()
+    rate = report.figure("mean_score", "humans")
+    assert streams["planned:correct:gpt"] < rate.n < 150
+    assert rate.value == pytest.approx(0.95)
 
 
 def test_the_confusion_matrix_shows_shares_of_all_items_and_the_curve_ends_at_the_agreement(workspace):

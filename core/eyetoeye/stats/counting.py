@@ -1,6 +1,7 @@
 """Which labels count: a judge's labels, the people's random sample, and gold."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -138,7 +139,8 @@ def _reached(people: Labels, items: Items, cell: Array) -> Array:
 
 
 def _last_gold(gold: Labels) -> Labels:
-    gold = gold[np.lexsort((gold.id, gold.item))]
+    """Gold is never weighted, so what was drawn within groups is set apart like adjudicated gold."""
+    gold = replace(gold, picked=gold.picked | (gold.grouped > 0))[np.lexsort((gold.id, gold.item))]
     return gold[np.diff(gold.item, append=-1) != 0]
 
 

@@ -11,15 +11,13 @@ from eyetoeye.model.standard import Standard
 from eyetoeye.stats import bias, bias_summary, classes, raters, standings, summaries
 from eyetoeye.stats.bias_summary import Bias
 from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.sampling import UNSAMPLED
 from eyetoeye.stats.sheet import Labels, Sheet
 from eyetoeye.stats.standings import Leaderboard
 from eyetoeye.stats.summaries import Agreement, JudgeComparison, Metrics
 
 PERSON_METRICS = ("agreement", "gold_accuracy", "first_position_rate")
-_JUDGES_OWN = (
-    *("failure_rate", "order_consistency", "self_agreement", "first_position_rate", "longer_rate"),
-    *("mean_score", "win_rate", "bradley_terry"),
-)
+_JUDGES_OWN = (*UNSAMPLED, "first_position_rate", "longer_rate", "mean_score", "win_rate", "bradley_terry")
 _Row = tuple[str, str, str | None, Estimate]
 """Rater, metric, subject and estimate."""
 

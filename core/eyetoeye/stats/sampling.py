@@ -5,12 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from eyetoeye.model.drawing import looks_balanced
-from eyetoeye.model.figure import counted
+from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.stats import carrying
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.ppi import Mean
 from eyetoeye.stats.sheet import JUDGES_LABEL, Sheet, distinct, known
 
+UNSAMPLED = ("gold_accuracy", "failure_rate", "order_consistency", "self_agreement")
+"""A judge's agreement metrics that do not rest on the people's labels."""
 _MOST_NAMED = 12
 
 
@@ -44,6 +46,17 @@ def set_aside(sheet: Sheet) -> Iterator[str]:
             f"Left out: {counted(unusable, 'label')} drawn by a judge's label, which cannot be weighted, "
             f"since {sheet.sampling.unusable}."
         )
+
+
+def explained(sheet: Sheet, metrics: dict[str, Estimate]) -> dict[str, Estimate]:
+    """Where every label is set aside, figures that lack a value say so, and not that there are no labels."""
+    if len(sheet.people) or not any(set_aside(sheet)):
+        return metrics
+    lacking = Estimate(note="This needs labels that were drawn at random.")
+    return {
+        name: lacking if each.value is None and name not in UNSAMPLED else each
+        for name, each in metrics.items()
+    }
 
 
 def out_of_turn(sheet: Sheet) -> int:

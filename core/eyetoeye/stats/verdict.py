@@ -53,7 +53,8 @@ def _too_few(facts: Evidence) -> _Ruling | None:
     summary = (
         f"It shares {counted(facts.items, 'item')} with {facts.whom}, and a verdict takes {FEWEST_ITEMS}."
     )
-    summary = " ".join([summary, *set_aside(sheet)])
+    if aside := " ".join(set_aside(sheet)):
+        summary = f"A verdict takes {FEWEST_ITEMS} items drawn at random, and it has {facts.items}. {aside}"
     if judge.tuned_on:
         summary += f" It was tuned on {counted(judge.tuned_on, 'item')}, which cannot test it."
     elif np.count_nonzero(sheet.votes) >= FEWEST_ITEMS:
