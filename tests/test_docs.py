@@ -165,6 +165,17 @@ def test_the_judges_examples_run(held, with_stub):
     assert counts == {"llama": 6, "big": 6, "own": 6, "small": 6, "long": 3, "both": 3}
 
 
+def test_a_judges_file_is_written_added_and_loaded(held, with_stub, capsys):
+    for name in ("answers", "next-week"):
+        pair_study(held, 2)
+        held.rename_study("pairs", name)
+    held.study("answers").add_judge("llama", model="llama3.2")
+    run(map(with_stub, commands("judge-files.md")))
+    assert held.study("next-week").run_judges()[0].done == 4
+    exec(example("judge-files.md", "python"), {})
+    assert capsys.readouterr().out.startswith("preference ")
+
+
 def test_the_statistics_examples_run(held):
     study = held.create_study("STUDY", preset="pairwise")
     items = [row | {"category": "math", "model_a": "MODEL"} for row in mixed_pairs(4)]

@@ -203,3 +203,13 @@ def test_the_page_downloads_and_uploads(workspace, file, form, stub, tmp_path):
     form.press("Add this judge")
     form.wait_for("12 of 12 calls")
     assert stub.keys.count("no-key") == 12
+
+
+def test_repeats_travel_with_it_and_give_a_confidence(workspace, file, stub):
+    study = workspace.study("first")
+    study.limit_judge("j", repeats=4)
+    study.export_judge("j", file)
+    replies = iter(["[[yes]]", "[[yes]]", "[[no]]", "[[yes]]"])
+    stub.script = lambda request: next(replies)
+    [label] = load_judge(file).label(prompt="p", response="r").values()
+    assert label.confidence == {"yes": 0.75, "no": 0.25}[label.value]
