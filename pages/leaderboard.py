@@ -2,10 +2,10 @@ import streamlit as st
 
 from eyetoeye.api.views import board_view, result_views
 from eyetoeye.api.views.steps import has_texts, source_page
-from eyetoeye.charts import leads, rankings, standings
+from eyetoeye.charts import leads, rankings, standings, trends
 from eyetoeye.web import figures
 from eyetoeye.web.live import latest
-from eyetoeye.web.results import choosing, comparing
+from eyetoeye.web.results import choosing, comparing, monitoring
 from eyetoeye.web.ui import EndOfPage, current_study, empty_state, heading, link, plain
 
 heading(
@@ -16,10 +16,15 @@ heading(
 study = current_study()
 raters = result_views.rater_names(study)
 grouping = comparing.Grouping(study)
-choice = choosing.choose(study, raters, grouping.ask)
-view = latest(study, board_view.leaderboard, choice.criterion, choice.where, grouping.by)
+earlier = monitoring.Earlier(study)
+choice = choosing.choose(study, raters, grouping.ask, earlier.ask)
+view = latest(study, board_view.leaderboard, choice.criterion, choice.where, grouping.by, earlier.chosen)
 board = view.board
-if view.unsuited:
+calibration = next((each for each in view.calibrations if each.judge == choice.judge), None)
+monitoring.alarm(calibration)
+if calibration and calibration.shares:
+    monitoring.shares(calibration)
+elif view.unsuited:
     st.info(plain(view.unsuited))
 elif board is None:
     needs = "Win rates need pairs that name their models, in `model_a` and `model_b`."
@@ -40,11 +45,14 @@ with st.container(border=True):
     st.markdown(plain(leads.board_headline(board, judge)))
     for note in leads.board_notes(board, judge):
         st.caption(plain(note))
-figures.draw(standings.standings_chart(board, judge, raters.colours))
+chart = trends.trend_chart if trends.is_trend(board) else standings.standings_chart
+figures.draw(chart(board, judge, raters.colours))
 figures.table(rankings.standings_table(board, judge))
-if judge:
+if judge and not (calibration and calibration.carried):
     st.caption("“Labels saved” is how many more items people alone would label to be as precise.")
 
+monitoring.errors(calibration)
 comparing.differences(study, board, judge)
+monitoring.in_order(study, board, judge, raters.colours)
 comparing.ratings(study, board, raters)
 comparing.head_to_head(study, board)

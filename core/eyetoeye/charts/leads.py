@@ -3,7 +3,7 @@
 from eyetoeye.charts.tables import rater_name
 from eyetoeye.model.figure import counted
 from eyetoeye.stats.differences import MOST_COMPARED, MOST_LABELS, Difference, against, ranks
-from eyetoeye.stats.standings import Column, Leaderboard
+from eyetoeye.stats.standings import RAW, Column, Leaderboard
 
 _MOST_NAMED = 3
 PAIRED = (
@@ -34,8 +34,13 @@ def according_to(column: Column) -> str:
 
 def board_headline(board: Leaderboard, judge: str | None) -> str:
     """The overall figure and who leads, by the most trustworthy column."""
-    column, form = board.basis(judge), ".2f" if board.criterion.numeric else ".0%"
-    basis = according_to(column)
+    column = board.basis(judge)
+    raw = board.is_raw(column) and any(mean.labelled for mean in column.every_mean)
+    return _headline(board, column) + (f" {RAW}" if raw else "")
+
+
+def _headline(board: Leaderboard, column: Column) -> str:
+    basis, form = according_to(column), ".2f" if board.criterion.numeric else ".0%"
     ranked, estimates = list(ranks(column.estimates)), column.estimates
     if board.one_sided and board.model in ranked:
         return (

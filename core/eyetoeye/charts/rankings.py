@@ -3,6 +3,7 @@
 from eyetoeye.charts.tables import Table, cell, rater_name
 from eyetoeye.model.figure import Estimate
 from eyetoeye.model.label import HUMANS
+from eyetoeye.stats import periods
 from eyetoeye.stats.differences import MOST_LABELS, Difference, ranks
 from eyetoeye.stats.standings import Column, Leaderboard
 
@@ -21,6 +22,8 @@ def ranked_rows(board: Leaderboard, judge: str | None) -> list[tuple[str, str, s
         return [("", str(board.model), board.model)] if board.model in board.subjects else []
     ranked = {subject: str(rank) for subject, rank in ranks(basis.estimates).items()}
     order = [*ranked, *(subject for subject in board.subjects if subject not in ranked)]
+    if board.by and periods.is_series(order):
+        order = periods.natural_order(order)
     rows: list[tuple[str, str, str | None]] = [(ranked.get(each, ""), each, each) for each in order]
     repeats = len(order) == 1 and not board.ungrouped
     return [*rows, ("", _OVERALL, None)] if basis.overall and not repeats else rows
@@ -31,7 +34,7 @@ def _text(estimate: Estimate, form: str) -> str:
 
 
 def standings_table(board: Leaderboard, judge: str | None) -> Table:
-    """Ranked by the figures that the headline quotes."""
+    """Ranked by the figures that the headline quotes. Dates and releases keep their own order."""
     form, table = ".2f" if board.criterion.numeric else ".1%", []
     rows = ranked_rows(board, judge)
     for rank, title, subject in rows:
@@ -40,7 +43,9 @@ def standings_table(board: Leaderboard, judge: str | None) -> Table:
         for column in board.shown_with(judge):
             mean = column.of(subject)
             value, items = _text(mean.estimate, form), f"{mean.estimate.n:,}"
-            if column.corrected:
+            if column.carried:
+                row["Corrected"] = value
+            elif column.corrected:
                 worth = _MISSING if mean.worth is None else f"{round(mean.worth) - mean.labelled:,}"
                 row |= {"Corrected": value, "Labels saved": worth}
             elif column.rater == HUMANS:

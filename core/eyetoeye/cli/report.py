@@ -29,7 +29,14 @@ def report(
     ] = None,
     by: Annotated[
         str | None,
-        typer.Option(metavar="FIELD", help="Compare the values of this metadata field, not the models."),
+        typer.Option(
+            metavar="FIELD",
+            help="Compare the values of this metadata field, not the models. For dates: FIELD:week.",
+        ),
+    ] = None,
+    calibrate_from: Annotated[
+        str | None,
+        typer.Option(metavar="STUDY", help="Correct each judge by the errors that it made in this study."),
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write a .html or .json file.")
@@ -56,7 +63,9 @@ def report(
     if output and output.suffix.lower() not in (".html", ".json"):
         raise EyetoeyeError(f"A report is written as .html or .json, not as {output.name}.")
     opened = open_study(context, study)
-    found = opened.report(where=pairs("--where", where), by=by, epsilon=epsilon)
+    found = opened.report(
+        where=pairs("--where", where), by=by, epsilon=epsilon, calibrate_from=calibrate_from
+    )
     if output:
         _write(output, found.to_html() if output.suffix.lower() == ".html" else _json(found))
         print(f"Wrote {output}.", file=sys.stderr if as_json else sys.stdout)
@@ -137,6 +146,8 @@ def _print(found: "Report", subjects: str) -> None:
     print("".join(f"\n[{number}] {note}" for note, number in notes.items()))
     _print_classes(found)
     _print_leads(found)
+    for each in found.to_dict()["calibrations"]:
+        print(f"\n{each['criterion']}: {each['statement']}\n  {each['finding'] or ''}".rstrip())
     for verdict in found.verdicts:
         print(f"\n{verdict.judge} on {verdict.criterion}: {verdict.outcome}.")
         print(f"  {verdict.summary} {verdict.advice or ''}".rstrip())

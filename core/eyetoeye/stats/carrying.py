@@ -84,6 +84,37 @@ def carried_mean(errors: Errors, judge: Array, block: Array) -> Estimate:
     return as_share(errors.undone(raw), len(judge))
 
 
+def carried_shares(
+    earlier: tuple[Array, Array, Array, Array | None], judge: Array, block: Array, classes: int
+) -> list[Estimate]:
+    """The people's share of each class, by solving the judge's confusion matrix for its shares here.
+
+    `earlier` has, for each label of a person on an item that the judge labelled, its class, the judge's
+    class, its block and its weight.
+    """
+    human, said, earlier_block, weights = earlier
+    sizes, n = totals(earlier_block, None, human, classes), len(judge)
+    if np.count_nonzero(sizes, axis=0).min() < FEWEST_PROMPTS:
+        return [Estimate(n=n, note=TOO_FEW)] * classes
+    if len(np.unique(block)) < FEWEST_PROMPTS:
+        return [Estimate(n=n, note=intervals.TOO_FEW if n else intervals.NOTHING)] * classes
+    weight = np.ones(len(human)) if weights is None else weights
+    sums = totals(earlier_block, weight, human * classes + said, classes**2)
+    usual = [weight[said == each].mean() if each in said else weight.max() for each in range(classes)]
+    size = np.outer(intervals.imaginary_size(sizes), usual).reshape(-1, 1)
+    extra = size * intervals.imaginary_weights((1 / classes,) * classes**2)
+    cells = np.column_stack([sums.sum(axis=0), _resampled(sums) + extra]).reshape(classes, classes, -1)
+    confusions = (cells / cells.sum(axis=1, keepdims=True)).T
+    # With two classes, the determinant is Rogan and Gladen's divisor.
+    divisors = np.linalg.det(confusions)
+    if min(divisors[0], np.quantile(divisors[1:], 0.025)) <= 1e-12:
+        return [Estimate(n=n, note=TOO_WEAK)] * classes
+    raw = resampled_shares(totals(block, None, judge, classes))
+    shares = (np.linalg.pinv(confusions) @ raw.T[:, :, None])[:, :, 0].T
+    found = [as_share(_widened(each, sizes.sum(axis=1)), n) for each in shares]
+    return found if all(each.note is None for each in found) else [Estimate(n=n, note=IMPOSSIBLE)] * classes
+
+
 def resampled_shares(counts: Array) -> Array:
     """From counts by block and class, a row for each class: its share, and then that in each resample.
 

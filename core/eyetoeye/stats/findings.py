@@ -130,6 +130,13 @@ def _rows(found: Findings) -> Iterator[_Row]:
         yield from _board_rows(board)
 
 
+def _unchecked(board: Leaderboard, column: standings.Column, subject: str | None) -> str | None:
+    """A warning on a judge's figure that has no people's figure beside it."""
+    people = next(each for each in board.columns if each.rater == HUMANS).of(subject)
+    alone = board.is_raw(column) and column.of(subject).labelled and not people.labelled
+    return standings.RAW if alone else None
+
+
 def _board_rows(board: Leaderboard) -> Iterator[_Row]:
     for column in board.columns:
         means = [(None, column.overall), *((subject, column.means[subject]) for subject in board.subjects)]
@@ -139,7 +146,7 @@ def _board_rows(board: Leaderboard) -> Iterator[_Row]:
                     column.rater,
                     board.metric_of(column),
                     subject,
-                    mean.described.noting(board.caveat(subject)),
+                    mean.described.noting(board.caveat(subject), _unchecked(board, column, subject)),
                 )
     for rater, ratings in board.ratings.items():
         for model in board.subjects:

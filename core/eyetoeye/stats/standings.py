@@ -14,6 +14,8 @@ from eyetoeye.stats.leaderboard import Subjects, everything, planted, subjects_o
 from eyetoeye.stats.ppi import Mean
 from eyetoeye.stats.sheet import Labels, Sheet, known
 
+RAW = "This is the judge's own figure, uncorrected for its errors: the people's may lie outside the interval."
+
 
 @dataclass(frozen=True)
 class Column:
@@ -25,6 +27,8 @@ class Column:
     means: dict[str, Mean]
     """By subject."""
     differences: list[Difference]
+    carried: bool = False
+    """Whether the correction rests on the judge's errors in another study."""
 
     def of(self, subject: str | None) -> Mean:
         """The subject's mean, or for None the overall one."""
@@ -96,11 +100,16 @@ class Leaderboard:
     def basis(self, judge: str | None) -> Column:
         """The most trustworthy column among those that have the most figures."""
 
-        def merit(column: Column) -> tuple[int, bool, bool, bool]:
+        def merit(column: Column) -> tuple[bool, int, bool, bool, bool]:
             figures = sum(mean.estimate.value is not None for mean in column.every_mean)
-            return figures, column.corrected, column.rater == HUMANS, column.rater != judge
+            asked_for = column.carried and figures > 0
+            return asked_for, figures, column.corrected, column.rater == HUMANS, column.rater != judge
 
         return max(self.shown_with(judge), key=merit)
+
+    def is_raw(self, column: Column) -> bool:
+        """Whether these are a judge's own figures, uncorrected."""
+        return column.rater in self.caveats and not column.corrected
 
     def caveat(self, subject: str | None) -> str | None:
         """What a subject's figures, or the overall ones, do not say by themselves."""

@@ -16,8 +16,12 @@ from eyetoeye.model.task import Criterion, number_text
 from eyetoeye.stats import sampling
 from eyetoeye.stats.findings import Findings
 from eyetoeye.stats.intervals import RESAMPLES
+from eyetoeye.stats.monitoring import Calibration
 from eyetoeye.stats.sheet import MOST_PAIRED, Judged, Labels, Sheet, distinct, known
 from eyetoeye.stats.standings import Leaderboard
+
+_CARRIED = "Errors are carried over as by Rogan and Gladen (1978), with both studies resampled by prompt."
+_DRIFT = "Drift was tested at 5% by a sequential Bayes factor on each class's recall."
 
 
 class Methods:
@@ -64,6 +68,15 @@ class Methods:
         for judge in judges:
             self._digest.update(self._source.items.position[judge.failed].tobytes())
             self._hash(judge.reruns)
+
+    def add_calibrations(self, found: list[Calibration]) -> None:
+        for each in found:
+            self._analyses[f"For {each.criterion}: {each.statement}"] = None
+            self._digest.update(json.dumps([recall.earlier.text(".6f") for recall in each.recalls]).encode())
+            if each.carried:
+                self._analyses[_CARRIED] = None
+            if each.evidence is not None:
+                self._analyses |= dict.fromkeys([str(each.finding), _DRIFT])
 
     def _analysed(self, sheet: Sheet, found: Findings) -> Iterator[str]:
         """A sentence for each method that gave a figure on this sheet."""
@@ -168,7 +181,8 @@ class Methods:
 def _of_leaderboard(board: Leaderboard, by_ppi: bool) -> Iterator[str]:
     if board.by:
         yield f"Items were grouped by {board.by}."
-    corrected = (mean for column in board.columns if column.corrected for mean in column.every_mean)
+    own = [column for column in board.columns if column.corrected and not column.carried]
+    corrected = (mean for column in own for mean in column.every_mean)
     if by_ppi and any(mean.estimate.value is not None for mean in corrected):
         yield "Corrected estimates use PPI++ (Angelopoulos, Duchi and Zrnic 2023)."
     if board.fitted:

@@ -91,6 +91,11 @@ class Report:
                 for column in board.columns
                 for each in column.differences
             ],
+            "calibrations": [
+                each.model_dump(mode="json", exclude={"shares"})
+                | {"statement": each.statement, "finding": each.finding}
+                for each in results.calibrations
+            ],
             "costs": {judge: spent.model_dump() for judge, spent in results.costs.items()},
             "methods": self.methods,
             "fingerprint": results.fingerprint,

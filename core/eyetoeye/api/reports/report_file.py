@@ -9,7 +9,7 @@ import jinja2
 
 from eyetoeye.api.reports.results import Results, cost_texts
 from eyetoeye.charts import biases as bias_charts
-from eyetoeye.charts import curves, leads, matrices, rankings, standings, tables
+from eyetoeye.charts import curves, leads, matrices, rankings, standings, tables, trends
 from eyetoeye.model.figure import Verdict
 from eyetoeye.model.label import HUMANS
 from eyetoeye.stats.findings import Findings
@@ -36,7 +36,7 @@ class Section:
 def sections(results: Results) -> list[Section]:
     found = []
     for each in results.findings:
-        parts = [*_agreement(each, results), *_bias(each, results)]
+        parts = [*_agreement(each, results), *_bias(each, results), *_calibrations(each, results)]
         parts += [part for board in each.leaderboards for part in _leaderboard(board, results)]
         for part in parts:
             if part.chart is not None:
@@ -87,6 +87,13 @@ def _bias(found: Findings, results: Results) -> Iterator[Part]:
             yield Part(f"Calibration of {bias.judge}", [text], curves.calibration(bias, results.colours))
 
 
+def _calibrations(found: Findings, results: Results) -> Iterator[Part]:
+    for each in results.calibrations:
+        if each.criterion == found.agreement.criterion.name:
+            texts = [text for text in (each.finding, each.statement) if text]
+            yield Part(f"Errors of {each.judge}, carried over", texts, table=trends.calibration_table(each))
+
+
 def _leaderboard(board: Leaderboard, results: Results) -> Iterator[Part]:
     title = "Leaderboard" if board.subjects else "Overall"
     for judge in board.viewpoints:
@@ -96,6 +103,9 @@ def _leaderboard(board: Leaderboard, results: Results) -> Iterator[Part]:
             standings.standings_chart(board, judge, results.colours),
             rankings.standings_table(board, judge),
         )
+        if trends.is_trend(board):
+            chart = trends.trend_chart(board, judge, results.colours)
+            yield Part(f"Trend, with {judge}" if judge else "Trend", chart=chart)
         if table := rankings.differences_table(board, basis := board.basis(judge)):
             texts = [leads.according_to(basis) + ".", leads.PAIRED, leads.FORECAST]
             yield Part(f"Differences, with {judge}" if judge else "Differences", texts, table=table)

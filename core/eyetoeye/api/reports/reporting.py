@@ -17,11 +17,15 @@ class Reporting(StudyBase):
         where: Mapping[str, object] | None = None,
         by: str | None = None,
         epsilon: float | None = None,
+        calibrate_from: str | None = None,
     ) -> Report:
         """Every figure, with a verdict on each judge.
 
         `where` narrows it by `criterion`, `model`, `annotator`, `judge` or any metadata field.
-        `by` is a metadata field, whose values are then compared in the models' place.
+        `by` is a metadata field, whose values are then compared in the models' place. Dates can be
+        gathered, as in `date:week`.
+        `calibrate_from` names a study with human labels. Each judge is corrected by the errors that the judge
+        of its name made there, so this study needs no human labels.
         `epsilon` is for this report alone: half of it takes the place of the `standard`'s tolerance.
         """
         from eyetoeye.api.reports.results import compute
@@ -32,7 +36,7 @@ class Reporting(StudyBase):
             if not 0 <= epsilon < 1:
                 raise EyetoeyeError(f"Epsilon must be from 0 to below 1, not {epsilon}.")
             standard = standard.model_copy(update={"tolerance": epsilon / 2})
-        return Report(compute(self, texts, standard, by))
+        return Report(compute(self, texts, standard, by, calibrate_from))
 
     def change_standard(self, **changes: object) -> Standard:
         """Change the named fields of the `Standard`, such as `tolerance=0.05` or `recalls={"no": 0.9}`."""

@@ -1,12 +1,13 @@
 """Computing the whole report."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from threadpoolctl import threadpool_limits
 
 from eyetoeye.api.base import StudyBase, located, store_of
 from eyetoeye.api.reports import sheets
+from eyetoeye.api.reports.calibrating import Calibrator
 from eyetoeye.api.reports.methods import Methods
 from eyetoeye.charts import palette
 from eyetoeye.llm.prices import money
@@ -14,6 +15,7 @@ from eyetoeye.model.figure import Figure
 from eyetoeye.model.label import HUMANS, Rater
 from eyetoeye.model.standard import Standard
 from eyetoeye.stats import findings
+from eyetoeye.stats.monitoring import Calibration
 from eyetoeye.stats.standings import Leaderboard
 from eyetoeye.store import judge_totals
 from eyetoeye.store.judge_totals import Spending
@@ -31,19 +33,33 @@ class Results:
     costs: dict[str, Spending]
     methods: str
     fingerprint: str
+    calibrations: list[Calibration]
 
     @property
     def leaderboards(self) -> list[Leaderboard]:
         return [board for each in self.findings for board in each.leaderboards]
 
 
-def compute(study: StudyBase, where: Mapping[str, str], standard: Standard, by: str | None = None) -> Results:
+def compute(
+    study: StudyBase,
+    where: Mapping[str, str],
+    standard: Standard,
+    by: str | None = None,
+    calibrate_from: str | None = None,
+) -> Results:
     # Our matrices are small: on a busy machine, more threads only wait for each other.
     with store_of(study).held(share=True), threadpool_limits(1, user_api="blas"):
         source = sheets.load(study, where, by)
         methods, found = Methods(source, where, standard), []
+        calibrator = None if calibrate_from is None else Calibrator(source, calibrate_from)
+        calibrations: list[Calibration] = []
         for sheet in source.sheets():
             found.append(findings.findings(sheet, standard))
+            if calibrator:
+                boards, own = calibrator.apply(sheet, found[-1].leaderboards)
+                found[-1] = replace(found[-1], leaderboards=boards)
+                calibrations += own
+                methods.add_calibrations(own)
             methods.add(sheet, found[-1])
         spent = costs(source)
     return Results(
@@ -52,11 +68,13 @@ def compute(study: StudyBase, where: Mapping[str, str], standard: Standard, by: 
         where=dict(where),
         standard=standard,
         findings=found,
-        figures=[figure for each in found for figure in findings.figures(each)],
+        figures=[figure for each in found for figure in findings.figures(each)]
+        + [share for each in calibrations for share in each.shares],
         colours=colours(source.raters),
         costs=spent,
         methods=methods.paragraph(),
         fingerprint=methods.fingerprint,
+        calibrations=calibrations,
     )
 
 

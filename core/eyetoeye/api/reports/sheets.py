@@ -1,7 +1,7 @@
 """Loading a study, or a slice of it, into the sheets that the statistics work on."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pyarrow as pa
@@ -11,6 +11,7 @@ from eyetoeye.api.base import StudyBase, id_of, located, store_of
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.label import Rater
 from eyetoeye.model.task import Criterion, Task
+from eyetoeye.stats import periods
 from eyetoeye.stats.counting import assemble, latest
 from eyetoeye.stats.intervals import Array, blocks
 from eyetoeye.stats.sheet import JUDGES_LABEL, Groups, Items, Labels, Sheet
@@ -91,10 +92,13 @@ def load(study: StudyBase, where: Mapping[str, str], by: str | None = None) -> S
     task, store = study.task, store_of(study)
     metadata = {key.removeprefix(METADATA): value for key, value in where.items() if key not in SLICES}
     field = None if by in (None, "model") else str(by).removeprefix(METADATA)
+    field, period = _with_period(study, field)
     table = facts.item_facts(store, id_of(study), metadata, field)
     items = _items(table, task, where.get("model"), field)
     if items.groups and not items.groups.names:
         raise unknown("field", items.groups.field, ["model", *facts.metadata_fields(store, id_of(study))])
+    if items.groups:
+        items = replace(items, groups=periods.gathered(items.groups, period))
     if (metadata or "model" in where) and not items.chosen.any():
         raise _no_match(study, metadata)
     raters = tuple(sorted(labels.raters(store, id_of(study)), key=lambda rater: rater.name))
@@ -113,6 +117,14 @@ def load(study: StudyBase, where: Mapping[str, str], by: str | None = None) -> S
         },
         item_places=places,
     )
+
+
+def _with_period(study: StudyBase, field: str | None) -> tuple[str | None, str | None]:
+    """Splits `date:week` in two, unless a field has that very name."""
+    name, _, period = (field or "").rpartition(":")
+    if name and period in periods.PERIODS and field not in facts.metadata_fields(*located(study)):
+        return name, period
+    return field, None
 
 
 def _coded(texts: pa.ChunkedArray) -> tuple[tuple[str, ...], Array]:

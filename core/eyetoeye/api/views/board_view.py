@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 from eyetoeye.api.base import StudyBase
 from eyetoeye.api.reports import sheets
+from eyetoeye.api.reports.calibrating import Calibrator
+from eyetoeye.stats.monitoring import Calibration
 from eyetoeye.stats.sheet import Sheet
 from eyetoeye.stats.standings import Leaderboard, fractional_wins, summarise_models
 
@@ -13,15 +15,25 @@ class BoardView:
     board: Leaderboard | None
     unsuited: str | None
     """Why this criterion or slice ranks nothing, where more items would not change that."""
+    calibrations: list[Calibration]
 
 
 def leaderboard(
-    study: StudyBase, criterion: str, where: tuple[tuple[str, str], ...], by: str | None
+    study: StudyBase,
+    criterion: str,
+    where: tuple[tuple[str, str], ...],
+    by: str | None,
+    earlier: tuple[str, str] | None = None,
 ) -> BoardView:
+    """`earlier` is the study to calibrate from, with its revision, so that a change there is a new view."""
     source = sheets.load(study, dict(where), by)
     sheet = source.sheet(source.task.criterion(criterion))
     board = fractional_wins(sheet) or summarise_models(sheet)
-    return BoardView(board, None if board and board.subjects else _unsuited(sheet))
+    calibrations: list[Calibration] = []
+    if earlier:
+        boards, calibrations = Calibrator(source, earlier[0]).apply(sheet, [board] if board else [])
+        board = next(iter(boards), None)
+    return BoardView(board, None if board and board.subjects else _unsuited(sheet), calibrations)
 
 
 def _unsuited(sheet: Sheet) -> str | None:

@@ -53,9 +53,9 @@ def _asked(name: str, label: str, options: Sequence[str]) -> str | None:
 def choose(
     study: Study,
     raters: result_views.RaterNames,
-    extra: Callable[[result_views.Choice], object] | None = None,
+    *extras: Callable[[result_views.Choice], object],
 ) -> result_views.Choice:
-    """Draw the criterion, judge and slice controls, and give the choice. `extra` draws further ones."""
+    """Draw the criterion, judge and slice controls, and give the choice. `extras` draw further ones."""
     with st.container(horizontal=True, vertical_alignment="bottom"):
         criterion = select("criterion", "Criterion", [each.name for each in study.task.criteria])
         judge = select("judge", "Judge", raters.judges)
@@ -64,7 +64,7 @@ def choose(
         choice = result_views.Choice(
             str(criterion), judge, tuple((key, value) for key, _, value in conditions)
         )
-        if extra:
+        for extra in extras:
             extra(choice)
     if conditions:
         said = " and ".join(f"{words} is {value}" for _, words, value in conditions)

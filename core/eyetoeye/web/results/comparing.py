@@ -7,6 +7,7 @@ from eyetoeye.api.reports.sheets import METADATA
 from eyetoeye.api.study import Study
 from eyetoeye.api.views import result_views
 from eyetoeye.charts import leads, matrices, rankings, standings, tables
+from eyetoeye.stats import periods
 from eyetoeye.stats.differences import against, ranks
 from eyetoeye.stats.standings import Leaderboard
 from eyetoeye.web import figures
@@ -22,8 +23,12 @@ class Grouping:
         self.by: str | None = None
 
     def ask(self, _: result_views.Choice) -> None:
-        field = choosing.select("by", "Group by", newest(self._study, result_views.fields), blank="No field")
+        fields = newest(self._study, result_views.fields)
+        field = choosing.select("by", "Group by", fields, blank="No field", clears=["period"])
         self.by = None if field is None else METADATA + field
+        if field and periods.are_dates(newest(self._study, result_views.field_values, field)):
+            period = choosing.select("period", "Period", list(periods.PERIODS), blank="Automatic")
+            self.by = METADATA + field + (f":{period}" if period else "")
 
 
 def differences(study: Study, board: Leaderboard, judge: str | None) -> None:
@@ -41,7 +46,7 @@ def differences(study: Study, board: Leaderboard, judge: str | None) -> None:
             "According to",
             columns,
             format_func=tables.rater_name,
-            key=f"differences-{id_of(study)}",
+            key=f"differences-{id_of(study)}-{board.basis(judge).carried}",
             width=220,
         )
         column = columns[name]

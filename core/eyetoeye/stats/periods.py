@@ -1,0 +1,100 @@
+"""The values of a metadata field in their natural order, and dates gathered into periods."""
+
+import re
+from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
+
+import numpy as np
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.stats.sheet import Groups
+
+PERIODS: dict[str, Callable[[datetime], str]] = {
+    "hour": lambda moment: f"{moment:%Y-%m-%d %H}:00",
+    "day": lambda moment: f"{moment:%Y-%m-%d}",
+    "week": lambda moment: f"{moment:%G-W%V}",
+    "month": lambda moment: f"{moment:%Y-%m}",
+    "quarter": lambda moment: f"{moment:%Y}-Q{(moment.month + 2) // 3}",
+    "year": lambda moment: f"{moment:%Y}",
+}
+"""Each names the period of a moment, so that the names sort in time's order."""
+_HOURS = {"hour": 1, "day": 24, "week": 168, "month": 730, "quarter": 2191}
+_MOST_DAYS = 100
+_MOST_PERIODS = 30
+_SHARE_OF_DATES = 0.9
+_DATE = re.compile(r"\d{4}([-/])\d\d\1\d\d")
+_UNIX_TIME = re.compile(r"([12]\d{9})(\d{3}){0,3}(\.\d+)?")
+_DECIMAL = re.compile(r"-?\d+(\.\d+)?")
+_TENTH_RELEASE = re.compile(r"\d+\.[1-9]0")
+_PRE_RELEASE = re.compile(r"[-._ ]?(a|b|rc|alpha|beta|dev|pre)[-._ ]?")
+
+
+def moment_of(text: str) -> datetime | None:
+    """In UTC, from a date that begins with its year, or from Unix time in seconds or finer."""
+    if found := _UNIX_TIME.fullmatch(text):
+        return datetime.fromtimestamp(int(found[1]), UTC)
+    if not _DATE.match(text):
+        return None
+    try:
+        moment = datetime.fromisoformat(text.replace("/", "-").removesuffix(" UTC"))
+        return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return None
+
+
+def are_dates(values: Sequence[str]) -> bool:
+    """Whether nearly all of an even sample of the `values` are."""
+    sample = values[:: len(values) // 1000 + 1]
+    return bool(sample) and sum(moment_of(each) is not None for each in sample) >= _SHARE_OF_DATES * len(
+        sample
+    )
+
+
+def gathered(groups: Groups, period: str | None) -> Groups:
+    """Dates by `period`, without the values that are no date.
+
+    With no period, only dates that are too many to list are gathered, by the shortest that gives few enough.
+    """
+    most = _MOST_DAYS if all(map(_DATE.fullmatch, groups.names)) else _MOST_PERIODS
+    if period is None and not (len(groups.names) > most and are_dates(groups.names)):
+        return groups
+    moments = [moment_of(name) for name in groups.names]
+    if not (dates := [moment for moment in moments if moment]):
+        raise EyetoeyeError(
+            f"By {period}, {groups.field} must hold dates such as 2025-03-31, not {groups.names[0]!r}."
+        )
+    period = period or fitting_period(dates)
+    named = [moment and PERIODS[period](moment) for moment in moments]
+    places = {name: place for place, name in enumerate(sorted({name for name in named if name}))}
+    place = np.array([*(places[name] if name else -1 for name in named), -1])
+    return Groups(f"{groups.field} ({period})", tuple(places), place[groups.group])
+
+
+def fitting_period(dates: Sequence[datetime]) -> str:
+    """By the span of the middle 98%, which a stray date does not stretch."""
+    first, last = np.quantile([each.timestamp() for each in dates], [0.01, 0.99], method="nearest")
+    fitting = (name for name, hours in _HOURS.items() if last - first <= 3600 * hours * _MOST_PERIODS)
+    return next(fitting, "year")
+
+
+def is_series(names: Sequence[str]) -> bool:
+    """Whether these look like dates, releases or numbers."""
+    return len(names) > 1 and all(re.search(r"\d", name) for name in names)
+
+
+def natural_order(names: Sequence[str]) -> list[str]:
+    """Dates by time, numbers by size, and other texts by the numbers in them: v1.9, v1.10-rc1, v1.10."""
+    if len(moments := {name: at for name in names if (at := moment_of(name))}) == len(names):
+        return sorted(names, key=moments.__getitem__)
+    if all(map(_DECIMAL.fullmatch, names)) and not any(map(_TENTH_RELEASE.fullmatch, names)):
+        return sorted(names, key=float)
+    return sorted(names, key=_parts)
+
+
+def _parts(name: str) -> list[tuple[int, int, str]]:
+    def rank(place: int, part: str) -> tuple[int, int, str]:
+        if place % 2:
+            return 3, len(digits := part.lstrip("0")), digits
+        return (0 if place and _PRE_RELEASE.fullmatch(part) else 2 if part else 1), 0, part
+
+    return [rank(*each) for each in enumerate(re.split(r"([0-9]+)", name.casefold()))]
