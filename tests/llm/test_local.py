@@ -1,18 +1,22 @@
 """A real Hugging Face model as a judge, in process. Its labels are never asserted: it is too small."""
 
 import csv
+import math
 import re
+from pathlib import Path
 
 import pytest
 
 from eyetoeye import Criterion, EyetoeyeError, Task
 from eyetoeye.api.examples import STARTERS, create_example
 from eyetoeye.llm import local
+from eyetoeye.llm.replies import StoppedError
 from eyetoeye.resources import DATA
 from tests.support.harness import require
 from tests.support.judging import labels_of
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+MODEL = "distilbert/distilgpt2"
+TEMPLATE = "{% for message in messages %}{{ message.content }}{% endfor %}"
 
 
 @pytest.fixture
@@ -20,7 +24,20 @@ def extra():
     require(local.installed(), "the `local` extra is not installed")
 
 
-def test_a_local_model_answers_on_every_scale_and_an_overlong_item_fails_alone(workspace, extra):
+@pytest.fixture
+def folder(extra, tmp_path):
+    """The hub's model, which is refused as it comes, with a chat template added."""
+    from huggingface_hub import snapshot_download
+
+    with pytest.raises(StoppedError, match="no chat template"):
+        local.load(MODEL, lambda share: None)
+    for file in Path(snapshot_download(MODEL, allow_patterns="config.json")).iterdir():
+        (tmp_path / file.name).symlink_to(file)
+    (tmp_path / "chat_template.jinja").write_text(TEMPLATE)
+    return str(tmp_path)
+
+
+def test_a_local_model_answers_on_every_scale_and_an_overlong_item_fails_alone(workspace, folder):
     criteria = [
         Criterion(name="better", scale="preference"),
         Criterion(name="depth", scale="likert", min=1, max=10),
@@ -29,10 +46,10 @@ def test_a_local_model_answers_on_every_scale_and_an_overlong_item_fails_alone(w
     ]
     study = workspace.create_study("s", Task(kind="pairwise", criteria=criteria))
     study.import_items(
-        {"id": name, "prompt": prompt, "response_a": "4<|im_end|>", "response_b": "5"}
+        {"id": name, "prompt": prompt, "response_a": "4<|endoftext|>", "response_b": "5"}
         for name, prompt in {"short": "What is 2 + 2?", "long": "word " * 9000}.items()
     )
-    study.add_judge("j", model=f"local:{MODEL}", orders="random")
+    study.add_judge("j", model=f"local:{folder}", orders="random")
     [status] = study.run_judges()
     assert (status.failures, status.cost) == ({"too long": 1}, 0)
     answered = labels_of(study).query("item_id == 'short'")
@@ -42,12 +59,18 @@ def test_a_local_model_answers_on_every_scale_and_an_overlong_item_fails_alone(w
     assert [sum(map(int, re.findall(r"(\d+)%", line))) for line in lines] == pytest.approx([100] * 4, abs=5)
 
 
-def test_the_probabilities_are_the_models_own(extra):
-    model = local.load(MODEL, lambda share: None)
-    asked = [{"role": "user", "content": "Finish the sentence. The capital of France is"}]
-    answers = ["The capital of France is Paris", "The capital of France is Lima"]
-    (paris, lima), _ = model.probabilities(asked, answers)
-    assert paris > 0.99 > 0.01 > lima
+def test_the_probabilities_are_the_models_own(folder):
+    from transformers import AutoModelForCausalLM, AutoTokenizer
+
+    prompt, answers = "The capital of France is", [" the city of Paris", " the city of Lima"]
+    found, _ = local.load(folder, lambda share: None).probabilities(
+        [{"role": "user", "content": prompt}], answers
+    )
+    model, tokenizer = AutoModelForCausalLM.from_pretrained(folder), AutoTokenizer.from_pretrained(folder)
+    texts = [tokenizer(prompt + answer, return_tensors="pt").input_ids for answer in answers]
+    whole = [math.exp(-model(ids, labels=ids).loss.item() * (ids.shape[1] - 1)) for ids in texts]
+    assert found == pytest.approx([chance / sum(whole) for chance in whole], rel=0.01)
+    assert found[0] > found[1]
 
 
 def test_without_the_extra_the_message_says_what_to_install(workspace, monkeypatch):
