@@ -1,6 +1,6 @@
 import streamlit as st
 
-from eyetoeye.api.base import copies_warning, counts
+from eyetoeye.api.base import copies_warning, counts, location, on_server
 from eyetoeye.api.study import Study
 from eyetoeye.api.teamwork import correctable_kinds
 from eyetoeye.model.figure import counted
@@ -85,8 +85,8 @@ renaming.study_name(study)
 renaming.rater_names(study)
 
 st.subheader("Database", anchor=False)
-st.write("All studies live in this file:")
-st.code(str(workspace().path), language=None, wrap_lines=True)
+st.write(f"All studies live in this {'database' if on_server(workspace()) else 'file'}:")
+st.code(location(workspace()), language=None, wrap_lines=True)
 st.write("This copies it, also while people label:")
 st.code(command("backup", "copy.duckdb"), language=None, wrap_lines=True)
 if st.button("Delete this study", icon=":material/delete:"):

@@ -1,37 +1,83 @@
 import os
 import shutil
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect
 
 import eyetoeye
 from eyetoeye.garbage import collect_seldom
+from eyetoeye.store.postgres.pool import close_pools
 from tests.support.browsing import launched
 from tests.support.consistency import check_file, faults
 from tests.support.forked import ForkedServer, run_forked
 from tests.support.harness import SHARED, Server, command
+from tests.support.postgres import Postgres
 
 # Idle threads of BLAS and PyTorch spin, in each of the many processes that the tests start.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 expect.set_options(timeout=30_000)
 
 
-def pytest_collection_modifyitems(items):
+def pytest_addoption(parser):
+    parser.addoption("--store", choices=["duckdb", "postgres"], default="duckdb", help="what `db` is")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "duckdb: is about a DuckDB file, so `--store postgres` leaves it out")
+
+
+def pytest_collection_modifyitems(config, items):
     """Files with a server or a browser go first and short ones last, so that none runs alone at the end."""
+    if config.option.store == "postgres":
+        items[:] = [item for item in items if _runs_on_either_store(item)]
     slow = {item.path for item in items if {"serve", "browser"} & set(item.fixturenames)}
     items.sort(key=lambda item: (item.path not in slow, -item.path.stat().st_size, item.path))
+
+
+def _runs_on_either_store(item):
+    return {"db", "server"} & set(item.fixturenames) and not item.get_closest_marker("duckdb")
 
 
 def pytest_collection_finish():
     collect_seldom()
 
 
+@pytest.fixture(scope="session")
+def postgres(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch, Postgres() as running:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield running
+        close_pools()
+
+
+@pytest.fixture(scope="session")
+def migrated(postgres):
+    """A PostgreSQL database to copy, which is quicker than to migrate."""
+    eyetoeye.connect(url := postgres.new_database()).studies()
+    close_pools()
+    return url
+
+
+@contextmanager
+def _database(request, folder):
+    if request.config.option.store == "duckdb":
+        yield folder / "test.duckdb"
+        return
+    postgres = request.getfixturevalue("postgres")
+    yield (url := postgres.new_database(request.getfixturevalue("migrated")))
+    close_pools()
+    postgres.drop_database(url)
+
+
 @pytest.fixture
 def db(tmp_path, request):
-    yield (file := tmp_path / "test.duckdb")
-    if "workspace" not in request.fixturenames:
-        check_file(file)
+    """A file that is not there yet. With `--store postgres`, the URL of a database without studies."""
+    with _database(request, tmp_path) as database:
+        yield database
+        if "workspace" not in request.fixturenames:
+            check_file(database)
 
 
 @pytest.fixture(scope="session")
@@ -44,13 +90,15 @@ def empty_database(tmp_path_factory):
 @pytest.fixture
 def workspace(db, empty_database):
     """Copied and held open, which is quicker. Use `eyetoeye.connect(db)` beside a server."""
-    shutil.copy(empty_database, db)
+    if is_file := isinstance(db, Path):
+        shutil.copy(empty_database, db)
     workspace = eyetoeye.connect(db)
     with workspace._store.held(share=True) as held:
         yield workspace
         with held.read() as sql:
             assert faults(sql) == []
-            sql.execute("PRAGMA disable_checkpoint_on_shutdown")
+            if is_file:
+                sql.execute("PRAGMA disable_checkpoint_on_shutdown")
 
 
 @pytest.fixture(scope="session")
@@ -93,11 +141,12 @@ def serve(db):
 
 
 @pytest.fixture(scope="module")
-def server(tmp_path_factory):
+def server(tmp_path_factory, request):
     """One server for all of a file's tests."""
-    with ForkedServer(tmp_path_factory.mktemp("served") / "test.duckdb") as running:
-        yield running
-    check_file(running.db)
+    with _database(request, tmp_path_factory.mktemp("served")) as database:
+        with ForkedServer(database) as running:
+            yield running
+        check_file(database)
 
 
 @pytest.fixture(scope="session")

@@ -1,29 +1,31 @@
 """What must be true of a database, beyond what its constraints hold. Each test's is checked at its end."""
 
+import json
+
 import duckdb
+
+from eyetoeye.store.access import store_at, tables_with
 
 # The rows that must not exist. DuckDB's foreign keys would get in the way of updates and deletes.
 _FAULTS = {
     "a label off its item's or rater's study": """FROM labels WHERE
-        (study_id, item_key) NOT IN (SELECT (study_id, key) FROM items)
-        OR (study_id, rater_id) NOT IN (SELECT (study_id, id) FROM raters)""",
+        (study_id, item_key) NOT IN (SELECT study_id, key FROM items)
+        OR (study_id, rater_id) NOT IN (SELECT study_id, id FROM raters)""",
     "a label id twice": "FROM labels GROUP BY id HAVING count(*) > 1",
-    "a label for no criterion of its study": """FROM labels JOIN studies ON studies.id = study_id
-        WHERE NOT list_contains(task->>'$.criteria[*].name', criterion)""",
     "an answer to no assignment": """FROM answers WHERE
-        (token, item_key, rater_id) NOT IN (SELECT (token, item_key, rater_id) FROM assignments)""",
+        (token, item_key, rater_id) NOT IN (SELECT token, item_key, rater_id FROM assignments)""",
     "an answer whose labels are missing": """FROM answers WHERE choices IS NOT NULL
         AND id NOT IN (SELECT source FROM labels WHERE source IS NOT NULL)""",
     "an assignment of no item": "FROM assignments WHERE item_key NOT IN (SELECT key FROM items)",
     "an item or label of no import": """FROM (
         SELECT import_id FROM labels UNION SELECT import_id FROM items UNION SELECT filled_by FROM items
         UNION SELECT import_id FROM tuning_items UNION SELECT import_id FROM given_again
-    ) WHERE import_id IS NOT NULL AND import_id NOT IN (SELECT id FROM imports)""",
+    ) AS used WHERE import_id IS NOT NULL AND import_id NOT IN (SELECT id FROM imports)""",
     "a tuning item that is no item": "FROM tuning_items WHERE item_key NOT IN (SELECT key FROM items)",
     "a sent item of no item or rater": """FROM sent_items WHERE
         item_key NOT IN (SELECT key FROM items) OR rater_id NOT IN (SELECT id FROM raters)""",
     "a grouped note of no mode, item or rater": """FROM mode_notes WHERE
-        (study_id, mode) NOT IN (SELECT (study_id, name) FROM modes)
+        (study_id, mode) NOT IN (SELECT study_id, name FROM modes)
         OR item_key NOT IN (SELECT key FROM items) OR rater_id NOT IN (SELECT id FROM raters)""",
     "a tuned prompt of no judge": "FROM tuned_prompts WHERE rater_id NOT IN (SELECT rater_id FROM judges)",
     "a call twice": "FROM calls GROUP BY id HAVING count(*) > 1",
@@ -38,21 +40,29 @@ _FAULTS = {
 
 def faults(sql):
     """The names of the rules that the database behind this cursor breaks."""
-    owned = sql.execute(
-        "SELECT table_name FROM duckdb_tables() JOIN duckdb_columns() USING (table_oid, table_name)"
-        " WHERE column_name = 'study_id' AND NOT temporary"
-    ).fetchall()
     rules = _FAULTS | {
         f"{table} of a deleted study": f"FROM {table} WHERE study_id NOT IN (SELECT id FROM studies)"
-        for (table,) in owned
+        for table in tables_with(sql, "study_id")
     }
     query = " UNION ALL ".join(
         f"(SELECT {place} {rows} LIMIT 1)" for place, rows in enumerate(rules.values())
     )
-    return [list(rules)[place] for (place,) in sql.execute(query).fetchall()]
+    return [list(rules)[place] for (place,) in sorted(sql.execute(query).fetchall())] + _stray_criteria(sql)
+
+
+def _stray_criteria(sql):
+    used = sql.execute(
+        """SELECT task, criterion FROM studies
+        JOIN (SELECT DISTINCT study_id, criterion FROM labels) AS used ON study_id = id"""
+    ).fetchall()
+    known = all(name in [each["name"] for each in json.loads(task)["criteria"]] for task, name in used)
+    return [] if known else ["a label for no criterion of its study"]
 
 
 def check_file(file):
-    if file.exists():
+    if (store := store_at(file)).address:
+        with store.held() as db, db.read() as sql:
+            assert faults(sql) == []
+    elif file.exists():
         with duckdb.connect(file, read_only=True) as sql:
             assert faults(sql) == []

@@ -25,9 +25,10 @@ from tests.support.harness import wait_until
 
 @contextmanager
 def app_on(workspace):
+    address = workspace._store.address
     with (
         workspace._store.held(share=True),
-        patch.dict("os.environ", EYETOEYE_DB=str(workspace.path)),
+        patch.dict("os.environ", EYETOEYE_DB=address.url if address else str(workspace.path)),
         patch_config_options({"server.address": "127.0.0.1"}),
         # It reads every installed package's metadata, and we use no packaged component.
         patch.object(BidiComponentManager, "discover_and_register_components"),

@@ -63,7 +63,7 @@ class Server:
     """`eyetoeye serve` in a process of its own. It keeps its port across `kill` and `start`."""
 
     def __init__(self, db, *flags, env=None, base=""):
-        self.db, self.flags, self.env = Path(db), flags, env or {}
+        self.db, self.flags, self.env = db, flags, env or {}
         self.port = _usual_port()
         self.url = f"http://127.0.0.1:{self.port}{base}"
         self.log = self.db.with_name(f"server-{self.port}.log")

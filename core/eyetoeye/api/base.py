@@ -3,6 +3,7 @@
 from contextlib import AbstractContextManager
 from pathlib import Path
 
+from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Task
 from eyetoeye.store import labels, purging, studies
@@ -11,8 +12,14 @@ from eyetoeye.store.access import Store, store_at
 
 class WorkspaceBase:
     def __init__(self, path: str | Path) -> None:
-        self.path = Path(path).expanduser().resolve()
-        self._store = store_at(self.path)
+        self._store = store_at(path)
+
+    @property
+    def path(self) -> Path:
+        """The database's file. Raises for one on PostgreSQL."""
+        if self._store.address:
+            raise EyetoeyeError(f"{self._store} is on a server, and has no file.")
+        return self._store.path
 
 
 class StudyBase:
@@ -51,6 +58,15 @@ def located(study: StudyBase) -> tuple[Store, int]:
     return store_of(study), id_of(study)
 
 
+def location(workspace: WorkspaceBase) -> str:
+    """The file, or the URL without its password, to be shown."""
+    return str(store_of(workspace))
+
+
+def on_server(workspace: WorkspaceBase) -> bool:
+    return store_of(workspace).address is not None
+
+
 def held(workspace: WorkspaceBase) -> AbstractContextManager[object]:
     """Keeps the database open until the block ends, and serves other processes meanwhile."""
     return store_of(workspace).held(share=True)
@@ -77,4 +93,4 @@ def judge_names(study: StudyBase) -> list[str]:
 
 def copies_warning(workspace: WorkspaceBase) -> str:
     """A sentence on where deleted data may live on."""
-    return purging.copies_warning(workspace.path)
+    return purging.copies_warning(store_of(workspace))

@@ -1,4 +1,4 @@
-"""A database file and the studies in it."""
+"""A database and the studies in it."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -14,8 +14,8 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.experiment import Kind
 from eyetoeye.model.renaming import Erasure
 from eyetoeye.model.task import Task
-from eyetoeye.store import erasing, people, studies
-from eyetoeye.store.access import scratch_folder
+from eyetoeye.store import backups, erasing, people, studies
+from eyetoeye.store.access import scratch_folder, store_at
 
 if TYPE_CHECKING:
     from eyetoeye.experiments.checkers import OwnChecker
@@ -150,13 +150,16 @@ class Workspace(WorkspaceBase):
         return (erasing.preview if dry_run else erasing.erase)(self._store, person, with_labels)
 
     def backup(self, file: str | Path) -> None:
-        """Copy the whole database to a new file, also while people are labelling."""
-        studies.back_up(self._store, Path(file).expanduser().resolve())
+        """Copy the whole database to a new file, or an empty PostgreSQL database, also while people label."""
+        backups.back_up(self._store, store_at(file))
 
     def __repr__(self) -> str:
-        return f"<Workspace {self.path}>"
+        return f"<Workspace {self._store}>"
 
 
 def connect(path: str | Path | None = None) -> Workspace:
-    """The workspace in `path`, else in $EYETOEYE_DB, else in ./eyetoeye.duckdb. A new file is created."""
+    """The workspace in `path`, else in $EYETOEYE_DB, else in ./eyetoeye.duckdb. A new file is created.
+
+    A text such as `postgresql://user@host/name` names a database on a PostgreSQL server.
+    """
     return Workspace(path or os.environ.get("EYETOEYE_DB") or "eyetoeye.duckdb")

@@ -2,7 +2,6 @@
 
 import io
 import sys
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -46,8 +45,11 @@ for module in (
 def _root(
     context: typer.Context,
     db: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="The database. Default: $EYETOEYE_DB, else ./eyetoeye.duckdb."),
+        str | None,
+        typer.Option(
+            metavar="FILE|URL",
+            help="The database: a file, or postgresql://... Default: $EYETOEYE_DB, else ./eyetoeye.duckdb.",
+        ),
     ] = None,
 ) -> None:
     """See whether a judge model agrees with people. With no command, starts the app."""

@@ -50,11 +50,11 @@ Price = Annotated[
 
 def open_workspace(context: typer.Context, *, create: bool = False) -> "Workspace":
     """The workspace, held and shared until the command ends."""
-    from eyetoeye.api.base import held
+    from eyetoeye.api.base import held, on_server
     from eyetoeye.api.workspace import connect
 
     workspace = connect(context.obj)
-    if not create and not workspace.path.exists():
+    if not (create or on_server(workspace) or workspace.path.exists()):
         raise EyetoeyeError(f"There is no database at {workspace.path}. Create a study first, or give --db.")
     context.with_resource(held(workspace))
     return workspace
@@ -64,9 +64,18 @@ def open_study(context: typer.Context, name: str) -> "Study":
     return open_workspace(context).study(name)
 
 
+def shown(database: str) -> str:
+    """A file as it was typed, or a URL without its password."""
+    from eyetoeye.api.base import location, on_server
+    from eyetoeye.api.workspace import connect
+
+    workspace = connect(database)
+    return location(workspace) if on_server(workspace) else database
+
+
 def suggest(context: typer.Context, *words: str) -> None:
     """Print the command to run next, on the same database."""
-    database = ["--db", str(context.obj)] if context.obj else []
+    database = ["--db", shown(context.obj)] if context.obj else []
     print("Next:", command_line("eyetoeye", *database, *words))
 
 

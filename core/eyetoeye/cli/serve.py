@@ -32,6 +32,7 @@ def serve(
     ] = None,
 ) -> None:
     """Start the app."""
+    from eyetoeye.api.base import on_server, owned
     from eyetoeye.api.workspace import connect
     from eyetoeye.resources import ROOT
     from eyetoeye.web.serving.site import public_host
@@ -39,7 +40,10 @@ def serve(
     shown = public_host(public_url or "") or ("127.0.0.1" if host in ("0.0.0.0", "::") else host)
     # app.py takes its settings from the environment, so that `streamlit run` can start it too.
     workspace = connect(context.obj)
-    os.environ["EYETOEYE_DB"] = str(workspace.path)
+    if not on_server(workspace):
+        os.environ["EYETOEYE_DB"] = str(workspace.path)
+    elif context.obj:
+        os.environ["EYETOEYE_DB"] = context.obj
     if team:
         os.environ["EYETOEYE_TEAM"] = "1"
     if offer_key:
@@ -53,8 +57,6 @@ def serve(
     if no_browser:
         flags.append("--server.headless=true")
     # Taken here, so that a busy or newer file gives one line and not the web server's traceback.
-    from eyetoeye.api.base import owned
-
     with owned(workspace):
         sys.argv = ["streamlit", "run", str(ROOT / "app.py"), *flags]
         runpy.run_module("streamlit", run_name="__main__")

@@ -11,6 +11,7 @@ from eyetoeye.cli.common import (
     open_study,
     open_workspace,
     print_table,
+    shown,
     suggest,
     suggest_start,
 )
@@ -105,7 +106,7 @@ def delete(
 
 
 @commands.command()
-def backup(context: typer.Context, file: Annotated[Path, typer.Argument(metavar="FILE")]) -> None:
-    """Copy the database to a new file, also while the server runs."""
+def backup(context: typer.Context, file: Annotated[str, typer.Argument(metavar="FILE|URL")]) -> None:
+    """Copy the database to a new file or an empty PostgreSQL database, also while the server runs."""
     open_workspace(context).backup(file)
-    print(f"Backed up to {file}.")
+    print(f"Backed up to {shown(file)}.")

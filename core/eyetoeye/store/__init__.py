@@ -1,1 +1,1 @@
-"""All SQL. Each operation is written once, and runs in whichever process owns the database file."""
+"""All SQL. Each operation is written once, for DuckDB and PostgreSQL alike."""

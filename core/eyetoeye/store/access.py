@@ -1,21 +1,38 @@
-"""Reaching a database: directly when its file is free, and through its owner when it is not."""
+"""Reaching a database: a server's or a free file directly, and a busy file through its owner."""
 
 import inspect
 import threading
 import time
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from functools import cache, wraps
+from importlib import import_module
 from pathlib import Path
-from typing import Concatenate, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, cast
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store.database import Cursor, Database, Rows, records, tables_with
+from eyetoeye.store.duckdb import database as duckdb_database
+from eyetoeye.store.duckdb import inserting
 from eyetoeye.store.duckdb.attaching import COPY_PREFIX, FileBusyError
-from eyetoeye.store.duckdb.database import Cursor, Database, records
 from eyetoeye.store.duckdb.folders import clear_abandoned, temporary_folder
 from eyetoeye.store.duckdb.sharing import OPERATIONS, NoOwnerError, call_owner, operation_name, shared
+from eyetoeye.store.postgres.address import Address, file_or_address
 
-__all__ = ["Cursor", "Database", "Store", "operation", "records", "scratch_folder", "store_at"]
+if TYPE_CHECKING:
+    from eyetoeye.store.postgres.cursor import Cursor as PostgresCursor
+
+__all__ = [
+    "Cursor",
+    "Database",
+    "Store",
+    "insert_rows",
+    "operation",
+    "records",
+    "scratch_folder",
+    "store_at",
+    "tables_with",
+]
 
 P = ParamSpec("P")
 R = TypeVar("R")
@@ -29,11 +46,18 @@ class Store:
 
     def __init__(self, path: Path) -> None:
         self.path = path
+        """Spools and scratch folders lie beside it."""
+        self.address: Address | None = None
+        """If the database is on a server. There is then no file at `path`."""
         self._lock = threading.Lock()
         self._users = 0
         self._db: Database | None = None
         self._open = ExitStack()
         self._shared = False
+
+    def __str__(self) -> str:
+        """Where the database is, without any password."""
+        return str(self.address or self.path)
 
     @contextmanager
     def held(self, *, share: bool = False) -> Iterator[Database | None]:
@@ -48,7 +72,7 @@ class Store:
             if db and share:
                 with self._lock:
                     if not self._shared:
-                        self._open.enter_context(shared(db))
+                        self._open.enter_context(self._sharing(db))
                         self._shared = True
             yield db
         finally:
@@ -58,9 +82,15 @@ class Store:
                     self._db, self._shared = None, False
                     self._open.close()
 
+    def _new_database(self) -> Database:
+        return duckdb_database.Database(self.path)
+
+    def _sharing(self, db: Database) -> AbstractContextManager[None]:
+        return shared(db)
+
     def _try_to_open(self) -> Database | None:
         try:
-            db = Database(self.path)
+            db = self._new_database()
         except FileBusyError:
             return None
         self._open.callback(db.close)
@@ -89,10 +119,56 @@ class Store:
         )
 
 
+def check_driver() -> None:
+    try:
+        import_module("eyetoeye.store.postgres.pool")
+    except ImportError as error:
+        raise EyetoeyeError(f"PostgreSQL needs the extra eyetoeye[postgres]: {error}.") from None
+
+
+class ServerStore(Store):
+    """A database on a PostgreSQL server. Every process opens it for itself, so `held` never gives None."""
+
+    address: Address
+
+    def __init__(self, address: Address) -> None:
+        super().__init__(address.home)
+        self.address = address
+
+    def _new_database(self) -> Database:
+        check_driver()
+        from eyetoeye.store.postgres import database
+
+        db = database.Database(self.address, self.path)
+        try:
+            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise EyetoeyeError(
+                f"Cannot create {self.path.parent}: {error.strerror}. Imports and replies wait there on "
+                "their way to the database. Set XDG_STATE_HOME to a folder that can be written."
+            ) from None
+        return db
+
+    def _sharing(self, db: Database) -> AbstractContextManager[None]:
+        return nullcontext()
+
+
+def store_at(where: str | Path) -> Store:
+    """The store in a file or at a URL. One for each in a process, so that its users share the write lock."""
+    return _store_at(file_or_address(where))
+
+
 @cache
-def store_at(resolved_path: Path) -> Store:
-    """One per file in a process, so that its users share the write lock."""
-    return Store(resolved_path)
+def _store_at(where: Path | Address) -> Store:
+    return Store(where) if isinstance(where, Path) else ServerStore(where)
+
+
+def insert_rows(cursor: Cursor, rows_by_table: Mapping[str, Rows]) -> None:
+    """Add rows inside a `write`. A column that they lack gets its default."""
+    if isinstance(cursor, duckdb_database.Cursor):
+        inserting.insert_rows(cursor, rows_by_table)
+    else:
+        cast("PostgresCursor", cursor).insert_rows(rows_by_table)
 
 
 def _scratch_prefix(database: Path) -> str:

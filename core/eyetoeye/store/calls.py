@@ -44,7 +44,7 @@ def save_trials(db: Database, judge_id: int, study_id: int, calls: list[Call]) -
 @operation
 def stored_ids(db: Database, judge_id: int, ids: list[str]) -> set[str]:
     with db.read() as cursor:
-        cursor.execute("SELECT id FROM calls WHERE rater_id = ? AND id IN ?", [judge_id, ids])
+        cursor.execute("SELECT id FROM calls WHERE rater_id = ? AND id = ANY(?)", [judge_id, ids])
         return {call_id for (call_id,) in cursor.fetchall()}
 
 

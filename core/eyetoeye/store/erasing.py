@@ -11,10 +11,10 @@ from eyetoeye.errors import unknown
 from eyetoeye.model.person import OWNER, same_name
 from eyetoeye.model.renaming import Erasure
 from eyetoeye.store import people
-from eyetoeye.store.access import Cursor, Database, operation
+from eyetoeye.store.access import Cursor, Database, operation, tables_with
 from eyetoeye.store.purging import purge_deleted
 from eyetoeye.store.quoted_notes import erase_quotes
-from eyetoeye.store.renaming import check_no_tuning, edit_json, edit_metadata, tables_with
+from eyetoeye.store.renaming import check_no_tuning, edit_json, edit_metadata
 
 _THEIRS = "rater_id = ANY($raters::INTEGER[])"
 # An adjudication is the study's, but a note on it is the person's, and later answers may repeat it.

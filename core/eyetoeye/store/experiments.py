@@ -5,8 +5,7 @@ import json
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.checking import Question
 from eyetoeye.model.experiment import Arm, Document, Experiment, Inputs, Run, RunProgress, Setup
-from eyetoeye.store.access import Cursor, Database, operation
-from eyetoeye.store.duckdb.inserting import insert_rows
+from eyetoeye.store.access import Cursor, Database, insert_rows, operation
 from eyetoeye.store.leases import Leases
 from eyetoeye.store.studies import study_row
 

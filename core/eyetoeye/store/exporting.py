@@ -24,9 +24,10 @@ def _table(db: Database, query: str, *parameters: object) -> pa.Table:
 
 def _among(cursor: Cursor, column: str, page: pa.Table) -> str:
     """`page` holds ascending ids. Its ends let DuckDB pass over the rest of the table."""
-    cursor.register("page", page)
+    cursor.register("page", page.select(["id"]))
     ids = page["id"]
-    return f"{column} BETWEEN {int(ids[0].as_py())} AND {int(ids[-1].as_py())} AND {column} IN (FROM page)"
+    first, last = int(ids[0].as_py()), int(ids[-1].as_py())
+    return f"{column} BETWEEN {first} AND {last} AND {column} IN (SELECT id FROM page)"
 
 
 @operation
@@ -51,10 +52,10 @@ def shape(db: Database, study_id: int) -> Shape:
             f"SELECT {flags} FROM current_items WHERE study_id = ?", [study_id]
         ).fetchall()
         fields = cursor.execute(
-            """SELECT entry.key, list(DISTINCT json_type(entry.value)) FROM (
-                SELECT unnest(map_entries(json_transform(metadata, '"MAP(VARCHAR, JSON)"'))) AS entry
-                FROM (SELECT DISTINCT metadata FROM current_items WHERE study_id = ?)
-            ) WHERE entry.value IS NOT NULL GROUP BY 1 ORDER BY 1""",
+            """SELECT field, array_agg(DISTINCT kind) FROM (
+                SELECT unnest(json_keys(metadata)) AS field, unnest(json_type(metadata, '$.*')) AS kind
+                FROM (SELECT DISTINCT metadata FROM current_items WHERE study_id = ?) AS different
+            ) AS entries WHERE kind <> 'NULL' GROUP BY 1 ORDER BY 1""",
             [study_id],
         ).fetchall()
     return Shape(chats={text for text, chat in zip(texts, chats, strict=True) if chat}, metadata=dict(fields))
@@ -66,9 +67,10 @@ def item_forms(db: Database, study_id: int, turns: bool, prints: bool) -> pa.Tab
     extra = ""
     for side in "ab":
         if turns:
-            extra += f", if(response_{side}_is_chat, json_array_length(response_{side}), 1) AS turns_{side}"
+            extra += f""", CASE WHEN response_{side}_is_chat THEN json_array_length(response_{side})
+                ELSE 1 END AS turns_{side}"""
         if prints:
-            extra += f", hash(prompt, context, response_{side}) AS print_{side}"
+            extra += f", hash(row(prompt, context, response_{side})) AS print_{side}"
     return _table(
         db,
         f"""SELECT key, prompt_is_chat OR response_a_is_chat OR response_b_is_chat AS chat,
@@ -124,7 +126,7 @@ def label_page(db: Database, page: pa.Table) -> pa.Table:
             f"""SELECT items.id AS item_id, name AS rater, kind, criterion, value, shown_first, rationale,
                 status, created_at, seconds, cost, repeat, stream, saw_judge, excluded, confidence,
                 json_extract_string(settings, 'orders') AS orders,
-                (rater_id, item_key) IN (SELECT (rater_id, item_key) FROM tuned_items) AS tuned_on
+                (rater_id, item_key) IN (SELECT rater_id, item_key FROM tuned_items) AS tuned_on
             FROM labels JOIN items ON key = item_key JOIN raters ON raters.id = rater_id
             WHERE {_among(cursor, "labels.id", page)} ORDER BY labels.id"""
         ).to_arrow_table()
@@ -133,9 +135,9 @@ def label_page(db: Database, page: pa.Table) -> pa.Table:
 @operation
 def labels_by_rater(db: Database, study_id: int, page: pa.Table) -> dict[str, int]:
     with db.read() as cursor:
-        cursor.register("page", page)
+        cursor.register("page", page.select(["id"]))
         query = """SELECT name, count(value) FROM labels JOIN raters ON raters.id = rater_id
-            WHERE labels.study_id = ? AND labels.id IN (FROM page) GROUP BY name"""
+            WHERE labels.study_id = ? AND labels.id IN (SELECT id FROM page) GROUP BY name"""
         return dict(cursor.execute(query, [study_id]).fetchall())
 
 

@@ -39,6 +39,13 @@ def json_pointer(field: str) -> str:
     return "/" + field.replace("~", "~0").replace("/", "~1")
 
 
+def _in_bytes(table: pa.Table, **kinds: pa.DataType) -> pa.Table:
+    """PostgreSQL has no integers of one byte, and a report's fingerprint depends on their width."""
+    for name, kind in kinds.items():
+        table = table.set_column(table.column_names.index(name), name, table[name].cast(kind))
+    return table
+
+
 @operation
 def item_facts(db: Database, study_id: int, metadata: dict[str, str], by: str | None = None) -> pa.Table:
     """Every item in the seeded order.
@@ -47,10 +54,10 @@ def item_facts(db: Database, study_id: int, metadata: dict[str, str], by: str | 
     """
     chosen = " AND ".join(["coalesce(json_extract_string(metadata, ?) = ?, false)"] * len(metadata))
     wanted = [part for field, value in metadata.items() for part in (json_pointer(field), value)]
-    grouped = "NULL" if by is None else "nullif(json_extract_string(metadata, ?), '')"
+    grouped = "NULL::VARCHAR" if by is None else "nullif(json_extract_string(metadata, ?), '')"
     wanted += [] if by is None else [json_pointer(by)]
     with db.read() as cursor:
-        return cursor.sql(
+        table = cursor.sql(
             f"""
             SELECT key, position, cluster, model_a, model_b, {chosen or "true"} AS chosen,
                 {grouped} AS grouped,
@@ -61,6 +68,7 @@ def item_facts(db: Database, study_id: int, metadata: dict[str, str], by: str | 
             """,
             params=[*wanted, study_id],
         ).to_arrow_table()
+    return _in_bytes(table, formatting_a=pa.uint8(), formatting_b=pa.uint8())
 
 
 @operation
@@ -69,10 +77,10 @@ def label_facts(db: Database, study_id: int, criterion: Criterion) -> pa.Table:
 
     `value` is the score, or the place among the classes; NaN for a failure.
     """
-    value = "value::DOUBLE" if criterion.numeric else "(list_position($classes, value) - 1)::DOUBLE"
+    value = "value::DOUBLE" if criterion.numeric else "(array_position($classes, value) - 1)::DOUBLE"
     classes = {} if criterion.numeric else {"classes": list(criterion.classes)}
     with db.read() as cursor:
-        return cursor.sql(
+        table = cursor.sql(
             f"""
             SELECT id, item_key, rater_id, coalesce({value}, 'nan'::DOUBLE) AS value,
                 (CASE shown_first WHEN 'a' THEN 0 WHEN 'b' THEN 1 ELSE -1 END)::TINYINT AS first,
@@ -86,6 +94,7 @@ def label_facts(db: Database, study_id: int, criterion: Criterion) -> pa.Table:
             """,
             params={"study": study_id, "criterion": criterion.name, **classes},
         ).to_arrow_table()
+    return _in_bytes(table, first=pa.int8())
 
 
 @operation
@@ -107,8 +116,9 @@ def metadata_fields(db: Database, study_id: int) -> list[str]:
             """
             SELECT DISTINCT unnest(json_keys(metadata)) AS field
             FROM (
-                SELECT DISTINCT metadata FROM current_items WHERE study_id = ? ORDER BY hash(metadata) LIMIT ?
-            )
+                SELECT metadata FROM current_items WHERE study_id = ?
+                GROUP BY metadata ORDER BY hash(row(metadata)) LIMIT ?
+            ) AS sampled
             ORDER BY field LIMIT ?
             """,
             [study_id, _FIELDS_FROM_ITEMS, _MOST_CHOICES],
@@ -122,8 +132,9 @@ def metadata_values(db: Database, study_id: int, field: str) -> list[str]:
     with db.read() as cursor:
         cursor.execute(
             """
-            SELECT json_extract_string(metadata, ?) AS choice FROM current_items
-            WHERE study_id = ? AND choice IS NOT NULL GROUP BY choice ORDER BY count(*) DESC, choice LIMIT ?
+            SELECT choice FROM (
+                SELECT json_extract_string(metadata, ?) AS choice FROM current_items WHERE study_id = ?
+            ) AS given WHERE choice IS NOT NULL GROUP BY choice ORDER BY count(*) DESC, choice LIMIT ?
             """,
             [json_pointer(field), study_id, _MOST_CHOICES],
         )
@@ -134,7 +145,8 @@ def metadata_values(db: Database, study_id: int, field: str) -> list[str]:
 def model_names(db: Database, study_id: int) -> list[str]:
     with db.read() as cursor:
         cursor.execute(
-            "SELECT DISTINCT unnest([model_a, model_b]) FROM current_items WHERE study_id = ?", [study_id]
+            "SELECT DISTINCT unnest(ARRAY[model_a, model_b]) FROM current_items WHERE study_id = ?",
+            [study_id],
         )
         return sorted(name for (name,) in cursor.fetchall() if name is not None)
 
@@ -146,7 +158,7 @@ def labels_of_items(db: Database, study_id: int, keys: list[int]) -> list[ShownL
             f"""
             SELECT {", ".join(ShownLabel.model_fields)} FROM current_labels
             WHERE study_id = ? AND item_key IN ({key_list(keys)})
-            ORDER BY kind DESC, rater, repeat, shown_first
+            ORDER BY kind DESC, rater, repeat, shown_first, id
             """,
             [study_id],
         )

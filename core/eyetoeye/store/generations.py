@@ -72,7 +72,8 @@ def keys_after(db: Database, study_id: int, after: int) -> list[Key]:
     """The keys of the generations whose id is above `after`."""
     with db.read() as cursor:
         cursor.execute(
-            "SELECT job, arm, subject, move FROM generations WHERE study_id = ? AND id > ?", [study_id, after]
+            "SELECT job, arm, subject, move FROM generations WHERE study_id = ? AND id > ? ORDER BY id",
+            [study_id, after],
         )
         return cursor.fetchall()
 
@@ -133,19 +134,20 @@ def tallies(db: Database, study_id: int) -> list[Tally]:
             """
             SELECT * FROM (
                 SELECT arm AS name,
-                    count(*) FILTER (job = 'answer' AND status != 'failed') AS responses,
-                    count(*) FILTER (status = 'failed') AS failed,
-                    count(*) FILTER (status = 'unchecked') AS unchecked,
-                    count(*) FILTER (status = 'malformed') AS malformed,
-                    count(*) FILTER (unreadable) AS unreadable,
-                    count(*) FILTER (cut_off) AS cut_off,
-                    coalesce(list(DISTINCT helper ORDER BY helper) FILTER (helper IS NOT NULL), []) AS helpers
+                    count(*) FILTER (WHERE job = 'answer' AND status != 'failed') AS responses,
+                    count(*) FILTER (WHERE status = 'failed') AS failed,
+                    count(*) FILTER (WHERE status = 'unchecked') AS unchecked,
+                    count(*) FILTER (WHERE status = 'malformed') AS malformed,
+                    count(*) FILTER (WHERE unreadable) AS unreadable,
+                    count(*) FILTER (WHERE cut_off) AS cut_off,
+                    coalesce(array_agg(DISTINCT helper ORDER BY helper) FILTER (WHERE helper IS NOT NULL),
+                        ARRAY[]::VARCHAR[]) AS helpers
                 FROM current_generations WHERE study_id = $1 GROUP BY arm
-            ) JOIN (
+            ) AS standing JOIN (
                 SELECT arm AS name, sum(tokens)::BIGINT AS tokens,
                     CASE WHEN count(cost) = count(*) THEN sum(cost) END AS cost
                 FROM generations WHERE study_id = $1 GROUP BY arm
-            ) USING (name)
+            ) AS paid USING (name)
             WHERE name != '' OR tokens > 0 OR failed > 0 OR cost IS DISTINCT FROM 0 ORDER BY name
             """,
             [study_id],
@@ -158,11 +160,14 @@ def problems(db: Database, study_id: int) -> list[Problem]:
     with db.read() as cursor:
         cursor.execute(
             """SELECT job, status, cause, count(*) AS count, max(id) AS last FROM current_generations
-            WHERE study_id = ? AND status != 'ok' GROUP BY ALL ORDER BY count DESC, cause""",
+            WHERE study_id = ? AND status != 'ok' GROUP BY job, status, cause
+            ORDER BY count DESC, cause, job, status""",
             [study_id],
         )
         rows = {row.pop("last"): row for row in records(cursor)}
-        cursor.execute(f"SELECT id, detail->>'error' FROM generations WHERE id IN ({key_list(rows)})")
+        cursor.execute(
+            f"SELECT id, json_extract_string(detail, 'error') FROM generations WHERE id IN ({key_list(rows)})"
+        )
         errors = dict(cursor.fetchall())
     return [Problem(**row, example=errors[key]) for key, row in rows.items()]
 
@@ -171,10 +176,11 @@ def problems(db: Database, study_id: int) -> list[Problem]:
 def marks(db: Database, study_id: int, scores: list[str]) -> pa.Table:
     """A row for each response: whether it got full marks on each of `scores`. A failed call got none."""
     full = "".join(
-        f", coalesce((scores->>${n})::DOUBLE = 1, false) AS score_{n - 2}" for n in range(2, len(scores) + 2)
+        f", coalesce(json_extract_string(scores, ${n})::DOUBLE = 1, false) AS score_{n - 2}"
+        for n in range(2, len(scores) + 2)
     )
     with db.read() as cursor:
-        query = f"""SELECT arm, md5_number_lower(subject) AS cluster, solved::TINYINT AS solved,
+        query = f"""SELECT arm, md5_number_lower(subject) AS cluster, solved::INTEGER::TINYINT AS solved,
                 status = 'unchecked' AS unchecked {full}
-            FROM current_generations WHERE study_id = $1 AND job = 'answer' """
+            FROM current_generations WHERE study_id = $1 AND job = 'answer' ORDER BY id"""
         return cursor.sql(query, params=[study_id, *scores]).to_arrow_table()

@@ -23,7 +23,7 @@ _MESSAGE_KEYS = '"(role|type)": ?"[a-z_]+"|"(content|text)":'
 
 
 def _holds(text: str, phrase: str = "$phrase") -> str:
-    return f"strpos(lower({text}), lower({phrase})) > 0"
+    return f"strpos(lcase({text}), lcase({phrase})) > 0"
 
 
 def _content_holds(column: str) -> str:

@@ -7,9 +7,9 @@ from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import study_raters
 
 _SIDES = {
-    "both": "['a', 'b']",
-    "random": "[['a', 'b'][1 + (position % 2)::INTEGER]]",
-    None: "[NULL::VARCHAR]",
+    "both": "ARRAY['a', 'b']",
+    "random": "ARRAY[CASE WHEN position % 2 = 0 THEN 'a' ELSE 'b' END]",
+    None: "ARRAY[NULL::VARCHAR]",
 }
 _QUANTILES = [step / 100 for step in range(101)]
 
@@ -32,10 +32,10 @@ def _due_sql(judge: Judge, items: str) -> str:
     return f"""
         SELECT jobs.* FROM (
             SELECT key, position, unnest({_SIDES[judge.settings.orders]}) AS side, run
-            FROM ({items}), range({judge.limits.repeats}) AS runs(run)
+            FROM ({items}) AS chosen, generate_series(0, {judge.limits.repeats - 1}) AS runs(run)
         ) AS jobs
-        ANTI JOIN (FROM calls WHERE rater_id = {judge.id} AND counts) AS made
-            ON item_key = key AND repeat = run AND coalesce(shown_first, '') = coalesce(side, '')"""
+        WHERE NOT EXISTS (SELECT 1 FROM calls WHERE rater_id = {judge.id} AND counts
+            AND item_key = key AND repeat = run AND coalesce(shown_first, '') = coalesce(side, ''))"""
 
 
 def _panel_due_sql(cursor: Cursor, panel: Judge) -> str:
@@ -45,15 +45,15 @@ def _panel_due_sql(cursor: Cursor, panel: Judge) -> str:
     ]
     both = [member.id for member in members if member.settings.get("orders") == "both"]
     return f"""
-        SELECT key, position, NULL AS side, 0 AS run FROM ({scope_sql(panel)})
+        SELECT key, position, NULL::VARCHAR AS side, 0 AS run FROM ({scope_sql(panel)}) AS chosen
         JOIN (
             SELECT item_key AS key, max(created_at) AS spoken FROM labels
             WHERE rater_id IN ({key_list([member.id for member in members])}) AND repeat = 0 GROUP BY 1
             HAVING count(DISTINCT (rater_id, CASE WHEN rater_id IN ({key_list(both)}) THEN shown_first END))
                 = {len(members) + len(both)}
-        ) USING (key)
-        ANTI JOIN (FROM calls WHERE rater_id = {panel.id} AND counts)
-            ON item_key = key AND created_at > spoken"""
+        ) AS heard USING (key)
+        WHERE NOT EXISTS (SELECT 1 FROM calls WHERE rater_id = {panel.id} AND counts
+            AND item_key = key AND created_at > spoken)"""
 
 
 def all_due_sql(cursor: Cursor, judge: Judge) -> str:
@@ -66,11 +66,11 @@ def due(db: Database, judge: Judge, limit: int) -> list[Job]:
     with db.read() as cursor:
         cursor.execute(
             f"""
-            SELECT key, side, run FROM ({all_due_sql(cursor, judge)})
+            SELECT key, side, run FROM ({all_due_sql(cursor, judge)}) AS due
             LEFT JOIN (
                 SELECT item_key AS key, max(created_at) AS handed FROM assignments
                 WHERE study_id = {judge.study_id} GROUP BY 1
-            ) USING (key)
+            ) AS given USING (key)
             ORDER BY run, handed DESC NULLS LAST, key IN ({_labelled(judge.study_id)}) DESC, position, side
             LIMIT {int(limit)}
             """
@@ -84,14 +84,15 @@ def urgent(db: Database, judge: Judge, seconds: float) -> list[Job]:
     with db.read() as cursor:
         cursor.execute(
             f"""SELECT item_key FROM assignments WHERE study_id = {judge.study_id}
-            AND created_at > (now() AT TIME ZONE 'UTC') - to_seconds({float(seconds)})"""
+            AND created_at > (now() AT TIME ZONE 'UTC') - INTERVAL '{seconds:f} seconds'"""
         )
         keys = {key for (key,) in cursor.fetchall()}
         if not keys:
             return []
-        items = f"FROM ({scope_sql(judge)}) WHERE key IN ({key_list(keys)})"
+        items = f"SELECT * FROM ({scope_sql(judge)}) AS scope WHERE key IN ({key_list(keys)})"
         cursor.execute(
-            f"SELECT key, side, run FROM ({_due_sql(judge, items)}) WHERE run = 0 ORDER BY position, side"
+            f"""SELECT key, side, run FROM ({_due_sql(judge, items)}) AS due
+            WHERE run = 0 ORDER BY position, side"""
         )
         return list(map(Job._make, cursor.fetchall()))
 
@@ -101,9 +102,9 @@ def remaining(db: Database, judge: Judge, sample: int) -> tuple[int, list[Job]]:
     """How many jobs are due, and a random few of them."""
     with db.read() as cursor:
         jobs = all_due_sql(cursor, judge)
-        [(count,)] = cursor.execute(f"SELECT count(*) FROM ({jobs})").fetchall()
+        [(count,)] = cursor.execute(f"SELECT count(*) FROM ({jobs}) AS due").fetchall()
         cursor.execute(
-            f"SELECT key, side, run FROM ({jobs}) ORDER BY run, position, side LIMIT {int(sample)}"
+            f"SELECT key, side, run FROM ({jobs}) AS due ORDER BY run, position, side LIMIT {int(sample)}"
         )
         return count, list(map(Job._make, cursor.fetchall()))
 
@@ -133,7 +134,7 @@ def jobs_on(db: Database, judge: Judge, keys: list[int]) -> list[Job]:
 def lengths(db: Database, keys: list[int]) -> dict[int, tuple[int, int | None]]:
     with db.read() as cursor:
         cursor.execute(
-            "SELECT key, length_a, length_b FROM items SEMI JOIN unnest(?) AS wanted(k) ON key = k", [keys]
+            "SELECT key, length_a, length_b FROM items WHERE key IN (SELECT unnest(?::BIGINT[]))", [keys]
         )
         return {key: (a, b) for key, a, b in cursor.fetchall()}
 
@@ -142,7 +143,9 @@ def lengths(db: Database, keys: list[int]) -> dict[int, tuple[int, int | None]]:
 def length_percentiles(db: Database, study_id: int) -> list[int]:
     with db.read() as cursor:
         cursor.execute(
-            f"SELECT quantile_disc(length_a, {_QUANTILES}) FROM current_items WHERE study_id = ?", [study_id]
+            f"""SELECT percentile_disc(ARRAY{_QUANTILES}) WITHIN GROUP (ORDER BY length_a)
+            FROM current_items WHERE study_id = ?""",
+            [study_id],
         )
         return cursor.fetchall()[0][0] or []
 
@@ -155,7 +158,8 @@ def judge_labels(db: Database, study_id: int, names: list[str], keys: list[int])
             f"""
             SELECT item_key, rater_id, criterion, shown_first, value, rationale, confidence
             FROM current_labels
-            WHERE study_id = ? AND repeat = 0 AND item_key IN ({key_list(keys)}) AND list_contains(?, rater)
+            WHERE study_id = ? AND repeat = 0 AND item_key IN ({key_list(keys)}) AND rater = ANY(?)
+            ORDER BY id
             """,
             [study_id, names],
         )

@@ -26,17 +26,19 @@ def call_totals(cursor: Cursor, judge: Judge) -> dict[str, Any]:
         SELECT coalesce(sum(input_tokens), 0) AS input_tokens,
             coalesce(sum(output_tokens), 0) AS output_tokens,
             sum(CASE WHEN payer != rater_id THEN 0 ELSE cost END) AS stored, max(cost) AS dearest,
-            coalesce(sum(input_tokens) FILTER (cost IS NULL), 0) AS unpriced_input,
-            coalesce(sum(output_tokens) FILTER (cost IS NULL), 0) AS unpriced_output,
-            count(*) FILTER (cost IS NULL AND status != 'failed') AS unpriced,
-            count(*) FILTER (cost IS NULL AND status != 'failed' AND input_tokens IS NULL) AS unmeasured,
-            count(*) FILTER (recent) AS recent,
-            max(age + coalesce(seconds, 0)) FILTER (recent) AS recent_seconds
+            coalesce(sum(input_tokens) FILTER (WHERE cost IS NULL), 0) AS unpriced_input,
+            coalesce(sum(output_tokens) FILTER (WHERE cost IS NULL), 0) AS unpriced_output,
+            count(*) FILTER (WHERE cost IS NULL AND status != 'failed') AS unpriced,
+            count(*) FILTER (WHERE cost IS NULL AND status != 'failed' AND input_tokens IS NULL)
+                AS unmeasured,
+            count(*) FILTER (WHERE recent) AS recent,
+            max(age + coalesce(seconds, 0)) FILTER (WHERE recent) AS recent_seconds
         FROM (
-            SELECT *, epoch((now() AT TIME ZONE 'UTC') - created_at) AS age,
-                counts AND age < {_RATE_SECONDS} AS recent
+            SELECT *, date_part('epoch', (now() AT TIME ZONE 'UTC') - created_at) AS age,
+                counts
+                AND created_at > (now() AT TIME ZONE 'UTC') - INTERVAL '{_RATE_SECONDS} seconds' AS recent
             FROM calls WHERE rater_id = {judge.id}
-        )
+        ) AS made
         """
     )
     [totals] = records(cursor)
@@ -57,8 +59,8 @@ def costs(db: Database, study_id: int) -> dict[int, Spending]:
     """What each judge has cost, by its id. This includes labels that were replaced, and tuning trials."""
     with db.read() as cursor:
         cursor.execute(
-            """SELECT rater_id, sum(cost), count(*) FILTER (cost IS NULL AND status <> 'failed') FROM labels
-            WHERE study_id = ? AND rater_id NOT IN (SELECT rater_id FROM judges) GROUP BY 1""",
+            """SELECT rater_id, sum(cost), count(*) FILTER (WHERE cost IS NULL AND status <> 'failed')
+            FROM labels WHERE study_id = ? AND rater_id NOT IN (SELECT rater_id FROM judges) GROUP BY 1""",
             [study_id],
         )
         found = {rater: Spending(dollars=cost, unpriced=rest) for rater, cost, rest in cursor.fetchall()}
@@ -94,13 +96,14 @@ def statuses(db: Database, study_id: int) -> list[JudgeStatus]:
 def _progress(cursor: Cursor, judge: Judge) -> tuple[int, int, dict[str, int]]:
     """Calls done, calls in all, and failures by cause, within the judge's limits."""
     limits, scope = judge.limits, scope_sql(judge)
-    [(items,)] = cursor.execute(f"SELECT count(*) FROM ({scope})").fetchall()
+    [(items,)] = cursor.execute(f"SELECT count(*) FROM ({scope}) AS scope").fetchall()
     total = items * limits.repeats * (2 if judge.settings.orders == "both" else 1)
     made = f"""FROM calls WHERE rater_id = {judge.id} AND counts AND repeat < {limits.repeats}
-        AND item_key IN (SELECT key FROM ({scope}))"""
+        AND item_key IN (SELECT key FROM ({scope}) AS scope)"""
     if judge.settings.members:  # A panel votes again when a member's label changes.
-        made = f"""FROM (SELECT item_key, arg_max_null(cause, created_at) AS cause {made} GROUP BY 1)
-            WHERE item_key NOT IN (SELECT key FROM ({all_due_sql(cursor, judge)}))"""
+        made = f"""FROM (
+                SELECT item_key, (array_agg(cause ORDER BY created_at DESC))[1] AS cause {made} GROUP BY 1
+            ) AS latest WHERE item_key NOT IN (SELECT key FROM ({all_due_sql(cursor, judge)}) AS due)"""
     by_cause = dict(cursor.execute(f"SELECT cause, count(*) {made} GROUP BY 1 ORDER BY 2 DESC, 1").fetchall())
     done = min(total, sum(by_cause.values()))
     return done, total, {cause: count for cause, count in by_cause.items() if cause}

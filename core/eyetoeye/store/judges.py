@@ -133,7 +133,8 @@ def insert_judge(cursor: Cursor, judge: Judge, tuned_on: list[int]) -> Judge:
 @operation
 def remove_judge(db: Database, judge: Judge) -> None:
     with db.write(judge.study_id) as cursor:
-        if cursor.execute("FROM labels WHERE rater_id = ? AND status = 'ok' LIMIT 1", [judge.id]).fetchall():
+        cursor.execute("SELECT 1 FROM labels WHERE rater_id = ? AND status = 'ok' LIMIT 1", [judge.id])
+        if cursor.fetchall():
             raise EyetoeyeError(
                 f"{judge.name!r} has given labels, which are never deleted. Pause it instead."
             )
@@ -147,7 +148,7 @@ def remove_judge(db: Database, judge: Judge) -> None:
 
 
 def _has_batches(cursor: Cursor, judge_id: int) -> bool:
-    return bool(cursor.execute("FROM batches WHERE rater_id = ?", [judge_id]).fetchall())
+    return bool(cursor.execute("SELECT 1 FROM batches WHERE rater_id = ?", [judge_id]).fetchall())
 
 
 def _update(cursor: Cursor, judge_id: int, **columns: object) -> None:
@@ -189,9 +190,7 @@ def retry_failures(db: Database, judge_id: int) -> None:
 @operation
 def revive(db: Database, causes: list[str]) -> None:
     """Give the judges that stopped for one of `causes` another try."""
-    chosen = (
-        "state = 'stopped' AND list_contains(?, cause) AND rater_id NOT IN (SELECT rater_id FROM batches)"
-    )
+    chosen = "state = 'stopped' AND cause = ANY(?) AND rater_id NOT IN (SELECT rater_id FROM batches)"
     with db.read() as cursor:
         found = cursor.execute(f"SELECT rater_id FROM judges WHERE {chosen}", [causes]).fetchall()
     for (judge_id,) in found:
@@ -203,7 +202,8 @@ def revive(db: Database, causes: list[str]) -> None:
 def work_revisions(db: Database) -> dict[int, str]:
     """By id of each active judge that no process is running: a text that changes when it may have work."""
     query = """SELECT rater_id, judges.study_id, version,
-            (limits->>'labelled_only') = 'true' OR ((settings->'members')->>0) IS NOT NULL
+            json_extract_string(limits, 'labelled_only') = 'true'
+                OR json_extract_string(settings, 'members') <> '[]'
         FROM judges JOIN raters ON id = rater_id WHERE state = 'active'"""
     active = db.cached("active judges", lambda cursor: cursor.execute(query).fetchall())
     return {

@@ -16,7 +16,7 @@ def label_rows(study_id: int, labels: Iterable[Label]) -> list[dict[str, object]
 
 def study_raters(cursor: Cursor, study_id: int) -> list[Rater]:
     cursor.execute(
-        "SELECT * EXCLUDE (study_id, import_id, away) FROM raters WHERE study_id = ? ORDER BY id", [study_id]
+        f"SELECT {', '.join(Rater.model_fields)} FROM raters WHERE study_id = ? ORDER BY id", [study_id]
     )
     return [Rater(**row | {"settings": json.loads(row["settings"])}) for row in records(cursor)]
 

@@ -8,8 +8,7 @@ from eyetoeye.model.modes import FailureMode, Note, trace_of
 from eyetoeye.model.record import checked_name
 from eyetoeye.model.task import Criterion, Task
 from eyetoeye.store import studies
-from eyetoeye.store.access import Cursor, Database, operation
-from eyetoeye.store.duckdb.inserting import insert_rows
+from eyetoeye.store.access import Cursor, Database, insert_rows, operation
 from eyetoeye.store.studies import study_row
 
 _PEOPLE = "SELECT id FROM raters WHERE study_id = $study AND kind = 'human' AND NOT excluded"

@@ -4,7 +4,7 @@ import glob
 from pathlib import Path
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.store.access import Database, operation
+from eyetoeye.store.access import Database, Store, operation
 
 
 def purge_deleted(db: Database) -> None:
@@ -28,8 +28,10 @@ def files_beside(database: Path, pattern: str) -> list[Path]:
     return sorted(database.parent.glob(f"{glob.escape(database.name)}.{pattern}"))
 
 
-def copies_warning(database: Path) -> str:
+def copies_warning(store: Store) -> str:
     """A sentence on where deleted data may live on, to show to whoever deletes."""
-    if names := ", ".join(file.name for file in files_beside(database, "*.bak")):
+    if store.address:
+        return "Backups and exports keep what they hold, and so do PostgreSQL's write-ahead log and archives."
+    if names := ", ".join(file.name for file in files_beside(store.path, "*.bak")):
         return f"Backups and exports keep what they hold, and so do the copies beside the database: {names}."
     return "Backups and exports keep what they hold."

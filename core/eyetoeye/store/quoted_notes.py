@@ -27,7 +27,10 @@ def _without(quotes: list[str], value: object) -> object:
 def erase_quotes(db: Database, cursor: Cursor, notes: Collection[str]) -> None:
     """In every study. Such a judge stops, or it would give labels from two prompts under one name."""
     forms = set(map(trace_of, notes))
-    cursor.execute("SELECT id, study_id, name, settings->>'guidance' FROM raters WHERE kind = 'judge'")
+    cursor.execute(
+        """SELECT id, study_id, name, json_extract_string(settings, 'guidance')
+        FROM raters WHERE kind = 'judge'"""
+    )
     for judge, study, name, guidance in cursor.fetchall():
         if not (quotes := sorted((form for form in forms if form in (guidance or "")), key=len)[::-1]):
             continue

@@ -4,8 +4,7 @@ import secrets
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.assignment import PortableRemark
-from eyetoeye.store.access import Database, operation, records
-from eyetoeye.store.duckdb.inserting import insert_rows
+from eyetoeye.store.access import Database, insert_rows, operation, records
 from eyetoeye.store.labels import study_raters
 from eyetoeye.store.studies import study_row
 

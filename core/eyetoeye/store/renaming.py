@@ -9,7 +9,7 @@ from eyetoeye.model.label import HUMANS, Rater
 from eyetoeye.model.person import OWNER, same_name
 from eyetoeye.model.record import checked_name
 from eyetoeye.model.renaming import Merge, Replacement
-from eyetoeye.store.access import Cursor, Database, operation, records
+from eyetoeye.store.access import Cursor, Database, operation, records, tables_with
 from eyetoeye.store.judges import judges_of, leases
 from eyetoeye.store.labels import present_name, study_raters
 from eyetoeye.store.queue.loading import ADJUDICATORS
@@ -50,16 +50,6 @@ def edit_metadata(cursor: Cursor, study_id: int, word: str, edit: Callable[[Any]
             WHERE items.key = edited.key""",
             [list(edited), list(edited.values())],
         )
-
-
-def tables_with(cursor: Cursor, column: str) -> list[str]:
-    cursor.execute(
-        """SELECT table_name FROM information_schema.columns
-        JOIN information_schema.tables USING (table_catalog, table_schema, table_name)
-        WHERE column_name = ? AND table_type = 'BASE TABLE' AND table_catalog = current_database()""",
-        [column],
-    )
-    return [table for (table,) in cursor.fetchall()]
 
 
 def check_no_tuning(cursor: Cursor, study_id: int) -> None:

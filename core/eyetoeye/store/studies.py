@@ -1,16 +1,13 @@
 """Creating, finding, changing and deleting studies."""
 
 import json
-import os
 import secrets
-from pathlib import Path
 
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.record import Record, checked_name
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Task, check_task_size
-from eyetoeye.store.access import Cursor, Database, operation, records
-from eyetoeye.store.duckdb.attaching import copy_database
+from eyetoeye.store.access import Cursor, Database, operation, records, tables_with
 from eyetoeye.store.items import on_current_items
 from eyetoeye.store.purging import files_beside, purge_deleted
 
@@ -224,12 +221,7 @@ def discard_study(db: Database, study_id: int) -> None:
 
 
 def _delete(db: Database, cursor: Cursor, study_id: int) -> None:
-    cursor.execute(
-        "SELECT table_name FROM duckdb_tables() JOIN duckdb_columns() USING (table_oid, table_name) "
-        "WHERE column_name = 'study_id' AND NOT temporary"
-        " AND duckdb_tables.database_name = current_database()"
-    )
-    for (table,) in cursor.fetchall():
+    for table in tables_with(cursor, "study_id"):
         cursor.execute(f'DELETE FROM "{table}" WHERE study_id = ?', [study_id])
     cursor.execute("DELETE FROM studies WHERE id = ?", [study_id])
     db.mark_queue_stale(study_id)
@@ -242,29 +234,20 @@ def counts(db: Database, study_id: int) -> Counts:
             f"""
             SELECT * FROM
                 (SELECT count(*) AS items, count(length_a) AS items_with_text
-                 FROM current_items WHERE study_id = $study),
-                (SELECT count(removed_at) AS removed_items FROM items WHERE study_id = $study),
-                (SELECT count(*) AS judges FROM raters WHERE study_id = $study AND kind = 'judge'),
-                (SELECT count(DISTINCT rater_id) FILTER (kind = 'human') AS people,
-                        count(DISTINCT item_key) FILTER (kind = 'human') AS items_by_people,
-                        count(DISTINCT item_key) FILTER (kind = 'judge') AS items_by_judges,
-                        count(DISTINCT hash(
-                            item_key, rater_id, criterion, repeat, if(kind = 'judge', shown_first, NULL)
-                        )) AS labels
+                 FROM current_items WHERE study_id = $study) AS present,
+                (SELECT count(removed_at) AS removed_items FROM items WHERE study_id = $study) AS removed,
+                (SELECT count(*) AS judges FROM raters WHERE study_id = $study AND kind = 'judge') AS models,
+                (SELECT count(DISTINCT rater_id) FILTER (WHERE kind = 'human') AS people,
+                        count(DISTINCT item_key) FILTER (WHERE kind = 'human') AS items_by_people,
+                        count(DISTINCT item_key) FILTER (WHERE kind = 'judge') AS items_by_judges,
+                        count(DISTINCT hash(row(
+                            item_key, rater_id, criterion, repeat,
+                            CASE WHEN kind = 'judge' THEN shown_first END
+                        ))) AS labels
                  FROM labels JOIN raters ON raters.id = rater_id
                  WHERE labels.study_id = $study AND status = 'ok' AND {on_current_items(study_id)}
-                    AND {on_criteria_in_use(study_id)})
+                    AND {on_criteria_in_use(study_id)}) AS given
             """,
             {"study": study_id},
         )
         return Counts(**records(cursor)[0])
-
-
-@operation
-def back_up(db: Database, target: Path) -> None:
-    if os.path.exists(target):  # noqa: PTH110 (it raises nothing for an impossible name)
-        raise EyetoeyeError(f"{target} already exists. Choose a new name for the backup.")
-    if not target.parent.is_dir():
-        raise EyetoeyeError(f"The folder {target.parent} does not exist.")
-    with db.read() as cursor:
-        copy_database(cursor, target)

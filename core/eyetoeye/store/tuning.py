@@ -5,28 +5,30 @@ from typing import Literal
 from pydantic import TypeAdapter
 
 from eyetoeye.model.tuning import Improvement, Labelled, Split, StrategyComparison
-from eyetoeye.store.access import Database, operation, records
+from eyetoeye.store.access import Database, operation
 
 # A cluster is a hash of the item's texts, so its side does not depend on what is labelled. It changes when
 # a prompt turns out to be an instruction, and what a judge was tuned on must not then enter the test set.
 # The test set takes only labels that were drawn at random and given unaided.
-_LABELS = """
-    SELECT key, cluster, position, criterion, value, rationale,
-        CASE WHEN cluster % 2 = 0 OR cluster IN (
-            SELECT cluster FROM items WHERE key IN (SELECT item_key FROM tuned_items WHERE study_id = $study)
-        ) THEN 'development' ELSE 'test' END AS side
-    FROM (FROM current_labels WHERE study_id = $study AND kind = 'human') AS given
-    JOIN current_items ON key = item_key
-    WHERE NOT excluded AND status = 'ok' AND length_a IS NOT NULL
-        AND (side = 'development'
-            OR (coalesce(stream, 'imported') IN ('random', 'imported') AND NOT saw_judge))
-"""
+_LABELS = """(
+    SELECT * FROM (
+        SELECT key, cluster, position, given.id, criterion, value, rationale, stream, saw_judge,
+            CASE WHEN cluster % 2 = 0 OR cluster IN (
+                SELECT cluster FROM items
+                WHERE key IN (SELECT item_key FROM tuned_items WHERE study_id = $study)
+            ) THEN 'development' ELSE 'test' END AS side
+        FROM (SELECT * FROM current_labels WHERE study_id = $study AND kind = 'human') AS given
+        JOIN current_items ON key = item_key
+        WHERE NOT excluded AND status = 'ok' AND length_a IS NOT NULL
+    ) AS placed
+    WHERE side = 'development' OR (coalesce(stream, 'imported') IN ('random', 'imported') AND NOT saw_judge)
+) AS usable"""
 
 
 @operation
 def split(db: Database, study_id: int) -> Split:
     with db.read() as cursor:
-        cursor.execute(f"SELECT side, count(DISTINCT key) FROM ({_LABELS}) GROUP BY 1", {"study": study_id})
+        cursor.execute(f"SELECT side, count(DISTINCT key) FROM {_LABELS} GROUP BY 1", {"study": study_id})
         return Split(**{"development": 0, "test": 0} | dict(cursor.fetchall()))
 
 
@@ -42,20 +44,18 @@ def labelled(
     with db.read() as cursor:
         cursor.execute(
             f"""
-            SELECT key, cluster, map(list(criterion), list(votes)) AS "values",
-                list_sort(list_distinct(flatten(list(reasons)) || coalesce(any_value(written), []))) AS notes
-            FROM (
-                SELECT key, cluster, position, criterion, list(value) AS votes,
-                    list(nullif(rationale, '')) AS reasons
-                FROM ({_LABELS}) WHERE side = $side AND ($every OR criterion = ANY($criteria::TEXT[]))
-                GROUP BY ALL
-            ) LEFT JOIN (
-                SELECT item_key AS key, list(note) AS written FROM current_answers
+            SELECT key, cluster, criteria, votes, reasons, written FROM (
+                SELECT key, cluster, position, array_agg(criterion ORDER BY id) AS criteria,
+                    array_agg(value ORDER BY id) AS votes, array_agg(rationale) AS reasons
+                FROM {_LABELS} WHERE side = $side AND ($every OR criterion = ANY($criteria::TEXT[]))
+                GROUP BY key, cluster, position
+            ) AS voted LEFT JOIN (
+                SELECT item_key AS key, array_agg(note) AS written FROM current_answers
                 WHERE study_id = $study AND note != ''
                     AND rater_id IN (SELECT id FROM raters WHERE NOT excluded)
                 GROUP BY 1
-            ) USING (key)
-            GROUP BY key, cluster, position ORDER BY position LIMIT $most
+            ) AS noted USING (key)
+            ORDER BY position LIMIT $most
             """,
             {
                 "study": study_id,
@@ -65,7 +65,14 @@ def labelled(
                 "criteria": criteria or [],
             },
         )
-        return [Labelled(**row) for row in records(cursor)]
+        found = []
+        for key, cluster, asked, votes, reasons, written in cursor.fetchall():
+            values: dict[str, list[str]] = {}
+            for criterion, vote in zip(asked, votes, strict=True):
+                values.setdefault(criterion, []).append(vote)
+            notes = sorted(set(filter(None, [*reasons, *(written or [])])))
+            found.append(Labelled(key=key, cluster=cluster, values=values, notes=notes))
+        return found
 
 
 @operation
@@ -85,7 +92,7 @@ def development_items(db: Database, study_id: int) -> dict[str, int]:
     with db.read() as cursor:
         cursor.execute(
             f"""SELECT id, key FROM items
-            WHERE key IN (SELECT key FROM ({_LABELS}) WHERE side = 'development')""",
+            WHERE key IN (SELECT key FROM {_LABELS} WHERE side = 'development')""",
             {"study": study_id},
         )
         return dict(cursor.fetchall())

@@ -105,7 +105,7 @@ def stop(db: Database, tuning_id: int, problem: str | None = None, forget_unread
         )
         if forget_unread:
             cursor.execute(
-                """DELETE FROM trial_calls WHERE (reading->>'status') != 'ok'
+                """DELETE FROM trial_calls WHERE json_extract_string(reading, 'status') != 'ok'
                 AND study_id IN (SELECT study_id FROM tunings WHERE id = ?)""",
                 [tuning_id],
             )
@@ -166,7 +166,7 @@ def kept_calls(db: Database, study_id: int, trial: str) -> list[Call]:
     with db.read() as cursor:
         cursor.execute(
             """SELECT reading, prompt, reply FROM trial_calls JOIN calls ON calls.id = call_id
-            WHERE trial_calls.study_id = ? AND trial = ? AND status != 'failed'""",
+            WHERE trial_calls.study_id = ? AND trial = ? AND status != 'failed' ORDER BY calls.rowid""",
             [study_id, trial],
         )
         return [
@@ -179,4 +179,4 @@ def kept_calls(db: Database, study_id: int, trial: str) -> list[Call]:
 def drop_calls(db: Database, study_id: int, ids: list[str]) -> None:
     """Delete trial calls that are now stored as the new judge's."""
     with db.write(study_id) as cursor:
-        cursor.execute("DELETE FROM calls WHERE NOT counts AND id IN (SELECT unnest(?))", [ids])
+        cursor.execute("DELETE FROM calls WHERE NOT counts AND id IN (SELECT unnest(?::VARCHAR[]))", [ids])

@@ -1,7 +1,5 @@
 """Listing a study's imports, and taking one back with all that rests on it."""
 
-import threading
-
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.undoing import Import, UndoResult
 from eyetoeye.store.access import Cursor, Database, operation, records
@@ -41,7 +39,7 @@ def rehearse(db: Database, study_id: int, import_id: int | None) -> UndoResult:
 @operation
 def undo(db: Database, study_id: int, import_id: int | None, people_work: int) -> UndoResult:
     """None is the latest import. Raises if more than `people_work` labels, notes and flags would be lost."""
-    with db.memory("imports", threading.Lock), db.write(study_id) as cursor:
+    with db.importing(), db.write(study_id) as cursor:
         found = _survey(cursor, study_id, import_id)
         if found.people_work > people_work:
             raise EyetoeyeError(

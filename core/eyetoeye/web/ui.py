@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 
 import streamlit as st
 
+from eyetoeye.api.base import location
 from eyetoeye.api.study import Study
 from eyetoeye.api.views.steps import useful_pages
 from eyetoeye.api.workspace import Workspace, connect
@@ -129,8 +130,8 @@ def optional_number(
 
 def command(*words: str) -> str:
     """A command line that reaches this server's database from the folder that it was started in."""
-    path = workspace().path
-    file = () if path == Path("eyetoeye.duckdb").resolve() else ("--db", str(path))
+    where = location(workspace())
+    file = () if where == str(Path("eyetoeye.duckdb").resolve()) else ("--db", where)
     return command_line("eyetoeye", *file, *words)
 
 

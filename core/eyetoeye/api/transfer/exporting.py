@@ -125,7 +125,8 @@ def write(study: StudyBase, file: Path, form: Format, selection: Selection) -> E
     from eyetoeye.files import writing
 
     target = file.expanduser().resolve()
-    if target == store_of(study).path or (target.exists() and target.samefile(store_of(study).path)):
+    database = store_of(study).path
+    if target == database or (target.exists() and database.exists() and target.samefile(database)):
         raise EyetoeyeError(f"{file} is the database itself. Choose another name.")
     with store_of(study).held(share=True):
         if form == "dataset":

@@ -44,7 +44,7 @@ def connect(path: Path) -> Cursor:
     try:
         connection = _unused.pop()
     except IndexError:
-        connection = _engine()
+        connection = new_engine()
     try:
         # Only ATTACH takes these options. Without `memory`, the file is every new cursor's default.
         connection.execute(
@@ -78,7 +78,7 @@ def _report_cut_log(connection: Cursor, path: Path) -> None:
             connection.execute("CHECKPOINT")
 
 
-def _engine() -> Cursor:
+def new_engine() -> Cursor:
     return duckdb.connect(
         config={
             # Without this, researchers' DuckDB 1.x cannot read the file.

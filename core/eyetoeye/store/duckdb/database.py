@@ -1,17 +1,16 @@
 """The open DuckDB file, in the one process that owns it."""
 
-import secrets
 import threading
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar, cast
 
 import duckdb
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store import database
+from eyetoeye.store.database import Rows
 from eyetoeye.store.duckdb.attaching import (
     MEMORY_LIMIT,
     connect,
@@ -22,10 +21,9 @@ from eyetoeye.store.duckdb.attaching import (
     whole_copy,
 )
 from eyetoeye.store.duckdb.folders import locked
-from eyetoeye.store.duckdb.inserting import Rows, appender, insert_rows
+from eyetoeye.store.duckdb.inserting import appender, insert_rows
 from eyetoeye.store.duckdb.schema import migrate
 
-T = TypeVar("T")
 Cursor = duckdb.DuckDBPyConnection
 
 _CACHE_KEPT, _TEXT_BETWEEN_TRIMS = "100MB", 8_000_000
@@ -33,20 +31,13 @@ _WAIT_FOR_READERS_SECONDS, _TURN_SECONDS = 120, 0.25
 _DISK_ERRORS = (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException)
 
 
-class Database:
+class Database(database.Database):
     def __init__(self, path: Path) -> None:
-        self.path = path
-        # One writer at a time: without it, two people can be handed the same last place on an item.
-        self.write_lock = threading.RLock()
-        self._opening = secrets.token_hex(4)
-        self._writes: Counter[int] = Counter()
-        self._memory: dict[object, object] = {}
-        self._cached: dict[object, object] = {}
+        super().__init__(path)
+        self._importing = threading.Lock()
         self._cursors, self._counting_cursors = 0, threading.Condition()
         self._text_stored = 0
         self._appender: Cursor | None = None
-        self.stale_queues: set[int] = set()
-        self.imports_done = 0
         self._connection: Cursor | None = None
         self._file: tuple[int, int] | None = None
         self._log: tuple[int, int] | None = None
@@ -66,7 +57,6 @@ class Database:
 
     @contextmanager
     def read(self) -> Iterator[Cursor]:
-        """A cursor of the caller's own: threads that share one get each other's results."""
         with self._connected() as connection, connection.cursor() as cursor:
             yield cursor
 
@@ -168,7 +158,6 @@ class Database:
 
     @contextmanager
     def write(self, changes: int | None = None) -> Iterator[Cursor]:
-        """One transaction, on disk when the block ends. `changes` names a study whose figures it moves."""
         with self.writing(), self.read() as cursor:
             cursor.begin()
             try:
@@ -183,23 +172,17 @@ class Database:
                 self.mark_changed(changes)
 
     def append(self, rows_by_table: Mapping[str, Rows], changes: int | None = None) -> None:
-        """The quick `write`, for labels and the like. It adds rows, and is on disk when it returns."""
         with self.writing(), self._connected() as connection:
             self._appender = self._appender or appender(connection)
             insert_rows(self._appender, rows_by_table)
             if changes is not None:
                 self.mark_changed(changes)
 
-    def cached(self, key: object, find: Callable[[Cursor], T]) -> T:
-        """What `find` gives, remembered until the next `write`: for facts that no `append` changes."""
-        with self.write_lock:
-            if key not in self._cached:
-                with self.read() as cursor:
-                    self._cached[key] = find(cursor)
-            return cast(T, self._cached[key])
+    def importing(self) -> AbstractContextManager[object]:
+        return self._importing
 
     def stored_text(self, characters: int) -> None:
-        """Call after storing text that is seldom read, since DuckDB caches all that it writes."""
+        """DuckDB caches all that it writes, so its cache is emptied now and then."""
         self._text_stored += characters
         if self._text_stored < _TEXT_BETWEEN_TRIMS:
             return
@@ -210,28 +193,3 @@ class Database:
                 with suppress(duckdb.OutOfMemoryException):
                     cursor.execute(f"SET memory_limit = '{_CACHE_KEPT}'")
                 cursor.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
-
-    def mark_changed(self, study_id: int) -> None:
-        self._writes[study_id] += 1
-
-    def revision(self, study_id: int) -> str:
-        """Differs whenever the study's figures may have."""
-        return f"{self._opening}-{self._writes[study_id]}"
-
-    def memory(self, key: object, build: Callable[[], T]) -> T:
-        """State that lives as long as the file is open, such as a queue or a lease."""
-        if key not in self._memory:
-            with self.write_lock:
-                if key not in self._memory:
-                    self._memory[key] = build()
-        return cast(T, self._memory[key])
-
-    def mark_queue_stale(self, study_id: int) -> None:
-        """Call inside any write that adds items, or adds people's or gold labels, outside the queue."""
-        self.stale_queues.add(study_id)
-
-
-def records(cursor: Cursor) -> list[dict[str, Any]]:
-    """The rows of the query just run, by column name."""
-    names = [column[0] for column in cursor.description]
-    return [dict(zip(names, row, strict=True)) for row in cursor.fetchall()]

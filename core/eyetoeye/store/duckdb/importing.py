@@ -6,10 +6,8 @@ for the labels and the commit. Imports take turns, and nothing else adds items.
 
 import glob
 import json
-import threading
 from pathlib import Path
 
-import duckdb
 from duckdb import DuckDBPyConnection as Cursor
 
 from eyetoeye.errors import EyetoeyeError
@@ -18,10 +16,11 @@ from eyetoeye.model.label import Rater, check_kind
 from eyetoeye.model.record import Record
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import MOST_LISTED, BadRow, ImportResult
-from eyetoeye.store.access import operation
+from eyetoeye.store import database
+from eyetoeye.store.access import Database, operation
 from eyetoeye.store.duckdb import drawn, screening
 from eyetoeye.store.duckdb.attaching import literal
-from eyetoeye.store.duckdb.database import Database
+from eyetoeye.store.duckdb.bench import Bench, bench_for
 from eyetoeye.store.duckdb.quotes import screen_quotes
 from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import rater_id, study_raters
@@ -29,6 +28,8 @@ from eyetoeye.store.studies import study_row
 
 _COPIED = (*screening.CONTENT, "metadata")
 _SPARE_CONTEXTS = 5
+_NAMED_IDS = """SELECT id FROM staged_items UNION SELECT id FROM staged_quotes
+    UNION SELECT item_id FROM given_labels"""
 # A list, a heading and bold. Each pattern is tried only on texts that pass a much quicker test.
 _FORMATTING = (
     (1, "contains({0}, chr(10)) OR {0} < 'A' OR prefix({0}, '•')", r"(?m)^[ \t]*([-*+•]|\d+[.)])[ \t]+\S"),
@@ -58,19 +59,17 @@ class Staged(Record):
 @operation
 def add_staged(db: Database, study_id: int, staged: Staged) -> ImportResult:
     """Changes nothing in a dry run, or if there are bad rows that are not to be skipped."""
-    try:
-        # Closing the cursor rolls back whatever has not been committed.
-        with db.memory("imports", threading.Lock), db.read() as cursor:
-            result = _screen(cursor, study_id, staged)
-            wanted = not result.dry_run and (staged.skip_bad or not result.skipped)
-            if wanted and (result.items or result.labels or staged.verbatim):
-                _add(db, cursor, study_id, staged, result)
-            return result
-    except (duckdb.OperationalError, duckdb.FatalException) as error:
-        raise EyetoeyeError(f"Could not write to {db.path.name}: {error}") from error
+    with db.importing(), bench_for(db, staged.folder) as bench:
+        result = _screen(bench, study_id, staged)
+        wanted = not result.dry_run and (staged.skip_bad or not result.skipped)
+        if wanted and (result.items or result.labels or staged.verbatim):
+            _add(db, bench, study_id, staged, result)
+        return result
 
 
-def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
+def _screen(bench: Bench, study_id: int, staged: Staged) -> ImportResult:
+    cursor = bench.scratch
+
     def view(name: str, place: str = "file_row_number") -> None:
         path = literal(glob.escape(str(staged.folder / f"{name.partition('_')[2]}.parquet")))
         cursor.execute(
@@ -80,6 +79,7 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
     for name in ("staged_items", "staged_quotes", "given_labels"):
         view(name)
     cursor.execute("CREATE TEMP VIEW staged_labels AS FROM given_labels")
+    bench.fetch(study_id, _NAMED_IDS)
     screening.screen_items(cursor, study_id)
     turned = screen_quotes(cursor, study_id, staged.task)
     # In our own exports the last row counts, whatever times were once imported with them.
@@ -123,27 +123,29 @@ def _screen(cursor: Cursor, study_id: int, staged: Staged) -> ImportResult:
     return result.model_copy(update={"notes": tuple(notes), "replaced": replaced})
 
 
-def _add(db: Database, cursor: Cursor, study_id: int, staged: Staged, result: ImportResult) -> None:
+def _add(db: Database, bench: Bench, study_id: int, staged: Staged, result: ImportResult) -> None:
+    cursor = bench.stored
     cursor.begin()
     import_id = _enter(cursor, study_id, staged.source, result) if staged.listed else "NULL"
     if staged.listed:
-        screening.note_given_again(cursor, study_id, import_id, result, staged.create_items)
-    _add_items(cursor, study_id, study_row(cursor, study_id).seed, import_id)
-    voted = _key_labels(cursor, study_id) if staged.raters else set()
+        screening.note_given_again(bench.scratch, study_id, import_id, result, staged.create_items)
+        bench.carry("given_again")
+    _add_items(bench, study_id, study_row(cursor, study_id).seed, import_id)
+    voted = _key_labels(bench.scratch, study_id) if staged.raters else set()
     raters = [rater for rater in staged.raters if staged.verbatim or rater.name in voted]
     with db.writing(), db.read() as fresh:
         if study_row(fresh, study_id).task != staged.task:
             raise EyetoeyeError("The rubric changed while the file was being read. Import it again.")
         if raters:
             ids = _rater_ids(cursor, study_id, raters, study_raters(fresh, study_id), import_id)
-            _add_labels(cursor, study_id, ids, import_id)
+            _add_labels(bench, study_id, ids, import_id)
         cursor.commit()
         db.imports_done += 1
         db.mark_queue_stale(study_id)
         db.mark_changed(study_id)
 
 
-def _enter(cursor: Cursor, study_id: int, source: str, result: ImportResult) -> str:
+def _enter(cursor: database.Cursor, study_id: int, source: str, result: ImportResult) -> str:
     """Gives the new import's id, as SQL."""
     cursor.execute(
         "INSERT INTO imports (study_id, source, items, labels) VALUES (?, ?, ?, ?) RETURNING id",
@@ -175,12 +177,6 @@ def _result(cursor: Cursor, found: ImportResult) -> ImportResult:
     return found.model_copy(update=findings)
 
 
-def _reserve(cursor: Cursor, sequence: str, table: str) -> int:
-    """Draw a number for each row, and give the first, or 0. A parallel insert would shuffle them."""
-    cursor.execute(f"SELECT min(nextval('{sequence}')) FROM {table}")
-    return int(cursor.fetchall()[0][0] or 0)
-
-
 def _with_spoken_texts() -> str:
     """The staged items with what each response says: `lines_*` keeps a conversation's turns apart."""
     texts = (
@@ -203,21 +199,24 @@ def _derived() -> dict[str, str]:
     return columns
 
 
-def _add_items(cursor: Cursor, study_id: int, seed: int, import_id: str) -> None:
+def _add_items(bench: Bench, study_id: int, seed: int, import_id: str) -> None:
+    cursor = bench.scratch
     columns = {name: f"new.{name}" for name in _COPIED} | _derived()
     placed = f"{study_id} AS study_id, id, md5_number_lower('{seed}:' || id) AS position"
     placed += f", {import_id} AS import_id"
-    if first := _reserve(cursor, "item_keys", "staged_items"):
+    if first := bench.reserve("item_keys", "staged_items"):
         cursor.execute(
             f"""INSERT INTO items BY NAME SELECT {first} + n AS key, {placed},
                 {", ".join(f"{value} AS {name}" for name, value in columns.items())}
             FROM {_with_spoken_texts()} new WHERE n NOT IN (SELECT n FROM item_fates)"""
         )
-    if first := _reserve(cursor, "item_keys", "bare_items"):
+        bench.carry("items", f"key >= {first}")
+    if first := bench.reserve("item_keys", "bare_items"):
         cursor.execute(
             f"""INSERT INTO items BY NAME SELECT {first} + n AS key, {placed}, md5_number_lower(id) AS cluster
             FROM bare_items ORDER BY n"""
         )
+        bench.carry("items", f"key >= {first}")
     if not screening.is_empty(cursor, "item_fates WHERE fate = 'fill'"):
         cursor.execute(
             f"""UPDATE items SET {", ".join(f"{name} = {value}" for name, value in columns.items())},
@@ -225,11 +224,13 @@ def _add_items(cursor: Cursor, study_id: int, seed: int, import_id: str) -> None
             FROM {_with_spoken_texts()} new JOIN item_fates USING (n)
             WHERE fate = 'fill' AND items.key = item_fates.key"""
         )
+        bench.carry_changes([*columns, "filled_by"], "SELECT key FROM item_fates WHERE fate = 'fill'")
     if not screening.is_empty(cursor, "staged_items WHERE context IS NOT NULL"):
-        cluster_by_context(cursor, study_id, "SELECT md5(prompt) FROM staged_items WHERE context IS NOT NULL")
+        prompts = bench.lend("SELECT md5(prompt) AS prompt FROM staged_items WHERE context IS NOT NULL")
+        cluster_by_context(bench.stored, study_id, prompts)
 
 
-def empty_items(cursor: Cursor, keys: str) -> None:
+def empty_items(cursor: database.Cursor, keys: str) -> None:
     """Makes the items that this query gives known from labels alone, as before they were filled."""
     blank = {name: "false" if name.endswith("_is_chat") else "NULL" for name in (*_COPIED, *_derived())}
     blank |= {"metadata": "'{}'", "cluster": "md5_number_lower(id)", "filled_by": "NULL"}
@@ -237,7 +238,7 @@ def empty_items(cursor: Cursor, keys: str) -> None:
     cursor.execute(f"UPDATE items SET {changes} WHERE key IN ({keys})")
 
 
-def cluster_by_context(cursor: Cursor, study_id: int, prompts: str) -> None:
+def cluster_by_context(cursor: database.Cursor, study_id: int, prompts: str) -> None:
     """Makes each context of an instruction a cluster of its own. The query `prompts` gives their MD5s.
 
     An instruction is a prompt with clearly more contexts than models. Any other is one question, and its
@@ -276,7 +277,7 @@ def _key_labels(cursor: Cursor, study_id: int) -> set[str]:
 
 
 def _rater_ids(
-    cursor: Cursor, study_id: int, wanted: list[Rater], stored: list[Rater], import_id: str
+    cursor: database.Cursor, study_id: int, wanted: list[Rater], stored: list[Rater], import_id: str
 ) -> dict[str, int]:
     """`stored` are the raters as they stand now, which this long transaction may not all see."""
     known = {rater.name: rater for rater in stored}
@@ -297,14 +298,15 @@ def _rater_ids(
     return ids
 
 
-def _add_labels(cursor: Cursor, study_id: int, rater_ids: dict[str, int], import_id: str) -> None:
+def _add_labels(bench: Bench, study_id: int, rater_ids: dict[str, int], import_id: str) -> None:
+    cursor, first = bench.scratch, bench.reserve("label_ids", "keyed_labels")
     rows = (
         "keyed_labels JOIN (SELECT unnest(?::VARCHAR[]) AS rater, unnest(?::INT[]) AS rater_id) USING (rater)"
     )
     raters = [list(rater_ids), list(rater_ids.values())]
     cursor.execute(
         f"""INSERT INTO labels BY NAME
-        SELECT {_reserve(cursor, "label_ids", "keyed_labels")} + place AS id, {study_id} AS study_id,
+        SELECT {first} + place AS id, {study_id} AS study_id,
             coalesce(created_at, now() AT TIME ZONE 'UTC') AS created_at, {import_id} AS import_id,
             * EXCLUDE (place, rater, created_at, tuned_on)
         FROM {rows}""",
@@ -315,6 +317,9 @@ def _add_labels(cursor: Cursor, study_id: int, rater_ids: dict[str, int], import
         SELECT DISTINCT {study_id}, rater_id, item_key, {import_id} FROM {rows} WHERE tuned_on""",
         raters,
     )
+    if first:
+        bench.carry("labels", f"id >= {first}")
+        bench.carry("tuning_items")
 
 
 @operation

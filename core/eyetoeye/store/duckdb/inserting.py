@@ -1,12 +1,12 @@
 """Inserting rows from Python, where a statement costs far more than a row."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 
 import duckdb
 import pyarrow as pa
 from duckdb import DuckDBPyConnection as Cursor
 
-Rows = Sequence[Mapping[str, object]]
+from eyetoeye.store.database import Rows
 
 # Up to here a parameter is quicker than an Arrow scan, which calls back into a busy interpreter.
 _FEW_ROWS = 50

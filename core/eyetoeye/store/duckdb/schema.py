@@ -28,6 +28,11 @@ def migrate(cursor: Cursor, path: Path) -> None:
     cursor.execute("CHECKPOINT")
 
 
+def create_tables(cursor: Cursor) -> None:
+    """This release's schema, in a scratch database."""
+    cursor.execute(";\n".join(script.read_text(encoding="utf-8") for script in MIGRATIONS))
+
+
 def _format_version(cursor: Cursor, path: Path) -> int:
     try:
         [(applied, release)] = cursor.execute(
@@ -37,9 +42,13 @@ def _format_version(cursor: Cursor, path: Path) -> int:
         if not cursor.execute("SELECT 1 FROM duckdb_tables() WHERE NOT internal").fetchall():
             return 0
         raise EyetoeyeError(f"{path} is a DuckDB file, but not one of eyetoeye's.") from None
+    check_readable(path, applied, release)
+    return int(applied)
+
+
+def check_readable(database: object, applied: int, release: str) -> None:
     if applied > len(MIGRATIONS):
         raise EyetoeyeError(
-            f"{path} was written by eyetoeye {release} (format {applied}). This is eyetoeye "
+            f"{database} was written by eyetoeye {release} (format {applied}). This is eyetoeye "
             f"{version('eyetoeye')}, which reads formats up to {len(MIGRATIONS)}. Upgrade to open it."
         )
-    return int(applied)

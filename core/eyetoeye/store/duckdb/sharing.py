@@ -19,9 +19,9 @@ from socketserver import ThreadingTCPServer
 from typing import Any
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store.database import Database
 from eyetoeye.store.duckdb import wire
 from eyetoeye.store.duckdb.attaching import COPY_PREFIX
-from eyetoeye.store.duckdb.database import Database
 from eyetoeye.store.duckdb.folders import temporary_folder
 
 OPERATIONS: dict[str, Callable[..., object]] = {}

@@ -19,14 +19,15 @@ def far_apart(study: StudyRow, raters: str) -> tuple[str, dict[str, object]]:
     scale lies between them: 2 and 4 of 5, but not 3 and 4.
     """
     numeric = [criterion for criterion in study.task.criteria if criterion.numeric]
+    score = "(CASE WHEN slack IS NOT NULL THEN value END)::DOUBLE"
     query = f"""
         SELECT item_key FROM current_labels
         LEFT JOIN (SELECT unnest($names::VARCHAR[]) AS criterion, unnest($slack::DOUBLE[]) AS slack)
-            USING (criterion)
+            AS scales USING (criterion)
         WHERE study_id = $study AND status = 'ok' AND NOT excluded AND {raters}
         GROUP BY item_key, criterion, slack
         HAVING CASE WHEN slack IS NULL THEN min(value) <> max(value)
-            ELSE max(try_cast(value AS DOUBLE)) - min(try_cast(value AS DOUBLE)) > slack END
+            ELSE max({score}) - min({score}) > slack END
     """
     return query, {
         "study": study.id,
@@ -37,7 +38,7 @@ def far_apart(study: StudyRow, raters: str) -> tuple[str, dict[str, object]]:
 
 def to_adjudicate(study: StudyRow) -> tuple[str, dict[str, object]]:
     """A query for the keys of flagged items, and of those without gold on which people are far apart."""
-    without_gold = f"(item_key, criterion) NOT IN (SELECT (item_key, criterion) FROM {GOLD})"
+    without_gold = f"(item_key, criterion) NOT IN (SELECT item_key, criterion FROM {GOLD})"
     among_people, parameters = far_apart(study, f"kind = 'human' AND {without_gold}")
     flagged = "SELECT item_key FROM current_answers WHERE study_id = $study AND flagged"
     return f"({among_people}) UNION {flagged}", parameters
@@ -70,28 +71,29 @@ def people_opinions(cursor: Cursor, study_id: int, keys: Collection[int]) -> dic
     cursor.execute(
         f"""
         WITH chosen AS (
-            SELECT item_key, rater_id, map(list(criterion), list(value)) AS choices,
+            SELECT item_key, rater_id, array_agg(criterion ORDER BY id) AS criteria,
+                array_agg(value ORDER BY id) AS chosen_values,
                 max(rationale) AS rationale, max(shown_first) AS shown_first
             FROM current_labels
             WHERE study_id = $study AND item_key IN ({key_list(keys)}) AND kind = 'human' AND status = 'ok'
-            GROUP BY ALL
+            GROUP BY item_key, rater_id
         ), said AS (
             SELECT item_key, rater_id, skipped, flagged, note, shown_first
             FROM current_answers JOIN assignments USING (study_id, token, item_key, rater_id)
             WHERE study_id = $study AND item_key IN ({key_list(keys)})
         )
-        SELECT item_key, name, choices, skipped, flagged, coalesce(note, rationale, ''),
+        SELECT item_key, name, criteria, chosen_values, skipped, flagged, coalesce(note, rationale, ''),
             coalesce(said.shown_first, chosen.shown_first)
         FROM chosen FULL JOIN said USING (item_key, rater_id) JOIN raters ON raters.id = rater_id
         WHERE kind = 'human' AND NOT excluded ORDER BY name
         """,
         {"study": study_id},
     )
-    for key, name, choices, skipped, flagged, note, first in cursor.fetchall():
+    for key, name, criteria, values, skipped, flagged, note, first in cursor.fetchall():
         opinions[key].append(
             Opinion(
                 rater=name,
-                choices=choices or {},
+                choices=dict(zip(criteria or [], values or [], strict=True)),
                 skipped=bool(skipped),
                 flagged=bool(flagged),
                 note=note,
@@ -104,11 +106,13 @@ def people_opinions(cursor: Cursor, study_id: int, keys: Collection[int]) -> dic
 def judge_opinions(cursor: Cursor, study: StudyRow, key: int) -> list[Opinion]:
     """Without the judges' names, which often name a model."""
     cursor.execute(
-        """SELECT rater_id, criterion, list(value) FROM current_labels JOIN raters ON raters.id = rater_id
+        """SELECT rater_id, criterion, array_agg(value ORDER BY current_labels.id)
+        FROM current_labels JOIN raters ON raters.id = rater_id
         WHERE raters.study_id = $study AND item_key = $item AND raters.kind = 'judge' AND repeat = 0
             AND NOT raters.excluded
         GROUP BY rater_id, criterion, settings
-        HAVING (settings->>'orders') IS DISTINCT FROM 'both' OR count(shown_first) != 1 ORDER BY rater_id""",
+        HAVING json_extract_string(settings, 'orders') IS DISTINCT FROM 'both' OR count(shown_first) != 1
+        ORDER BY rater_id, min(current_labels.id)""",
         {"study": study.id, "item": key},
     )
     by_judge: defaultdict[int, dict[str, str]] = defaultdict(dict)

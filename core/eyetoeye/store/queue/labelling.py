@@ -43,16 +43,17 @@ _NO_REMARK = Remark()
 @operation
 def exchange(db: Database, syncs: list[SyncRequest]) -> list[SyncReply | str]:
     """A reply for each sync, or the reason why it has none. What a reply calls saved is on disk."""
-    with db.writing():
+    with db.write_lock:
         try:
-            with db.read() as cursor:
-                batch = _Batch(db, cursor, syncs)
-                replies = batch.replies()
-            if batch.away:
-                with db.write() as cursor:
-                    for rater, away in batch.away.items():
-                        cursor.execute("UPDATE raters SET away = ? WHERE id = ?", [away, rater])
-            db.append(batch.rows)
+            with db.writing():
+                with db.read() as cursor:
+                    batch = _Batch(db, cursor, syncs)
+                    replies = batch.replies()
+                if batch.away:
+                    with db.write() as cursor:
+                        for rater, away in batch.away.items():
+                            cursor.execute("UPDATE raters SET away = ? WHERE id = ?", [away, rater])
+                db.append(batch.rows)
         except BaseException:
             # The queues have run ahead of what was stored.
             for sync in syncs:
@@ -230,7 +231,7 @@ class _Batch:
         whose = {"study_id": study_id, "item_key": assignment.item_key, "rater_id": assignment.rater_id}
         self._cursor.execute(
             f"""SELECT study_id, {", ".join(Label.model_fields)} FROM current_labels
-            WHERE study_id = $study_id AND item_key = $item_key AND rater_id = $rater_id""",
+            WHERE study_id = $study_id AND item_key = $item_key AND rater_id = $rater_id ORDER BY id""",
             whose,
         )
         held_back = [row for row in self.rows.get("labels", []) if whose.items() <= row.items()]
@@ -295,18 +296,21 @@ def history(
     """A page of the rater's own labels and skips, newest first."""
     with db.read() as cursor:
         task = study_row(cursor, annotator.study_id).task
+        name, kind = rater_of(cursor, annotator)
         cursor.execute(
             f"""
             SELECT {ASSIGNMENT_COLUMNS}, number, choices, skipped, flagged, note, seconds
             FROM current_answers JOIN assignments USING (study_id, token, item_key, rater_id)
             WHERE study_id = $study AND (skipped OR (choices IS NOT NULL AND NOT $skipped_only))
-                AND rater_id = (SELECT id FROM raters WHERE study_id = $study AND [name, kind] = $rater)
+                AND rater_id = (
+                    SELECT id FROM raters WHERE study_id = $study AND name = $name AND kind = $kind)
                 AND number < coalesce($before, number + 1)
             ORDER BY number DESC LIMIT {_HISTORY_PAGE}
             """,
             {
                 "study": annotator.study_id,
-                "rater": rater_of(cursor, annotator),
+                "name": name,
+                "kind": kind,
                 "before": before,
                 "skipped_only": skipped_only,
             },

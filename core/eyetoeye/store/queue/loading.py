@@ -123,23 +123,25 @@ def _load_work(cursor: Cursor, queue: Queue) -> None:
     scope = "study_id = ? AND rater_id IN (SELECT unnest(?::INTEGER[]))"
     parameters = [queue.study.id, list(workloads)]
     cursor.execute(
-        f"""SELECT rater_id, list(item_key), list(item_key) FILTER (NOT as_gold) FROM (
+        f"""SELECT rater_id, array_agg(item_key), array_agg(item_key) FILTER (WHERE NOT as_gold) FROM (
             SELECT rater_id, item_key, bool_and(stream IS NOT DISTINCT FROM 'gold') AS as_gold
-            FROM labels WHERE {scope} AND status = 'ok' GROUP BY ALL
-        ) GROUP BY rater_id""",
+            FROM labels WHERE {scope} AND status = 'ok' GROUP BY rater_id, item_key
+        ) AS given GROUP BY rater_id""",
         parameters,
     )
     for rater, labelled, planned in cursor.fetchall():
         workloads[rater].labelled = set(labelled)
         queue.fill(workloads[rater], planned or [])
     cursor.execute(
-        f"""SELECT rater_id, list((item_key, token)) FILTER (skipped), bool_or(judge_shown)
+        f"""SELECT rater_id, array_agg(item_key ORDER BY number) FILTER (WHERE skipped),
+            array_agg(token ORDER BY number) FILTER (WHERE skipped), bool_or(judge_shown)
         FROM answers WHERE {scope} GROUP BY rater_id""",
         parameters,
     )
-    for rater, skipped, saw_judge in cursor.fetchall():
+    for rater, keys, tokens, saw_judge in cursor.fetchall():
+        skipped = zip(keys or [], tokens or [], strict=True)
         workloads[rater].skipped = {
-            key: token for key, token in skipped or [] if key not in workloads[rater].labelled
+            key: token for key, token in skipped if key not in workloads[rater].labelled
         }
         workloads[rater].saw_judge = saw_judge
     cursor.execute(

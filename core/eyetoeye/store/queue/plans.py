@@ -130,8 +130,10 @@ def work_done(db: Database, study_id: int) -> pa.Table:
                 SELECT rater_id, count(DISTINCT item_key) AS labelled FROM labels
                 WHERE study_id = $study AND status = 'ok' GROUP BY rater_id
             ), answered AS (
-                SELECT rater_id, countif(skipped) AS skipped, countif(flagged) AS flagged,
-                    median(seconds) FILTER (choices IS NOT NULL) AS seconds_per_item,
+                SELECT rater_id, count(*) FILTER (WHERE skipped) AS skipped,
+                    count(*) FILTER (WHERE flagged) AS flagged,
+                    percentile_cont(0.5) WITHIN GROUP (ORDER BY seconds)
+                        FILTER (WHERE choices IS NOT NULL) AS seconds_per_item,
                     max(changed_at) AS last_active
                 FROM current_answers WHERE study_id = $study GROUP BY rater_id
             )

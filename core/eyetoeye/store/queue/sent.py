@@ -4,8 +4,7 @@ from itertools import islice
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.assignment import Assignment
-from eyetoeye.store.access import Cursor, Database, operation
-from eyetoeye.store.duckdb.inserting import insert_rows
+from eyetoeye.store.access import Cursor, Database, insert_rows, operation
 from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import present_name, rater_id
 from eyetoeye.store.queue.queue import Queue, Workload

@@ -1,0 +1,1 @@
+"""What only PostgreSQL needs: its address, a pool of connections, COPY, and a start for the migrations."""

@@ -1,0 +1,129 @@
+"""A database on a PostgreSQL server, which any number of processes may have open."""
+
+import threading
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
+from pathlib import Path
+
+import psycopg
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.store import database
+from eyetoeye.store.database import Rows
+from eyetoeye.store.postgres.address import Address
+from eyetoeye.store.postgres.cursor import Cursor
+from eyetoeye.store.postgres.pool import Connection, borrowed
+from eyetoeye.store.postgres.schema import IMPORT_LOCK, WRITE_LOCK, migrate
+
+# What the server's state or settings cause, as opposed to a fault in a query.
+_SERVER_ERRORS = (
+    psycopg.OperationalError,
+    psycopg.errors.InsufficientPrivilege,
+    psycopg.errors.ReadOnlySqlTransaction,
+    psycopg.errors.IdleInTransactionSessionTimeout,
+)
+# A writer may wait for a row of an import that waits for `write_lock`, a deadlock that the server cannot see.
+_LOCK_TIMEOUT = "lock_timeout = '20s'"
+
+
+class _Thread(threading.local):
+    connection: Connection | None = None
+    """All of a thread's cursors share one, so a read inside `writing` is part of its transaction."""
+    changed: set[int] | None = None
+    """Inside `writing`, the studies whose revision moves once it commits."""
+
+
+class Database(database.Database):
+    def __init__(self, address: Address, home: Path) -> None:
+        super().__init__(home)
+        self.address = address
+        self._thread = _Thread()
+        self._importing = threading.Lock()
+        with self.read() as cursor:
+            migrate(cursor, address)
+
+    def close(self) -> None:
+        """The pool stays, for the next time that this process opens the database."""
+
+    @contextmanager
+    def read(self) -> Iterator[Cursor]:
+        if connection := self._thread.connection:
+            with closing(Cursor(connection)) as cursor:
+                yield cursor
+            return
+        try:
+            with borrowed(self.address) as self._thread.connection, self.read() as cursor:
+                yield cursor
+        except _SERVER_ERRORS as error:
+            raise EyetoeyeError(f"Could not use {self.address}: {str(error).splitlines()[0]}") from None
+        finally:
+            self._thread.connection = None
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """One transaction, under a lock on the whole database. A block inside another is a part of it."""
+        if self._thread.changed is not None:
+            yield
+            return
+        with self.write_lock, self.read() as cursor:
+            changed = self._thread.changed = set()
+            try:
+                if not cursor.in_transaction:  # An import has begun one for its slow part.
+                    cursor.begin()
+                cursor.execute(f"SELECT pg_advisory_xact_lock({WRITE_LOCK}); SET LOCAL {_LOCK_TIMEOUT}")
+                yield
+                cursor.commit()
+            except BaseException:
+                self._cached.clear()
+                raise
+            finally:
+                # Also after an error, since a commit whose answer was lost may have been made.
+                self._thread.changed = None
+                for study_id in changed:
+                    self.mark_changed(study_id)
+
+    @contextmanager
+    def write(self, changes: int | None = None) -> Iterator[Cursor]:
+        inner = self._thread.changed is not None
+        with self.writing(), self.read() as cursor:
+            with ExitStack() as stack:
+                if inner and self._thread.connection:  # A savepoint, so that it can fail alone.
+                    stack.enter_context(self._thread.connection.transaction())
+                yield cursor
+            self._cached.clear()
+            if changes is not None:
+                self.mark_changed(changes)
+
+    def append(self, rows_by_table: Mapping[str, Rows], changes: int | None = None) -> None:
+        with self.writing(), self.read() as cursor:
+            cursor.insert_rows(rows_by_table)
+            if changes is not None:
+                self.mark_changed(changes)
+
+    def mark_changed(self, study_id: int) -> None:
+        # Before the commit, a page would keep the old figures under the new revision.
+        if self._thread.changed is None:
+            super().mark_changed(study_id)
+        else:
+            self._thread.changed.add(study_id)
+
+    @contextmanager
+    def importing(self) -> Iterator[None]:
+        with self._importing, self.read() as cursor:
+            cursor.execute(f"SELECT pg_advisory_lock({IMPORT_LOCK})")
+            try:
+                yield
+            finally:
+                with suppress(psycopg.OperationalError):  # The lock has gone with the connection.
+                    cursor.execute(f"SELECT pg_advisory_unlock({IMPORT_LOCK})")
+
+    def rewrite(self) -> None:
+        with self.importing(), self.read() as cursor:
+            cursor.execute("SELECT tablename FROM pg_tables WHERE schemaname = current_schema()")
+            tables = ", ".join(table for (table,) in cursor.fetchall())
+            # While it waits for a table, as for a backup to end, everyone else waits behind it.
+            cursor.execute(f"SET {_LOCK_TIMEOUT}")
+            try:
+                cursor.execute(f"VACUUM (FULL, ANALYZE) {tables}")
+            finally:
+                cursor.execute("RESET lock_timeout")

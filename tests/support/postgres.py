@@ -1,0 +1,110 @@
+"""A private PostgreSQL server on loopback, for tests and benchmarks alike."""
+
+import os
+import secrets
+import shutil
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+
+from eyetoeye.store.access import store_at
+from tests.support.harness import free_port, require, wait_until
+
+PASSWORD = "hunter2-of-the-tests"
+# Debian keeps the server's programs off the PATH.
+_INITDB = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+
+
+class Url(str):
+    """A database's URL. Like a file's path, it knows the folder where its spools lie."""
+
+    @property
+    def parent(self):
+        return store_at(self).path.parent
+
+    @property
+    def name(self):
+        return store_at(self).path.name
+
+    def with_name(self, name):
+        self.parent.mkdir(parents=True, exist_ok=True)
+        return self.parent / name
+
+
+class Postgres:
+    """It keeps its port and data across `stop` and `start`. Unless `durable`, it never waits for the disk."""
+
+    def __init__(self, *, durable=False):
+        self._programs = Path(require(_INITDB, "PostgreSQL is not installed")).resolve().parent
+        self._durable, self.port = durable, free_port()
+        self.folder = Path(tempfile.mkdtemp(prefix="eyetoeye-postgres-"))
+        self._as_user = {"cwd": self.folder}
+        (self.folder / "password").write_text(PASSWORD)
+        if os.geteuid() == 0:  # PostgreSQL refuses to run as root.
+            self._as_user |= {"user": "nobody"}
+            shutil.chown(self.folder, "nobody")
+        # A collation that is not by bytes, as on most servers.
+        locale = ["--locale=C", "--locale-provider=icu", "--icu-locale=en"]
+        options = ["-U", "admin", "--pwfile=password", "-A", "password", "-E", "UTF8", "--no-sync", *locale]
+        subprocess.run(
+            [self._programs / "initdb", "data", *options], check=True, capture_output=True, **self._as_user
+        )
+
+    def start(self):
+        settings = {"listen_addresses": "127.0.0.1", "port": self.port, "unix_socket_directories": ""}
+        settings |= {} if self._durable else {"fsync": "off", "full_page_writes": "off"}
+        with (self.folder / "log").open("a") as log:
+            self.process = subprocess.Popen(
+                [self._programs / "postgres", "-D", "data", *(f"--{k}={v}" for k, v in settings.items())],
+                stdout=log,
+                stderr=log,
+                **self._as_user,
+            )
+        wait_until(self._answers)
+        return self
+
+    def _answers(self):
+        assert self.process.poll() is None, (self.folder / "log").read_text()
+        try:
+            self.run("SELECT 1")
+        except psycopg.OperationalError:
+            return False
+        return True
+
+    def stop(self):
+        """At once, as in a crash."""
+        subprocess.run(
+            [self._programs / "pg_ctl", "stop", "-D", "data", "-m", "immediate"],
+            check=True,
+            capture_output=True,
+            **self._as_user,
+        )
+        self.process.wait()
+
+    def run(self, statement, database="postgres"):
+        with psycopg.connect(self.url(database, "admin"), autocommit=True) as connection:
+            result = connection.execute(statement)
+            return result.fetchall() if result.description else None
+
+    def url(self, database, user="app"):
+        return Url(f"postgresql://{user}:{PASSWORD}@127.0.0.1:{self.port}/{database}")
+
+    def new_database(self, template=None):
+        """Owned by a user without special rights. It is empty, or a copy of the database at `template`."""
+        name = f"test_{secrets.token_hex(4)}"
+        self.run(f"CREATE DATABASE {name} OWNER app TEMPLATE {template.name if template else 'template1'}")
+        return self.url(name)
+
+    def drop_database(self, url):
+        self.run(f"DROP DATABASE {url.name} WITH (FORCE)")
+
+    def __enter__(self):
+        self.start().run(f"CREATE USER app PASSWORD '{PASSWORD}'")
+        return self
+
+    def __exit__(self, *_):
+        if self.process.poll() is None:
+            self.stop()
+        shutil.rmtree(self.folder)
