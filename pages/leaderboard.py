@@ -48,6 +48,8 @@ with st.container(border=True):
 chart = trends.trend_chart if trends.is_trend(board) else standings.standings_chart
 figures.draw(chart(board, judge, raters.colours))
 figures.table(rankings.standings_table(board, judge))
+if board.basis(judge).rank_ranges:
+    st.caption(leads.RANK_RANGE)
 if judge and not (calibration and calibration.carried):
     st.caption("“Labels saved” is how many more items people alone would label to be as precise.")
 

@@ -13,8 +13,8 @@ from benchmarks.simulated import CloseJudge
 from eyetoeye import EyetoeyeError, Task
 from eyetoeye.stats import intervals, predictor
 from eyetoeye.stats.differences import holm
-from eyetoeye.stats.leaderboard import bradley_terry
 from eyetoeye.stats.ppi import corrected_mean, plain_mean
+from eyetoeye.stats.ratings import bradley_terry
 from tests.api.test_report import command
 from tests.support.labelled import (
     BINARY,

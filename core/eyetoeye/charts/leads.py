@@ -6,6 +6,10 @@ from eyetoeye.stats.differences import MOST_COMPARED, MOST_LABELS, Difference, a
 from eyetoeye.stats.standings import RAW, Column, Leaderboard
 
 _MOST_NAMED = 3
+RANK_RANGE = (
+    "“Could be” gives the ranks that the differences leave open. All the ranges hold together, at 95%."
+)
+CONTROLLED = "“Style controlled” is the rating if both responses had the same length and formatting."
 PAIRED = (
     "Differences are paired on the prompts that the two share. Each interval stands alone, while the "
     "p-values are adjusted for all pairs (Holm), so an interval can miss 0 and the question still be open."
@@ -102,8 +106,7 @@ def board_notes(board: Leaderboard, judge: str | None) -> list[str]:
             f"The people's imported labels ({board.imported:,}) are assumed to be a random sample. "
             "If their items were chosen by hand, the people's and the corrected figures are biased."
         )
-    if board.drawn:
-        notes.append(board.drawn)
+    notes += filter(None, [board.drawn, board.ties_note])
     if planted := board.caveat(None):
         notes.append(planted)
     if board.ungrouped:

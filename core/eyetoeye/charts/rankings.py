@@ -36,9 +36,11 @@ def _text(estimate: Estimate, form: str) -> str:
 def standings_table(board: Leaderboard, judge: str | None) -> Table:
     """Ranked by the figures that the headline quotes. Dates and releases keep their own order."""
     form, table = ".2f" if board.criterion.numeric else ".1%", []
-    rows = ranked_rows(board, judge)
+    rows, ranges = ranked_rows(board, judge), board.basis(judge).rank_ranges
     for rank, title, subject in rows:
         row = {"Rank": rank} if len(rows) > 1 else {}
+        if ranges:
+            row["Could be"] = " to ".join(map(str, dict.fromkeys(ranges.get(subject, ())))) if subject else ""
         row["Group" if board.by else "Model" if board.subjects else "Of"] = title
         for column in board.shown_with(judge):
             mean = column.of(subject)
@@ -87,9 +89,15 @@ def _finding(difference: Difference) -> str:
 
 
 def ratings_table(board: Leaderboard) -> Table:
+    columns = {
+        f"By {rater_name(rater)}{kind}": tables[rater]
+        for rater in board.ratings
+        for kind, tables in (("", board.ratings), (", style controlled", board.controlled))
+        if rater in tables
+    }
     return [
         {"Rank": rank, "Model": model}
-        | {f"By {rater_name(rater)}": cell(table[model], ".0f") for rater, table in board.ratings.items()}
+        | {title: cell(table[model], ".0f") for title, table in columns.items()}
         for model, rank in rating_ranks(board).items()
     ]
 

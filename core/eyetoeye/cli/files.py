@@ -62,6 +62,14 @@ def _import_command(part: "Part") -> Callable[..., None]:
                 metavar="HOW", help="How the people's items were chosen: random, by:JUDGE or by-label."
             ),
         ] = None,
+        pair: Annotated[
+            str | None,
+            typer.Option(
+                metavar="all|baseline:MODEL|N",
+                help="Make pairs from a row for each output: all, against one model, or N for each prompt.",
+                hidden=part == "labels",
+            ),
+        ] = None,
         left: Annotated[
             str | None, typer.Option(metavar="FIELD", help="The field that Label Studio showed on the left.")
         ] = None,
@@ -85,13 +93,14 @@ def _import_command(part: "Part") -> Callable[..., None]:
             "kinds": pairs("--kind", [text for text in kinds or () if "=" in text]),
             "item_columns": item_columns or (),
         }
-        reading = Reading.checked(options | mappings | {"drawn": drawn}, "An option")
+        reading = Reading.checked(options | mappings | {"drawn": drawn, "pair": pair}, "An option")
         opened = open_study(context, study)
         with share_shown("Importing") as progress:
             result = run_import(
-                opened, ImportRequest(file, part, reading, create_items, skip_bad, dry_run, progress)
+                opened,
+                ImportRequest(file, part, reading, create_items, skip_bad, dry_run, progress, announce=print),
             )
-        print(result, *result.details(), *result.bad_rows, sep="\n")
+        print(result.model_copy(update={"forecast": None}), *result.details(), *result.bad_rows, sep="\n")
 
     return command
 

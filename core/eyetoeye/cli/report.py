@@ -138,7 +138,7 @@ def _print(found: "Report", subjects: str) -> None:
     for figure in found.figures:
         if figure.rater in shown or figure.subject:
             note = f"[{notes.setdefault(figure.note, len(notes) + 1)}]" if figure.note else ""
-            value = figure.text(".0f" if figure.metric == "bradley_terry" else ".3f")
+            value = figure.text(".0f" if figure.metric.startswith("bradley_terry") else ".3f")
             rows.append(
                 [figure.criterion, figure.rater, figure.metric, figure.subject, value, figure.n, note]
             )

@@ -20,6 +20,7 @@ from eyetoeye.files.items import (
     check_columns,
     checked_id,
     guess_columns,
+    guess_kind,
     lacking,
     refuse_lost_prompt,
 )
@@ -31,17 +32,20 @@ from eyetoeye.files.layout import (
     rater_heading,
     survey_layout,
 )
+from eyetoeye.files.pairing import Held, Pairer
 from eyetoeye.files.questions import Questions
 from eyetoeye.files.quotes import QuoteReader
 from eyetoeye.files.roles import guess_role
 from eyetoeye.files.shown import shown
 from eyetoeye.files.staging import Stage
 from eyetoeye.files.study_file import is_study_file
+from eyetoeye.files.systems import Systems, system_columns
 from eyetoeye.files.table import Table
 from eyetoeye.files.tools import recognise
 from eyetoeye.files.tools.tool import Entry, Tool
 from eyetoeye.files.unread import Unread, unread_labels
 from eyetoeye.model.label import Rater, RaterKind
+from eyetoeye.model.pairing import Pairing
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import ImportResult, Reading
 
@@ -72,12 +76,37 @@ def columns_of(entries: list[Entry]) -> list[str]:
     return list(dict.fromkeys(column for fields, _ in entries for column in fields))
 
 
+def _pairer(task: Task, reading: Reading, part: Part, held: Held) -> Pairer | None:
+    if reading.pair is None:
+        return None
+    if task.kind != "pairwise":
+        raise EyetoeyeError("Pairs need a pairwise study, and this one is of single responses.")
+    rated = any(role != "metadata" for role in reading.wide.values())
+    about_labels = reading.columns.keys() - {*item_fields("single"), *item_fields("pairwise")}
+    if part == "labels" or rated or reading.rater or reading.values or about_labels & LABEL_NAMES.keys():
+        raise EyetoeyeError(
+            "Pairs are made from outputs without labels. Import the pairs' labels afterwards."
+        )
+    return Pairer(Pairing.read(reading.pair), task, held)
+
+
 class Entries:
     """Whatever `part` was asked for, another tool's file gives both items and labels."""
 
     def __init__(
-        self, table: Table, task: Task, reading: Reading, part: Part, raters: Mapping[str, RaterKind]
+        self,
+        table: Table,
+        task: Task,
+        reading: Reading,
+        part: Part,
+        raters: Mapping[str, RaterKind],
+        held: Held | None = None,
     ) -> None:
+        self._held = held or Held()
+        self._pairer = _pairer(task, reading, part, self._held)
+        self._systems: dict[str, str] = {}
+        if self._pairer:
+            task = task.model_copy(update={"kind": "single"})
         self._table, self._task, self._reading = table, task, reading
         self._check_fields()
         table.follow([*reading.columns.values(), *reading.wide])
@@ -127,6 +156,8 @@ class Entries:
     def _settle(self, entries: list[Entry]) -> None:
         task, reading, tool = self._task, self._reading, self._tool
         columns, head = columns_of(entries), [fields for fields, _ in entries]
+        if self._pairer and ((tool and tool.pairs) or self._holds_pairs(columns)):
+            raise EyetoeyeError("Its rows are pairs already, so none need be made (leave out --pair).")
         if tool and tool.pairs and task.kind != "pairwise":
             raise EyetoeyeError(f"{self._table.name} holds pairs, so it needs a pairwise study.")
         names_items = reading.columns.get("item_id") or candidates(LABEL_NAMES["item_id"], columns)
@@ -144,7 +175,9 @@ class Entries:
             self._columns = self._item_columns(columns, head)
         about_labels = reading.columns.keys() - item_fields(task.kind)
         wide = [column for column, role in reading.wide.items() if role != "metadata"]
-        if tool:
+        if self._pairer:
+            self._unread = self._withheld_from_pairs(columns, head)
+        elif tool:
             self._questions = Questions(task, reading, self._columns, entries)
             if tool.keeps_columns and (wide or "value" in reading.columns):
                 self._layout = find_layout(
@@ -168,10 +201,43 @@ class Entries:
             # A field that first appears below the head is still that field.
             late = {f: f for f in item_fields(task.kind) if f not in reading.columns and f not in columns}
             late.pop("prompt", None)
-            self._items = ItemReader(task.kind, late | self._columns, flat=self._table.flat, taken=taken)
+            settled = reading.columns | self._columns | {column: column for column in reading.wide}
+            self._systems = {} if tool else system_columns(task.kind, columns, head, settled)
+            if self._pairer:
+                self._columns |= self._systems
+                self._check_models_are_named(columns)
+            systems = (
+                Systems(self._systems, self._held.systems()) if self._systems and not self._pairer else None
+            )
+            if systems and not systems.are_models:
+                self._systems = {}
+            self._items = ItemReader(
+                task.kind, late | self._columns, flat=self._table.flat, taken=taken, systems=systems
+            )
         elif self._layout:
             free = [c for c in columns if c not in (*self._layout.fields.values(), *self._layout.values)]
             self._quotes = QuoteReader(task.kind, free, reading.columns, flat=self._table.flat)
+
+    def _holds_pairs(self, columns: list[str]) -> bool:
+        single = guess_columns("single", columns, [], self._reading.columns)
+        return "response" not in single and guess_kind(columns) == "pairwise"
+
+    def _withheld_from_pairs(self, columns: list[str], head: list[Row]) -> Unread:
+        """Raters' names must not reach the metadata, which even a pseudonymised export holds."""
+        free = [c for c in columns if c not in (*self._columns.values(), *self._reading.wide)]
+        wide = unread_labels(self._task, self._reading, free, head, self._labels).withheld
+        raters = list(dict.fromkeys([*candidates(LABEL_NAMES["rater"], free), *wide]))
+        return Unread(
+            withheld=raters,
+            notes=[f"Left out, since they seem to name raters: {', '.join(raters)}."] if raters else [],
+        )
+
+    def _check_models_are_named(self, columns: list[str]) -> None:
+        if "model" not in self._columns and not self._tool:
+            raise EyetoeyeError(
+                "Pairs need a column that names each output's system. Name one (--map model=COLUMN). "
+                f"The columns are: {', '.join(columns)}."
+            )
 
     def _has_texts(self, columns: list[str]) -> bool:
         return not lacking(
@@ -212,6 +278,9 @@ class Entries:
                 progress(min(1.0, self._table.fraction(number)))
             try:
                 item_id, item, labels = self._read(row)
+                if self._pairer:
+                    self._pairer.add((number, False, *item), cells.name(row.get(id_column), "the id"))
+                    continue
             except UnclearFileError:
                 with self._naming_the_file():
                     raise
@@ -226,12 +295,15 @@ class Entries:
                 stage.labels.add((number, *label))
         with self._naming_the_file():
             self._check_all_named_came(rejected=bool(stage.skipped))
+            for pair in self._pairer.pairs() if self._pairer else ():
+                stage.items.add(pair)
         return ImportResult(
             empty_values=self._labels.empty_values,
             skipped=stage.skipped,
             bad_rows=tuple(stage.bad_rows),
             raters=self._labels.raters,
-            columns=self._columns | (self._layout.columns if self._layout else {}),
+            forecast=self._pairer.forecast() if self._pairer else None,
+            columns=self._columns | self._systems | (self._layout.columns if self._layout else {}),
             notes=tuple(self._notes()),
         )
 
@@ -251,9 +323,9 @@ class Entries:
 
     def _read(self, row: Row) -> tuple[str, tuple[Any, ...], list[tuple[Any, ...]]]:
         own: list[Row] = []
-        if self._tool and self._questions:
+        if self._tool:
             row, own = self._tool.split(row, self._question_names)
-            own = self._questions.resolve(own)
+            own = self._questions.resolve(own) if self._questions else []
         if self._layout and not self._table.flat and not row.keys() <= self._met:
             self._meet(self._layout, row)
         votes = own + self._layout.votes(row) if self._layout else own
@@ -294,6 +366,7 @@ class Entries:
     def _notes(self) -> list[str]:
         notes = [f"Read as {self._tool.title}."] if self._tool else []
         notes += self._tool.notes if self._tool else []
+        notes += self._pairer.notes() if self._pairer else []
         notes += self._items.notes() if self._items else []
         if self._table.encoding == "cp1252":
             notes.append("Read as Windows-1252. If accents look wrong, name the encoding (--encoding).")

@@ -18,6 +18,7 @@ from eyetoeye.files.columns import (
 )
 from eyetoeye.files.grid import Row
 from eyetoeye.files.structures import looks_structured, stored_as_text
+from eyetoeye.files.systems import Systems
 from eyetoeye.model.item import Content, Message, message_text
 
 _ID_CHARACTERS = 1000
@@ -70,9 +71,11 @@ def check_columns(
 ) -> None:
     if absent := lacking(kind, found):
         shape = "pairs" if kind == "pairwise" else "single responses"
+        long = kind == "pairwise" and "response" in guess_columns("single", columns, [], {})
         raise EyetoeyeError(
             f"A study of {shape} needs a column for {' and '.join(absent)}. Name one "
             f"(--map {absent[0]}=COLUMN). The columns are: {', '.join(columns)}."
+            + (" If each row is one system's output, have the pairs made (--pair all)." if long else "")
         )
     for field in found:
         if field.startswith(("prompt", "response")) and field not in given:
@@ -116,8 +119,15 @@ class ItemReader:
     """Reads rows in one file's columns. Columns that are `taken` by labels are no metadata."""
 
     def __init__(
-        self, kind: str, columns: Mapping[str, str], *, flat: bool, taken: Sequence[str] = ()
+        self,
+        kind: str,
+        columns: Mapping[str, str],
+        *,
+        flat: bool,
+        taken: Sequence[str] = (),
+        systems: Systems | None = None,
     ) -> None:
+        self._systems = systems
         self._flat = flat
         self._logged = kind == "single" and columns.get("prompt") in logs.INPUTS
         self._has_prompts = "prompt" in columns
@@ -144,19 +154,25 @@ class ItemReader:
             if self._logged:
                 model_a = model_a or logs.detail("model", prompt, a)
                 tools = tools or logs.detail("tools", prompt)
-        stored = (
+        stored: tuple[str | None, ...] = (
             *texts,
             None if context is None else self._noted(self._context(context), "context"),
             None if tools is None else _tools(tools),
             cells.name(model_a, "the model"),
             cells.name(model_b, "the model"),
         )
-        item_id = cells.name(given_id, "the id") or hashlib.sha256(to_json(stored)).hexdigest()[:16]
+        named = cells.name(given_id, "the id")
+        item_id = named or hashlib.sha256(to_json(stored)).hexdigest()[:16]
+        if self._systems:
+            names = self._systems.names(row)
+            item_id = named or self._systems.own_id(item_id, names)
+            if self._systems.are_models and not any(stored[-2:]):
+                stored = (*stored[:-2], *(*names, None)[:2])
         return (checked_id(item_id), *stored, *forms, self._metadata(row))
 
     def notes(self) -> list[str]:
         """What the user should know about the rows read so far."""
-        return list(self._notes)
+        return [*self._notes, *(self._systems.notes() if self._systems else [])]
 
     def _noted(self, stored: Any, field: str) -> Any:
         if isinstance(stored, str) and stored.startswith(("[", "{")) and looks_structured(stored):
@@ -185,7 +201,7 @@ class ItemReader:
         texts = tuple(
             cells.json_text(part, "a conversation") if isinstance(part, list) else part for part in parts
         )
-        return texts, (*(isinstance(part, list) for part in parts), _spoken(a), _spoken(b))
+        return texts, (*(isinstance(part, list) for part in parts), spoken(a), spoken(b))
 
     def _exchange(self, asked: Any, given: list[Any]) -> tuple[Content, list[Content]]:
         prompt, *responses = [
@@ -279,7 +295,8 @@ def _tools(value: object) -> str | None:
     return cells.json_text(tools, "tools") if tools else None
 
 
-def _spoken(response: Content | None) -> list[str] | None:
+def spoken(response: Content | None) -> list[str] | None:
+    """What the assistant says in a conversation, turn by turn. None for a plain text."""
     if not isinstance(response, list):
         return None
     return [message_text(message) for message in response if message["role"] == "assistant"]

@@ -18,6 +18,7 @@ from eyetoeye.files.paths import useful_paths, value_at
 from eyetoeye.files.questions import Questions, guess_questions, questions_in
 from eyetoeye.files.roles import guess_role, names_a_rater
 from eyetoeye.files.study_file import is_study_file, read_header
+from eyetoeye.files.systems import system_columns
 from eyetoeye.files.table import open_table
 from eyetoeye.files.tools import recognise
 from eyetoeye.model.task import Task
@@ -121,10 +122,22 @@ class Preview:
 
     def item_columns(self, kind: str) -> dict[str, str]:
         found = guess_columns(kind, self.columns, self.head, {})
+        found |= self.systems(kind)
         if self.tool or (kind == "pairwise" and candidates(["response"], self.columns)):
             return found
         found = own_columns(kind, found, self._texts)
         return found if lacking(kind, found) else own_id(found, self.columns, self.head)
+
+    def systems(self, kind: str) -> dict[str, str]:
+        """Model field to column, where an import without options takes `system` for the model."""
+        found = guess_columns(kind, self.columns, self.head, {})
+        return {} if self.tool else system_columns(kind, self.columns, self.head, found)
+
+    @property
+    def long(self) -> bool:
+        """Whether each row seems to be one output, from which pairs could be made."""
+        single = self.kind == "single" and not (self.tool and self.tool.pairs)
+        return single and not lacking("single", self.item_columns("single"))
 
     def label_fields(self, task: Task, columns: Sequence[str]) -> dict[str, str]:
         """Field to column. Beside a column of raters, the only column on the scale holds their values."""

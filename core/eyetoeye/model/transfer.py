@@ -9,6 +9,7 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.drawing import BY_JUDGE, BY_LABEL
 from eyetoeye.model.figure import counted
 from eyetoeye.model.label import HUMANS, RaterKind
+from eyetoeye.model.pairing import Pairing
 from eyetoeye.model.record import Record
 
 MOST_LISTED = 1000
@@ -30,6 +31,7 @@ class ReadingOptions(TypedDict, total=False):
     kind: RaterKind | None
     kinds: Mapping[str, RaterKind]
     drawn: str | None
+    pair: str | int | None
     left: str | None
     sheet: str | None
     encoding: str | None
@@ -48,9 +50,17 @@ class Reading(Record):
     kind: RaterKind | None = None
     kinds: dict[str, RaterKind] = Field(default_factory=dict)
     drawn: str | None = None
+    pair: str | None = None
     left: str | None = None
     sheet: str | None = None
     encoding: str | None = None
+
+    @field_validator("pair")
+    @classmethod
+    def _a_known_design(cls, pair: str | None) -> str | None:
+        if pair is not None:
+            Pairing.read(pair)
+        return pair
 
     @field_validator("drawn")
     @classmethod
@@ -92,11 +102,14 @@ class ImportResult(Record):
     columns: dict[str, str] = Field(default_factory=dict)
     """The column that each field was read from."""
     notes: tuple[str, ...] = ()
+    forecast: str | None = None
+    """Where pairs were made: how many, and how many labels they will take."""
     dry_run: bool = False
 
     def __str__(self) -> str:
         added = _both(self.items, self.labels)
-        sentences = [f"{'Would add' if self.dry_run else 'Added'} {added or 'nothing'}."]
+        sentences = [self.forecast] if self.forecast else []
+        sentences.append(f"{'Would add' if self.dry_run else 'Added'} {added or 'nothing'}.")
         if self.replaced:
             whose = _listed([f"{name} ({n:,})" for name, n in self.replaced.items()])
             labels = counted(sum(self.replaced.values()), "label")

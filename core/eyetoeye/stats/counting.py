@@ -96,7 +96,8 @@ def _sample(
             marks[among] = random_sample(labels[among], items, weighting.cells(groups, len(items)))
         return marks
 
-    usable = human & (labels.grouped != OWN_LABEL)
+    # Anyone would agree on a pair of identical responses, so a label there says nothing of a judge.
+    usable = human & (labels.grouped != OWN_LABEL) & ~items.tied[labels.item]
     by_judge = labels.grouped == JUDGES_LABEL
     if not (usable & by_judge & asked_for).any():
         return in_turn(usable & ~by_judge, ()), Sampling()
@@ -104,7 +105,7 @@ def _sample(
     labelled = np.bincount(labels.item[sampled & asked_for], minlength=len(items)) > 0
     if gap := weighting.gap(strata, labelled) if strata else "that judge's labels are not in this study":
         return in_turn(usable & ~by_judge, ()), Sampling(unusable=gap)
-    return sampled, Sampling(tuple(strata), weighting.chances(strata, labelled))
+    return sampled, Sampling(tuple(strata), weighting.chances(strata, labelled, ~items.tied))
 
 
 def random_sample(people: Labels, items: Items, cell: Array) -> Array:
@@ -130,6 +131,7 @@ def _reached(people: Labels, items: Items, cell: Array) -> Array:
     older shows that the order has passed one.
     """
     waiting = (np.bincount(people.item, minlength=len(items)) == 0) & (items.length[:, 0] >= 0)
+    waiting &= ~items.tied
     drawn = np.bincount(people.item[people.drawn], minlength=len(items)) > 0
     reached = np.zeros(len(items), bool)
     for own in (cell == each for each in np.unique(cell[people.item[people.picked]])):

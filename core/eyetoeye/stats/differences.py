@@ -1,6 +1,7 @@
 """Is one model or group better than another? Differences of means, paired on the prompts they share."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
@@ -114,6 +115,17 @@ def ranks(values: Mapping[str, Estimate]) -> dict[str, int]:
     rated = {name: round(each.value, 9) for name, each in values.items() if each.value is not None}
     best_first = sorted(rated, key=lambda name: -rated[name])
     return {name: 1 + sum(other > rated[name] for other in rated.values()) for name in best_first}
+
+
+def rank_ranges(values: Mapping[str, Estimate], found: Sequence[Difference]) -> dict[str, tuple[int, int]]:
+    """The best and the worst rank that each may have: behind all that clearly beat it, ahead of all it beats.
+
+    The differences are adjusted as one family, so all the ranges hold together (Al Mohamad et al. 2022).
+    """
+    rank = ranks(values)
+    apart = [sorted((each.first, each.second), key=rank.__getitem__) for each in found if each.apart]
+    wins, losses = (Counter(pair[place] for pair in apart) for place in (0, 1))
+    return {name: (1 + losses[name], len(rank) - wins[name]) for name in rank}
 
 
 def against(name: str, found: Sequence[Difference]) -> dict[str, Difference]:

@@ -17,7 +17,8 @@ from eyetoeye.stats.standings import Leaderboard
 from eyetoeye.stats.summaries import Agreement, JudgeComparison, Metrics
 
 PERSON_METRICS = ("agreement", "gold_accuracy", "first_position_rate")
-_JUDGES_OWN = (*UNSAMPLED, "first_position_rate", "longer_rate", "mean_score", "win_rate", "bradley_terry")
+RATINGS = ("bradley_terry", "bradley_terry_controlled")
+_JUDGES_OWN = (*UNSAMPLED, "first_position_rate", "longer_rate", "mean_score", "win_rate", *RATINGS)
 _Row = tuple[str, str, str | None, Estimate]
 """Rater, metric, subject and estimate."""
 
@@ -146,13 +147,11 @@ def _board_rows(board: Leaderboard) -> Iterator[_Row]:
                     column.rater,
                     board.metric_of(column),
                     subject,
-                    mean.described.noting(board.caveat(subject), _unchecked(board, column, subject)),
+                    mean.described.noting(
+                        board.caveat(subject), _unchecked(board, column, subject), board.ties_note
+                    ),
                 )
-    for rater, ratings in board.ratings.items():
-        for model in board.subjects:
-            yield (
-                rater,
-                "bradley_terry",
-                model,
-                ratings[model].noting(board.ratings_note, board.caveat(model)),
-            )
+    for metric, by_rater in zip(RATINGS, (board.ratings, board.controlled), strict=True):
+        for rater, ratings in by_rater.items():
+            for model in board.subjects:
+                yield rater, metric, model, ratings[model].noting(board.ratings_note, board.caveat(model))

@@ -3,21 +3,27 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import expit
 
 from eyetoeye.model.figure import Estimate
-from eyetoeye.stats import intervals, ppi, sampling
+from eyetoeye.stats import intervals, ppi, sampling, ties
 from eyetoeye.stats.differences import MOST_COMPARED, Difference, differences
-from eyetoeye.stats.intervals import UNBOUNDED, Array, totals
+from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.raters import MOST_IN_GRID, Grid
+from eyetoeye.stats.ratings import bradley_terry, style_of
 from eyetoeye.stats.sheet import Sheet, known
 
 MOST_MODELS = 100
-_POINTS = 400 / np.log(10)
-_AVERAGE_RATING = 1000
-_NEWTON_STEPS = 50
+
+
+class _Games(NamedTuple):
+    a: Array
+    b: Array
+    score: Array
+    item: Array
+    weight: Array
 
 
 @dataclass(frozen=True)
@@ -46,9 +52,23 @@ class Subjects:
         parts = zip(self.names, np.split(order, stops)[1:-1], strict=True)
         return {name: (places // 2, places % 2 == 1) for name, places in parts}
 
+    @cached_property
+    def _tied(self) -> Array:
+        return self.sheet.items.tied & (self.metric == "win_rate")
+
+    @property
+    def tied(self) -> int:
+        """How many of the subjects' items are ties that nobody was asked for."""
+        return int(np.count_nonzero(self._tied & (self.models >= 0).any(axis=1)))
+
+    def with_ties(self, name: str, mean: ppi.Mean) -> ppi.Mean:
+        """The subject's mean over all its items, from that over those which raters are asked."""
+        item = self._rows[name][0]
+        return ties.with_ties(mean, self._tied[item], self.sheet.items.block[item])
+
     def _own(self, name: str, scores: Array) -> Array:
         item, is_b = self._rows[name]
-        own = scores[item]
+        own = np.where(self._tied[item], np.nan, scores[item])
         return np.where(is_b, 1 - own, own)
 
     def averages(self, scores: Array) -> dict[str, float]:
@@ -58,13 +78,14 @@ class Subjects:
             own = self._own(name, scores)
             if (scored := known(own)).any():
                 weights = intervals.weights_of(blocks[self._rows[name][0][scored]])
-                found[name] = float(np.average(own[scored], weights=weights))
+                mean, tied = np.average(own[scored], weights=weights), self._tied[self._rows[name][0]].mean()
+                found[name] = float(mean + tied * (0.5 - mean))
         return found
 
     def means(self, scores: Array, corrected: bool = False) -> dict[str, ppi.Mean]:
         """Each subject's mean of `scores`, or the people's mean that leans on them."""
         mean = self._corrected if corrected else self._plain
-        return {name: mean(name, scores) for name in self.names}
+        return {name: self.with_ties(name, mean(name, scores)) for name in self.names}
 
     def _plain(self, name: str, scores: Array) -> ppi.Mean:
         block = self.sheet.blocks_for(scores)[self._rows[name][0]]
@@ -107,19 +128,30 @@ class Subjects:
         met = (met + met.T)[1:]
         return np.asarray(np.add.outer(met.sum(axis=1), met.sum(axis=1)) - met[:, 1:])
 
-    def _games(self, scores: Array) -> tuple[Array, Array, Array, Array]:
-        """The two models, the score and the item's place."""
-        played = known(scores) & (self.models >= 0).all(axis=1)
-        a, b = self.models[played].T.astype(np.intp)
-        return a, b, scores[played], np.flatnonzero(played)
+    def _games(self, scores: Array) -> _Games:
+        tied, block = self.sheet.items.tied, self.sheet.blocks_for(scores)
+        weight = known(scores) * (block.weight if isinstance(block, intervals.Weighted) else 1.0)
+        item = np.flatnonzero((self.models >= 0).all(axis=1))
+        (a, b), weight = self.models[item].T.astype(np.intp), weight[item]
+        if tied.any():
+            meeting = np.minimum(a, b) * len(self.names) + np.maximum(a, b)
+            weight = ties.tie_weights(meeting, tied[item], weight)
+        played = weight > 0
+        item = item[played]
+        return _Games(a[played], b[played], np.where(tied, 0.5, scores)[item], item, weight[played])
 
-    def _playing(self, scores: Array) -> Array:
-        a, b, _, _ = self._games(scores)
-        return np.bincount(np.concatenate([a, b]), minlength=len(self.names)) > 0
+    def ratings(
+        self, scores: Mapping[str, Array], controlled: bool = False
+    ) -> tuple[dict[str, dict[str, Estimate]], str | None]:
+        """By rater, with a note where they compared different models. A rating has no zero of its own.
 
-    def ratings(self, scores: Mapping[str, Array]) -> tuple[dict[str, dict[str, Estimate]], str | None]:
-        """By rater, with a note where they compared different models. A rating has no zero of its own."""
-        playing = {rater: self._playing(each) for rater, each in scores.items()}
+        `controlled` ones are for responses of the same length and formatting.
+        """
+        games = {rater: self._games(each) for rater, each in scores.items()}
+        playing = {
+            rater: np.bincount(np.concatenate([own.a, own.b]), minlength=len(self.names)) > 0
+            for rater, own in games.items()
+        }
         seen = np.array([each for each in playing.values() if each.any()], bool).reshape(-1, len(self.names))
         shared, note = np.asarray(seen.all(axis=0)), None
         if shared.sum() < 2:
@@ -127,18 +159,25 @@ class Subjects:
             note = "The raters compared different models, so one's ratings cannot be set against another's."
         elif (seen != shared).any():
             note = f"Ratings are centred on the {shared.sum()} models that every rater has compared."
-        return {rater: self._ratings(scores[rater], playing[rater], shared) for rater in scores}, note
+        unweightable = dict.fromkeys(self.names, Estimate(note=intervals.UNWEIGHTABLE))
+        return {
+            rater: unweightable
+            if isinstance(self.sheet.blocks_for(own), intervals.Weighted)
+            else self._ratings(games[rater], playing[rater], shared, controlled)
+            for rater, own in scores.items()
+        }, note
 
-    def _ratings(self, scores: Array, playing: Array, centre: Array) -> dict[str, Estimate]:
-        a, b, score, item = self._games(scores)
-        if isinstance(block := self.sheet.blocks_for(scores)[item], intervals.Weighted):
-            return dict.fromkeys(self.names, Estimate(note=intervals.UNWEIGHTABLE))
+    def _ratings(self, games: _Games, playing: Array, centre: Array, controlled: bool) -> dict[str, Estimate]:
+        (a, b, score, item, weight), items = games, self.sheet.items
         found = dict.fromkeys(
             self.names, Estimate(note="This rater has not compared this model with another.")
         )
         if playing.any():
             place = playing.cumsum() - 1
-            rated = bradley_terry(place[a], place[b], score, block, centre[playing])
+            style = style_of(items.length[item], items.formatting[item]) if controlled else None
+            rated = bradley_terry(
+                place[a], place[b], score, items.block[item], centre[playing], weight, style
+            )
             found |= {self.names[model]: rated[place[model]] for model in np.flatnonzero(playing)}
         return found
 
@@ -149,10 +188,10 @@ class Subjects:
             len(shown),
             np.array([shown.index(name) if name in shown else -1 for name in self.names]),
         )
-        a, b, score, item = self._games(scores)
+        a, b, score, item, weight = self._games(scores)
         rows, columns = np.concatenate([place[a], place[b]]), np.concatenate([place[b], place[a]])
         kept, won = (rows >= 0) & (columns >= 0), np.concatenate([score, 1 - score])
-        block = self.sheet.blocks_for(scores)[np.tile(item, 2)[kept]]
+        block = intervals.Weighted(np.tile(self.sheet.items.block[item], 2), np.tile(weight, 2))[kept]
         cells = intervals.means(won[kept], block, (rows * size + columns)[kept], size**2)
         table = [cells[row * size : (row + 1) * size] for row in range(size)]
         return Grid(names=shown, cells=table, hidden=len(order) - size)
@@ -199,58 +238,3 @@ def _entries(sheet: Sheet, names: tuple[str, ...], subjects: Array, counts: Arra
     hidden = int(np.count_nonzero(seen)) - len(kept)
     outside = np.count_nonzero(sheet.items.chosen & (subjects[:, 0] < 0) & (subjects[:, 1] < 0))
     return Subjects(sheet, tuple(names[each] for each in kept), hidden, int(outside), place[subjects])
-
-
-def bradley_terry(
-    a: Array, b: Array, score: Array, block: Array, centre: Array | None = None
-) -> list[Estimate]:
-    """Ratings on the Elo scale (Bradley and Terry 1952), from games between the models 0, 1, ...
-
-    All models, or those marked as the `centre`, average 1000. Each also ties one imaginary game with an
-    average one, so that an unbeaten model stays finite.
-    """
-    size = int(max(a.max(), b.max())) + 1
-    wins = np.bincount(a * size + b, score, size**2) + np.bincount(b * size + a, 1 - score, size**2)
-    wins = wins.reshape(size, size)
-    games = wins + wins.T
-    if not _connected(games):
-        note = "The models fall into groups that never met, so no one ranking holds them all."
-        return [Estimate(n=round(played), note=note) for played in games.sum(axis=1)]
-    strength, information = _fit(wins, games)
-    # One Newton step from the fit stands for a refit on each resample.
-    surprise = score - expit(strength[a] - strength[b])
-    pulls = totals(block, surprise, a, size) - totals(block, surprise, b, size)
-    played = totals(block, None, a, size) + totals(block, None, b, size)
-    won, lost = np.split(intervals.imaginary_weights((0.5,) * (2 * size)), 2)
-    against_average = expit(strength)[:, None]
-    moved = intervals.resampled(pulls) + won * (1 - against_average) - lost * against_average
-    draws = strength[:, None] + np.linalg.solve(information, moved)
-    centre = np.ones(size, bool) if centre is None else centre
-    ratings, draws = (
-        _AVERAGE_RATING + _POINTS * (each - each[centre].mean(axis=0)) for each in (strength, draws)
-    )
-    return [
-        intervals.interval(ratings[model], draws[model], played[:, model], games[model].sum(), UNBOUNDED)
-        for model in range(size)
-    ]
-
-
-def _fit(wins: Array, games: Array) -> tuple[Array, Array]:
-    """The strengths in log-odds by Newton's method, and the information matrix there."""
-    strength = np.zeros(len(wins))
-    for _ in range(_NEWTON_STEPS):
-        chance, against_average = expit(np.subtract.outer(strength, strength)), expit(strength)
-        weight = games * chance * (1 - chance)
-        information = np.diag(weight.sum(axis=1) + against_average * (1 - against_average)) - weight
-        step = np.linalg.solve(information, (wins - games * chance).sum(axis=1) + 0.5 - against_average)
-        strength += step / max(1, np.abs(step).max())
-        if np.abs(step).max() < 1e-9:
-            break
-    return strength, information
-
-
-def _connected(games: Array) -> bool:
-    reached = np.arange(len(games)) == 0
-    for _ in games:
-        reached = reached | (games[reached] > 0).any(axis=0)
-    return bool(reached.all())

@@ -211,8 +211,9 @@ def _carried(column: Column, board: Leaderboard, sheet: Sheet, old: _Measured) -
             return {}
         found = {}
         for place, name in enumerate(subjects.names):
-            item, side = np.nonzero((subjects.models == place) & known(scores)[:, None])
-            found[name] = _mean(errors_on(item, side), np.abs(side - scores[item]), sheet.items.block[item])
+            item, side = np.nonzero((subjects.models == place) & (known(scores) & ~sheet.items.tied)[:, None])
+            mean = _mean(errors_on(item, side), np.abs(side - scores[item]), sheet.items.block[item])
+            found[name] = subjects.with_ties(name, mean)
         return found
 
     subjects = subjects_of(sheet)

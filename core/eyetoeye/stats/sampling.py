@@ -61,7 +61,8 @@ def explained(sheet: Sheet, metrics: dict[str, Estimate]) -> dict[str, Estimate]
 
 def out_of_turn(sheet: Sheet) -> int:
     """How many labels are left out of the sample as targeted or gold items."""
-    return len(sheet.all_people) - len(sheet.people) - len(sheet.by_label) - _unusable(sheet)
+    asked = int(np.count_nonzero(~sheet.items.tied[sheet.all_people.item]))
+    return asked - len(sheet.people) - len(sheet.by_label) - _unusable(sheet)
 
 
 def _unusable(sheet: Sheet) -> int:

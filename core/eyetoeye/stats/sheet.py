@@ -51,6 +51,12 @@ class Items:
     """The model that the slice keeps the items of."""
     groups: Groups | None = None
     """What the leaderboard compares in the models' place."""
+    identical: Array | None = None
+
+    @property
+    def tied(self) -> Array:
+        """Marks the pairs that were made from identical responses, and so are ties without a label."""
+        return np.zeros(len(self), bool) if self.identical is None else self.identical
 
     def __len__(self) -> int:
         return len(self.key)
@@ -171,7 +177,9 @@ class Sheet:
     @cached_property
     def by_label(self) -> Labels:
         """The people's labels that were drawn by their own value, which tell only of a judge's recalls."""
-        return self.all_people[self.all_people.grouped == OWN_LABEL]
+        return self.all_people[
+            (self.all_people.grouped == OWN_LABEL) & ~self.items.tied[self.all_people.item]
+        ]
 
     @cached_property
     def for_recalls(self) -> "Sheet":

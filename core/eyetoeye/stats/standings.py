@@ -8,7 +8,7 @@ from eyetoeye.model.figure import Estimate
 from eyetoeye.model.label import HUMANS
 from eyetoeye.model.task import Criterion
 from eyetoeye.stats import predictor, raters, sampling
-from eyetoeye.stats.differences import Difference
+from eyetoeye.stats.differences import Difference, rank_ranges
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.leaderboard import Subjects, everything, planted, subjects_of
 from eyetoeye.stats.ppi import Mean
@@ -39,6 +39,11 @@ class Column:
         return [*filter(None, [self.overall]), *self.means.values()]
 
     @property
+    def rank_ranges(self) -> dict[str, tuple[int, int]]:
+        """By subject, its best and worst likely rank. Empty where the subjects are not compared."""
+        return rank_ranges(self.estimates, self.differences) if self.differences else {}
+
+    @property
     def estimates(self) -> dict[str, Estimate]:
         return {subject: mean.estimate for subject, mean in self.means.items()}
 
@@ -65,7 +70,11 @@ class Leaderboard:
     """The judges whose correction leans on the cross-fitted predictor."""
     caveats: dict[str, str | None]
     ratings: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    controlled: dict[str, dict[str, Estimate]] = field(default_factory=dict)
+    """The `ratings` with length and formatting controlled. Empty unless every pair has its texts."""
     ratings_note: str | None = None
+    tied: int = 0
+    """Pairs of identical responses, which count as ties without a label."""
     head_to_head: dict[str, raters.Grid] = field(default_factory=dict)
 
     @property
@@ -111,6 +120,15 @@ class Leaderboard:
         """Whether these are a judge's own figures, uncorrected."""
         return column.rater in self.caveats and not column.corrected
 
+    @property
+    def ties_note(self) -> str | None:
+        if not self.tied:
+            return None
+        return (
+            f"Pairs of identical responses ({self.tied:,}) were put to nobody. They count as ties in win "
+            "rates and ratings, by their share of the pairs, and not in agreement."
+        )
+
     def caveat(self, subject: str | None) -> str | None:
         """What a subject's figures, or the overall ones, do not say by themselves."""
         if subject is None:
@@ -148,6 +166,7 @@ def summarise_models(sheet: Sheet) -> Leaderboard | None:
     columns += [column(judge, values, True) for judge, values in (judges | guesses).items()]
     paired = {rater: values for rater, values in scores.items() if known(values).any()}
     ratings, ratings_note = games.ratings(paired) if games else ({}, None)
+    has_texts = (items.length[items.chosen] >= 0).all()
     return Leaderboard(
         criterion=sheet.criterion,
         by=items.groups.field if items.groups else None,
@@ -162,7 +181,9 @@ def summarise_models(sheet: Sheet) -> Leaderboard | None:
         fitted=list(guesses),
         caveats={judge.name: judge.caveat for judge in sheet.judges},
         ratings=ratings,
+        controlled=games.ratings(paired, controlled=True)[0] if games and has_texts else {},
         ratings_note=ratings_note,
+        tied=subjects.tied if subjects else 0,
         head_to_head={rater: games.head_to_head(own, order) for rater, own in paired.items()}
         if games
         else {},

@@ -52,15 +52,16 @@ def gap(strata: Sequence[Strata], labelled: Array) -> str | None:
     return None
 
 
-def chances(strata: Sequence[Strata], labelled: Array) -> Array:
+def chances(strata: Sequence[Strata], labelled: Array, asked: Array | None = None) -> Array:
     """For each item, the share of the items like it that are `labelled`; NaN if it is not labelled itself.
 
     Several draws may leave a mix of groups without a label. Its items are then spread over the others, so
-    that each draw's groups keep their sizes (raking: Deming and Stephan 1940).
+    that each draw's groups keep their sizes (raking: Deming and Stephan 1940). Only the items that are
+    marked as `asked`, by default all, could have been drawn.
     """
     cell = cells(strata, len(labelled))
-    weight = np.bincount(cell)[cell[labelled]] / np.bincount(cell[labelled])[cell[labelled]]
-    margins = [(each.group[labelled] + 1, each.counts()) for each in strata]
+    weight = np.bincount(cell, asked)[cell[labelled]] / np.bincount(cell[labelled])[cell[labelled]]
+    margins = [(each.group[labelled] + 1, each.counts(asked)) for each in strata]
     for group, sizes in margins * _RAKINGS if len(strata) > 1 else []:
         weight *= sizes[group] / np.bincount(group, weight)[group]
     found = np.full(len(labelled), np.nan)

@@ -7,7 +7,7 @@ from eyetoeye.model.label import RaterKind, Side, Status, Stream
 from eyetoeye.model.record import Record
 from eyetoeye.model.task import Criterion
 from eyetoeye.store.access import Database, operation, records
-from eyetoeye.store.items import key_list, on_current_items
+from eyetoeye.store.items import IS_TIED, key_list, on_current_items
 
 _MOST_CHOICES = 200
 _FIELDS_FROM_ITEMS = 20_000
@@ -60,7 +60,7 @@ def item_facts(db: Database, study_id: int, metadata: dict[str, str], by: str | 
         table = cursor.sql(
             f"""
             SELECT key, position, cluster, model_a, model_b, {chosen or "true"} AS chosen,
-                {grouped} AS grouped,
+                {grouped} AS grouped, {IS_TIED} AS tied,
                 coalesce(length_a, -1) AS length_a, coalesce(length_b, -1) AS length_b,
                 coalesce(formatting_a, 0)::UTINYINT AS formatting_a,
                 coalesce(formatting_b, 0)::UTINYINT AS formatting_b

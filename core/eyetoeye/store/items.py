@@ -5,10 +5,16 @@ from collections.abc import Collection
 from typing import Any
 
 from eyetoeye.model.item import Content, Item
+from eyetoeye.model.pairing import TIED
 from eyetoeye.store.access import Cursor, Database, operation, records
 
 ITEM_COLUMNS = """key, id, prompt, response_a, response_b, reference, context, prompt_is_chat,
     response_a_is_chat, response_b_is_chat, reference_is_chat, tools, model_a, model_b, metadata"""
+IS_TIED = (
+    f"""CASE WHEN length_a = length_b THEN strpos(CAST(metadata AS VARCHAR), '"{TIED}"') > 0 ELSE false END"""
+)
+IS_ASKED = f"length_a IS NOT NULL AND NOT {IS_TIED}"
+"""A condition for the items that people and judges are given."""
 
 
 def on_current_items(study_id: int) -> str:

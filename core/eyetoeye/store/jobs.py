@@ -3,7 +3,7 @@
 from eyetoeye.model.judge import Job, Judge
 from eyetoeye.model.label import Label
 from eyetoeye.store.access import Cursor, Database, operation, records
-from eyetoeye.store.items import key_list
+from eyetoeye.store.items import IS_ASKED, key_list
 from eyetoeye.store.labels import study_raters
 
 _SIDES = {
@@ -23,7 +23,7 @@ def scope_sql(judge: Judge) -> str:
     """The key and position of every item that the judge is to rate."""
     limits = judge.limits
     return f"""
-        SELECT key, position FROM current_items WHERE study_id = {judge.study_id} AND length_a IS NOT NULL
+        SELECT key, position FROM current_items WHERE study_id = {judge.study_id} AND {IS_ASKED}
         {f"AND key IN ({_labelled(judge.study_id)})" if limits.labelled_only else ""}
         {f"ORDER BY position LIMIT {limits.sample}" if limits.sample else ""}"""
 

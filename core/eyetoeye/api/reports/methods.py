@@ -185,6 +185,8 @@ def _of_leaderboard(board: Leaderboard, by_ppi: bool) -> Iterator[str]:
     corrected = (mean for column in own for mean in column.every_mean)
     if by_ppi and any(mean.estimate.value is not None for mean in corrected):
         yield "Corrected estimates use PPI++ (Angelopoulos, Duchi and Zrnic 2023)."
+    if board.ties_note:
+        yield board.ties_note
     if board.fitted:
         yield (
             "For win rates, its predictor is a cross-fitted ridge regression on the judge's label, the "

@@ -91,6 +91,13 @@ class Report:
                 for column in board.columns
                 for each in column.differences
             ],
+            "ranks": [
+                {"criterion": board.criterion.name, "rater": column.rater, "metric": board.metric_of(column)}
+                | {"subject": subject, "best": best, "worst": worst}
+                for board in results.leaderboards
+                for column in board.columns
+                for subject, (best, worst) in column.rank_ranges.items()
+            ],
             "calibrations": [
                 each.model_dump(mode="json", exclude={"shares"})
                 | {"statement": each.statement, "finding": each.finding}

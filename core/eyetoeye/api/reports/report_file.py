@@ -112,7 +112,7 @@ def _leaderboard(board: Leaderboard, results: Results) -> Iterator[Part]:
     if board.ratings and not board.one_sided:
         yield Part(
             "Bradley-Terry ranking",
-            [board.ratings_note] if board.ratings_note else [],
+            [*filter(None, [board.ratings_note, leads.CONTROLLED if board.controlled else None])],
             standings.ratings_chart(board, results.colours),
             rankings.ratings_table(board),
         )

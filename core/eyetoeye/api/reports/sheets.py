@@ -159,6 +159,7 @@ def _items(table: pa.Table, task: Task, model: str | None, field: str | None) ->
         chosen=chosen,
         pairwise=task.kind == "pairwise",
         sliced_model=model,
+        identical=_numbers(table["tied"]),
         groups=None if field is None else Groups(field, *_coded(table["grouped"])),
     )
 

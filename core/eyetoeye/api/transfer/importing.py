@@ -12,14 +12,19 @@ from eyetoeye.model.item import Item
 from eyetoeye.model.label import RaterKind
 from eyetoeye.model.task import Task, check_task_size
 from eyetoeye.model.transfer import BadRowsError, ImportResult, Reading, ReadingOptions
-from eyetoeye.store import labels
+from eyetoeye.store import facts, labels, pairs
 from eyetoeye.store.access import Store, scratch_folder
 from eyetoeye.store.duckdb import importing
 from eyetoeye.store.duckdb.importing import Staged
 from eyetoeye.store.items import item_from_row
+from eyetoeye.store.queue import plans
 
 if TYPE_CHECKING:
+    import pyarrow as pa
+
     from eyetoeye.files.entries import Part
+    from eyetoeye.files.grid import Row
+    from eyetoeye.files.pairing import Held
     from eyetoeye.files.table import Source
 
 ImportProgress = Callable[[float], object]
@@ -41,6 +46,8 @@ class ImportRequest:
     progress: ImportProgress | None = None
     listed: bool = True
     """False for what eyetoeye itself adds, which is not for undoing."""
+    announce: Callable[[str], object] | None = None
+    """Is told how many labels the pairs will take, before they are stored."""
 
 
 @dataclass(frozen=True)
@@ -66,6 +73,9 @@ class Importing(StudyBase):
         Options are those of `import_labels`. Labels come along from another tool's file, and from
         columns that `wide`, `rater` or `columns` point out. Other columns are metadata, but for those that
         look like people's labels: the result's notes name them.
+
+        pair: makes pairs from a row for each system's output: "all", "baseline:MODEL", or a number for each
+            prompt. The result's `forecast` says how many labels they will take; `dry_run` tells it first.
         """
         reading = Reading.checked(options, "An option")
         return run_import(self, ImportRequest(source, "items", reading, False, skip_bad, dry_run, progress))
@@ -105,7 +115,11 @@ class Importing(StudyBase):
 
 @contextmanager
 def staging(
-    store: Store, request: ImportRequest, task: Task, raters: Mapping[str, RaterKind]
+    store: Store,
+    request: ImportRequest,
+    task: Task,
+    raters: Mapping[str, RaterKind],
+    study: StudyBase | None = None,
 ) -> Iterator[Staged]:
     """Read and check the whole source, in this process. The rows wait on disk until the block ends."""
     from eyetoeye.files.entries import Entries
@@ -116,10 +130,12 @@ def staging(
     with scratch_folder(store) as folder:
         with open_table(request.source, sheet=reading.sheet, encoding=reading.encoding) as table:
             _check_sides(table.name, reading)
-            entries = Entries(table, task, reading, request.part, raters)
+            entries = Entries(table, task, reading, request.part, raters, _held(study) if study else None)
             with Stage(folder) as stage:
                 found = entries.stage(stage, lambda done: progress(READING_SHARE * done))
         progress(READING_SHARE)
+        if request.announce and found.forecast and (request.skip_bad or not found.skipped):
+            request.announce(found.forecast)
         yield Staged(
             folder=folder,
             source=table.name,
@@ -132,6 +148,20 @@ def staging(
             drawn=reading.drawn,
         )
         progress(1.0)
+
+
+def _held(study: StudyBase) -> "Held":
+    from eyetoeye.files.pairing import Held
+
+    def rows(table: "pa.Table") -> "Iterator[Row]":
+        return (row for batch in table.to_batches(1000) for row in batch.to_pylist())
+
+    place = located(study)
+    return Held(
+        pairs=lambda: rows(pairs.named_pairs(*place)),
+        systems=lambda: rows(pairs.system_items(*place)),
+        plan=lambda: plans.get_plan(*place),
+    )
 
 
 def _check_sides(source: str, reading: Reading) -> None:
@@ -148,12 +178,16 @@ def add(store: Store, study_id: int, staged: Staged) -> ImportResult:
 
 def run_import(study: StudyBase, request: ImportRequest) -> ImportResult:
     store = store_of(study)
-    with store.held(share=True), staging(store, request, study.task, rater_kinds(study)) as staged:
+    with store.held(share=True), staging(store, request, study.task, rater_kinds(study), study) as staged:
         return add(*located(study), staged)
 
 
 def rater_kinds(study: StudyBase) -> dict[str, RaterKind]:
     return {rater.name: rater.kind for rater in labels.raters(*located(study))}
+
+
+def model_names(study: StudyBase) -> tuple[str, ...]:
+    return tuple(facts.model_names(*located(study)))
 
 
 def rehearse(
@@ -163,7 +197,10 @@ def rehearse(
     from eyetoeye.files.staging import first_item
 
     store, trial = store_of(workspace), replace(request, dry_run=True, skip_bad=True)
-    with store.held(share=True), staging(store, trial, task, rater_kinds(study) if study else {}) as staged:
+    with (
+        store.held(share=True),
+        staging(store, trial, task, rater_kinds(study) if study else {}, study) as staged,
+    ):
         row = first_item(staged.folder)
         result = add(store, located(study)[1] if study else _NO_STUDY, staged)
         return Rehearsal(result, item_from_row(row) if row else None)

@@ -8,7 +8,7 @@ from eyetoeye.model.assignment import Annotator, Assignment, Remark, SyncRequest
 from eyetoeye.model.label import Rater, RaterKind
 from eyetoeye.model.plan import Plan
 from eyetoeye.store.access import Cursor, Database, operation, records
-from eyetoeye.store.items import key_list
+from eyetoeye.store.items import IS_ASKED, key_list
 from eyetoeye.store.labels import present_name, rater_id, study_raters
 from eyetoeye.store.queue import disagreements, drawing, revisits, sent
 from eyetoeye.store.queue.plans import study_plan
@@ -81,7 +81,7 @@ def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | Non
     study = study_row(cursor, study_id)
     among, parameters = disagreements.to_adjudicate(study) if adjudicating else ("", {"study": study_id})
     order: pa.Table = cursor.sql(
-        f"""SELECT key, position FROM current_items WHERE study_id = $study AND length_a IS NOT NULL
+        f"""SELECT key, position FROM current_items WHERE study_id = $study AND {IS_ASKED}
         {among and f"AND key IN ({among})"} ORDER BY position, key""",
         params=parameters,
     ).to_arrow_table()

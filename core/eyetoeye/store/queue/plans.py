@@ -6,6 +6,7 @@ from eyetoeye.errors import unknown
 from eyetoeye.model.person import OWNER
 from eyetoeye.model.plan import Completion, Plan
 from eyetoeye.store.access import Cursor, Database, operation
+from eyetoeye.store.items import IS_ASKED
 from eyetoeye.store.labels import present_name, study_raters
 from eyetoeye.store.studies import study_row
 
@@ -81,7 +82,7 @@ def completion(db: Database, study_id: int) -> Completion:
         present = invited | (_admins(cursor, study_id) & started)
         people = [r for r in study_raters(cursor, study_id) if r.kind == "human" and not r.excluded]
         team = [] if plan.labels_per_item else [rater.id for rater in people if rater.name in present]
-        queued = "current_items WHERE study_id = $study AND length_a IS NOT NULL"
+        queued = f"current_items WHERE study_id = $study AND {IS_ASKED}"
         [(items,)] = cursor.execute(f"SELECT count(*) FROM {queued}", {"study": study_id}).fetchall()
         # The overlapping items are those that `Queue` chooses.
         cursor.execute(

@@ -5,14 +5,13 @@ from itertools import islice
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.assignment import Assignment
 from eyetoeye.store.access import Cursor, Database, insert_rows, operation
-from eyetoeye.store.items import key_list
+from eyetoeye.store.items import IS_ASKED, key_list
 from eyetoeye.store.labels import present_name, rater_id
 from eyetoeye.store.queue.queue import Queue, Workload
 from eyetoeye.store.studies import study_row
 
 MOST_AT_ONCE = 2000
 _AHEAD = 7
-_QUEUED = "length_a IS NOT NULL"
 _DONE = """SELECT item_key FROM labels WHERE rater_id = $rater AND status = 'ok'
     UNION SELECT item_key FROM answers WHERE rater_id = $rater AND skipped"""
 
@@ -36,7 +35,7 @@ def send(db: Database, study_id: int, keys: list[int], people: list[str]) -> dic
             rater = rater_id(cursor, study_id, person, "human")
             cursor.execute(
                 f"""SELECT key FROM current_items WHERE study_id = $study AND key IN ({key_list(keys)})
-                AND {_QUEUED} AND key NOT IN ({_DONE})""",
+                AND {IS_ASKED} AND key NOT IN ({_DONE})""",
                 {"study": study_id, "rater": rater},
             )
             due = {key for (key,) in cursor.fetchall()}
@@ -63,7 +62,7 @@ def _waiting(cursor: Cursor, study_id: int) -> dict[str, list[int]]:
     cursor.execute(
         f"""SELECT name, array_agg(item_key ORDER BY number)
         FROM sent_items AS sent JOIN raters ON raters.id = rater_id JOIN current_items ON key = item_key
-        WHERE sent.study_id = ? AND {_QUEUED}
+        WHERE sent.study_id = ? AND {IS_ASKED}
             AND NOT EXISTS (SELECT 1 FROM labels
                 WHERE rater_id = sent.rater_id AND item_key = sent.item_key AND status = 'ok')
             AND NOT EXISTS (SELECT 1 FROM answers

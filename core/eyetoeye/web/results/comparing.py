@@ -68,6 +68,8 @@ def ratings(study: Study, board: Leaderboard, raters: result_views.RaterNames) -
                 st.caption(board.ratings_note)
             figures.draw(standings.ratings_chart(board, raters.colours))
             figures.table(rankings.ratings_table(board))
+            if board.controlled:
+                st.caption(leads.CONTROLLED)
 
 
 def head_to_head(study: Study, board: Leaderboard) -> None:

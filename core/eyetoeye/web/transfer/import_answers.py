@@ -55,6 +55,10 @@ def words(label: str, guess: str, key: str, **more: Any) -> str:
     return str(st.text_input(label, **_kept(key, guess), **more)).strip()
 
 
+def count(label: str, guess: int, key: str, **more: Any) -> int:
+    return int(st.number_input(label, 1, step=1, width=WIDTH, **_kept(key, guess), **more))
+
+
 def tick(label: str, guess: bool, key: str, **more: Any) -> bool:
     return st.checkbox(label, **_kept(key, guess), **more)
 

@@ -38,11 +38,21 @@ class ColumnForm:
     task: Task
     stored: Mapping[str, RaterKind]
     key: str
+    models: tuple[str, ...] = ()
+    """Those that the study's items name."""
+
+    def output_columns(self) -> dict[str, str]:
+        """For a file with a row for each output, from which pairs are made."""
+        preview = self.preview
+        return self._boxes(item_fields("single"), preview.item_columns("single"), preview.columns, "output")
 
     def item_options(self) -> Options:
         preview, kind = self.preview, self.task.kind
         columns = self._boxes(item_fields(kind), preview.item_columns(kind), preview.columns, "item")
         rest = [column for column in preview.columns if column not in columns.values()]
+        if (systems := preview.systems(kind)).items() <= columns.items():
+            # Left to the import's own guess, so that the ids are those that the command gives.
+            columns = {field: column for field, column in columns.items() if field not in systems}
         if preview.tool:
             return _with_columns(self._tool(columns, rest), columns)
         if not rest and not preview.paths:

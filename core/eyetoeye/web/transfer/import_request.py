@@ -15,6 +15,9 @@ from eyetoeye.model.transfer import Reading
 from eyetoeye.web.rubric import rubric_editor
 from eyetoeye.web.transfer import import_answers as ask
 from eyetoeye.web.transfer.import_columns import ColumnForm, Options
+from eyetoeye.web.transfer.import_pairs import pair_options
+
+_OUTPUTS = "Outputs to pair"
 
 
 def choose_task(preview: Preview, key: str) -> Task | None:
@@ -23,6 +26,8 @@ def choose_task(preview: Preview, key: str) -> Task | None:
     names = list(PRESETS)
     guess = preview.best_preset({name: load_preset(name) for name in names})
     preset = st.selectbox("Preset", names, names.index(guess), PRESETS.__getitem__, f"{key}:preset")
+    if preview.long and preview.seen(preview.item_columns("single").get("model"))[1:]:
+        st.caption("The file has several systems' outputs. With a pairwise preset, they are made into pairs.")
     with st.expander("Edit the rubric"):
         task = rubric_editor(load_preset(preset), f"{key}:{preset}")
     if task is None:
@@ -37,12 +42,23 @@ def describe(
     options: Options,
     key: str,
     raters: Mapping[str, RaterKind] | None,
-) -> ImportRequest:
-    """Ask what the file holds and what its columns mean. `raters` are the study's, or None if it is new."""
+    models: tuple[str, ...] = (),
+) -> ImportRequest | None:
+    """Ask what the file holds and what its columns mean. None while an answer is missing.
+
+    `raters` and `models` are the study's; `raters` is None if it is new.
+    """
     st.subheader("Columns", anchor=False)
-    form = ColumnForm(preview, task, raters or {}, key)
+    form = ColumnForm(preview, task, raters or {}, key, models)
     guess = "Labels" if preview.labels_only else "Items"
-    if preview.tool or ask.choice("The file holds", ["Items", "Labels"], guess, f"{key}:holds") == "Items":
+    kinds = ["Items"] if preview.tool else ["Items", "Labels"]
+    if task.kind == "pairwise" and preview.long:
+        kinds, guess = [_OUTPUTS, *kinds], _OUTPUTS if "model" in preview.item_columns("single") else guess
+    holds = ask.choice("The file holds", kinds, guess, f"{key}:holds") if kinds[1:] else "Items"
+    if holds == _OUTPUTS:
+        paired = pair_options(form)
+        return ImportRequest(upload, "items", Reading(**options, **paired)) if paired else None
+    if holds == "Items":
         return ImportRequest(upload, "items", Reading(**options, **form.item_options()))
     reading = Reading(**options, **form.label_options(), drawn=_drawn(raters or {}, key))
     create = raters is None or ask.tick("Create items, without text, for unknown ids", False, f"{key}:create")
