@@ -34,6 +34,8 @@ _FAULTS = {
         HAVING count(*) > 1 OR rater_id NOT IN (SELECT id FROM raters WHERE kind = 'judge')""",
     "two plans for a study": "FROM plans GROUP BY study_id HAVING count(*) > 1",
     "a sign-in name of no rater": "FROM sign_in_names WHERE rater_id NOT IN (SELECT id FROM raters)",
+    "a worker twice, or of no rater or crowd": """FROM workers GROUP BY rater_id, study_id HAVING count(*) > 1
+        OR rater_id NOT IN (SELECT id FROM raters) OR study_id NOT IN (SELECT study_id FROM crowds)""",
     "a sign-in of nobody": "FROM credentials WHERE person NOT IN (SELECT name FROM people WHERE NOT revoked)",
 }
 

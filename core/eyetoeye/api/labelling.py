@@ -27,7 +27,7 @@ def exchange(workspace: Workspace, syncs: list[SyncRequest]) -> list[Json | str]
 
 def history(workspace: Workspace, annotator: Annotator, before: int | None, skipped_only: bool) -> list[Json]:
     task, handouts = labelling.history(store_of(workspace), annotator, before, skipped_only)
-    return [_card(task, handout) for handout in handouts]
+    return [card(task, handout) for handout in handouts]
 
 
 def refresh_targets(workspace: Workspace, study_id: int) -> None:
@@ -35,23 +35,27 @@ def refresh_targets(workspace: Workspace, study_id: int) -> None:
     loading.refresh_targets(store_of(workspace), study_id, baseline_models())
 
 
+def rubric(task: Task) -> Json:
+    return {
+        "instructions": task.instructions,
+        "criteria": [
+            criterion.model_dump() | {"key": criterion_key(criterion), "classes": criterion.classes}
+            for criterion in task.criteria
+        ],
+    }
+
+
 def _reply(reply: SyncReply) -> Json:
     task = reply.task
     return {
-        "rubric": {
-            "instructions": task.instructions,
-            "criteria": [
-                criterion.model_dump() | {"key": criterion_key(criterion), "classes": criterion.classes}
-                for criterion in task.criteria
-            ],
-        },
+        "rubric": rubric(task),
         "saved": reply.saved,
         "refused": reply.refused,
         "queue": reply.queue,
         "withdrawn": reply.withdrawn,
         "filled": reply.filled,
         "revisits": reply.revisits,
-        "cards": [_card(task, handout) for handout in reply.handouts],
+        "cards": [card(task, handout) for handout in reply.handouts],
         "progress": reply.progress.model_dump(),
         # Tabs of the first release read the judges' labels under this key.
         "verdicts": {
@@ -61,7 +65,7 @@ def _reply(reply: SyncReply) -> Json:
     }
 
 
-def _card(task: Task, handout: Handout) -> Json:
+def card(task: Task, handout: Handout) -> Json:
     item, assignment = handout.item, handout.assignment
     responses = item.responses[::-1] if assignment.shown_first == "b" else item.responses
     own, *others = (

@@ -7,6 +7,7 @@ from eyetoeye.api.study import Study
 from eyetoeye.api.workspace import Workspace, connect
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.checking import Check, Checker, Question
+from eyetoeye.model.crowd import Crowd
 from eyetoeye.model.delegation import Delegation
 from eyetoeye.model.figure import Figure, Verdict
 from eyetoeye.model.modes import FailureMode, Note
@@ -21,6 +22,7 @@ __all__ = [
     "Check",
     "Checker",
     "Criterion",
+    "Crowd",
     "Delegation",
     "ExperimentResults",
     "ExportResult",

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from eyetoeye.api.crowds import Crowds
 from eyetoeye.api.delegating import Delegating
 from eyetoeye.api.editing import Editing
 from eyetoeye.api.experiments.generating import Generating
@@ -27,6 +28,7 @@ class Study(
     Undoing,
     Editing,
     Teamwork,
+    Crowds,
     Renaming,
     Judging,
     Tuning,

@@ -14,7 +14,7 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.experiment import Kind
 from eyetoeye.model.renaming import Erasure
 from eyetoeye.model.task import Task
-from eyetoeye.store import backups, erasing, people, studies
+from eyetoeye.store import backups, crowds, erasing, people, studies
 from eyetoeye.store.access import scratch_folder, store_at
 
 if TYPE_CHECKING:
@@ -123,7 +123,10 @@ class Workspace(WorkspaceBase):
 
         Backups keep their copy, as do `.bak` files beside the database.
         """
-        studies.delete_study(self._store, id_of(self.study(name)))
+        with self._store.held():
+            study_id = id_of(self.study(name))
+            crowds.dismiss(self._store, study_id)
+            studies.delete_study(self._store, study_id)
 
     def invite(
         self, name: str, *, studies: str | Sequence[str] = (), admin: bool = False, email: str | None = None
@@ -135,7 +138,7 @@ class Workspace(WorkspaceBase):
         names = [studies] if isinstance(studies, str) else list(studies)
         with self._store.held():
             secret = people.invite(self._store, name, names, admin, email)
-            return f"{people.site(self._store).url or 'http://localhost:8501'}/join?key={secret}"
+            return f"{people.site_url(self._store)}/join?key={secret}"
 
     def revoke(self, name: str) -> None:
         """End a person's links and sign-ins at once. Their labels stay."""

@@ -7,6 +7,7 @@ from typing import Annotated
 import typer
 
 from eyetoeye.cli import (
+    crowds,
     delegating,
     experiments,
     files,
@@ -37,6 +38,7 @@ for module in (
     delegating,
     experiments,
     team,
+    crowds,
 ):
     app.add_typer(module.commands)
 

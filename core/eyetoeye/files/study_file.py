@@ -15,6 +15,7 @@ from eyetoeye.files.labels import LabelReader
 from eyetoeye.files.staging import ITEMS, Stage
 from eyetoeye.files.table import Table
 from eyetoeye.model.assignment import PortableRemark
+from eyetoeye.model.crowd import Recruitment
 from eyetoeye.model.experiment import Generation, PortableExperiment
 from eyetoeye.model.label import Rater
 from eyetoeye.model.modes import FailureMode
@@ -52,6 +53,7 @@ class Extras:
     removed: list[str] = field(default_factory=list)
     """The ids of the removed items."""
     modes: list[FailureMode] = field(default_factory=list)
+    recruitment: Recruitment | None = None
 
 
 def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row], extras: Extras) -> Iterator[Row]:
@@ -66,6 +68,7 @@ def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row], ext
     parts = {"item": filled(items), "label": filled(labels), "remark": dumped(extras.remarks)}
     parts |= {"experiment": dumped([extras.experiment]), "generation": dumped(extras.generations)}
     parts |= {"removed": ({"id": item_id} for item_id in extras.removed), "mode": dumped(extras.modes)}
+    parts |= {"recruitment": dumped([extras.recruitment])}
     for part, rows in parts.items():
         for row in rows:
             counts[part] += 1
@@ -113,6 +116,8 @@ def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[
                     extras.removed.append(item_id)
                 case {"mode": fields}:
                     extras.modes.append(FailureMode.checked(fields, "the failure mode"))
+                case {"recruitment": fields}:
+                    extras.recruitment = Recruitment.checked(fields, "the crowd")
                 case {"end": stated}:
                     end = stated
                     continue

@@ -47,12 +47,23 @@ def names(db: Database) -> list[str]:
         return _known(cursor)
 
 
+def _workers(cursor: Cursor, worker_id: str) -> set[str]:
+    """The names that a platform's worker has, one in each study."""
+    cursor.execute(
+        "SELECT name FROM workers JOIN raters ON raters.id = rater_id WHERE lower(worker_id) = ?",
+        [worker_id.strip().lower()],
+    )
+    return {name for (name,) in cursor.fetchall()}
+
+
 def _find(cursor: Cursor, name: str) -> _Person:
     """Follows a rename from sign-in to rater and back, but not on to namesakes, who may be other people."""
     known = _known(cursor)
     humans = cursor.execute("SELECT id, study_id, name FROM raters WHERE kind = 'human'").fetchall()
     renamed = cursor.execute("SELECT person, rater_id FROM sign_in_names").fetchall()
     own = {each for each in (*known, *(person for person, _ in renamed)) if same_name(each, name)}
+    # Anyone can arrive under any id, so an id never stands for a person who has that name.
+    own = own or _workers(cursor, name)
     if not own:
         raise unknown("person", name, known)
     named = {rater for rater, _, each in humans if each in own}
@@ -155,6 +166,9 @@ def _erase_names(cursor: Cursor, person: _Person, studies: list[int], with_label
     # One for each name, so that two spellings in one study stay two raters, and no figure moves.
     pseudonyms = {name: next(unused) for name in person.names}
     cursor.execute(f"DELETE FROM sign_in_names WHERE {_THEIRS}", raters)
+    cursor.execute(
+        f"UPDATE workers SET person = NULL, worker_id = NULL, assignment_id = NULL WHERE {_THEIRS}", raters
+    )
     cursor.execute(f"DELETE FROM sent_items WHERE {_THEIRS}", raters)
     cursor.execute(
         f"DELETE FROM assignments WHERE {_THEIRS} AND token NOT IN (SELECT token FROM answers)", raters

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.person import OWNER, Person, same_name
 from eyetoeye.model.record import Record, checked_name
-from eyetoeye.store.access import Cursor, Database, operation, records
+from eyetoeye.store.access import Cursor, Database, Store, operation, records
 from eyetoeye.store.labels import present_name, rater_id, study_raters
 from eyetoeye.store.studies import study_named
 
@@ -70,8 +70,8 @@ def check_not_erased(db: Database, name: str) -> None:
         raise EyetoeyeError("Your access has ended.")
 
 
-def _issue(cursor: Cursor, kind: str, name: str) -> str:
-    secret = secrets.token_urlsafe(32)
+def issue(cursor: Cursor, kind: str, name: str, secret: str | None = None) -> str:
+    secret = secret or secrets.token_urlsafe(32)
     cursor.execute(
         "INSERT INTO credentials (sha256, kind, person) VALUES (?, ?, ?)", [_hashed(secret), kind, name]
     )
@@ -121,7 +121,7 @@ def invite(db: Database, name: str, studies: list[str], admin: bool, email: str 
             rater_id(cursor, study_id, present_name(cursor, study_id, name), "human")
             cursor.execute("INSERT INTO memberships VALUES (?, ?)", [study_id, name])
             db.mark_queue_stale(study_id)
-        return _issue(cursor, "link", name)
+        return issue(cursor, "link", name)
 
 
 @operation
@@ -137,8 +137,8 @@ def revoke(db: Database, name: str) -> None:
             db.mark_queue_stale(study_id)
 
 
-def _holder(cursor: Cursor, secret: str) -> str | None:
-    cursor.execute("SELECT person FROM credentials WHERE kind = 'link' AND sha256 = ?", [_hashed(secret)])
+def holder(cursor: Cursor, kind: str, secret: str) -> str | None:
+    cursor.execute("SELECT person FROM credentials WHERE kind = ? AND sha256 = ?", [kind, _hashed(secret)])
     return next((name for (name,) in cursor.fetchall()), None)
 
 
@@ -146,21 +146,21 @@ def _holder(cursor: Cursor, secret: str) -> str | None:
 def holder_of_link(db: Database, secret: str) -> str | None:
     """The name of the person whom the link signs in. None if it is unknown or revoked."""
     with db.read() as cursor:
-        return _holder(cursor, secret)
+        return holder(cursor, "link", secret)
 
 
 @operation
 def cookie_for_link(db: Database, secret: str) -> str | None:
     with changing(db) as cursor:
-        name = _holder(cursor, secret)
-        return _issue(cursor, "cookie", name) if name else None
+        name = holder(cursor, "link", secret)
+        return issue(cursor, "cookie", name) if name else None
 
 
 @operation
 def cookie_for_email(db: Database, email: str) -> str | None:
     with changing(db) as cursor:
         found = [person for person in _roster(db).people.values() if person.email == email.casefold()]
-        return _issue(cursor, "cookie", found[0].name) if found else None
+        return issue(cursor, "cookie", found[0].name) if found else None
 
 
 @operation
@@ -173,6 +173,11 @@ def end_cookie(db: Database, cookie: str) -> None:
 def site(db: Database) -> SiteRow:
     with db.read() as cursor:
         return SiteRow(**records(cursor.execute("SELECT id, url FROM site"))[0])
+
+
+def site_url(store: Store) -> str:
+    """Where links start."""
+    return site(store).url or "http://localhost:8501"
 
 
 @operation

@@ -166,6 +166,8 @@ def _pair(cursor: Cursor, study_id: int, name: str, into: str) -> tuple[Rater, R
     for rater in both:
         if rater.kind != "human":
             raise EyetoeyeError(f"Only people can be merged, and {rater.name!r} is a {rater.kind} rater.")
+        if cursor.execute("SELECT 1 FROM workers WHERE rater_id = ?", [rater.id]).fetchall():
+            raise EyetoeyeError(f"{rater.name!r} is a crowd's worker, whose record must stay their own.")
     if both[0].excluded != both[1].excluded:
         excluded = name if both[0].excluded else into
         raise EyetoeyeError(f"Only {excluded!r} is excluded. Include them, or exclude both, and then merge.")

@@ -150,6 +150,7 @@ def _list_gone(cursor: Cursor, study_id: int, import_id: int) -> None:
             AND id NOT IN ({key_list([0, *seated])})
             AND id NOT IN (SELECT rater_id FROM judges UNION SELECT rater_id FROM sign_in_names)
             AND id NOT IN (SELECT rater_id FROM labels WHERE study_id = {study_id} AND {_STAYS})
+            AND id NOT IN (SELECT rater_id FROM workers)
             AND id NOT IN (SELECT rater_id FROM sent_items WHERE NOT {_ON_GONE_ITEMS})
             AND id NOT IN (SELECT rater_id FROM assignments WHERE NOT {_ON_GONE_ITEMS})"""
     )

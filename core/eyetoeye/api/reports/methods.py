@@ -8,6 +8,7 @@ from importlib.metadata import version
 
 import numpy as np
 
+from eyetoeye.api.reports import recruitment
 from eyetoeye.api.reports.sheets import METADATA, Source
 from eyetoeye.judging.kinds import provenance
 from eyetoeye.model.figure import counted
@@ -150,8 +151,12 @@ class Methods:
             yield f"Labels of targeted or gold items ({count['out of turn']:,}) count only for gold accuracy."
         if count["gold"]:
             yield f"Accuracy was measured against {counted(count['gold'], 'gold label')}."
-        excluded = [rater.name for rater in self._source.raters if rater.excluded]
-        yield f"Excluded from all figures: {', '.join(excluded)}." if excluded else "No rater was excluded."
+        of_crowd, workers = recruitment.described(self._source.study)
+        yield from of_crowd
+        if excluded := [one.name for one in self._source.raters if one.excluded and one.name not in workers]:
+            yield f"Excluded from all figures: {', '.join(excluded)}."
+        elif not workers:
+            yield "No rater was excluded."
 
     def _judges(self) -> Iterator[str]:
         for rater in self._source.raters:

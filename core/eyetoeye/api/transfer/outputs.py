@@ -197,6 +197,8 @@ class Outputs:
         if self._selection.pseudonymise:
             quotas = {name: most for name, most in plan.quotas.items() if name in self._raters}
             plan = plan.model_copy(update={"quotas": self._with_pseudonyms(quotas)})
+            names = {name: rater.name for name, rater in self._raters.items()}
+            extras.recruitment = extras.recruitment and extras.recruitment.under_pseudonyms(names)
         header = header_of(self._study, plan, self._raters.values())
         extras.remarks = [
             remark.model_copy(update={"rater": self._raters[remark.rater].name}) for remark in extras.remarks

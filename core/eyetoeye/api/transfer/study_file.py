@@ -13,7 +13,7 @@ from eyetoeye.model.experiment import PortableExperiment
 from eyetoeye.model.label import Rater
 from eyetoeye.model.plan import Plan
 from eyetoeye.model.transfer import ImportResult
-from eyetoeye.store import editing, experiments, generations, modes, remarks, retiring, studies
+from eyetoeye.store import crowds, editing, experiments, generations, modes, remarks, retiring, studies
 from eyetoeye.store.access import Store, scratch_folder
 from eyetoeye.store.duckdb import importing
 from eyetoeye.store.queue import plans
@@ -56,6 +56,8 @@ def _add_extras(store: Store, study_id: int, extras: Extras) -> None:
         remarks.add(store, study_id, extras.remarks)
     for mode in extras.modes:
         modes.group(store, study_id, mode)
+    if extras.recruitment:
+        crowds.restore(store, study_id, extras.recruitment)
     if experiment := extras.experiment:
         experiments.create(store, study_id, experiment.setup, experiment.inputs)
         experiments.set_arms(store, study_id, experiment.arms)
@@ -74,6 +76,7 @@ def extras_of(study: StudyBase) -> Extras:
     """Call before listing the study's items and raters, so that those hold all that these name."""
     extras = Extras(remarks.portable(*located(study)), removed=editing.removed_ids(*located(study)))
     extras.modes = modes.portable(*located(study))
+    extras.recruitment = crowds.portable(*located(study))
     if found := experiments.find(*located(study)):
         extras.generations, published = generations.history(*located(study))
         inputs = experiments.inputs(*located(study))

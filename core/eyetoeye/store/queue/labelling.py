@@ -121,6 +121,8 @@ class _Batch:
                 if answer.id in self._stored:
                     raise EyetoeyeError("Its id belongs to another answer, so the item will come again.")
                 assignment = self._assignment(workload, answer.token)
+                if answer.skipped and queue.is_worker(workload):
+                    raise EyetoeyeError("Every item needs an answer, so this one will come again.")
                 choices = _stored_choices(queue.study.whole_task, assignment, answer)
                 if choices and sync.annotator.adjudicating:
                     _check_undecided(workload, assignment, answer)

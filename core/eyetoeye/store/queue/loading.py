@@ -10,7 +10,7 @@ from eyetoeye.model.plan import Plan
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import IS_ASKED, key_list
 from eyetoeye.store.labels import present_name, rater_id, study_raters
-from eyetoeye.store.queue import disagreements, drawing, revisits, sent
+from eyetoeye.store.queue import disagreements, drawing, revisits, sent, shifts
 from eyetoeye.store.queue.plans import study_plan
 from eyetoeye.store.queue.queue import Queue, Workload
 from eyetoeye.store.studies import StudyRow, study_row
@@ -97,6 +97,7 @@ def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | Non
         )
     if before and plan.targeted_share:
         queue.targets = before.targets
+    queue.shift = shifts.load(cursor, study_id)
     sent.load(cursor, queue)
     _load_work(cursor, queue)
     revisits.load(cursor, queue)

@@ -70,7 +70,12 @@ def completion(db: Database, study_id: int) -> Completion:
     """Where the plan says "everyone", that is whoever is invited, and the admins who have taken part."""
     with db.read() as cursor:
         plan = study_plan(cursor, study_id)
-        cursor.execute("SELECT person FROM memberships WHERE study_id = ?", [study_id])
+        # A crowd's workers label only their shift, so they are no part of "everyone".
+        cursor.execute(
+            """SELECT person FROM memberships WHERE study_id = $1
+            EXCEPT SELECT person FROM workers WHERE study_id = $1""",
+            [study_id],
+        )
         invited = {present_name(cursor, study_id, person) for (person,) in cursor.fetchall()}
         cursor.execute(
             """SELECT name FROM raters WHERE id IN (

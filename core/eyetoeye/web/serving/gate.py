@@ -1,5 +1,6 @@
 """The check that every request passes, Streamlit's own included."""
 
+import re
 from collections.abc import Mapping
 from html import escape
 from http import HTTPStatus
@@ -11,9 +12,11 @@ from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from eyetoeye.api.people import person_with_cookie
 from eyetoeye.model.person import Person
 from eyetoeye.web.serving.site import base_path, is_loopback, site
 from eyetoeye.web.streamlit_internals import DATA_PATHS, HEALTH_PATH, SESSION_PATHS
+from eyetoeye.web.ui import workspace
 
 SIGN_IN = "Please sign in: open the personal link that you were sent, or ask an admin for a new one."
 REVOKED = (
@@ -21,6 +24,11 @@ REVOKED = (
     "browser, and are sent if you are invited again."
 )
 
+CROWD_COOKIE = "eyetoeye-worker"
+"""Its path is one crowd's link, so it displaces neither another crowd's cookie nor an admin's."""
+
+_CROWD_PAGE = re.compile(r"/crowd/\w+(/[a-z]+)?")
+_BEHIND_CROWD_LINK = re.compile(r"/crowd/\w+(/(?:api|widget)/.+)")
 _OPEN_TO_ALL = (HEALTH_PATH, "/join", "/leave")
 _HEADERS = {"X-Frame-Options": "SAMEORIGIN", "Referrer-Policy": "same-origin", "Cache-Control": "no-cache"}
 
@@ -55,7 +63,14 @@ class Gate:
             return await self._app(scope, receive, send)
         connection = HTTPConnection(scope)
         path = scope["path"].removeprefix(base_path())
-        person = scope["person"] = site().person(connection.cookies)
+        if inner := _BEHIND_CROWD_LINK.fullmatch(path):
+            # A worker's widget calls the usual routes, below the link that their cookie is for.
+            path = inner[1]
+            scope["path"] = base_path() + path
+            person = person_with_cookie(workspace(), connection.cookies.get(CROWD_COOKIE, ""))
+        else:
+            person = site().person(connection.cookies)
+        scope["person"] = person
         if problem := _wrong_origin(connection, path) or _not_allowed(connection, person, path):
             answer = WebSocketClose(1008) if scope["type"] == "websocket" else refusal(connection, *problem)
             return await answer(scope, receive, send)
@@ -88,9 +103,11 @@ def _wrong_origin(connection: HTTPConnection, path: str) -> tuple[HTTPStatus, st
     from_afar = connection.client is not None and not is_loopback(connection.client.host)
     if not site().team and (from_afar or "x-forwarded-for" in headers or "forwarded" in headers):
         return HTTPStatus.FORBIDDEN, "To be reached from other machines, the server needs --team."
+    # MTurk shows a crowd's link in a frame.
+    places = ("document", "iframe") if _CROWD_PAGE.fullmatch(path) else ("document",)
     follows_a_link = (
         connection.scope.get("method") == "GET"
-        and headers.get("sec-fetch-dest") == "document"
+        and headers.get("sec-fetch-dest") in places
         and not path.startswith(("/api/", *DATA_PATHS))
     )
     other_site = headers.get("sec-fetch-site") in ("cross-site", "same-site") and not follows_a_link
@@ -102,7 +119,7 @@ def _wrong_origin(connection: HTTPConnection, path: str) -> tuple[HTTPStatus, st
 def _not_allowed(
     connection: HTTPConnection, person: Person | None, path: str
 ) -> tuple[HTTPStatus, str] | None:
-    if path in _OPEN_TO_ALL or (person and person.admin):
+    if path in _OPEN_TO_ALL or _CROWD_PAGE.fullmatch(path) or (person and person.admin):
         return None
     # Pages check for themselves who is asking.
     admins_only = path.startswith(DATA_PATHS) and path not in SESSION_PATHS

@@ -16,7 +16,7 @@ from eyetoeye.api import labelling
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.assignment import Annotator, SyncRequest
 from eyetoeye.web.labelling import WIDGET
-from eyetoeye.web.serving import bodies
+from eyetoeye.web.serving import bodies, crowd
 from eyetoeye.web.serving.formatting import formatted
 from eyetoeye.web.serving.gate import refusal
 from eyetoeye.web.serving.saving import saves
@@ -102,5 +102,6 @@ def routes() -> list[BaseRoute]:
         _route("format", bodies.Format, _format),
         Route(f"{base_path()}/join", join),
         Route(f"{base_path()}/leave", leave),
+        *crowd.routes(),
         Mount(f"{base_path()}/widget", StaticFiles(directory=WIDGET)),
     ]

@@ -47,16 +47,20 @@ def join(request: Request) -> Response:
         reason = "This link is incomplete or has been revoked. Ask an admin for a new one."
         return refusal(request, HTTPStatus.UNAUTHORIZED, reason)
     response = RedirectResponse(f"{base_path()}/", HTTPStatus.SEE_OTHER, {"Cache-Control": "no-store"})
+    set_cookie(request, response, site().cookie_name, cookie, base_path() or "/")
+    return response
+
+
+def set_cookie(request: Request, response: Response, name: str, secret: str, path: str) -> None:
     response.set_cookie(
-        site().cookie_name,
-        cookie,
+        name,
+        secret,
         max_age=_COOKIE_SECONDS,
-        path=base_path() or "/",
+        path=path,
         secure=request.url.scheme == "https" or site().url.startswith("https:"),
         httponly=True,
         samesite="lax",
     )
-    return response
 
 
 def leave(request: Request) -> Response:

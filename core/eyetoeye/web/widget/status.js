@@ -100,6 +100,7 @@ export function ending(session, config) {
     const waiting = link.problem?.lasting ? "Labelling has stopped." : link.problem ? "Waiting for the server…" : "Loading…";
     return el("div.ending", {}, el("p.quiet", {}, waiting));
   }
+  if (config.ending) return config.ending(session);
   const done = `You ${call.adjudicating ? "adjudicated" : "labelled"} ${counted(labelled, "item")}, and everything is saved.`;
   const skipped = progress.skipped - session.filled.length;
   const [title, why] = reason(session, config, skipped);

@@ -64,6 +64,7 @@ export class View {
       ),
       this.dialogs.root,
     );
+    this.#buttons.skip.hidden = Boolean(config.noSkipping);
     this.#note.hidden = true;
     this.#note.maxLength = NOTE_LENGTH;
     this.#note.oninput = () => {
@@ -115,6 +116,7 @@ export class View {
   }
 
   skip(event) {
+    if (this.config.noSkipping) return this.#hint("Every item needs an answer. Flag one that is broken.");
     if (this.#accepts(event)) this.session.skip();
   }
 

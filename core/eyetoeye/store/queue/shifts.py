@@ -1,0 +1,51 @@
+"""A crowd worker's fixed share of a study: how long it is, and where its checks fall."""
+
+import random
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from eyetoeye.model.crowd import Crowd
+from eyetoeye.store.access import Cursor
+from eyetoeye.store.items import IS_ASKED
+
+_QUEUED = f"current_items WHERE study_id = ? AND {IS_ASKED}"
+
+
+@dataclass(frozen=True)
+class Shift:
+    raters: frozenset[int] = frozenset()
+    """The workers."""
+    length: int = 0
+    """Checks included."""
+    checks: tuple[int, ...] = ()
+    practice: tuple[int, ...] = ()
+
+    def check_turns(self, seed: str) -> dict[int, int]:
+        """By key, the turn at which each check is due. They differ by worker, so nobody can pass them on."""
+        turns = random.Random(seed).sample(range(self.length), len(self.checks))
+        return dict(zip(self.checks, turns, strict=True))
+
+
+def study_crowd(cursor: Cursor, study_id: int) -> Crowd | None:
+    cursor.execute("SELECT settings FROM crowds WHERE study_id = ?", [study_id])
+    return next((Crowd.model_validate_json(settings) for (settings,) in cursor.fetchall()), None)
+
+
+def queued_keys(cursor: Cursor, study_id: int, ids: Sequence[str]) -> tuple[int, ...]:
+    """In the order of `ids`, without the items that have been removed."""
+    cursor.execute(f"SELECT id, key FROM {_QUEUED} AND id = ANY(?::VARCHAR[])", [study_id, list(ids)])
+    keys = dict(cursor.fetchall())
+    return tuple(keys[each] for each in ids if each in keys)
+
+
+def queued_count(cursor: Cursor, study_id: int) -> int:
+    return int(cursor.execute(f"SELECT count(*) FROM {_QUEUED}", [study_id]).fetchall()[0][0])
+
+
+def load(cursor: Cursor, study_id: int) -> Shift:
+    if not (crowd := study_crowd(cursor, study_id)):
+        return Shift()
+    checks, practice = (queued_keys(cursor, study_id, ids) for ids in (crowd.checks, crowd.practice))
+    length = min(crowd.items + len(checks), queued_count(cursor, study_id) - len(practice))
+    cursor.execute("SELECT rater_id FROM workers WHERE study_id = ?", [study_id])
+    return Shift(frozenset(rater for (rater,) in cursor.fetchall()), length, checks, practice)
