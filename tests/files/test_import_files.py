@@ -179,7 +179,7 @@ def test_the_limits_are_well_above_real_use_and_refuse_what_is_beyond(workspace,
     study.import_items(written(tmp_path, "long.csv", f"prompt,response\nEssay?,{'é' * 200_000}\n"))
     assert len(study.items()["response"][0]) == 200_000
     huge = "x" * (limits.FIELD_CHARACTERS + 1)
-    with pytest.raises(EyetoeyeError, match="row 2, a cell has more than 10,000,000 characters"):
+    with pytest.raises(EyetoeyeError, match="Row 2: a text has more than 10,000,000 characters"):
         study.import_items(written(tmp_path, "huge.csv", f"prompt,response\nEssay?,{huge}\n"))
     deep = json.loads("[" * 60 + "]" * 60)
     causes = bad_rows(

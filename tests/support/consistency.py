@@ -28,6 +28,10 @@ _FAULTS = {
         (study_id, mode) NOT IN (SELECT study_id, name FROM modes)
         OR item_key NOT IN (SELECT key FROM items) OR rater_id NOT IN (SELECT id FROM raters)""",
     "a tuned prompt of no judge": "FROM tuned_prompts WHERE rater_id NOT IN (SELECT rater_id FROM judges)",
+    "an image twice in a study": "FROM images GROUP BY study_id, hash HAVING count(*) > 1",
+    "an image that no item names": """FROM images WHERE NOT EXISTS (SELECT 1 FROM items
+        WHERE items.study_id = images.study_id
+            AND strpos(concat(prompt, response_a, response_b, reference), hash) > 0)""",
     "a call twice": "FROM calls GROUP BY id HAVING count(*) > 1",
     "a call by no judge": "FROM calls WHERE rater_id NOT IN (SELECT rater_id FROM judges)",
     "a judge twice, or that is no rater": """FROM judges GROUP BY rater_id

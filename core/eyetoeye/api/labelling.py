@@ -9,10 +9,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 
 from eyetoeye.api.base import store_of
+from eyetoeye.api.images import card_address
 from eyetoeye.api.workspace import Workspace
 from eyetoeye.judging.kinds import baseline_models
 from eyetoeye.model.assignment import Annotator, Assignment, Handout, SyncReply, SyncRequest, criterion_key
-from eyetoeye.model.item import Content, message_text, tool_calls
+from eyetoeye.model.item import Content, Message, message_pieces, message_text, tool_calls
 from eyetoeye.model.task import Task
 from eyetoeye.store.queue import labelling, loading
 
@@ -80,10 +81,10 @@ def card(task: Task, handout: Handout) -> Json:
         "settled": list(settled),
         "token": assignment.token,
         "number": handout.number,
-        "prompt": _turns(item.prompt or None),
-        "responses": [_turns(response) for response in responses],
-        "reference": _turns(item.reference),
-        "context": _turns(item.context),
+        "prompt": _turns(item.prompt or None, assignment.token),
+        "responses": [_turns(response, assignment.token) for response in responses],
+        "reference": _turns(item.reference, assignment.token),
+        "context": _turns(item.context, assignment.token),
         "tools": [_tool(tool.get("function", tool)) for tool in item.tools or []],
         "others": others,
     }
@@ -97,7 +98,7 @@ def _as_seen(task: Task, assignment: Assignment, choices: Mapping[str, str]) -> 
     }
 
 
-def _turns(content: Content | None) -> list[Json]:
+def _turns(content: Content | None, token: str) -> list[Json]:
     if content is None:
         return []
     if isinstance(content, str):
@@ -110,8 +111,18 @@ def _turns(content: Content | None) -> list[Json]:
                 {"name": name, "fields": _fields(arguments)} for name, arguments in tool_calls(message)
             ],
         }
+        | _pictured(message, token)
         for message in content
     ]
+
+
+def _pictured(message: Message, token: str) -> Json:
+    """A turn with images also has `parts`: its words and their addresses, in order."""
+    pieces = message_pieces(message)
+    parts = [
+        {"image": card_address(token, said)} if is_image else {"text": said} for is_image, said in pieces
+    ]
+    return {"parts": parts} if any(is_image for is_image, _ in pieces) else {}
 
 
 def _fields(arguments: object) -> list[tuple[str, str]]:

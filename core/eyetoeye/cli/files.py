@@ -16,7 +16,7 @@ imports = typer.Typer(help="Add items, labels or a whole study from a file.", no
 commands.add_typer(imports, name="import")
 
 File = Annotated[
-    Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON, JSONL, Parquet or xlsx; .gz too.")
+    Path, typer.Argument(metavar="FILE", help="CSV, TSV, JSON, JSONL, Parquet or xlsx; .gz or .zip too.")
 ]
 
 

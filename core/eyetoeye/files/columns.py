@@ -38,6 +38,8 @@ ITEM_NAMES: dict[str, tuple[str, ...]] = {
     "context": ("context", "contexts", "retrieved_contexts", "passage", "input"),
     "tools": ("tools",),
 }
+IMAGE_FIELDS = {"image": "prompt", "image_a": "response_a", "image_b": "response_b"}
+"""What a column of images may be mapped to, and the text that each then joins."""
 LABEL_NAMES: dict[str, tuple[str, ...]] = {
     "item_id": ("item_id", "item", "id", *_IDS),
     "rater": (

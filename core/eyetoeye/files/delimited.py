@@ -14,12 +14,13 @@ _SAMPLE_LINES = 400
 _CAUSES = {
     "unexpected end": "a quote is opened and never closed",
     "expected after": 'a quoted cell goes on after its closing quote; a quote inside a cell is written ""',
-    "field larger": f"a cell has more than {limits.FIELD_CHARACTERS:,} characters",
+    "field larger": f"a cell has more than {limits.LINE_CHARACTERS:,} characters",
 }
 
 
 def read(lines: Iterator[str], likeliest: str) -> Rows:
-    csv.field_size_limit(max(csv.field_size_limit(), limits.FIELD_CHARACTERS))
+    # A cell with images is longer than the field that it becomes.
+    csv.field_size_limit(max(csv.field_size_limit(), limits.LINE_CHARACTERS))
     sample = list(islice(lines, _SAMPLE_LINES))
     tops = {delimiter: _top(sample, delimiter) for delimiter in f"{likeliest},;\t|"}
     delimiter = max(tops, key=lambda delimiter: _fit(tops[delimiter]))

@@ -7,6 +7,7 @@ from typing import Any, Literal
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.files import cells
 from eyetoeye.files.columns import (
+    IMAGE_FIELDS,
     LABEL_NAMES,
     ORDER_NAMES,
     candidates,
@@ -15,6 +16,8 @@ from eyetoeye.files.columns import (
     refuse_ambiguity,
 )
 from eyetoeye.files.grid import Row
+from eyetoeye.files.image_cells import ImageReader
+from eyetoeye.files.images import StagedImages
 from eyetoeye.files.items import (
     ItemReader,
     check_columns,
@@ -118,6 +121,7 @@ class Entries:
         self._items: ItemReader | None = None
         self._questions: Questions | None = None
         self._quotes: QuoteReader | None = None
+        self._images: ImageReader | None = None
         self._unread = Unread([], [])
         self._met: set[str] = set()
         self._awaited: list[str] = []
@@ -148,6 +152,7 @@ class Entries:
 
     def _check_fields(self) -> None:
         fields = [*item_fields(self._task.kind), *LABEL_NAMES, *(c.name for c in self._task.criteria)]
+        fields += ["image"] if self._task.kind == "single" else IMAGE_FIELDS
         fields += ORDER_NAMES if self._task.kind == "pairwise" else ()
         for field in self._reading.columns:
             if field not in fields:
@@ -173,7 +178,7 @@ class Entries:
             raise EyetoeyeError("A survey holds only labels. Import it as such (eyetoeye import labels).")
         if self._stages_items or not names_items:
             self._columns = self._item_columns(columns, head)
-        about_labels = reading.columns.keys() - item_fields(task.kind)
+        about_labels = reading.columns.keys() - item_fields(task.kind) - self._image_fields().keys()
         wide = [column for column, role in reading.wide.items() if role != "metadata"]
         if self._pairer:
             self._unread = self._withheld_from_pairs(columns, head)
@@ -201,6 +206,8 @@ class Entries:
             # A field that first appears below the head is still that field.
             late = {f: f for f in item_fields(task.kind) if f not in reading.columns and f not in columns}
             late.pop("prompt", None)
+            self._images = self._image_reader(self._columns, [c for c in columns if c not in taken], head)
+            self._columns, taken = self._images.fields, [*taken, *self._images.taken]
             settled = reading.columns | self._columns | {column: column for column in reading.wide}
             self._systems = {} if tool else system_columns(task.kind, columns, head, settled)
             if self._pairer:
@@ -217,6 +224,19 @@ class Entries:
         elif self._layout:
             free = [c for c in columns if c not in (*self._layout.fields.values(), *self._layout.values)]
             self._quotes = QuoteReader(task.kind, free, reading.columns, flat=self._table.flat)
+            if self._quotes.columns:
+                self._images = self._image_reader(self._quotes.columns, free, head)
+                self._quotes.columns = self._images.fields
+
+    def _image_fields(self) -> dict[str, str]:
+        """The columns that the user has named for images. A criterion may be called `image` too."""
+        names = IMAGE_FIELDS.keys() - {criterion.name for criterion in self._task.criteria}
+        return {field: column for field, column in self._reading.columns.items() if field in names}
+
+    def _image_reader(self, fields: dict[str, str], columns: list[str], head: list[Row]) -> ImageReader:
+        spare = [c for c in columns if c not in fields.values() and c not in self._reading.wide]
+        table = self._table
+        return ImageReader(fields, spare, head, self._image_fields(), table.image_files, flat=table.flat)
 
     def _holds_pairs(self, columns: list[str]) -> bool:
         single = guess_columns("single", columns, [], self._reading.columns)
@@ -255,7 +275,9 @@ class Entries:
             )
         check_columns(kind, found, columns, given)
         if self._stages_items and not self._tool and "prompt" not in found.keys() | given.keys():
-            refuse_lost_prompt(found, [c for c in columns if c not in {*of_labels, *found.values()}], head)
+            spare = [c for c in columns if c not in {*of_labels, *found.values()}]
+            images = self._image_reader(found, spare, head).taken
+            refuse_lost_prompt(found, [column for column in spare if column not in images], head)
         return found
 
     def _beside_texts(self, columns: list[str], head: list[Row]) -> list[str]:
@@ -267,6 +289,10 @@ class Entries:
         }
         return [column for column in columns if column not in texts.values()]
 
+    def leave_images(self) -> None:
+        """Take the texts as they are, and open no file that they name."""
+        self._images = None
+
     def stage(self, stage: Stage, progress: Callable[[float], object]) -> ImportResult:
         """The result holds what is known before the store has been asked."""
         # Where an item comes again with each vote, what else its rows say differs from vote to vote.
@@ -277,10 +303,12 @@ class Entries:
             if not count % _PROGRESS_ROWS:
                 progress(min(1.0, self._table.fraction(number)))
             try:
-                item_id, item, labels = self._read(row)
+                item_id, item, labels = self._read(row, stage.images)
                 if self._pairer:
                     self._pairer.add((number, False, *item), cells.name(row.get(id_column), "the id"))
                     continue
+                if labels and self._quotes and self._quotes.columns:
+                    row = self._as_shown(row, stage.images)
             except UnclearFileError:
                 with self._naming_the_file():
                     raise
@@ -290,7 +318,7 @@ class Entries:
             if self._stages_items:
                 stage.items.add((number, once and not cells.blank(row.get(id_column)), *item))
             elif labels and self._quotes and self._quotes.columns:
-                stage.quotes.add((number, item_id, *self._quotes.read(self._as_shown(row))))
+                stage.quotes.add((number, item_id, *self._quotes.read(row)))
             for label in labels:
                 stage.labels.add((number, *label))
         with self._naming_the_file():
@@ -321,7 +349,7 @@ class Entries:
             for name, kind in found.raters.items()
         ]
 
-    def _read(self, row: Row) -> tuple[str, tuple[Any, ...], list[tuple[Any, ...]]]:
+    def _read(self, row: Row, images: StagedImages) -> tuple[str, tuple[Any, ...], list[tuple[Any, ...]]]:
         own: list[Row] = []
         if self._tool:
             row, own = self._tool.split(row, self._question_names)
@@ -331,15 +359,16 @@ class Entries:
         votes = own + self._layout.votes(row) if self._layout else own
         if self._survey:
             return "", (), [(v["item_id"], *label) for v in votes for label in self._labels.read([v])]
-        item = self._items.read(self._as_shown(row)) if self._items else ()
+        item = self._items.read(self._as_shown(row, images)) if self._items else ()
         id_column = self._layout.fields.get("item_id", "") if self._layout else ""
         item_id = item[0] if item else cells.name(row.get(id_column), "item_id")
         if not item_id:
             raise EyetoeyeError("it has no item_id")
         return checked_id(item_id), item, [(item_id, *x) for x in self._labels.read(votes)] if votes else []
 
-    def _as_shown(self, row: Row) -> Row:
-        return row | {c: shown(row[c]) for c in self._texts if c in row} if self._in_workbook else row
+    def _as_shown(self, row: Row, images: StagedImages) -> Row:
+        row = row | {c: shown(row[c]) for c in self._texts if c in row} if self._in_workbook else row
+        return self._images.read(row, images) if self._images else row
 
     def _meet(self, layout: Layout, row: Row) -> None:
         """Rows of JSON may bring a rater, or a label's field, that the first rows lack."""
@@ -368,6 +397,7 @@ class Entries:
         notes += self._tool.notes if self._tool else []
         notes += self._pairer.notes() if self._pairer else []
         notes += self._items.notes() if self._items else []
+        notes += self._images.notes() if self._images and self._items else []
         if self._table.encoding == "cp1252":
             notes.append("Read as Windows-1252. If accents look wrong, name the encoding (--encoding).")
         notes += self._unread.notes

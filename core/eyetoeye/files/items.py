@@ -24,6 +24,11 @@ from eyetoeye.model.item import Content, Message, message_text
 _ID_CHARACTERS = 1000
 _NO_PROMPT = "The items have no prompt. If a column holds it, name it (--map prompt=COLUMN)."
 _PASSAGE_KEYS = ("text", "page_content", "content")
+_PICTURED = {
+    "response": ("image", "image_path", "output_image", "generated_image"),
+    "response_a": ("image_a", "image_0", "jpg_0", "image_1"),
+    "response_b": ("image_b", "image_2", "jpg_1", "image_1"),
+}
 _PLAIN = (False, False, False, False, None, None)
 _LABEL_VALUES = {
     "pairwise": {"a", "b", "tie", "model_a", "model_b", "0", "1", "2"},
@@ -39,6 +44,7 @@ def guess_columns(
     for field, name in (("prompt", "request"), ("prompt", "inputs"), ("response", "outputs")):
         if kind == "single" and name in columns and name not in found.values() and field not in given:
             found.setdefault(field, name)
+    found |= {field: column for field, column in _pictured(kind, found, columns, head) if field not in given}
     column = found.get("reference")
     if column not in (None, "reference", given.get("reference")):
         # A "gold" column of labels is no reference answer, and raters must not see it.
@@ -48,6 +54,21 @@ def guess_columns(
         if seen and seen <= _LABEL_VALUES[kind]:
             del found["reference"]
     return found
+
+
+def _pictured(
+    kind: str, found: Mapping[str, str], columns: Sequence[str], head: Sequence[Row]
+) -> list[tuple[str, str]]:
+    """The responses' fields and columns, where a prompt has nothing but images to answer it."""
+    prompt = found.get("prompt")
+    if not (head and prompt) or plain_name(prompt) in CONVERSATIONS or found.keys() & _PICTURED:
+        return []
+    free = [column for column in columns if column not in found.values()]
+    named = match_columns({f: _PICTURED[f] for f in item_fields(kind) if f in _PICTURED}, free, {})
+    spare = [row.get(column) for row in head for column in free if column not in named.values()]
+    if kind == "single" and any(isinstance(cell, str) and " " in cell for cell in spare):
+        return []
+    return list(named.items()) if len(named) == (1 if kind == "single" else 2) else []
 
 
 def guess_kind(columns: Sequence[str]) -> str:

@@ -1,4 +1,4 @@
-"""How large a file may be. docs/formats.md states the same figures."""
+"""How large a file may be. docs/formats.md and docs/images.md state the same figures."""
 
 import gzip
 import io
@@ -15,6 +15,10 @@ WORKBOOK_BYTES = 1024 * MB
 """An xlsx file, unpacked."""
 FIELD_CHARACTERS = 10_000_000
 LINE_CHARACTERS = 50_000_000
+IMAGE_BYTES = 10 * MB
+ITEM_IMAGE_BYTES = 30 * MB
+"""So that an exported item, in base64, fits in a line."""
+IMAGE_PIXELS = 50_000_000
 COLUMNS = 2000
 NESTING = 50
 XLSX_CHARACTERS = 32_767

@@ -13,7 +13,7 @@ from pydantic_core import from_json, to_json
 from eyetoeye.files.grid import Row
 
 JSON = pa.json_()
-_ROWS = 500
+ROWS = 500
 
 
 def json_column(values: Iterable[object]) -> pa.Array:
@@ -29,8 +29,8 @@ def json_fields(rows: list[Row]) -> dict[str, pa.Array]:
     }
 
 
-def pages_of(rows: Iterator[Row]) -> Iterator[pa.Table]:
-    while batch := list(islice(rows, _ROWS)):
+def pages_of(rows: Iterator[Row], size: int = ROWS) -> Iterator[pa.Table]:
+    while batch := list(islice(rows, size)):
         yield pa.table(json_fields(batch))
 
 
@@ -40,7 +40,7 @@ def values(column: pa.Array | pa.ChunkedArray) -> list[Any]:
 
 
 def rows_of(page: pa.Table) -> Iterator[Row]:
-    for batch in page.to_batches(_ROWS):
+    for batch in page.to_batches(ROWS):
         rows: list[Row] = batch.to_pylist()
         for name in (field.name for field in batch.schema if field.type == JSON):
             for row in rows:

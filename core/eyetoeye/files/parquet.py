@@ -13,6 +13,7 @@ from eyetoeye.files import limits
 from eyetoeye.files.grid import Row, Rows
 
 _BATCH_ROWS = 1000
+_BATCH_BYTES = 32 * limits.MB
 _VALUE_BYTES = 8
 
 
@@ -21,7 +22,9 @@ def read(stream: IO[bytes], advance: Callable[[float], None]) -> Rows:
         file = pq.ParquetFile(stream, buffer_size=limits.MB, pre_buffer=False)
         _check_limits(stream, file.metadata)
         number = 0
-        for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
+        size = sum(file.metadata.row_group(n).total_byte_size for n in range(file.num_row_groups))
+        rows = min(_BATCH_ROWS, 1 + _BATCH_BYTES * file.metadata.num_rows // (size or 1))
+        for batch in file.iter_batches(rows, use_threads=False):
             advance(number / file.metadata.num_rows)
             yield from enumerate(_rows(batch), number + 1)
             number += batch.num_rows

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from eyetoeye.files import limits
+from eyetoeye.files.images import StagedImages
 from eyetoeye.model.transfer import MOST_LISTED, BadRow
 
 _TEXT, _FLAG = pa.string(), pa.bool_()
@@ -78,6 +79,7 @@ class Stage:
         self.items = _Batches(folder / "items.parquet", ITEMS)
         self.labels = _Batches(folder / "labels.parquet", LABELS)
         self.quotes = _Batches(folder / "quotes.parquet", QUOTES)
+        self.images = StagedImages(folder)
         self.bad_rows: list[BadRow] = []
         self.skipped = 0
 

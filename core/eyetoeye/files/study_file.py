@@ -17,6 +17,7 @@ from eyetoeye.files.table import Table
 from eyetoeye.model.assignment import PortableRemark
 from eyetoeye.model.crowd import Recruitment
 from eyetoeye.model.experiment import Generation, PortableExperiment
+from eyetoeye.model.image import decoded, hash_of
 from eyetoeye.model.label import Rater
 from eyetoeye.model.modes import FailureMode
 from eyetoeye.model.plan import Plan
@@ -56,7 +57,9 @@ class Extras:
     recruitment: Recruitment | None = None
 
 
-def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row], extras: Extras) -> Iterator[Row]:
+def study_lines(
+    header: Header, items: Iterable[Row], labels: Iterable[Row], extras: Extras, images: Iterable[Row]
+) -> Iterator[Row]:
     def dumped(records: Iterable[Record | None]) -> Iterator[Row]:
         return (record.model_dump(mode="json", exclude_defaults=True) for record in records if record)
 
@@ -69,6 +72,7 @@ def study_lines(header: Header, items: Iterable[Row], labels: Iterable[Row], ext
     parts |= {"experiment": dumped([extras.experiment]), "generation": dumped(extras.generations)}
     parts |= {"removed": ({"id": item_id} for item_id in extras.removed), "mode": dumped(extras.modes)}
     parts |= {"recruitment": dumped([extras.recruitment])}
+    parts["image"] = iter(images)
     for part, rows in parts.items():
         for row in rows:
             counts[part] += 1
@@ -118,6 +122,10 @@ def stage_study(table: Table, header: Header, stage: Stage, progress: Callable[[
                     extras.modes.append(FailureMode.checked(fields, "the failure mode"))
                 case {"recruitment": fields}:
                     extras.recruitment = Recruitment.checked(fields, "the crowd")
+                case {"image": {"hash": str(address), "url": str(url)}}:
+                    if hash_of(data := decoded(url)) != address:
+                        raise EyetoeyeError("the image is damaged")
+                    stage.images.add(data)
                 case {"end": stated}:
                     end = stated
                     continue

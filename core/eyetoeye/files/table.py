@@ -13,6 +13,7 @@ from typing import IO, TYPE_CHECKING, Any, TypeAlias, cast
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import delimited, frames, json_rows, limits, parquet
 from eyetoeye.files.grid import Row, Rows
+from eyetoeye.files.image_files import Folder, ImageFiles, unzipped_table
 from eyetoeye.files.paths import value_at
 from eyetoeye.files.text import as_text, lines
 
@@ -39,6 +40,8 @@ class Table:
         """Whether cells cannot nest, so that messages come as JSON text and a missing value as ""."""
         self.fraction: Callable[[int], float] = lambda number: 0.0
         """How far through the source that row is."""
+        self.image_files = ImageFiles()
+        """Where the paths in its cells lead."""
         self._rows: Rows = iter(())
 
     def rows(self, reject: Callable[[int, str], None] | None = None) -> Iterator[tuple[int, Row]]:
@@ -143,21 +146,28 @@ def _start_of(stream: IO[bytes]) -> bytes:
 def open_table(source: Source, *, sheet: str | None = None, encoding: str | None = None) -> Iterator[Table]:
     """`source` is a path, an open binary file such as an upload, a DataFrame or an iterable of dicts."""
     with ExitStack() as stack:
+        beside = ImageFiles()
         if isinstance(source, str | PathLike):
+            path = Path(source).expanduser()
+            beside = Folder(path.parent, path.name.partition(".")[0], stack)
             try:
-                source = stack.enter_context(Path(source).expanduser().open("rb"))
+                source = stack.enter_context(path.open("rb"))
             except OSError as error:
                 raise EyetoeyeError(f"Cannot read {source}: {error.strerror}.") from None
         if isinstance(source, io.BufferedIOBase):
-            table = Table(Path(str(getattr(source, "name", "the file"))).name)
-            file = source if source.seekable() else io.BytesIO(source.read())
-            rows = table.file_rows(cast(IO[bytes], file), sheet, encoding)
+            name = Path(str(getattr(source, "name", "the file"))).name
+            file = cast(IO[bytes], source if source.seekable() else io.BytesIO(source.read()))
+            if name.lower().endswith(".zip"):
+                name, file, beside = stack.enter_context(unzipped_table(file, name))
+            table = Table(name)
+            rows = table.file_rows(file, sheet, encoding)
         else:
-            table = Table(None)
+            table, beside = Table(None), Folder(Path(), "images", stack)
             if isinstance(source, Sized):
                 length = len(source)
                 table.fraction = lambda number: number / length
             rows = frames.read(source)
+        table.image_files = beside
         stack.callback(cast(Any, rows).close)
         table.start(rows)
         yield table

@@ -7,11 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from eyetoeye.judging import prompts
+from eyetoeye.judging import prompts, seeing
 from eyetoeye.judging.reading import ParsedReply
 from eyetoeye.judging.token_chances import token_chances
 from eyetoeye.llm.fewshot import Example, FewShot
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
+from eyetoeye.model.image import image_urls
 from eyetoeye.model.item import Item, Message, message_text, storable
 from eyetoeye.model.judge import Call, Job, Judge, Settings
 from eyetoeye.model.label import Side
@@ -31,9 +32,15 @@ class Prompter:
     """Makes a judge's messages, examples included."""
 
     def __init__(
-        self, settings: Settings, questions: list[tuple[Criterion, ...]], shots: list[FewShot]
+        self,
+        store: "Store | None",
+        settings: Settings,
+        questions: list[tuple[Criterion, ...]],
+        shots: list[FewShot],
+        images: dict[str, str],
     ) -> None:
-        self._settings, self._shots = settings, shots
+        self._store, self._settings, self._shots = store, settings, shots
+        self._examples_images = images
         self.questions = questions
         """The criteria, grouped into those that are asked in one prompt."""
 
@@ -45,7 +52,9 @@ class Prompter:
         questions: list[tuple[Criterion, ...]],
         embedder: "Client | None" = None,
     ) -> "Prompter":
-        pool = await asyncio.to_thread(example_items, store, settings)
+        marked = list(map(seeing.marked, await asyncio.to_thread(example_items, store, settings)))
+        pool = [item for item, _ in marked]
+        images = {mark: url for _, own in marked for mark, url in own.items()}
         shots = []
         for asked in questions:
             examples = [
@@ -53,12 +62,20 @@ class Prompter:
                 for place, example in enumerate(settings.examples)
             ]
             shots.append(await FewShot.build(settings.strategy, examples, settings.k, embedder))
-        return cls(settings, questions, shots)
+        return cls(store, settings, questions, shots, images)
 
     async def messages(self, item: Item, first: Side | None, asked: tuple[Criterion, ...]) -> list[Message]:
+        """A stored image is in them by its hash. `sendable` puts in its bytes."""
+        item, images = seeing.marked(item)
         instructions, question = prompts.fill(self._settings, item, first, asked)
         turns = [{"role": "user", "content": question}]
-        return await self._shots[self.questions.index(asked)].messages(instructions, _topic(item), turns)
+        messages = await self._shots[self.questions.index(asked)].messages(instructions, _topic(item), turns)
+        return seeing.unmarked(messages, self._examples_images | images)
+
+    async def sendable(self, messages: list[Message]) -> list[Message]:
+        if not any(image_urls(messages)):
+            return messages
+        return await asyncio.to_thread(seeing.with_bytes, self._store, messages)
 
 
 def example_items(store: "Store | None", settings: Settings) -> list[Item]:
@@ -129,7 +146,7 @@ class Asker:
             rationale=parsed.reason and storable(parsed.reason),
             cause=cause,
             error=error,
-            prompt=storable(json.dumps(messages, ensure_ascii=False)),
+            prompt=storable(json.dumps(seeing.without_bytes(messages), ensure_ascii=False)),
             reply=reply.text,
             confidences=token_chances(reply.tokens, self.criteria, parsed.values) if reply.tokens else {},
             **vars(reply.usage),

@@ -96,7 +96,8 @@ class _Batcher:
             if not await self._hold.add(most, least):
                 return
             custom_id = f"{job.key}-{job.shown_first or ''}-{job.repeat}"
-            yield provider.request_line(custom_id, self._client.chat_body(messages, self._asker.schema))
+            sent = await self._asker.prompter.sendable(messages)
+            yield provider.request_line(custom_id, self._client.chat_body(sent, self._asker.schema))
 
     async def _send(self, file: IO[bytes]) -> None:
         if not self._run.over:

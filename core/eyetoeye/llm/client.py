@@ -15,7 +15,7 @@ from eyetoeye.llm import parameters
 from eyetoeye.llm.budget import REPLY_LIMITS, Budget, Spender
 from eyetoeye.llm.pace import Pace
 from eyetoeye.llm.prices import cost, require_price, rough_tokens
-from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
+from eyetoeye.llm.replies import UNSEEN, CallFailedError, Reply, StoppedError, Usage
 from eyetoeye.llm.responses import FaultError, body_of, fault, reply_of
 from eyetoeye.llm.transport import faults, open_sdk
 from eyetoeye.llm.usage import usage_of
@@ -221,6 +221,7 @@ class Client:
         host = self.endpoint.host
         advice = {
             "unreachable": f"Cannot reach {host}. Check the base URL, and that the server is running.",
+            UNSEEN: f"{self.endpoint.model} cannot see the items' images. Choose a model that can.",
             "rate limit": f"{host} keeps turning calls away. Wait, or raise the account's rate limit.",
         }.get(found.cause, f"Calls to {host} keep failing. Check the base URL and the server's own log.")
         return StoppedError(found.cause, f"{advice} The last error: {storable(found.detail)}")

@@ -4,10 +4,13 @@ from collections.abc import Sequence
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.endpoint import Endpoint, Price
+from eyetoeye.model.image import image_urls
 from eyetoeye.model.item import Message, message_text
 from eyetoeye.model.judge import Judge
 
 _CHARACTERS_PER_TOKEN = 4
+_IMAGE_TOKENS = 1000
+"""Models differ widely. The cost of a call that was made comes from the endpoint's own count."""
 _BATCH_SHARE = 0.5
 # These makers' models cost the same behind a proxy. An open model's name says nothing of its price.
 _CLOSED_MAKERS = ("openai", "anthropic")
@@ -50,7 +53,8 @@ def cost(
 
 
 def rough_tokens(messages: Sequence[Message]) -> int:
-    return sum(len(message_text(message)) // _CHARACTERS_PER_TOKEN + 4 for message in messages)
+    words = sum(len(message_text(message)) // _CHARACTERS_PER_TOKEN + 4 for message in messages)
+    return words + _IMAGE_TOKENS * sum(1 for _ in image_urls(list(messages)))
 
 
 def money(dollars: float | None) -> str:

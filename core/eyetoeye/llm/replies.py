@@ -5,6 +5,9 @@ from typing import Any
 
 from eyetoeye.errors import EyetoeyeError
 
+UNSEEN = "cannot see images"
+"""The cause of a failed call."""
+
 
 @dataclass(frozen=True)
 class Usage:

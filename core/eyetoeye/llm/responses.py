@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from typing import Any
 
-from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError
+from eyetoeye.llm.replies import UNSEEN, CallFailedError, Reply, StoppedError
 from eyetoeye.llm.truncation import was_shortened
 from eyetoeye.llm.usage import usage_of
 from eyetoeye.model.endpoint import Endpoint
@@ -20,6 +20,9 @@ from eyetoeye.model.item import Message, storable
 _LONGEST_DETAIL = 400
 # The first that matches an error's type, code and message decides, before its status does.
 _SIGNS = {
+    UNSEEN: r"image_url is only supported|unknown variant .image_url|not a multi-?modal model"
+    r"|(not|n't|no endpoints found that) support (image|vision|multi-?modal)(s\b| input| content|\W*$|\.)"
+    r"|(image inputs?|images|vision) (is |are )?not (supported|enabled)|required for image input",
     "quota": r"insufficient_quota|credit_balance|credit balance|spend_limit_exceeded|billing_hard_limit",
     "too long": r"context.(length|size|window)|(?<!took )(?<!taking )too long"
     r"|(request|payload|input)\b.{0,20}too large|string_above_max|maximum number of tokens",

@@ -4,6 +4,7 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.undoing import Import, UndoResult
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.duckdb.importing import cluster_by_context, empty_items
+from eyetoeye.store.images import drop_unused
 from eyetoeye.store.items import key_list
 from eyetoeye.store.judges import judges_of, leases
 from eyetoeye.store.labels import study_raters
@@ -210,3 +211,4 @@ def _delete(cursor: Cursor, study_id: int, found: UndoResult) -> None:
     if found.emptied_items:
         empty_items(cursor, "SELECT key FROM gone_items")
     cluster_by_context(cursor, study_id, "SELECT prompt FROM gone_items")
+    drop_unused(cursor, study_id)

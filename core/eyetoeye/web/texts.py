@@ -2,14 +2,18 @@
 
 import streamlit as st
 
-from eyetoeye.model.item import Content, Message, call_texts, message_text
+from eyetoeye.api.base import store_of
+from eyetoeye.api.images import inlined
+from eyetoeye.model.image import DATA_URL, image_urls
+from eyetoeye.model.item import Content, Message, call_texts, message_pieces, message_text
 from eyetoeye.web.streamlit_internals import Container
-from eyetoeye.web.ui import plain
+from eyetoeye.web.ui import plain, workspace
 
 WIDE = 110
 """Roughly the characters in a line across the page."""
 _TEXT_HEIGHT = 320
 _LINE_HEIGHT = 22
+_IMAGE_WIDTH = 360
 
 
 def _exact(text: str) -> None:
@@ -29,6 +33,9 @@ def show_text(title: str | None, content: Content, width: int = WIDE) -> None:
     """A text, or a conversation turn by turn."""
     if title:
         st.markdown(f"**{plain(title)}**")
+    if not isinstance(content, str) and any(image_urls(content)):
+        _show_with_images(inlined(store_of(workspace()), content))
+        return
     turns = (
         [(None, content)] if isinstance(content, str) else [(m.get("role"), _turn_text(m)) for m in content]
     )
@@ -37,6 +44,22 @@ def show_text(title: str | None, content: Content, width: int = WIDE) -> None:
             if role:
                 st.caption(plain(role))
             _exact(text)
+
+
+def _show_with_images(messages: list[Message]) -> None:
+    with st.container(gap="xsmall"):
+        for message in messages:
+            if len(messages) > 1:
+                st.caption(plain(message.get("role")))
+            for is_image, said in message_pieces(message):
+                if not is_image:
+                    _exact(said)
+                elif DATA_URL.match(said):  # Streamlit would open a file or an address of any other form.
+                    st.image(said, width=_IMAGE_WIDTH)
+                else:
+                    st.caption("This image is not in the database.")
+            for call in call_texts(message):
+                _exact(f"→ {call}")
 
 
 def side_by_side(*texts: tuple[str, Content | None]) -> None:

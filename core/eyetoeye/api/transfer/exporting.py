@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Unpack, get_args
 from eyetoeye.api.base import StudyBase, counts, id_of, located, store_of
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.transfer import TRAINING, ExportResult, Format, Selection, SelectionOptions
-from eyetoeye.store import exporting, facts, labels
+from eyetoeye.store import exporting, facts, images, labels
 from eyetoeye.store.access import scratch_folder
 
 if TYPE_CHECKING:
@@ -167,6 +167,9 @@ def obstacle(study: StudyBase, form: Format, ending: str, result: ExportResult) 
     from eyetoeye.files import limits
 
     of_labels = form in ("labels", "flags")
+    pictures = [] if of_labels else list(images.sizes(*located(study)).values())
+    if ending == "xlsx" and max(pictures, default=0) > limits.XLSX_CHARACTERS:
+        return "A workbook cannot hold these images. Choose another type."
     if ending == "xlsx" and (
         result.rows >= limits.XLSX_ROWS
         or exporting.longest_text(*located(study), of_labels) > limits.XLSX_CHARACTERS
@@ -177,6 +180,8 @@ def obstacle(study: StudyBase, form: Format, ending: str, result: ExportResult) 
     estimate = (texts * mean + result.rows * _ROW_BYTES) / (
         1 if ending in ("csv", "tsv", "json", "jsonl") else 3
     )
+    if pictures:
+        estimate += sum(pictures) * min(1, texts / max(1, counts(study).items))
     if estimate > _DOWNLOAD_BYTES:
         return "This is too large for a download. Choose Parquet, filter it, or use the command below."
     return None

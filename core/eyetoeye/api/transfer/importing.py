@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING, Unpack
 
 from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
 from eyetoeye.api.new_studies import check_name_is_free, new_study
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.image import image_part, with_images
 from eyetoeye.model.item import Item
 from eyetoeye.model.label import RaterKind
 from eyetoeye.model.task import Task, check_task_size
@@ -131,6 +133,8 @@ def staging(
         with open_table(request.source, sheet=reading.sheet, encoding=reading.encoding) as table:
             _check_sides(table.name, reading)
             entries = Entries(table, task, reading, request.part, raters, _held(study) if study else None)
+            if not request.listed:
+                entries.leave_images()
             with Stage(folder) as stage:
                 found = entries.stage(stage, lambda done: progress(READING_SHARE * done))
         progress(READING_SHARE)
@@ -194,6 +198,7 @@ def rehearse(
     workspace: WorkspaceBase, study: StudyBase | None, task: Task, request: ImportRequest
 ) -> Rehearsal:
     """A dry run into `study`, or into a new one if that is None."""
+    from eyetoeye.files.images import StagedImages
     from eyetoeye.files.staging import first_item
 
     store, trial = store_of(workspace), replace(request, dry_run=True, skip_bad=True)
@@ -203,7 +208,9 @@ def rehearse(
     ):
         row = first_item(staged.folder)
         result = add(store, located(study)[1] if study else _NO_STUDY, staged)
-        return Rehearsal(result, item_from_row(row) if row else None)
+        images = StagedImages(staged.folder)
+        shown = partial(with_images, replacement=lambda url: image_part(images.data_url(url)))
+        return Rehearsal(result, item_from_row(row).changed(shown) if row else None)
 
 
 def import_as_new(workspace: WorkspaceBase, name: str, task: Task, request: ImportRequest) -> ImportResult:

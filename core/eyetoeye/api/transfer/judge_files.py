@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Unpack
 
 from eyetoeye.api.base import located, store_of
+from eyetoeye.api.images import inlined_item
 from eyetoeye.api.judging import LimitOptions, find
 from eyetoeye.api.loaded_judge import settings_of
 from eyetoeye.api.reports.reporting import Reporting
@@ -57,7 +58,9 @@ def judge_text(study: Reporting, name: str) -> str:
         if settings.members:
             raise EyetoeyeError(f"{name!r} is a panel, which has no file. Export each of its members.")
         shown = zip(settings.examples, example_items(store, settings), strict=True)
-        examples = tuple(example.model_copy(update={"item": item}) for example, item in shown)
+        examples = tuple(
+            example.model_copy(update={"item": inlined_item(store, item)}) for example, item in shown
+        )
         tuned_on = judges.tuned_prompts(store, judge.id)
         record = _measured(study, judge)
     settings = settings.model_copy(update={"examples": examples})

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -15,12 +16,14 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import item_rows, limits
 from eyetoeye.files.grid import Row
 from eyetoeye.files.output import ARROW_TYPES, FLAG_COLUMNS, LABEL_COLUMNS, Columns, Output
-from eyetoeye.files.pages import column_of, mapped, pages_of, rows_of
+from eyetoeye.files.pages import ROWS, column_of, mapped, pages_of, rows_of
+from eyetoeye.model.image import STORED
 from eyetoeye.model.item import Item
 from eyetoeye.model.label import Rater
+from eyetoeye.model.record import LARGEST_COUNT
 from eyetoeye.model.task import Criterion
 from eyetoeye.model.transfer import ExportResult, Format, Selection
-from eyetoeye.store import exporting, labels
+from eyetoeye.store import exporting, images, labels
 from eyetoeye.store.access import Store
 from eyetoeye.store.items import item_from_row
 from eyetoeye.store.queue import plans
@@ -31,20 +34,37 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 Ids = NDArray[Any]
 _PAGE_BYTES = 8 * limits.MB
+_IMAGE_ROWS = 8
+"""In a page with images. The size of some rows says little of the next ones'."""
 
 
 def _paged(
-    store: Store, fetch: Callable[[Store, pa.Table], pa.Table], ids: Ids
+    store: Store, fetch: Callable[[Store, pa.Table], pa.Table], ids: Ids, most: int = LARGEST_COUNT
 ) -> Iterator[tuple[slice, pa.Table]]:
     """Each page, after its part of `ids`. They start small, which is all that a preview needs."""
-    start, size = 0, 16
+    start, size = 0, min(16, most)
     while start < len(ids):
         part = slice(start, start + size)
         page = fetch(store, pa.table({"id": ids[part]}))
         if len(page) < len(ids[part]):
             raise EyetoeyeError("This study has been deleted.")
         yield part, page
-        start, size = start + size, min(16 * size, 1 + _PAGE_BYTES * len(page) // page.nbytes)
+        start, size = start + size, min(16 * size, most, 1 + _PAGE_BYTES * len(page) // page.nbytes)
+
+
+def _page_with_images(store: Store, keys: pa.Table) -> pa.Table:
+    """The items, with a data URL in place of each image's hash."""
+    page = exporting.item_page(store, keys)
+    for name in images.TEXTS:
+        cells = zip(page[name].to_pylist(), page[f"{name}_is_chat"].to_pylist(), strict=True)
+        texts = [_with_data_urls(store, text) if is_chat else text for text, is_chat in cells]
+        page = page.set_column(page.column_names.index(name), name, pa.array(texts, pa.string()))
+    return page
+
+
+def _with_data_urls(store: Store, conversation: str) -> str:
+    found = images.data_urls(store, hashes) if (hashes := STORED.findall(conversation)) else {}
+    return STORED.sub(lambda address: found.get(address[0], address[0]), conversation)
 
 
 class Outputs:
@@ -72,11 +92,14 @@ class Outputs:
             return table
         return table.filter(np.isin(table["item_key"].to_numpy(), self._selected.keys()))
 
-    def _item_pages(self, keys: Ids) -> Iterator[tuple[slice, pa.Table]]:
+    def _item_pages(self, keys: Ids, *, inline: bool = True) -> Iterator[tuple[slice, pa.Table]]:
         def renamed(metadata: str) -> str:
             return json.dumps(self._with_pseudonyms(json.loads(metadata)), ensure_ascii=False)
 
-        for part, page in _paged(self._store, exporting.item_page, keys):
+        pages = _paged(self._store, exporting.item_page, keys)
+        if inline and images.sizes(self._store, self._id):
+            pages = _paged(self._store, _page_with_images, keys, _IMAGE_ROWS)
+        for part, page in pages:
             if self._selection.pseudonymise:
                 metadata = mapped(column_of(page, "metadata"), renamed, pa.string())
                 page = page.drop_columns("metadata").append_column("metadata", metadata)
@@ -88,7 +111,9 @@ class Outputs:
         return {raters[name].name if name in raters else name: value for name, value in by_name.items()}
 
     def _items_at(self, keys: Ids) -> Iterator[Item]:
-        return (item_from_row(row) for _, page in self._item_pages(keys) for row in rows_of(page))
+        return (
+            item_from_row(row) for _, page in self._item_pages(keys, inline=False) for row in rows_of(page)
+        )
 
     @cached_property
     def _keys(self) -> Ids:
@@ -211,10 +236,19 @@ class Outputs:
         def rows() -> Iterator[Row]:
             items = self._items_at(keys)
             fields = (item_rows.item_fields_of(i, header.task.kind) | {"metadata": i.metadata} for i in items)
-            return study_lines(header, fields, every_label.rows(), extras)
+            stored = (
+                {"hash": address, "url": url}
+                for wanted in images.sizes(self._store, self._id)
+                for address, url in images.data_urls(self._store, [wanted]).items()
+            )
+            return study_lines(header, fields, every_label.rows(), extras, stored)
+
+        def pages() -> Iterator[pa.Table]:
+            for are_images, lines in groupby(rows(), lambda line: "image" in line):
+                yield from pages_of(lines, _IMAGE_ROWS if are_images else ROWS)
 
         return replace(
             every_label,
             result=ExportResult(rows=len(keys) + every_label.result.rows),
-            pages=lambda: pages_of(rows()),
+            pages=pages,
         )

@@ -15,6 +15,7 @@ _REMEDIES = {
     "unreadable": "Look at a reply, then change the judge's prompt or model, or give it an extraction model.",
     "cut off": "Its replies run out of tokens: allow it more in its parameters, or ask for shorter reasons.",
     "timeout": "Check the server, or lengthen the deadline, and retry.",
+    "cannot see images": "Choose a model at an endpoint that takes images.",
     "too long": "Choose a model that takes longer prompts.",
 }
 

@@ -80,7 +80,8 @@ class EndpointAsker(Asker):
         started = time.monotonic()
         try:
             messages = await self.prompter.messages(item, job.shown_first, self.criteria)
-            call = await self.read(job, messages, await self.client.chat(messages, schema=self.schema))
+            reply = await self.client.chat(await self.prompter.sendable(messages), schema=self.schema)
+            call = await self.read(job, messages, reply)
         except CallFailedError as failure:
             call = self.failed(job, messages, failure)
         return replace(call, seconds=time.monotonic() - started)

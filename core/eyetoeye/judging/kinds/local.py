@@ -16,7 +16,8 @@ from eyetoeye.judging.kinds.base import PromptedKind
 from eyetoeye.judging.reading import ParsedReply
 from eyetoeye.llm import local
 from eyetoeye.llm.budget import Budget
-from eyetoeye.llm.replies import CallFailedError, Reply, Usage
+from eyetoeye.llm.replies import UNSEEN, CallFailedError, Reply, Usage
+from eyetoeye.model.image import image_urls
 from eyetoeye.model.item import Item, Message
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
 from eyetoeye.model.task import Criterion, Task, number_text
@@ -91,6 +92,8 @@ class LocalAsker(Asker):
                 [criterion] = asked
                 messages = await self.prompter.messages(item, job.shown_first, asked)
                 sent += messages
+                if any(image_urls(messages)):
+                    raise CallFailedError(UNSEEN, "a local judge reads only text.")
                 answers = prompts.short_answers(criterion)
                 chances, read = await asyncio.to_thread(
                     self._model.probabilities, messages, [*answers.values()]

@@ -16,7 +16,7 @@ from eyetoeye.model.label import Rater, check_kind
 from eyetoeye.model.record import Record
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import MOST_LISTED, BadRow, ImportResult
-from eyetoeye.store import database
+from eyetoeye.store import database, images
 from eyetoeye.store.access import Database, operation
 from eyetoeye.store.duckdb import drawn, screening
 from eyetoeye.store.duckdb.attaching import literal
@@ -63,7 +63,8 @@ def add_staged(db: Database, study_id: int, staged: Staged) -> ImportResult:
         result = _screen(bench, study_id, staged)
         wanted = not result.dry_run and (staged.skip_bad or not result.skipped)
         if wanted and (result.items or result.labels or staged.verbatim):
-            _add(db, bench, study_id, staged, result)
+            with images.arriving(db, study_id, staged.folder):
+                _add(db, bench, study_id, staged, result)
         return result
 
 

@@ -12,7 +12,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import BaseRoute, Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from eyetoeye.api import labelling
+from eyetoeye.api import images, labelling
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.assignment import Annotator, SyncRequest
 from eyetoeye.web.labelling import WIDGET
@@ -25,6 +25,12 @@ from eyetoeye.web.serving.site import base_path, site
 from eyetoeye.web.ui import workspace
 
 Call = TypeVar("Call", bound=bodies.Body)
+# Whatever the bytes are, a browser treats them as a picture, and keeps none for the computer's next user.
+_IMAGE_HEADERS = {
+    "X-Content-Type-Options": "nosniff",
+    "Content-Security-Policy": "default-src 'none'; sandbox",
+    "Cache-Control": "no-store",
+}
 
 
 class _Json(JSONResponse):
@@ -95,11 +101,20 @@ def _route(
     return Route(f"{base_path()}/api/{name}", endpoint, methods=["POST"], max_body_size=bodies.MOST_BYTES)
 
 
+def _image(request: Request) -> Response:
+    found = images.on_card(workspace(), request.scope["person"], request.path_params["address"])
+    if not found:
+        return refusal(request, HTTPStatus.NOT_FOUND, "None of your items has this image.")
+    media_type, data = found
+    return Response(data, media_type=media_type, headers=_IMAGE_HEADERS)
+
+
 def routes() -> list[BaseRoute]:
     return [
         _route("sync", bodies.Sync, _sync),
         _route("history", bodies.History, _history),
         _route("format", bodies.Format, _format),
+        Route(f"{base_path()}/api/image/{{address:path}}", _image),
         Route(f"{base_path()}/join", join),
         Route(f"{base_path()}/leave", leave),
         *crowd.routes(),

@@ -34,7 +34,7 @@ _ENCODINGS = {
 
 
 def upload_box(key: str) -> UploadedFile | None:
-    return st.file_uploader("File", ENDINGS, key=key, label_visibility="collapsed")
+    return st.file_uploader("File", [*ENDINGS, "zip"], key=key, label_visibility="collapsed")
 
 
 def previewed(upload: UploadedFile) -> tuple[Preview | None, dict[str, str | None]]:

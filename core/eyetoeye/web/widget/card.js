@@ -6,12 +6,16 @@ const LONG_RESULT = { characters: 240, lines: 4 };
 const PREVIEW_LENGTH = 160;
 
 export function cardTexts(card) {
-  return [card.prompt, card.reference, card.context, ...card.responses].flat().map((turn) => turn.text);
+  return [card.prompt, card.reference, card.context, ...card.responses].flat().flatMap(wordsOf);
 }
 
-/** `html` maps texts to their formatted form, or is null to show them exactly as written. */
-export function cardView(card, rubric, html) {
-  const turns = (list) => list.map((turn) => turnView(turn, html));
+function wordsOf({ text, parts }) {
+  return parts ? parts.filter((part) => !part.image).map((part) => part.text) : [text];
+}
+
+/** `html` maps texts to their formatted form, or is null to show them exactly as written. `picture` draws an image. */
+export function cardView(card, rubric, html, picture) {
+  const turns = (list) => list.map((turn) => turnView(turn, html, picture));
   const paired = card.responses.length > 1;
   const given = [
     card.prompt.length && panel("prompt", "Prompt", turns(card.prompt)),
@@ -63,14 +67,20 @@ function panel(kind, title, children) {
   return el(`section.panel.${kind}`, {}, el("h2", {}, title), el("div.body", { tabindex: 0 }, children));
 }
 
-function turnView({ role, text, calls }, html) {
+function textView(text, html) {
   const words = el("div.text", { dir: "auto" }, text);
   if (html?.has(text)) {
     words.classList.add("formatted");
     // Made by the server's Markdown renderer, with HTML, images and links off.
     words.innerHTML = html.get(text);
   }
-  if (folds(role, text) && !calls.length) return foldView(role, text, words);
+  return words;
+}
+
+function turnView({ role, text, calls, parts }, html, picture) {
+  const part = ({ image, text }) => (image ? picture(image) : textView(text, html));
+  const words = parts ? el("div.parts", {}, parts.map(part)) : textView(text, html);
+  if (!parts && folds(role, text) && !calls.length) return foldView(role, text, words);
   return el(
     "div.turn",
     role ? { "data-role": role } : {},

@@ -17,6 +17,11 @@ export class Deck {
     return this.#secondLook[0] ?? this.#ahead[0];
   }
 
+  /** The cards that are likely to be shown after this one, in order. */
+  get coming() {
+    return [...this.trail.slice(this.at + 1).filter((card, n) => !n || !card.done), ...this.#secondLook, ...this.#ahead];
+  }
+
   held() {
     return [...this.trail.filter((card) => !card.done), ...this.#ahead].map((card) => card.token);
   }

@@ -22,7 +22,7 @@ export class Dialogs {
       ...(pairs ? [["1 2 3", "Left, right or tie"]] : []),
       ["0 to 9", "Choose on a scale; from 1 to 10, press 0 or type 10. In a number field, finish with Enter"],
       ...(checklistOf(rubric).length ? [["q w e …", "Tick a box of the checklist; Enter says no to the rest"]] : []),
-      ...COMMANDS.map(({ shown, help }) => [shown, help]),
+      ...COMMANDS.filter(({ pictured }) => !pictured || this.root.parentNode.querySelector(".card img")).map(({ shown, help }) => [shown, help]),
     ];
     this.#open(
       "Help",

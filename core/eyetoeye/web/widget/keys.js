@@ -39,6 +39,7 @@ export const COMMANDS = [
     },
   },
   { shown: "m", keys: ["m"], help: "Show Markdown formatted, or as written", run: (view) => view.format() },
+  { shown: "i", keys: ["i"], help: "Enlarge the item's images", pictured: true, run: (view) => view.images.open() },
   { shown: "h", keys: ["h"], help: "Show the History of your labels", run: (view) => view.dialogs.history() },
   { shown: "?", keys: ["?"], help: "Show this help", run: (view) => view.dialogs.help() },
 ];
@@ -57,6 +58,10 @@ function onKey(view, event) {
     if (["?", "h"].includes(key) && !event.repeat) view.dialogs.root.close();
     return;
   }
+  if (view.images.root.open) {
+    if (!event.repeat && view.images.press(key)) event.preventDefault();
+    return;
+  }
   // A menu or dialog of Streamlit's has the keys, and may be covering the item.
   if (target.closest?.("[role=dialog], [role=menu], [role=listbox]") && target.checkVisibility()) return;
   if (["Enter", " "].includes(key) && target.matches?.("button, a, summary")) {
@@ -64,8 +69,9 @@ function onKey(view, event) {
     return;
   }
   if (/^Arrow(Up|Down)|^Page|^ $/.test(key) && target.matches?.(".body")) return;
-  const command = COMMANDS.find(({ keys }) => keys.includes(key));
   const box = tickedBy(rubric, key);
+  // A long checklist keeps its letter i.
+  const command = box === undefined ? COMMANDS.find(({ keys }) => keys.includes(key)) : undefined;
   const finishes = key === "Enter" && checklistOf(rubric).length > 0;
   if (!command && !finishes && box === undefined && !/^[\d.,-]$/.test(key)) return;
   event.preventDefault();

@@ -61,6 +61,11 @@ export class Session {
     return false;
   }
 
+  /** The card's last image has come, so its first quarter second and its time start again. */
+  seenFromNow() {
+    if (this.#timedFrom !== null) this.#awaitPaint();
+  }
+
   /** A choice that was begun before the others finished may still be completed. */
   isFilled(card) {
     return card.skipped && this.filled.includes(card.token) && !Object.keys(card.choices).length;

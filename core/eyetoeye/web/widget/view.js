@@ -4,6 +4,7 @@ import { cardTexts, cardView, showLastTurns } from "./card.js";
 import { boxControl, checklistOf, checklistView } from "./checklist.js";
 import { Dialogs } from "./dialogs.js";
 import { button, counted, el, place } from "./dom.js";
+import { Images } from "./images.js";
 import { composing } from "./layouts.js";
 import { recall, remember } from "./storage.js";
 import { scaleControl } from "./scales.js";
@@ -47,6 +48,10 @@ export class View {
     this.session = session;
     this.config = config;
     this.dialogs = new Dialogs(session);
+    this.images = new Images(config.base, () => {
+      session.seenFromNow();
+      showLastTurns(this.#stage);
+    });
     const title = config.call.adjudicating ? `Adjudicate: ${config.title}` : config.title;
     this.root = el(
       "div.labelling",
@@ -63,6 +68,7 @@ export class View {
         el("div.actions", {}, Object.values(this.#buttons), this.#remark),
       ),
       this.dialogs.root,
+      this.images.root,
     );
     this.#buttons.skip.hidden = Boolean(config.noSkipping);
     this.#note.hidden = true;
@@ -117,11 +123,11 @@ export class View {
 
   skip(event) {
     if (this.config.noSkipping) return this.#hint("Every item needs an answer. Flag one that is broken.");
-    if (this.#accepts(event)) this.session.skip();
+    if (this.#accepts(event, false)) this.session.skip();
   }
 
   flag(event) {
-    if (this.#accepts(event)) this.session.toggleFlag();
+    if (this.#accepts(event, false)) this.session.toggleFlag();
   }
 
   openNote() {
@@ -144,7 +150,11 @@ export class View {
     }
   };
 
-  #accepts(event) {
+  #accepts(event, labels = true) {
+    if (labels && !this.images.ready) {
+      this.#hint("An image has not come yet: that was ignored.");
+      return false;
+    }
     if (this.session.accepts(event)) return true;
     if (this.session.card) this.#hint("Too quick: that was ignored.");
     return false;
@@ -205,8 +215,9 @@ export class View {
 
   #drawCard() {
     const { card, rubric } = this.session;
+    this.images.follow(this.session.deck);
     if (!card) return;
-    this.#stage.replaceChildren(cardView(card, rubric, this.#formatted ? this.#html : null));
+    this.#stage.replaceChildren(cardView(card, rubric, this.#formatted ? this.#html : null, this.images.drawing()));
     // Before the paint, but once the controls have taken their room.
     requestAnimationFrame(() => showLastTurns(this.#stage));
     if (this.#formatted) this.#fetchFormatted(card);
@@ -229,6 +240,7 @@ export class View {
   #update() {
     const { session } = this;
     const { card, deck, progress, labelled, rubric, active } = session;
+    this.images.follow(deck);
     const total = progress ? Math.max(progress.labelled + progress.skipped + progress.left, labelled) : 0;
     Object.assign(this.#bar, { max: total || 1, value: labelled });
     const skipped = progress?.skipped ? `, ${progress.skipped} skipped` : "";
