@@ -63,7 +63,8 @@ def test_both_stores_have_the_same_tables_views_and_sequences(url, tmp_path):
             FROM information_schema.columns
             JOIN information_schema.tables USING (table_catalog, table_schema, table_name)
             WHERE table_schema = current_schema() AND table_catalog = current_database()
-                AND column_name <> 'rowid' ORDER BY ordinal_position""",
+                AND column_name <> 'rowid' AND NOT starts_with(table_name, 'live_')
+            ORDER BY ordinal_position""",
         )
         typed = [(table, name, _TYPES.get(kind, kind.upper()), *rest) for table, name, kind, *rest in found]
         return sorted(typed, key=lambda column: column[0])
@@ -193,7 +194,7 @@ def test_a_backup_goes_each_way_with_its_fingerprint_links_and_sequences(postgre
         return {
             table: sorted(map(repr, rows(database, f"SELECT * FROM {table}")))
             for (table,) in rows(database, tables)
-            if table != "calls"
+            if table != "calls" and not table.startswith("live_")
         }
 
     def fingerprint(workspace):

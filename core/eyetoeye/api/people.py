@@ -21,7 +21,7 @@ def studies_of(workspace: Workspace, person: Person) -> list[str]:
 
 
 def person_with_cookie(workspace: Workspace, cookie: str) -> Person | None:
-    return store.person_with_cookie(store_of(workspace), cookie)
+    return store.person_with_cookie(store_of(workspace), cookie) if cookie else None
 
 
 def holder_of_link(workspace: Workspace, secret: str) -> str | None:

@@ -43,6 +43,9 @@ class Cursor(Protocol):
 
 
 class Database(ABC):
+    replicated = False
+    """Whether other processes may have it open too. What is in `memory` is then only this one's view."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         """The file. A server's database has none, but its spools and scratch folders lie beside this path."""
@@ -50,11 +53,11 @@ class Database(ABC):
         self.write_lock = threading.RLock()
         """Among this process's threads. Only `writing` also holds off other processes."""
         self.stale_queues: set[int] = set()
-        self.imports_done = 0
         self._opening = secrets.token_hex(4)
-        self._writes: Counter[int] = Counter()
+        self._touches: Counter[str] = Counter()
         self._memory: dict[object, object] = {}
         self._cached: dict[object, object] = {}
+        self._followed: dict[str, tuple[str, object]] = {}
 
     @abstractmethod
     def close(self) -> None: ...
@@ -94,12 +97,40 @@ class Database(ABC):
                     self._cached[key] = find(cursor)
             return cast(T, self._cached[key])
 
+    def commit(self, cursor: Cursor) -> None:
+        """Inside `writing`, end the transaction that `cursor` began before it."""
+        cursor.commit()
+
+    def touch(self, name: str) -> None:
+        """Change that `stamp`. Call it inside `writing`, after the `write` or `append` that it tells of."""
+        self._touches[name] += 1
+
+    def stamp(self, name: str) -> str:
+        """A text that differs after each `touch` of that name, by any process."""
+        return f"{self._opening}-{self._touches[name]}"
+
+    def following(self, name: str, find: Callable[[Cursor], T]) -> T:
+        """What `find` gives, remembered until that name is touched."""
+        stamp, kept = self.stamp(name), self._followed.get(name)
+        if not kept or kept[0] != stamp:
+            with self.read() as cursor:
+                kept = self._followed[name] = stamp, find(cursor)
+        return cast(T, kept[1])
+
     def mark_changed(self, study_id: int) -> None:
-        self._writes[study_id] += 1
+        self.touch(f"study {study_id}")
 
     def revision(self, study_id: int) -> str:
         """Differs whenever the study's figures may have."""
-        return f"{self._opening}-{self._writes[study_id]}"
+        return self.stamp(f"study {study_id}")
+
+    def mark_imported(self) -> None:
+        """Idle judges then look for work."""
+        self.touch("imports")
+
+    @property
+    def imports_done(self) -> str:
+        return self.stamp("imports")
 
     def memory(self, key: object, build: Callable[[], T]) -> T:
         """State that lives as long as the database is open, such as a queue or a lease."""
@@ -111,7 +142,13 @@ class Database(ABC):
 
     def mark_queue_stale(self, study_id: int) -> None:
         """Call inside any write that adds items, or adds people's or gold labels, outside the queue."""
-        self.stale_queues.add(study_id)
+        if self.replicated:
+            self.touch(f"queue {study_id}")
+        else:
+            self.stale_queues.add(study_id)
+
+    def queue_stamp(self, study_id: int) -> str:
+        return self.stamp(f"queue {study_id}")
 
 
 def records(cursor: Cursor) -> list[dict[str, Any]]:

@@ -33,7 +33,7 @@ def set_removed(db: Database, study_id: int, ids: list[str], removed: bool) -> i
             [removed, study_id, ids, removed],
         ).fetchall()
         db.mark_queue_stale(study_id)
-    db.imports_done += 1  # Idle judges then look for work.
+        db.mark_imported()
     return int(changed)
 
 

@@ -125,7 +125,7 @@ def erase(db: Database, name: str, with_labels: bool) -> Erasure:
             studies = [study for (study,) in cursor.execute("SELECT id FROM studies").fetchall()]
             _erase_notes(db, cursor, person)
             _erase_names(cursor, person, studies, with_labels)
-        people.erased(db).update(set(person.sign_ins) - {OWNER.name})
+        people.once_known(db).update(set(person.sign_ins) - {OWNER.name})
         for study in studies:
             db.mark_queue_stale(study)
             db.mark_changed(study)

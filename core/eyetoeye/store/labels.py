@@ -68,8 +68,9 @@ def raters(db: Database, study_id: int) -> list[Rater]:
 
 @operation
 def set_excluded(db: Database, study_id: int, name: str, excluded: bool) -> None:
-    _update_rater(db, study_id, name, "excluded", excluded)
-    db.mark_queue_stale(study_id)
+    with db.writing():
+        _update_rater(db, study_id, name, "excluded", excluded)
+        db.mark_queue_stale(study_id)
 
 
 @operation
@@ -95,7 +96,7 @@ def set_kind(db: Database, study_id: int, name: str, kind: RaterKind) -> None:
             "UPDATE labels SET stream = ? WHERE rater_id = ? AND stream IS NOT DISTINCT FROM ?",
             [after, rater.id, before],
         )
-    db.mark_queue_stale(study_id)
+        db.mark_queue_stale(study_id)
 
 
 def _fixed_kinds(cursor: Cursor, study_id: int) -> dict[str, str]:

@@ -32,41 +32,40 @@ def _hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _read_roster(db: Database) -> _Roster:
-    with db.read() as cursor:
-        cookies = dict(
-            cursor.execute("SELECT sha256, person FROM credentials WHERE kind = 'cookie'").fetchall()
-        )
-        cursor.execute(
-            """SELECT *, name IN (SELECT person FROM credentials WHERE kind = 'cookie') AS signed_in,
-                ARRAY(SELECT study_id FROM memberships WHERE person = name) AS study_ids
-            FROM people ORDER BY name"""
-        )
-        return _Roster({row["name"]: Person(**row) for row in records(cursor)}, cookies)
+def _read_roster(db: Database, cursor: Cursor) -> _Roster:
+    cookies = dict(cursor.execute("SELECT sha256, person FROM credentials WHERE kind = 'cookie'").fetchall())
+    cursor.execute(
+        """SELECT *, name IN (SELECT person FROM credentials WHERE kind = 'cookie') AS signed_in,
+            ARRAY(SELECT study_id FROM memberships WHERE person = name) AS study_ids
+        FROM people ORDER BY name"""
+    )
+    roster = _Roster({row["name"]: Person(**row) for row in records(cursor)}, cookies)
+    once_known(db).update(roster.people.keys() - {OWNER.name})
+    return roster
 
 
 def _roster(db: Database) -> _Roster:
-    return db.memory("roster", lambda: _read_roster(db))
+    return db.following("people", lambda cursor: _read_roster(db, cursor))
 
 
 @contextmanager
 def changing(db: Database) -> Iterator[Cursor]:
     """A write that the roster follows."""
-    with db.write_lock:
+    with db.writing():
         with db.write() as cursor:
             yield cursor
-        roster, fresh = _roster(db), _read_roster(db)
-        roster.people, roster.names_by_cookie = fresh.people, fresh.names_by_cookie
+        db.touch("people")
+    _roster(db)  # Or the next request would wait for it.
 
 
-def erased(db: Database) -> set[str]:
-    """The names erased since the file was opened. They are in memory only."""
-    return db.memory("erased", set)
+def once_known(db: Database) -> set[str]:
+    """The names that this process has had in its roster, or has erased. They are in memory only."""
+    return db.memory("once known", set)
 
 
 def check_not_erased(db: Database, name: str) -> None:
     """A save that had passed the sign-in before an erasure must not bring the name back."""
-    if name in erased(db) and name not in _roster(db).people:
+    if name in once_known(db) and name not in _roster(db).people:
         raise EyetoeyeError("Your access has ended.")
 
 

@@ -133,7 +133,7 @@ def begin_study(db: Database, task: Task, about: str, seed: int) -> StudyRow:
             FROM studies WHERE NOT finished"""
         )
         for study_id, old in cursor.fetchall():
-            if old or study_id not in begun:
+            if old or not (study_id in begun or db.replicated):  # Another process may be filling it.
                 _delete(db, cursor, study_id)
         row = _insert(cursor, secrets.token_hex(16), task, about, seed, finished=False)
         begun.add(row.id)

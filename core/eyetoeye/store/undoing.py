@@ -52,7 +52,7 @@ def undo(db: Database, study_id: int, import_id: int | None, people_work: int) -
             _check_judges_rest(db, cursor, study_id)
         _delete(cursor, study_id, found)
         db.mark_queue_stale(study_id)
-    db.imports_done += 1  # Idle judges then look for work.
+        db.mark_imported()
     return found.model_copy(update={"dry_run": False})
 
 

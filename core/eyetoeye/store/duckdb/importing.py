@@ -140,8 +140,8 @@ def _add(db: Database, bench: Bench, study_id: int, staged: Staged, result: Impo
         if raters:
             ids = _rater_ids(cursor, study_id, raters, study_raters(fresh, study_id), import_id)
             _add_labels(bench, study_id, ids, import_id)
-        cursor.commit()
-        db.imports_done += 1
+        db.commit(cursor)
+        db.mark_imported()
         db.mark_queue_stale(study_id)
         db.mark_changed(study_id)
 

@@ -1,7 +1,7 @@
 """A database on a PostgreSQL server, which any number of processes may have open."""
 
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import psycopg
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.store import database
-from eyetoeye.store.database import Rows
+from eyetoeye.store.database import Rows, T
 from eyetoeye.store.postgres.address import Address
 from eyetoeye.store.postgres.cursor import Cursor
 from eyetoeye.store.postgres.pool import Connection, borrowed
@@ -24,21 +24,31 @@ _SERVER_ERRORS = (
 )
 # A writer may wait for a row of an import that waits for `write_lock`, a deadlock that the server cannot see.
 _LOCK_TIMEOUT = "lock_timeout = '20s'"
+_TOUCH = """INSERT INTO live_stamps SELECT unnest(?::VARCHAR[])
+    ON CONFLICT (name) DO UPDATE SET stamp = excluded.stamp"""
+# A server that starts anew may be a standby or a backup that lacks commits, so all is then read again.
+_STAMP = """SELECT concat(
+    (SELECT stamp FROM live_stamps WHERE name = ?), '-', extract(epoch FROM pg_postmaster_start_time()))"""
 
 
 class _Thread(threading.local):
     connection: Connection | None = None
     """All of a thread's cursors share one, so a read inside `writing` is part of its transaction."""
-    changed: set[int] | None = None
-    """Inside `writing`, the studies whose revision moves once it commits."""
+    touched: set[str] | None = None
+    """Inside `writing`, the stamps that change with its commit."""
+    stamps: dict[str, str]
+    """Inside `writing`, those that it has read. Nobody else can change them meanwhile."""
 
 
 class Database(database.Database):
+    replicated = True
+
     def __init__(self, address: Address, home: Path) -> None:
         super().__init__(home)
         self.address = address
         self._thread = _Thread()
         self._importing = threading.Lock()
+        self._cached_at = ""
         with self.read() as cursor:
             migrate(cursor, address)
 
@@ -62,35 +72,38 @@ class Database(database.Database):
     @contextmanager
     def writing(self) -> Iterator[None]:
         """One transaction, under a lock on the whole database. A block inside another is a part of it."""
-        if self._thread.changed is not None:
+        if self._thread.touched is not None:
             yield
             return
         with self.write_lock, self.read() as cursor:
-            changed = self._thread.changed = set()
+            touched = self._thread.touched = set()
+            self._thread.stamps = {}
             try:
                 if not cursor.in_transaction:  # An import has begun one for its slow part.
                     cursor.begin()
                 cursor.execute(f"SELECT pg_advisory_xact_lock({WRITE_LOCK}); SET LOCAL {_LOCK_TIMEOUT}")
                 yield
+                if touched:
+                    with suppress(psycopg.errors.InFailedSqlTransaction):  # `commit` puts it into words.
+                        cursor.execute(_TOUCH, [list(touched)])
                 cursor.commit()
             except BaseException:
                 self._cached.clear()
+                self._followed.clear()
                 raise
             finally:
-                # Also after an error, since a commit whose answer was lost may have been made.
-                self._thread.changed = None
-                for study_id in changed:
-                    self.mark_changed(study_id)
+                self._thread.touched = None
 
     @contextmanager
     def write(self, changes: int | None = None) -> Iterator[Cursor]:
-        inner = self._thread.changed is not None
+        inner = self._thread.touched is not None
         with self.writing(), self.read() as cursor:
             with ExitStack() as stack:
                 if inner and self._thread.connection:  # A savepoint, so that it can fail alone.
                     stack.enter_context(self._thread.connection.transaction())
                 yield cursor
             self._cached.clear()
+            self.touch("writes")
             if changes is not None:
                 self.mark_changed(changes)
 
@@ -100,12 +113,33 @@ class Database(database.Database):
             if changes is not None:
                 self.mark_changed(changes)
 
-    def mark_changed(self, study_id: int) -> None:
-        # Before the commit, a page would keep the old figures under the new revision.
-        if self._thread.changed is None:
-            super().mark_changed(study_id)
-        else:
-            self._thread.changed.add(study_id)
+    def commit(self, cursor: database.Cursor) -> None:
+        """It has become that of `writing`, which commits it together with its stamps."""
+
+    def touch(self, name: str) -> None:
+        with self.writing():
+            assert self._thread.touched is not None
+            self._thread.touched.add(name)
+
+    def stamp(self, name: str) -> str:
+        known = {} if self._thread.touched is None else self._thread.stamps
+        if name not in known:
+            with self.read() as cursor:
+                [(known[name],)] = cursor.execute(_STAMP, [name]).fetchall()
+        return known[name]
+
+    def following(self, name: str, find: Callable[[database.Cursor], T]) -> T:
+        if name not in (self._thread.touched or ()):
+            return super().following(name, find)
+        with self.read() as cursor:  # Other threads must not get what is not committed.
+            return find(cursor)
+
+    def cached(self, key: object, find: Callable[[database.Cursor], T]) -> T:
+        with self.write_lock:
+            if (stamp := self.stamp("writes")) != self._cached_at:
+                self._cached.clear()
+                self._cached_at = stamp
+            return super().cached(key, find)
 
     @contextmanager
     def importing(self) -> Iterator[None]:

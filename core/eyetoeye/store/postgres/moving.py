@@ -70,6 +70,7 @@ def load_file(path: Path, db: Database) -> None:
         for sequence in _sequences(file):
             [(unused,)] = file.execute(f"SELECT nextval('{sequence}')").fetchall()
             cursor.execute(f"SELECT setval('{sequence}', {unused}, false)")
+        db.touch("people")
 
 
 def write_file(db: Database, target: Path) -> None:

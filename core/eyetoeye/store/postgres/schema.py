@@ -33,6 +33,7 @@ def migrate(cursor: Cursor, address: Address) -> None:
         if number > _BASELINE:
             cursor.execute(_script(script))
         cursor.execute("INSERT INTO migrations VALUES (?, ?)", [number, version("eyetoeye")])
+    cursor.execute((_HERE / "replicas.sql").read_text(encoding="utf-8"))
     cursor.commit()
 
 

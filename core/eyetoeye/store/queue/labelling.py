@@ -33,6 +33,7 @@ from eyetoeye.store.queue.loading import (
     workload_for,
 )
 from eyetoeye.store.queue.queue import Queue, Workload
+from eyetoeye.store.queue.replicas import in_step
 from eyetoeye.store.queue.sent import put_first
 from eyetoeye.store.studies import StudyRow, study_row
 
@@ -45,7 +46,7 @@ def exchange(db: Database, syncs: list[SyncRequest]) -> list[SyncReply | str]:
     """A reply for each sync, or the reason why it has none. What a reply calls saved is on disk."""
     with db.write_lock:
         try:
-            with db.writing():
+            with db.writing(), in_step(db, (sync.annotator for sync in syncs)):
                 with db.read() as cursor:
                     batch = _Batch(db, cursor, syncs)
                     replies = batch.replies()
@@ -54,13 +55,12 @@ def exchange(db: Database, syncs: list[SyncRequest]) -> list[SyncReply | str]:
                         for rater, away in batch.away.items():
                             cursor.execute("UPDATE raters SET away = ? WHERE id = ?", [away, rater])
                 db.append(batch.rows)
+                for study_id in batch.changed:
+                    db.mark_changed(study_id)
         except BaseException:
             # The queues have run ahead of what was stored.
-            for sync in syncs:
-                db.mark_queue_stale(sync.annotator.study_id)
+            db.stale_queues.update(sync.annotator.study_id for sync in syncs)
             raise
-    for study_id in batch.changed:
-        db.mark_changed(study_id)
     return replies
 
 

@@ -23,21 +23,21 @@ _REORDERED_PER_SECOND = 5000
 """Loading holds the write lock, so the larger the study, the less often its order follows the judge."""
 
 
-def _queues(db: Database) -> dict[tuple[int, bool], Queue]:
+def queues_of(db: Database) -> dict[tuple[int, bool], Queue]:
     return db.memory("queues", dict)
 
 
 def queue_for(db: Database, cursor: Cursor, annotator: Annotator) -> Queue:
     """The annotator's queue, loaded again if the study has changed. Call it under the write lock."""
-    queues, stale = _queues(db), db.stale_queues
+    queues, stale = queues_of(db), db.stale_queues
     if annotator.study_id in stale:
         study_row(cursor, annotator.study_id)
         for which in {(annotator.study_id, False), (annotator.study_id, True)} & queues.keys():
-            queues[which] = _load(cursor, *which, queues[which])
+            queues[which] = load_queue(cursor, *which, queues[which])
         stale.discard(annotator.study_id)
     which = (annotator.study_id, annotator.adjudicating)
     if which not in queues:
-        queues[which] = _load(cursor, *which, None)
+        queues[which] = load_queue(cursor, *which, None)
     return queues[which]
 
 
@@ -48,7 +48,7 @@ def find_new_disputes(db: Database, cursor: Cursor, sync: SyncRequest) -> None:
     revision, due = loaded.get(study_id, ("", 0))
     started = time.monotonic()
     if sync.opening or (not sync.have and revision != db.revision(study_id) and started >= due):
-        _queues(db)[study_id, True] = _load(cursor, study_id, True, None)
+        queues_of(db)[study_id, True] = load_queue(cursor, study_id, True, None)
         # This reads all labels under the write lock, so it gets a twentieth of the time at most.
         loaded[study_id] = db.revision(study_id), started + 20 * (time.monotonic() - started)
 
@@ -77,7 +77,7 @@ def workload_for(cursor: Cursor, queue: Queue, annotator: Annotator) -> Workload
     return queue.workloads[name]
 
 
-def _load(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | None) -> Queue:
+def load_queue(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue | None) -> Queue:
     study = study_row(cursor, study_id)
     among, parameters = disagreements.to_adjudicate(study) if adjudicating else ("", {"study": study_id})
     order: pa.Table = cursor.sql(
@@ -228,7 +228,7 @@ def _in_random_order(cursor: Cursor, keys_query: str, parameters: dict[str, obje
 @operation
 def refresh_order(db: Database, study_id: int) -> None:
     """Have the queue loaded again once the judge that it draws by has labelled more."""
-    queue = _queues(db).get((study_id, False))
+    queue = queues_of(db).get((study_id, False))
     if not queue or not queue.plan.draw_by:
         return
     due: dict[int, float] = db.memory("order due", dict)
@@ -247,7 +247,7 @@ def refresh_targets(db: Database, study_id: int, baselines: list[str]) -> None:
 
     This reads all labels, so it runs off the write lock, and seldom.
     """
-    queue = _queues(db).get((study_id, False))
+    queue = queues_of(db).get((study_id, False))
     due: dict[int, float] = db.memory("targets due", dict)
     started = time.monotonic()
     if not queue or not queue.plan.targeted_share or started < due.get(study_id, 0):

@@ -1,6 +1,6 @@
 """Which item a person gets next.
 
-The queue lives in the owning process's memory, is rebuilt from the tables at need, and is touched only
+The queue lives in a process's memory, is rebuilt from the tables at need, and is touched only
 under the write lock. So handing out an item costs the same in a study of any size.
 """
 
@@ -163,6 +163,24 @@ class Queue:
             self._count(workload, assignment, -1)
             workload.lapsed[key] = assignment
             self._shares = None
+
+    def adopt(
+        self,
+        workload: Workload,
+        leased: Iterable[Assignment],
+        lapsed: Iterable[Assignment],
+        *,
+        expected: bool,
+    ) -> None:
+        """Take over what another process has decided."""
+        held = {one.item_key: one for one in leased}
+        for key in [key for key, one in workload.leased.items() if held.get(key) != one]:
+            self._release(workload, key)
+        for key in [key for key in held if key not in workload.leased]:
+            self._hold(workload, held[key])
+        workload.leased, workload.lapsed = held, {one.item_key: one for one in lapsed}
+        if workload.expected != expected:
+            workload.expected, self._shares = expected, None
 
     def keep_only(self, workload: Workload, count: int) -> None:
         """Give back all but the first `count` leases."""

@@ -1,18 +1,22 @@
 """The check that every request passes, Streamlit's own included."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from html import escape
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
+from starlette.concurrency import run_in_threadpool
 from starlette.datastructures import MutableHeaders
 from starlette.requests import HTTPConnection
 from starlette.responses import HTMLResponse, JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
+from eyetoeye.api.base import store_of
 from eyetoeye.api.people import person_with_cookie
+from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.person import Person
 from eyetoeye.web.serving.site import base_path, is_loopback, site
 from eyetoeye.web.streamlit_internals import DATA_PATHS, HEALTH_PATH, SESSION_PATHS
@@ -67,20 +71,26 @@ class Gate:
             # A worker's widget calls the usual routes, below the link that their cookie is for.
             path = inner[1]
             scope["path"] = base_path() + path
-            person = person_with_cookie(workspace(), connection.cookies.get(CROWD_COOKIE, ""))
-        else:
-            person = site().person(connection.cookies)
-        scope["person"] = person
-        if problem := _wrong_origin(connection, path) or _not_allowed(connection, person, path):
+        try:
+            person = scope["person"] = await _signed_in(
+                _worker if inner else site().person, connection.cookies
+            )
+            problem = _wrong_origin(connection, path) or _not_allowed(connection, person, path)
+        except EyetoeyeError:  # Its words name the database, which a stranger need not know.
+            problem = HTTPStatus.SERVICE_UNAVAILABLE, "The database cannot be reached. Try again in a moment."
+        if problem:
             answer = WebSocketClose(1008) if scope["type"] == "websocket" else refusal(connection, *problem)
             return await answer(scope, receive, send)
 
         async def receive_while_allowed() -> Message:
             # A page stays connected for hours, and its fragments and callbacks run without the entry's check.
             message = await receive()
-            if message["type"] == "websocket.receive" and person and not site().person(connection.cookies):
-                return {"type": "websocket.disconnect", "code": 1008}
-            return message
+            if message["type"] != "websocket.receive" or not person:
+                return message
+            with suppress(EyetoeyeError):  # Without the database, the browser connects again and again.
+                if await _signed_in(site().person, connection.cookies):
+                    return message
+            return {"type": "websocket.disconnect", "code": 1008}
 
         async def send_with_headers(message: Message) -> None:
             if message["type"] == "http.response.start":
@@ -90,6 +100,17 @@ class Gate:
             await send(message)
 
         return await self._app(scope, receive_while_allowed, send_with_headers)
+
+
+async def _signed_in(
+    find: Callable[[Mapping[str, str]], Person | None], cookies: Mapping[str, str]
+) -> Person | None:
+    """A file's owner knows at once. A replica asks the database, for which other requests must not wait."""
+    return await run_in_threadpool(find, cookies) if store_of(workspace()).address else find(cookies)
+
+
+def _worker(cookies: Mapping[str, str]) -> Person | None:
+    return person_with_cookie(workspace(), cookies.get(CROWD_COOKIE, ""))
 
 
 def _wrong_origin(connection: HTTPConnection, path: str) -> tuple[HTTPStatus, str] | None:

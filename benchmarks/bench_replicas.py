@@ -1,0 +1,122 @@
+"""The cost of a save on two replicas and PostgreSQL, beside one server and a DuckDB file.
+
+Each request goes to the other replica than the person's last, which is the queue's worst case.
+"""
+
+import time
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import NamedTuple
+
+import numpy as np
+import pytest
+
+import eyetoeye
+from benchmarks.figures import Figure
+from benchmarks.large import large_study
+from eyetoeye.api.base import store_of
+from tests.support.harness import Server
+from tests.support.labelling import RemoteTab
+from tests.support.postgres import Postgres
+
+_ITEMS, _ANNOTATORS, _PEOPLE_PER_ITEM = 20_000, 50, 2
+_ROUNDS, _ROUND_SECONDS, _EVERY_SECONDS = 3, 3, 1.0
+
+
+class _Team(NamedTuple):
+    study: eyetoeye.Study
+    servers: Sequence[Server]
+    tabs: list[RemoteTab]
+
+
+def _team(
+    stack: ExitStack, workspace: eyetoeye.Workspace, db: object, replicas: int, keys: list[str]
+) -> _Team:
+    study = workspace.study("large")
+    servers = [stack.enter_context(Server(db, "--team")) for _ in range(replicas)]
+    stack.enter_context(store_of(workspace).held())
+    tabs = [
+        RemoteTab(servers[0], workspace, study, f"annotator-{number}", f"{servers[0].url}/join?key={key}")
+        for number, key in enumerate(keys)
+    ]
+    return _Team(study, servers, tabs)
+
+
+def _round(team: _Team, every: float) -> tuple[list[float], float]:
+    """Each save's milliseconds, and the seconds that all took. People save `every` so many seconds."""
+    started = time.monotonic()
+
+    def annotate(number: int) -> list[float]:
+        tab, waits = team.tabs[number], list[float]()
+        due = started + every * number / len(team.tabs)
+        while max(due, time.monotonic()) < started + _ROUND_SECONDS:
+            time.sleep(max(0, due - time.monotonic()))
+            tab.url = team.servers[(number + len(waits)) % len(team.servers)].url
+            answer, sent = tab.answer(), time.perf_counter()
+            if tab.sync(answer)["saved"] != [answer["id"]]:
+                raise RuntimeError("A label was not acknowledged.")
+            waits.append(1000 * (time.perf_counter() - sent))
+            due += every
+        return waits
+
+    with ThreadPoolExecutor(len(team.tabs)) as threads:
+        waits = [wait for each in threads.map(annotate, range(len(team.tabs))) for wait in each]
+    return waits, time.monotonic() - started
+
+
+def run() -> Iterator[Figure]:
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(TemporaryDirectory()))
+        stack.enter_context(pytest.MonkeyPatch.context()).setenv("XDG_STATE_HOME", str(folder))
+        url = stack.enter_context(Postgres(durable=True)).new_database()
+        file, study = large_study(folder, _ITEMS, labels=False)
+        study.change_plan(labels_per_item=_PEOPLE_PER_ITEM)
+        with store_of(file).held():
+            links = [file.invite(f"annotator-{number}", studies="large") for number in range(_ANNOTATORS)]
+        keys = [link.partition("key=")[2] for link in links]
+        file.backup(url)
+        yield from _measure(
+            [_team(stack, eyetoeye.connect(url), url, 2, keys), _team(stack, file, file.path, 1, keys)]
+        )
+
+
+def _measure(teams: list[_Team]) -> Iterator[Figure]:
+    """The stores take turns, so that both meet the same load on the machine."""
+    warming = [_round(team, _EVERY_SECONDS) for team in teams]
+    paced = [[_round(team, _EVERY_SECONDS) for team in teams] for _ in range(_ROUNDS)]
+    flat_out = [[_round(team, 0) for team in teams] for _ in range(_ROUNDS)]
+    rate, usual_rate = (
+        sum(len(waits) for waits, _ in rounds) / sum(seconds for _, seconds in rounds)
+        for rounds in zip(*flat_out, strict=True)
+    )
+    yield Figure(
+        f"saves a second, {_ANNOTATORS} people without a pause",
+        f"{rate:.0f}",
+        f"DuckDB: {usual_rate:.0f}",
+        "within 2 times",
+        rate >= usual_rate / 2,
+    )
+    (median, slow), (usual_median, usual_slow) = (
+        np.percentile(np.concatenate([waits for waits, _ in rounds]), [50, 95])
+        for rounds in zip(*paced, strict=True)
+    )
+    yield Figure(
+        f"save, 95th percentile, at {_ANNOTATORS / _EVERY_SECONDS:.0f} a second",
+        f"{slow:.0f} ms (median {median:.0f})",
+        f"DuckDB: {usual_slow:.0f} ms (median {usual_median:.0f})",
+        "within 2 times",
+        bool(slow <= 2 * usual_slow),
+    )
+    acknowledged = sum(len(rounds[0][0]) for rounds in (warming, *paced, *flat_out))
+    labels = teams[0].study.labels(history=True)
+    most = labels.groupby("item_id").size().max()
+    yield Figure(
+        "labels stored, and most on one item",
+        f"{len(labels):,}, and {most}",
+        f"{acknowledged:,} acknowledged, and {_PEOPLE_PER_ITEM} planned",
+        "the same",
+        (len(labels), most) == (acknowledged, _PEOPLE_PER_ITEM),
+    )
