@@ -1,6 +1,6 @@
 import streamlit as st
 
-from eyetoeye.web.team import crowd, erasing, people, plan, progress
+from eyetoeye.web.team import crowd, erasing, people, plan, progress, sizing
 from eyetoeye.web.ui import current_study, heading
 
 heading("Team", "Who labels this study, how their work is going, and which items they get.")
@@ -18,6 +18,7 @@ with people_tab:
     erasing.show()
 with plan_tab:
     plan.show(study)
+    sizing.show(study)
 if crowd_tab.open:
     with crowd_tab:
         crowd.show(study)

@@ -190,6 +190,14 @@ def test_the_statistics_examples_run(held):
     assert names["report"].figure("agreement", "model").n == 6
 
 
+def test_the_papers_examples_run(held):
+    pair_study(held, 3, "STUDY").import_labels([{"item_id": "secret-id-0", "rater": "ann", "value": "a"}])
+    run(commands("papers.md"))
+    exec(example("papers.md", "python"), {})
+    assert {file.suffix for file in Path("figures").iterdir()} == {".pdf", ".svg"}
+    assert r"\toprule" in Path("report.tex").read_text(encoding="utf-8")
+
+
 def test_the_delegating_examples_run(held):
     study = half_sure(held)
     study.rename_rater("judge", "JUDGE")

@@ -12,6 +12,7 @@ from eyetoeye.model.delegation import Delegation
 from eyetoeye.model.figure import Figure, Verdict
 from eyetoeye.model.modes import FailureMode, Note
 from eyetoeye.model.plan import Plan
+from eyetoeye.model.sample_size import SampleSize
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Criterion, Task
 from eyetoeye.model.transfer import BadRowsError, ExportResult, ImportResult
@@ -37,6 +38,7 @@ __all__ = [
     "Plan",
     "Question",
     "Report",
+    "SampleSize",
     "Standard",
     "Study",
     "Task",

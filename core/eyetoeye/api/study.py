@@ -10,6 +10,7 @@ from eyetoeye.api.judging import Judging
 from eyetoeye.api.modes import Modes
 from eyetoeye.api.renaming import Renaming
 from eyetoeye.api.reports.reporting import Reporting
+from eyetoeye.api.reports.sizing import Sizing
 from eyetoeye.api.rereading import Rereading
 from eyetoeye.api.tasks import load_task
 from eyetoeye.api.teamwork import Teamwork
@@ -37,6 +38,7 @@ class Study(
     Delegating,
     JudgeFiles,
     Reporting,
+    Sizing,
     Exporting,
 ):
     """A named task and its items. Get one from a `Workspace`."""

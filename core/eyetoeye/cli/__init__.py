@@ -16,6 +16,7 @@ from eyetoeye.cli import (
     renaming,
     report,
     serve,
+    sizing,
     studies,
     team,
     tuning,
@@ -39,6 +40,7 @@ for module in (
     experiments,
     team,
     crowds,
+    sizing,
 ):
     app.add_typer(module.commands)
 

@@ -1,9 +1,8 @@
 """Commands that report a study's figures."""
 
-import json
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
@@ -39,8 +38,15 @@ def report(
         typer.Option(metavar="STUDY", help="Correct each judge by the errors that it made in this study."),
     ] = None,
     output: Annotated[
-        Path | None, typer.Option("--output", "-o", metavar="FILE", help="Write a .html or .json file.")
+        Path | None,
+        typer.Option("--output", "-o", metavar="FILE", help="Write a .html, .json, .tex, .md or .csv file."),
     ] = None,
+    charts: Annotated[
+        Path | None, typer.Option(metavar="FOLDER", help="Write each chart into this folder.")
+    ] = None,
+    chart_format: Annotated[
+        Literal["pdf", "svg"], typer.Option(metavar="FORMAT", help="Of those charts: pdf or svg.")
+    ] = "pdf",
     fail_under: Annotated[
         list[str] | None,
         typer.Option(
@@ -58,23 +64,30 @@ def report(
 ) -> None:
     """Report agreement, bias and the leaderboard, with a verdict on each judge."""
     from eyetoeye.api.base import counts
+    from eyetoeye.api.reports.report import as_text, format_of
+    from eyetoeye.model.figure import counted
 
     minimums = {metric: _number(text) for metric, text in pairs("--fail-under", fail_under).items()}
-    if output and output.suffix.lower() not in (".html", ".json"):
-        raise EyetoeyeError(f"A report is written as .html or .json, not as {output.name}.")
+    if output:
+        format_of(output)
     opened = open_study(context, study)
     found = opened.report(
         where=pairs("--where", where), by=by, epsilon=epsilon, calibrate_from=calibrate_from
     )
+    news = sys.stderr if as_json else sys.stdout
     if output:
-        _write(output, found.to_html() if output.suffix.lower() == ".html" else _json(found))
-        print(f"Wrote {output}.", file=sys.stderr if as_json else sys.stdout)
+        found.write(output)
+        print(f"Wrote {output}.", file=news)
+    if charts:
+        print(
+            f"Wrote {counted(len(found.write_charts(charts, chart_format)), 'chart')} to {charts}.", file=news
+        )
     if as_json:
-        print(_json(found))
+        print(as_text(found, "json"))
     elif all(figure.value is None for figure in found.figures) and not counts(opened).labels:
         print(f"The study {study!r} has no labels yet, so there is nothing to report.")
         suggest_start(context, opened)
-    elif not output:
+    elif not (output or charts):
         _print(found, "group" if by else "model")
     found.fail_under(minimums, verdict=require_verdict)
 
@@ -115,17 +128,6 @@ def _number(text: str) -> float:
         return float(text)
     except ValueError:
         raise EyetoeyeError(f"--fail-under takes a number such as kappa=0.6, not {text!r}.") from None
-
-
-def _json(found: "Report") -> str:
-    return json.dumps(found.to_dict(), indent=2, allow_nan=False)
-
-
-def _write(file: Path, text: str) -> None:
-    try:
-        file.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise EyetoeyeError(f"Cannot write {file}: {error.strerror}.") from None
 
 
 def _print(found: "Report", subjects: str) -> None:

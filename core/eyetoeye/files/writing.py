@@ -39,8 +39,12 @@ def _whole(target: Path) -> Iterator[Path]:
 
 
 def write_text(text: str, target: Path) -> None:
+    write_bytes(text.encode(), target)
+
+
+def write_bytes(contents: bytes, target: Path) -> None:
     with _whole(target) as path:
-        path.write_bytes(text.encode())
+        path.write_bytes(contents)
 
 
 def write_file(output: Output, target: Path) -> None:

@@ -8,7 +8,7 @@ from importlib.metadata import version
 
 import numpy as np
 
-from eyetoeye.api.reports import recruitment
+from eyetoeye.api.reports import design, recruitment
 from eyetoeye.api.reports.sheets import METADATA, Source
 from eyetoeye.judging.kinds import provenance
 from eyetoeye.model.figure import counted
@@ -34,6 +34,7 @@ class Methods:
         self._labelled = np.zeros(len(source.items), bool)
         self._people: set[int] = set()
         self._analyses: dict[str, None] = {}
+        self._work = design.Work(source)
         items = source.items
         self._digest = hashlib.sha256(json.dumps(items.models).encode())
         for column in (items.position, items.cluster, items.length, items.formatting, items.model):
@@ -47,6 +48,7 @@ class Methods:
         self._analyses |= dict.fromkeys(self._analysed(sheet, found))
         people = sheet.all_people
         self._labelled[people.item] = True
+        self._work.add(people)
         self._people.update(np.flatnonzero(np.bincount(people.rater)).tolist())
         self._counts["", "labels"] += len(people)
         self._counts["", "saw judge"] += int(people.saw_judge.sum())
@@ -127,6 +129,7 @@ class Methods:
         prompts = counted(distinct(items.cluster[items.chosen]), "prompt")
         criteria = ", ".join(map(_described, self._source.criteria))
         yield f"The study “{self._source.study.name}” holds {size} to {prompts}, labelled for {criteria}."
+        yield from design.of_models(items)
         if textless := int(np.count_nonzero(items.length[items.chosen, 0] < 0)):
             yield f"Each item without text ({textless:,}) counts as a prompt of its own."
         if self._where:
@@ -145,6 +148,7 @@ class Methods:
             f"{counted(int(self._labelled.sum()), 'item')}; {count['saw judge']:,} of these were given after "
             "seeing a judge's label."
         )
+        yield from self._work.sentences()
         if count["imported"]:
             yield f"Imported labels ({count['imported']:,}) are assumed to be a random sample."
         if count["out of turn"]:
@@ -157,6 +161,7 @@ class Methods:
             yield f"Excluded from all figures: {', '.join(excluded)}."
         elif not workers:
             yield "No rater was excluded."
+        yield from design.of_omissions(self._source)
 
     def _judges(self) -> Iterator[str]:
         for rater in self._source.raters:

@@ -1,7 +1,9 @@
 """The report on a study, for notebooks, files and CI."""
 
+import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal
 
 from eyetoeye.api.reports.gate import shortfalls
 from eyetoeye.errors import EyetoeyeError
@@ -14,6 +16,8 @@ if TYPE_CHECKING:
     from eyetoeye.api.reports.results import Results
     from eyetoeye.stats.standings import Leaderboard
 
+ChartFormat = Literal["pdf", "svg"]
+_FORMATS = ("html", "json", "tex", "md", "csv")
 _COLUMNS = ("criterion", "rater", "metric", "subject", "value", "low", "high", "n", "note")
 
 
@@ -125,6 +129,21 @@ class Report:
 
         return render(self._results)
 
+    def write(self, file: str | Path) -> None:
+        """Write the report as the file's ending says: .html, .json, .tex, .md or .csv.
+
+        LaTeX and Markdown hold the methods, verdicts and tables. The CSV has the rows of `to_frame`.
+        """
+        from eyetoeye.files.writing import write_text
+
+        write_text(as_text(self, format_of(Path(file))), Path(file).expanduser())
+
+    def write_charts(self, folder: str | Path, format: ChartFormat = "pdf") -> list[Path]:
+        """Write each chart into `folder` as a "pdf" or "svg" file, and give their paths."""
+        from eyetoeye.api.reports import chart_files
+
+        return chart_files.write(self.charts(), Path(folder).expanduser(), format)
+
     def fail_under(self, minimums: Mapping[str, float] | None = None, *, verdict: bool = False) -> None:
         """Raise `EyetoeyeError` unless every judge reaches each minimum, such as `{"kappa": 0.6}`.
 
@@ -138,6 +157,30 @@ class Report:
     def __repr__(self) -> str:
         lines = [f"{v.judge} on {v.criterion}: {v.outcome}. {v.summary}" for v in self.verdicts]
         return "\n".join([f"<Report on {self.study!r}: {len(self.figures):,} figures>", *lines])
+
+
+def format_of(file: Path) -> str:
+    """The format that a report's file asks for by its ending."""
+    ending = file.suffix.lower()[1:]
+    if ending not in _FORMATS:
+        hint = " Charts go into a folder, by --charts or `write_charts`." if ending in ("pdf", "svg") else ""
+        raise EyetoeyeError(
+            f"A report is written as .html, .json, .tex, .md or .csv, not as {file.name}.{hint}"
+        )
+    return ending
+
+
+def as_text(report: Report, format: str) -> str:
+    """The contents of the report's file with that ending."""
+    if format == "json":
+        return json.dumps(report.to_dict(), indent=2, allow_nan=False)
+    if format == "html":
+        return report.to_html()
+    from eyetoeye.api.reports import paper
+
+    if format == "csv":
+        return paper.as_csv(report.figures, _COLUMNS)
+    return (paper.as_latex if format == "tex" else paper.as_markdown)(report._results)  # noqa: SLF001
 
 
 def leaderboards(report: Report) -> "list[Leaderboard]":

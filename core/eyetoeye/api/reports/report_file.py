@@ -7,6 +7,7 @@ from pathlib import Path
 import altair as alt
 import jinja2
 
+from eyetoeye.api.reports.chart_files import as_svg
 from eyetoeye.api.reports.results import Results, cost_texts
 from eyetoeye.charts import biases as bias_charts
 from eyetoeye.charts import curves, leads, matrices, rankings, standings, tables, trends
@@ -24,6 +25,8 @@ class Part:
     texts: list[str] = field(default_factory=list)
     chart: alt.LayerChart | None = None
     table: tables.Table = field(default_factory=list)
+    table_title: str | None = None
+    """Where `title` fits the table only beside the chart."""
 
 
 @dataclass(frozen=True)
@@ -48,13 +51,7 @@ def sections(results: Results) -> list[Section]:
 def render(results: Results) -> str:
     environment = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True)
     template = environment.from_string(Path(__file__).with_name("report.html").read_text(encoding="utf-8"))
-    return template.render(results=results, sections=sections(results), svg=_svg)
-
-
-def _svg(chart: alt.LayerChart) -> str:
-    import vl_convert
-
-    return vl_convert.vegalite_to_svg(chart.to_dict(validate=False), allowed_base_urls=[])
+    return template.render(results=results, sections=sections(results), svg=as_svg)
 
 
 def _agreement(found: Findings, results: Results) -> Iterator[Part]:
@@ -64,7 +61,8 @@ def _agreement(found: Findings, results: Results) -> Iterator[Part]:
         if any(map(any, confusion.counts)):
             chart = matrices.confusion(confusion, judge, results.colours[judge])
             scores = tables.class_scores({judge: found.class_scores.get(judge, [])})
-            yield Part(f"Confusion matrix of {judge}", list(confusion.notes), chart, scores)
+            titles = f"Confusion matrix of {judge}", f"Precision and recall of {judge}"
+            yield Part(titles[0], list(confusion.notes), chart, scores, titles[1])
     if summary.judges:
         tests = [tables.comparison(pair, criterion) for pair in found.comparisons]
         yield Part("Judge against judge", tests, table=tables.judges(summary, cost_texts(results.costs)))

@@ -61,7 +61,7 @@ def compute(
                 calibrations += own
                 methods.add_calibrations(own)
             methods.add(sheet, found[-1])
-        spent = costs(source)
+        spent, paragraph = costs(source), methods.paragraph()
     return Results(
         study=study.name,
         about=study.about,
@@ -72,7 +72,7 @@ def compute(
         + [share for each in calibrations for share in each.shares],
         colours=colours(source.raters),
         costs=spent,
-        methods=methods.paragraph(),
+        methods=paragraph,
         fingerprint=methods.fingerprint,
         calibrations=calibrations,
     )

@@ -14,7 +14,7 @@ from eyetoeye.stats.summaries import Agreement, Metrics
 from eyetoeye.web import figures
 from eyetoeye.web.downloads import download_button
 from eyetoeye.web.live import latest
-from eyetoeye.web.results import delegating
+from eyetoeye.web.results import delegating, paper
 from eyetoeye.web.results.standard import standard_form
 from eyetoeye.web.ui import empty_state, link, links, plain
 
@@ -38,6 +38,7 @@ def report_button(study: Study, choice: result_views.Choice) -> None:
         f"{study.name}-report.html",
         "text/html",
     )
+    paper.menu(study, choice)
 
 
 def overview(summaries: list[Agreement]) -> None:
