@@ -7,19 +7,20 @@ from eyetoeye.api import labelling
 from eyetoeye.model.assignment import SyncRequest
 from eyetoeye.store.renaming import tables_with
 from tests.support.labelling import Tab, pair_study, values
+from tests.support.postgres import files_of
 
 TRACES = (b"zelda", b"quixote", b"private")
 
 
 def traces(workspace):
     """Those that are in the bytes of the database, or of any file beside it."""
-    files = [file for file in workspace.path.parent.rglob("*") if file.is_file()]
+    files = files_of(workspace)
     # Read by another process, since closing the file here would drop DuckDB's lock.
     stored = subprocess.check_output(["cat", *files]).lower()
     # Compression could hide a row's text from the bytes.
     with workspace._store.held() as held, held.read() as sql:
         for table in (*tables_with(sql, "study_id"), "people", "credentials"):
-            stored += repr(sql.execute(f"FROM {table}").fetchall()).lower().encode()
+            stored += repr(sql.execute(f"SELECT * FROM {table}").fetchall()).lower().encode()
     return tuple(trace for trace in TRACES if trace in stored)
 
 

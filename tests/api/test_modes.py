@@ -8,6 +8,7 @@ import eyetoeye
 from eyetoeye import EyetoeyeError
 from tests.support.judging import figure, impatient_stub, scored_study  # noqa: F401
 from tests.support.labelling import Tab, pair_study
+from tests.support.postgres import files_of
 from tests.support.stub import question
 
 FAILED = [f"id-{n}" for n in range(0, 60, 3)]
@@ -163,7 +164,7 @@ def test_erasing_takes_notes_out_of_modes_guidance_and_prompts(db, stub):
     for name in workspace.studies():
         workspace.study(name).export(file := db.with_name(f"{name}.jsonl"), "study")
         assert "It invents" not in file.read_text(encoding="utf-8")
-    assert b"It invents" not in db.read_bytes()
+    assert not any(b"It invents" in file.read_bytes() for file in files_of(workspace))
 
 
 def test_the_commands_lead_from_notes_to_a_criterion(db, cli):

@@ -129,8 +129,8 @@ def test_excluded_people_tuning_items_and_reruns_stay_out_and_are_named(workspac
         INSERT INTO tuning_items (study_id, rater_id, item_key)
         SELECT study_id, raters.id, key FROM items JOIN raters USING (study_id)
             WHERE items.id = 'i0' AND kind = 'judge';
-        INSERT INTO labels BY NAME SELECT study_id, item_key, rater_id, criterion, 'no' AS value, 1 AS repeat
-            FROM current_labels WHERE kind = 'judge';
+        INSERT INTO labels (study_id, item_key, rater_id, criterion, value, repeat)
+            SELECT study_id, item_key, rater_id, criterion, 'no', 1 FROM current_labels WHERE kind = 'judge';
         UPDATE labels SET saw_judge = true WHERE item_key = (SELECT key FROM items WHERE id = 'i1')""",
     )
     report = study.report()
@@ -159,8 +159,9 @@ def test_labels_served_out_of_turn_count_only_where_the_random_order_has_reached
             SELECT labels.id, row_number() OVER (ORDER BY position) AS turn
             FROM current_labels AS labels JOIN items ON key = item_key WHERE kind = 'human';
         DELETE FROM labels WHERE id IN (SELECT id FROM turns WHERE turn BETWEEN 11 AND 30);
-        UPDATE labels SET stream = if(turn = 4 OR turn > 30, 'targeted', 'random'),
-            value = if(turn = 4 OR turn > 30, 'no', 'yes') FROM turns WHERE turns.id = labels.id""",
+        UPDATE labels SET stream = CASE WHEN turn = 4 OR turn > 30 THEN 'targeted' ELSE 'random' END,
+            value = CASE WHEN turn = 4 OR turn > 30 THEN 'no' ELSE 'yes' END
+            FROM turns WHERE turns.id = labels.id""",
     )
     report = study.report()
     assert report.figure("mean_score_corrected", "judge", subject="m").value == pytest.approx(0.9)

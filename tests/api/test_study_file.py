@@ -3,7 +3,6 @@
 import subprocess
 import sys
 
-import duckdb
 import pytest
 
 import eyetoeye
@@ -59,8 +58,8 @@ def test_an_import_that_is_killed_half_way_leaves_no_study_and_can_be_run_again(
     assert subprocess.run([sys.executable, "-c", _KILLED_BEFORE_THE_PLAN, db, file]).returncode == 9
     assert workspace.studies() == ["pairs"]
     assert len(workspace.import_study(file, name="copy").items()) == 3
-    with duckdb.connect(db) as sql:
-        assert sql.sql("SELECT count(*) FROM items").fetchall() == [(6,)]
+    with workspace._store.held() as held, held.read() as sql:
+        assert sql.execute("SELECT count(*) FROM items").fetchall() == [(6,)]
 
 
 def test_a_damaged_flag_refuses_the_whole_file(workspace, tmp_path):

@@ -22,7 +22,9 @@ def votes(numbers, rater, value, kind="human", **more):
 def stored(workspace):
     with workspace._store.held() as db, db.read() as cursor:
         tables = ("items", "labels", "raters", "tuning_items", "imports", "given_again", "answers")
-        return {table: cursor.execute(f"FROM {table} ORDER BY ALL").fetchall() for table in tables}
+        return {
+            table: sorted(cursor.execute(f"SELECT * FROM {table}").fetchall(), key=repr) for table in tables
+        }
 
 
 def test_undoing_restores_every_row_and_the_fingerprint(workspace):

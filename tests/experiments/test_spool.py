@@ -75,6 +75,7 @@ def test_replies_left_by_a_kill_are_not_filed_under_other_settings(killed):
     assert (resume(study, stub).tallies[0].responses, len(stub.requests)) == (4, 4)
 
 
+@pytest.mark.duckdb
 def test_replies_left_by_a_kill_stay_off_a_new_database_of_the_same_name(db, killed):
     _, stub = killed
     db.unlink()

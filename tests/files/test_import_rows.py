@@ -280,7 +280,7 @@ def test_items_fill_in_the_text_of_those_that_labels_created(workspace):
     assert stored(early, "length_a") == [(None,), (None,)]
     for study in (early, late):
         assert study.import_items(singles("a", "b", "c")).items == 3
-    columns = "* EXCLUDE (key, study_id, import_id, filled_by)"
+    columns = ", ".join([*importing._COPIED, *importing._derived(), "id", "position", "removed_at"])
     assert stored(early, columns) == stored(late, columns)
     assert votes(early) == [("a", "ann", "3"), ("b", "ann", "4")]
 

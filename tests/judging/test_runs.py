@@ -161,7 +161,7 @@ def left_behind(workspace, stub, monkeypatch):
     with monkeypatch.context() as dying:
         dying.setattr(Spool, "empty", lambda spool: None)
         judged(study, stub)
-    [file] = workspace.path.parent.glob("*.calls-*")
+    [file] = workspace._store.path.parent.glob("*.calls-*")
     assert labels_of(study).empty
     return study, file
 
@@ -177,6 +177,7 @@ def test_replies_left_by_a_crash_are_stored_once_and_a_torn_one_is_asked_again(w
     assert not file.exists()
 
 
+@pytest.mark.duckdb
 def test_replies_left_by_a_crash_stay_off_a_new_database_of_the_same_name(db, stub, monkeypatch):
     workspace = eyetoeye.connect(db)
     _, file = left_behind(workspace, stub, monkeypatch)
@@ -189,6 +190,7 @@ def test_replies_left_by_a_crash_stay_off_a_new_database_of_the_same_name(db, st
     assert not file.exists()
 
 
+@pytest.mark.duckdb
 def test_a_run_that_stores_much_text_leaves_duckdb_its_whole_memory(workspace, stub):
     def limit():
         with workspace._store.held() as db, db.read() as sql:

@@ -23,7 +23,7 @@ def test_a_file_left_by_the_release_is_found_and_read(workspace):
     store, _ = located(study)
     # Without the stub's address, whose port differs from run to run.
     judge = judges.get_judge(store, 1).model_copy(update={"settings": Settings(model="m", task=task)})
-    left = workspace.path.with_name(f"{workspace.path.name}.{ENDING}")
+    left = store.path.with_name(f"{store.path.name}.{ENDING}")
     left.write_text(LINE)
 
     saved = []

@@ -16,6 +16,7 @@ from tests.support.judging import (
     number,
     picks_good,
 )
+from tests.support.postgres import files_of
 from tests.support.stub import block, question
 
 TOPICS = ["cats", "trains", "rivers"]
@@ -110,9 +111,7 @@ def test_embeddings_find_the_nearest_when_a_model_is_named(study, stub):
 
 def test_an_erased_persons_notes_leave_an_improves_plan_and_calls(workspace, study, stub):
     def notes_on_disk():
-        return re.findall(
-            rb"note \d+", subprocess.check_output(["cat", *workspace.path.parent.glob("*.duckdb*")])
-        )
+        return re.findall(rb"note \d+", subprocess.check_output(["cat", *files_of(workspace)]))
 
     stub.script, learns.rewrites = learns, 0
     study.add_judge("j", model="m", base_url=stub.url, orders="random", paused=True)

@@ -65,6 +65,7 @@ def upgraded(db):
     return workspace, imported
 
 
+@pytest.mark.duckdb
 def test_stored_items_get_the_clusters_of_an_import_and_tuning_items_stay_out_of_the_test_set(upgraded):
     workspace, imported = upgraded
     assert {name: clusters(workspace.study(name)) for name in imported} == imported

@@ -73,6 +73,7 @@ def test_every_acknowledged_label_is_there_once_after_twenty_kills(db, serve):
     assert labels.groupby("item_id").size().max() == 2
 
 
+@pytest.mark.duckdb
 def test_commands_python_and_backups_work_beside_a_server_and_after_its_death(db, serve, cli, tmp_path):
     workspace = eyetoeye.connect(db)
     server = serve(fresh=True)
@@ -111,6 +112,7 @@ assert other.studies() == ["own"]
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, timeout=30)
 
 
+@pytest.mark.duckdb
 def test_a_migration_backs_up_first_and_a_newer_file_is_refused_by_name(db, tmp_path, monkeypatch):
     workspace = eyetoeye.connect(db)
     Tab(workspace, pair_study(workspace, 1), "owner").label()
@@ -142,6 +144,7 @@ def test_a_file_that_is_not_ours_is_left_alone(tmp_path):
     assert text.read_text() == "a,b\n1,2\n"
 
 
+@pytest.mark.duckdb
 def test_a_database_and_its_backup_are_in_the_format_that_duckdb_1_reads(db, tmp_path):
     workspace = eyetoeye.connect(db)
     pair_study(workspace, 1)
@@ -152,6 +155,7 @@ def test_a_database_and_its_backup_are_in_the_format_that_duckdb_1_reads(db, tmp
         assert tags == [({"storage_version": "v1.4.0+"},)]
 
 
+@pytest.mark.duckdb
 def test_what_killed_work_left_goes_at_the_next_open_but_not_what_is_in_use(db):
     workspace = eyetoeye.connect(db)
     work = f"""
@@ -175,6 +179,7 @@ with scratch_folder(Store(db)) as rows, temporary_folder(db.parent, COPY_PREFIX)
     assert [folder.exists() for folder in folders] == [False, False]
 
 
+@pytest.mark.duckdb
 def test_a_checkpoint_that_finds_the_disk_full_loses_nothing_and_saving_goes_on(db, serve):
     workspace = eyetoeye.connect(db)
     study = pair_study(workspace, 30)
@@ -201,11 +206,13 @@ def test_a_checkpoint_that_finds_the_disk_full_loses_nothing_and_saving_goes_on(
     assert len(study.labels(history=True)) == len(sent)
 
 
+@pytest.mark.duckdb
 def test_a_misspelt_database_is_not_created_by_a_command_that_reads(db, cli):
     assert "There is no database" in cli("report", "pairs", ok=False).stderr
     assert not db.exists()
 
 
+@pytest.mark.duckdb
 def test_a_file_held_by_another_program_gives_a_clear_error(db, monkeypatch):
     eyetoeye.connect(db).studies()
     monkeypatch.setattr(access, "_PATIENCE_SECONDS", 0.2)

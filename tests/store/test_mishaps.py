@@ -26,6 +26,7 @@ def after_a_crash(db, name):
     return db.with_name(name)
 
 
+@pytest.mark.duckdb
 def test_answers_wait_in_the_browser_while_the_file_is_away_and_land_once_it_is_back(db, serve, page):
     study = pair_study(eyetoeye.connect(db), 5)
     server = serve()
@@ -43,6 +44,7 @@ def test_answers_wait_in_the_browser_while_the_file_is_away_and_land_once_it_is_
 
 
 @pytest.mark.parametrize("replaced", [False, True])
+@pytest.mark.duckdb
 def test_a_deleted_file_takes_no_more_writes_and_what_it_held_is_rescued(workspace, db, replaced):
     study = pair_study(workspace, 2)
     tab = Tab(workspace, study, "owner")
@@ -63,6 +65,7 @@ def test_a_deleted_file_takes_no_more_writes_and_what_it_held_is_rescued(workspa
     assert values(eyetoeye.connect(copy).study("pairs")) == {first: "a"}
 
 
+@pytest.mark.duckdb
 def test_labels_outlive_a_log_that_is_deleted_while_in_use(workspace, db):
     tab = Tab(workspace, pair_study(workspace, 2), "owner")
     tab.sync(tab.answer())
@@ -72,6 +75,7 @@ def test_labels_outlive_a_log_that_is_deleted_while_in_use(workspace, db):
 
 
 @pytest.mark.parametrize(("cut", "labels"), [(0, 2), (1, 1), (21, 1), (200, 1)])
+@pytest.mark.duckdb
 def test_a_cut_log_is_reported_once_and_a_whole_one_never(workspace, db, caplog, cut, labels):
     tab = Tab(workspace, pair_study(workspace, 2), "owner")
     tab.label()

@@ -39,6 +39,7 @@ def found_beside(db, words):
 
 
 @pytest.mark.parametrize("served", [False, True])
+@pytest.mark.duckdb
 def test_a_deleted_study_leaves_no_trace_and_its_space_comes_back(db, serve, served):
     workspace = eyetoeye.connect(db)
     kept = pair_study(workspace, 2)
@@ -59,6 +60,7 @@ def test_a_deleted_study_leaves_no_trace_and_its_space_comes_back(db, serve, ser
     assert values(kept) == {0: "a", 1: "a"}
 
 
+@pytest.mark.duckdb
 def test_deleting_takes_the_studys_spool_files_and_names_the_copy_from_an_upgrade(workspace, db, cli):
     spools = {}
     for name in ("doomed", "kept"):
@@ -86,6 +88,7 @@ def test_a_failed_import_of_a_study_is_cleared_without_a_rewrite(workspace, monk
 
 @pytest.mark.parametrize("step", ["Database.close", "take_place"])
 @pytest.mark.parametrize("when", ["before", "after"])
+@pytest.mark.duckdb
 def test_a_kill_at_any_step_of_a_rewrite_loses_nothing(db, step, when):
     workspace = eyetoeye.connect(db)
     study = pair_study(workspace, 2)
@@ -150,6 +153,7 @@ def test_people_label_through_rewrites_and_kills_and_lose_nothing(db, serve):
     assert sorted(map(tuple, stored)) == sorted(acknowledged)
 
 
+@pytest.mark.duckdb
 def test_a_rewrite_that_finds_the_disk_full_says_so_and_saving_goes_on(db, serve):
     workspace = eyetoeye.connect(db)
     study = pair_study(workspace, 3)
@@ -170,6 +174,7 @@ def test_a_rewrite_that_finds_the_disk_full_says_so_and_saving_goes_on(db, serve
     assert found_beside(db, words) == []
 
 
+@pytest.mark.duckdb
 def test_a_rewrite_waits_for_a_reader_that_goes_on_to_write(workspace):
     pair_study(workspace, 1)
     with store_of(workspace).held() as db, ThreadPoolExecutor() as pool:

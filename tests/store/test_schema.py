@@ -2,6 +2,7 @@
 
 import duckdb
 import numpy as np
+import psycopg
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -16,23 +17,26 @@ from tests.support.labelled import BINARY, CATEGORIES, LIKERT, PREFERENCE, label
 @pytest.mark.parametrize(
     ("table", "anew"),
     [
-        ("studies", "id + 1 AS id"),
-        ("items", "key + 1 AS key"),
-        ("raters", "id + 1 AS id"),
-        ("people", "true AS admin"),
+        ("studies", "id + 1"),
+        ("items", "key + 1"),
+        ("raters", "id + 1"),
+        ("people", "name"),
     ],
 )
 def test_a_name_or_id_cannot_be_stored_twice(workspace, table, anew):
     study = labelled(workspace, BINARY, {"ann": ["yes"]})
     workspace.invite("ann", studies=study.name)
-    with store_of(study).held() as db, pytest.raises(duckdb.ConstraintException), db.write() as sql:
-        sql.execute(f"INSERT INTO {table} SELECT * REPLACE ({anew}) FROM {table}")
+    refusal = pytest.raises((duckdb.ConstraintException, psycopg.errors.UniqueViolation))
+    with store_of(study).held() as db, refusal, db.write() as sql:
+        _, *others = (column[0] for column in sql.execute(f"SELECT * FROM {table}").description)
+        sql.execute(f"INSERT INTO {table} SELECT {anew}, {', '.join(others)} FROM {table}")
 
 
 def test_the_consistency_check_finds_a_misplaced_label(workspace):
     study = labelled(workspace, BINARY, {"ann": ["yes"]})
     with store_of(study).held() as db, db.read() as sql:
-        sql.execute("BEGIN; UPDATE labels SET item_key = item_key + 1")
+        sql.begin()
+        sql.execute("UPDATE labels SET item_key = item_key + 1")
         assert faults(sql) == ["a label off its item's or rater's study"]
 
 

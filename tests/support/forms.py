@@ -21,14 +21,14 @@ from eyetoeye.resources import PAGES
 from eyetoeye.web import ui
 from eyetoeye.web.serving.site import site
 from tests.support.harness import wait_until
+from tests.support.postgres import url_or_file
 
 
 @contextmanager
 def app_on(workspace):
-    address = workspace._store.address
     with (
         workspace._store.held(share=True),
-        patch.dict("os.environ", EYETOEYE_DB=address.url if address else str(workspace.path)),
+        patch.dict("os.environ", EYETOEYE_DB=url_or_file(workspace)),
         patch_config_options({"server.address": "127.0.0.1"}),
         # It reads every installed package's metadata, and we use no packaged component.
         patch.object(BidiComponentManager, "discover_and_register_components"),

@@ -108,3 +108,22 @@ class Postgres:
         if self.process.poll() is None:
             self.stop()
         shutil.rmtree(self.folder)
+
+
+def files_of(workspace):
+    """Those that hold the database's rows, with all that lie beside it. A server's log is not among them."""
+    store = workspace._store
+    folders = [store.path.parent]
+    if store.address:
+        with psycopg.connect(store.address.url, user="admin", autocommit=True) as admin:
+            admin.execute("CHECKPOINT")
+            folders += admin.execute(
+                """SELECT current_setting('data_directory') || '/base/' || oid FROM pg_database
+                WHERE datname = current_database()"""
+            ).fetchone()
+    return [file for folder in folders for file in Path(folder).rglob("*") if file.is_file()]
+
+
+def url_or_file(workspace):
+    """For `--db` and EYETOEYE_DB."""
+    return workspace._store.address.url if workspace._store.address else str(workspace.path)

@@ -21,7 +21,6 @@ if TYPE_CHECKING:
     from eyetoeye.store.postgres.cursor import Cursor as PostgresCursor
 
 _BATCH_ROWS = 2048
-_NAMED = "id IN (SELECT id FROM named)"
 
 
 class Bench:
@@ -32,7 +31,7 @@ class Bench:
         """On the database itself."""
 
     def fetch(self, study_id: int, ids: str) -> None:
-        """Bring the study to the bench: all of the items whose ids this query gives, and their labels."""
+        """Bring the study's raters to the bench, the items whose ids this query gives, and their labels."""
 
     def reserve(self, sequence: str, table: str) -> int:
         """Draw a number for each row, and give the first, or 0. A parallel insert would shuffle them."""
@@ -56,18 +55,14 @@ class _ScratchBench(Bench):
     def fetch(self, study_id: int, ids: str) -> None:
         self.stored.register("named", self.scratch.sql(ids).to_arrow_table())
         own = f"study_id = {study_id}"
-        for table, columns, condition in (
-            ("raters", "*", own),
-            ("retired_criteria", "*", own),
-            ("items", "*", f"{own} AND {_NAMED}"),
-            (
-                "items",
-                "key, study_id, id, position, cluster, length_a, removed_at",
-                f"{own} AND NOT {_NAMED}",
-            ),
-            ("labels", "*", f"{own} AND item_key IN (SELECT key FROM items WHERE {own} AND {_NAMED})"),
-        ):
-            for rows in self.stored.sql(f"SELECT {columns} FROM {table} WHERE {condition}").tables():
+        named = f"{own} AND id IN (SELECT id FROM named)"
+        for table, condition in {
+            "raters": own,
+            "retired_criteria": own,
+            "items": named,
+            "labels": f"item_key IN (SELECT key FROM items WHERE {named})",
+        }.items():
+            for rows in self.stored.sql(f"SELECT * FROM {table} WHERE {condition}").tables():
                 if len(rows):
                     self.scratch.register("fetched", rows)
                     self.scratch.execute(f"INSERT INTO {table} BY NAME FROM fetched")
@@ -107,6 +102,7 @@ def bench_for(db: Database, folder: Path) -> Iterator[Bench]:
             with closing(new_engine()) as scratch:
                 scratch.execute(f"SET temp_directory = {literal(str(folder / 'spilled'))}")
                 create_tables(scratch)
+                scratch.execute("DROP INDEX item_ids")  # The server checks that.
                 yield _ScratchBench(scratch, cast("PostgresCursor", cursor))
     except (duckdb.OperationalError, duckdb.FatalException) as error:
         raise EyetoeyeError(f"Could not write to {db.path.name}: {error}") from error

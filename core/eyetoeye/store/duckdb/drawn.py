@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
-from duckdb import DuckDBPyConnection as Cursor
-
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.drawing import BY_JUDGE, looks_balanced
 from eyetoeye.model.label import RaterKind
 from eyetoeye.model.task import Task
+from eyetoeye.store.duckdb.bench import Bench
 
 
 def check(drawn: str, given: Mapping[str, RaterKind], stored: Mapping[str, RaterKind]) -> None:
@@ -22,15 +21,16 @@ def check(drawn: str, given: Mapping[str, RaterKind], stored: Mapping[str, Rater
         raise unknown("judge", judge, judges)
 
 
-def doubts(cursor: Cursor, study_id: int, task: Task, new_items: int) -> Iterator[str]:
+def doubts(bench: Bench, study_id: int, task: Task, new_items: int) -> Iterator[str]:
     """A warning for each criterion whose labels, to be taken as random, look balanced on purpose."""
     for criterion in (each for each in task.criteria if each.scale in ("binary", "categories")):
-        [(counts, labelled, items)] = cursor.execute(
-            """SELECT histogram(value), count(DISTINCT item_id),
-                (SELECT count(*) FROM current_items WHERE study_id = ?)
+        [(counts, labelled)] = bench.scratch.execute(
+            """SELECT histogram(value), count(DISTINCT item_id)
             FROM staged_labels WHERE stream = 'imported' AND criterion = ?""",
-            [study_id, criterion.name],
+            [criterion.name],
         ).fetchall()
+        bench.stored.execute("SELECT count(*) FROM current_items WHERE study_id = ?", [study_id])
+        [(items,)] = bench.stored.fetchall()
         each = [(counts or {}).get(name, 0) for name in criterion.classes]
         if looks_balanced(each, labelled, items + new_items):
             yield (

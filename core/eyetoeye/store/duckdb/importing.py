@@ -104,7 +104,7 @@ def _screen(bench: Bench, study_id: int, staged: Staged) -> ImportResult:
     if staged.drawn:
         drawn.check(staged.drawn, result.raters, stored)
     elif result.labels and not staged.verbatim and "human" in result.raters.values():
-        notes += drawn.doubts(cursor, study_id, staged.task, result.items)
+        notes += drawn.doubts(bench, study_id, staged.task, result.items)
     replaced = screening.replaced(cursor, study_id) if result.labels and stored.keys() & result.raters else {}
     if replaced:
         notes.append(
