@@ -50,7 +50,7 @@ def names(db: Database) -> list[str]:
 def _workers(cursor: Cursor, worker_id: str) -> set[str]:
     """The names that a platform's worker has, one in each study."""
     cursor.execute(
-        "SELECT name FROM workers JOIN raters ON raters.id = rater_id WHERE lower(worker_id) = ?",
+        "SELECT name FROM workers JOIN raters ON raters.id = rater_id WHERE lcase(worker_id) = ?",
         [worker_id.strip().lower()],
     )
     return {name for (name,) in cursor.fetchall()}
