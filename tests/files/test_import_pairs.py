@@ -107,6 +107,7 @@ def test_a_later_system_adds_only_its_pairs(study, later, pair, added):
         (outputs("AB"), 0, "must be all"),
         (outputs("AB"), "baseline:Z", "'Z'"),
         (outputs("A"), "all", "nothing to pair"),
+        ([{"prompt": "Q", "system": "x"}], "all", "each system's output"),
         (outputs("AB"), None, "--pair all"),
         ([{"prompt": "Q", "response_a": "x", "response_b": "y"}], "all", "pairs already"),
         ([{"prompt": "Q", "response": "x", "system": "You are terse."}], "all", "--map model=COLUMN"),
@@ -115,6 +116,28 @@ def test_a_later_system_adds_only_its_pairs(study, later, pair, added):
 def test_a_mistake_is_named(study, rows, pair, cause):
     with pytest.raises(EyetoeyeError, match=cause):
         study.import_items(rows, pair=pair)
+
+
+def test_names_that_are_spelled_alike_and_empty_outputs_are_pointed_out(study):
+    rows = [{"prompt": "Q", "system": name, "output": text} for name, text in (("base", "x"), ("Base", ""))]
+    alike, empty = study.import_items(rows, pair="all").notes
+    assert "'Base', 'base'" in alike
+    assert "empty in 1 row" in empty
+
+
+def test_a_conversation_and_its_length_carry_over_to_a_later_system(study):
+    def said(name):
+        turns = [{"role": "assistant", "content": name}, {"role": "user", "content": "More"}] * 2
+        return {"prompt": "Q", "model": name, "response": turns[:3]}
+
+    study.import_items([said("x"), said("y")], pair="all")
+    study.import_items([said("longer")], pair="all")
+    assert all(item["response_a"] == said(item["model_a"])["response"] for item in items(study))
+    new = [item for item in items(study) if "longer" in (item["model_a"], item["model_b"])]
+    study.import_labels(
+        {"item_id": i["id"], "rater": "ann", "value": "ba"[i["model_a"] == "longer"]} for i in new
+    )
+    assert study.report().figure("longer_rate", "humans").value == 1
 
 
 def test_a_changed_output_is_a_bad_row(study):

@@ -273,6 +273,11 @@ class Entries:
                 "The labels need a column for item_id. Name one (--map item_id=COLUMN). "
                 f"The columns are: {', '.join(columns)}."
             )
+        if self._pairer and lacking(kind, found):
+            raise EyetoeyeError(
+                "Pairs need a column with each system's output. Name one (--map response=COLUMN). "
+                f"The columns are: {', '.join(columns)}."
+            )
         check_columns(kind, found, columns, given)
         if self._stages_items and not self._tool and "prompt" not in found.keys() | given.keys():
             spare = [c for c in columns if c not in {*of_labels, *found.values()}]

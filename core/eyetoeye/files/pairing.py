@@ -3,6 +3,7 @@
 import hashlib
 import json
 import math
+import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -69,6 +70,7 @@ class Pairer:
         self._old: set[str] = set()
         self._owed = Fraction(0)
         self._groups = 1
+        self._spellings: dict[str, list[str]] = {}
         stored = [self._take_stored(item) for item in held.pairs()]
         self._matcher = Matcher(stored, _SEED)
 
@@ -107,6 +109,7 @@ class Pairer:
                 f"{f'row {earlier.row}' if earlier.row else 'the study'}; give each run a name of its own"
             )
         if not (earlier and earlier.row):
+            self._counts.update(empty=not text.strip())
             metadata = json.loads(item["metadata"]) | ({"source_id": given_id} if given_id else {})
             text = earlier.text if earlier else text
             prompt.outputs[system] = _Output(text, item["response_a_is_chat"], metadata, item["row"])
@@ -157,6 +160,8 @@ class Pairer:
                 "own, keep that as metadata (--map context=)."
             )
         self._counts.update(systems=len(systems), prompts=len(prompts) - lone, lone=lone)
+        for system in sorted(systems | self._old):
+            self._spellings.setdefault(unicodedata.normalize("NFKC", system).casefold(), []).append(system)
         self._groups = self._matcher.components.count(systems)
         if (each := self._pairing.per_prompt) and self._groups > 1:
             fullest = Components(p for own in prompts.values() for p in combinations(own.outputs, 2))
@@ -202,6 +207,15 @@ class Pairer:
 
     def notes(self) -> list[str]:
         notes, count = [], self._counts
+        for names in self._spellings.values():
+            if names[1:]:
+                notes.append(
+                    f"Taken as different systems, though spelled alike: {', '.join(map(repr, names))}."
+                )
+        if count["empty"]:
+            notes.append(
+                f"The response is empty in {counted(count['empty'], 'row')}, and is paired as it is."
+            )
         if count["lone"]:
             lacks = f"no output of {self._pairing.baseline} and another" if self._pairing.baseline else ""
             notes.append(f"Left out: {counted(count['lone'], 'prompt')} with {lacks or 'only one system'}.")
