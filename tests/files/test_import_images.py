@@ -5,6 +5,7 @@ import json
 import os
 import zipfile
 
+import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -110,6 +111,17 @@ def test_a_text_that_ends_like_an_image_stays_a_text(study, tmp_path):
     )
     assert study.items()[["response", "image"]].values.tolist() == [["logo.png", "py:3"]]
     assert "'response' is kept as text" in result.notes[0]
+
+
+def test_a_models_json_about_an_image_stays_as_written(study, tmp_path):
+    said = [
+        '{"type": "image", "url": "cat"}',
+        '[{"type": "image",  "id": 1}]',
+        '{"type": "image", "url": "a.png"}',
+    ]
+    pd.DataFrame({"prompt": "Lay it out", "response": said}).to_csv(tmp_path / "said.csv", index=False)
+    study.import_items(tmp_path / "said.csv")
+    assert study.items()["response"].tolist() == said
 
 
 def test_what_is_no_safe_image_is_a_bad_row_and_leaves_nothing(study, workspace, tmp_path, monkeypatch):

@@ -10,9 +10,10 @@ import pytest
 from playwright.sync_api import expect
 
 import eyetoeye
+from tests.support.filing import written
 from tests.support.harness import wait_until
 from tests.support.labelling import RemoteTab, Screen
-from tests.support.picturing import BLUE, RED, picture, turn
+from tests.support.picturing import BLUE, RED, data_url, picture, turn
 
 WIDTHS = "(images) => images.map((image) => image.complete && image.naturalWidth)"
 
@@ -66,10 +67,8 @@ def test_an_image_is_enlarged_and_no_key_labels_behind_it(page, server):
     study = painted(eyetoeye.connect(server.db), "zoom", 1)
     screen = Screen(page, server, study.name)
     wait_until(lambda: all(page.locator(".card img").evaluate_all(WIDTHS)))
-    page.screenshot(path="/tmp/images-card.png")
     page.locator(".response .image").first.click()
     large = page.locator(".zoom img")
-    page.screenshot(path="/tmp/images-zoom.png")
     large.click()
     screen.press("1", "ArrowRight")
     expect(page.locator(".zoom h2 .wide")).to_have_text("Right")
@@ -91,13 +90,42 @@ def test_a_zip_is_uploaded_and_its_item_opened(page, server, tmp_path):
     page.locator("input[type=file]").set_input_files(tmp_path / "birds.zip")
     image = page.locator("img[src^='data:image/webp']")
     expect(image).to_have_js_property("naturalWidth", 640)
-    image.scroll_into_view_if_needed()
-    page.screenshot(path="/tmp/images-import.png")
     page.get_by_role("button", name="Create the study").click()
     expect(page.get_by_text("Added 1 item.")).to_be_visible()
     page.goto(f"{server.url}/items?study=birds&item=b1")
     expect(image).to_have_js_property("naturalWidth", 640)
-    page.screenshot(path="/tmp/images-item.png")
+
+
+def test_a_column_of_images_can_be_chosen_on_the_import_page(workspace, form, tmp_path):
+    row = {"prompt": "What is this?", "scan": data_url(RED), "response": "Red."}
+    form.open("import", new="1")
+    form.upload("File", written(tmp_path, "scans.jsonl", json.dumps(row)))
+    form.set("Images with the prompt", "scan")
+    form.press("Create the study")
+    assert workspace.study("scans").items()["prompt"].tolist() == [turn("user", RED, "What is this?")]
+
+
+def test_a_crowds_worker_sees_the_images_in_practice_and_at_work(db, serve, page):
+    server, workspace = serve("--team"), eyetoeye.connect(db)
+    study = painted(workspace, "crowd")
+    study.import_labels([{"item_id": study.items()["id"][0], "rater": "key", "kind": "gold", "value": "a"}])
+    link = study.open_crowd(consent="Agree?", items=1, cap=1, checks=0, practice=1, code="DONE42")
+    page.goto(f"{link}?PROLIFIC_PID=abc123")
+    page.get_by_role("button", name="I agree").click()
+    page.get_by_role("button", name="Start").click()
+    screen, images = Screen(page), page.locator(".card img")
+    wait_until(lambda: images.evaluate_all(WIDTHS) == [300, 900, 600])
+    practice = images.first.get_attribute("src").partition("/api/")[2]
+    screen.press("i")
+    expect(page.locator(".zoom img")).to_be_visible()
+    screen.press("Escape")
+    screen.press("1")
+    page.get_by_role("button", name="Next").click()
+    expect(page.locator(".count")).to_have_text("0 of 1")
+    wait_until(lambda: sorted(images.evaluate_all(WIDTHS)) == [300, 600, 900])
+    ann = RemoteTab(server, workspace, study, "ann", workspace.invite("ann", studies="crowd"))
+    with pytest.raises(urllib.error.HTTPError, match="404"):
+        ann.http.open(f"{server.url}/api/{practice}")
 
 
 def test_an_image_goes_only_to_whoever_holds_its_card(db, serve):

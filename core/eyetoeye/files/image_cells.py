@@ -53,6 +53,19 @@ def _is_part(value: Any) -> bool:
     return isinstance(value, dict) and value.get("type") in _PART_TYPES
 
 
+def _has_image(value: Any) -> bool:
+    """Whether it is a part that gives its image. A model's own JSON may have the type `image` too."""
+    if not _is_part(value) or (source := _source(value)) is None:
+        return False
+    is_data = isinstance(source, str) and source.startswith("data:")
+    return value["type"] != "image" or is_data or _embedded(source) or bool(_file_name(source))
+
+
+def looks_pictured(cell: Any) -> bool:
+    """Whether a cell holds images, or seems to name them."""
+    return any(_embedded(each) or _has_image(each) or _file_name(each) for each in _listed(cell))
+
+
 def _listed(value: Any) -> list[Any]:
     value = cells.parsed(value)
     return [each for each in (value if isinstance(value, list) else [value]) if not cells.blank(each)]
@@ -93,7 +106,7 @@ class ImageReader:
     def _holds_images(self, column: str) -> bool:
         values = self._cells(column)
         names = list(filter(None, map(_file_name, values)))
-        if any(_embedded(value) or _is_part(value) for value in values) or any(map(self._files.has, names)):
+        if any(_embedded(value) or _has_image(value) for value in values) or any(map(self._files.has, names)):
             return True
         if names and len(names) == len(values):
             self._notes[
@@ -170,16 +183,18 @@ class ImageReader:
         listed = value if isinstance(value, list) else [value]
         if listed and all(_embedded(each) or (of_images and _file_name(each)) for each in listed):
             return [{"role": _ROLES[field], "content": [self._part(each, staged) for each in listed]}]
-        if any(map(_is_part, listed)):
+        is_parts = isinstance(value, list) and any(
+            map(_is_part if field in self._added else _has_image, value)
+        )
+        if is_parts or (_has_image(value) and value["type"] == "image_url"):
             value = [{"role": _ROLES[field], "content": listed}]
-        elif not _has_parts(value):
+        elif _is_part(value) or not _has_parts(value):
             return cell
         return self._with_parts(value, staged)
 
     def _with_parts(self, value: Any, staged: StagedImages) -> Any:
         if _is_part(value):
-            source = _source(value)
-            return value if source is None else self._part(source, staged, value)
+            return self._part(value, staged, value) if _has_image(value) else value
         if isinstance(value, list):
             return [self._with_parts(each, staged) if isinstance(each, dict) else each for each in value]
         if isinstance(value, dict):
@@ -249,7 +264,7 @@ def _has_parts(value: Any, depth: int = 0) -> bool:
     if isinstance(value, list):
         return any(_has_parts(each, depth + 1) for each in value if isinstance(each, dict))
     return isinstance(value, dict) and (
-        _is_part(value)
+        _has_image(value)
         or any(_has_parts(value[key], depth + 1) for key in _WRAPPERS if type(value.get(key)) in (list, dict))
     )
 

@@ -11,6 +11,7 @@ from eyetoeye.files.columns import LABEL_NAMES, candidates
 from eyetoeye.files.entries import columns_of, first_entries
 from eyetoeye.files.grid import Row
 from eyetoeye.files.headings import own_columns, own_id
+from eyetoeye.files.image_cells import looks_pictured
 from eyetoeye.files.items import guess_columns, lacking
 from eyetoeye.files.labels import LabelReader
 from eyetoeye.files.layout import guess_fields, order_columns, rater_heading, survey_layout
@@ -29,6 +30,7 @@ _MOST_VALUES = 1000
 _VALUE_CHARACTERS = 200
 _MOST_FOLLOWED = 20
 _CODE_CHARACTERS = 40
+_IMAGE_ROWS = 5
 
 
 class Preview:
@@ -64,7 +66,9 @@ class Preview:
         """The rater and kind that votes get where the file names none."""
         self.by_side = any(vote.get("by_side") for vote in self._votes)
         """Whether votes say left or right, so that the user must say which field was where."""
-        self._texts = [column for column in self.columns if self._holds_text(column)]
+        self.images = [c for c in self.columns if any(map(looks_pictured, self._first(c)[:_IMAGE_ROWS]))]
+        """The columns that hold images, or seem to name them."""
+        self._texts = [c for c in self.columns if c not in self.images and self._holds_text(c)]
         self.kind = "pairwise" if "response_b" in self.item_columns("pairwise") else "single"
 
     def _note(self, row: Row) -> None:

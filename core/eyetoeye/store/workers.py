@@ -4,10 +4,12 @@ An id in an address proves nothing. It belongs to the browser that first consent
 browser's cookie opens the work.
 """
 
+import re
 import secrets
 
 from eyetoeye.model.assignment import Assignment, Handout
 from eyetoeye.model.crowd import Arrival, Crowd, Worker
+from eyetoeye.model.item import Item
 from eyetoeye.model.record import Record
 from eyetoeye.model.task import Task
 from eyetoeye.store import people
@@ -91,6 +93,19 @@ def consent(db: Database, key: str, cookie: str, arrival: Arrival) -> None:
 
 
 @operation
+def practice_item(db: Database, token: str, person: str) -> tuple[int, Item] | None:
+    """The study and item of a practice card, if the person is one of that study's workers."""
+    if not (found := re.fullmatch(r"practice-([0-9]{1,9})-([0-9]{1,9})", token)):
+        return None
+    study_id, place = map(int, found.groups())
+    with db.read() as cursor:
+        if not workers_of(cursor, study_id, person):
+            return None
+        items = items_by_key(cursor, shifts.load(cursor, study_id).practice[place : place + 1])
+    return next(((study_id, item) for item in items.values()), None)
+
+
+@operation
 def practice(db: Database, study_id: int) -> list[Handout]:
     """The practice items, each with its gold answer as `own`. They are assigned to nobody."""
     with db.read() as cursor:
@@ -99,7 +114,7 @@ def practice(db: Database, study_id: int) -> list[Handout]:
     return [
         Handout(
             assignment=Assignment(
-                token=f"practice-{place}",
+                token=f"practice-{study_id}-{place}",
                 item_key=key,
                 rater_id=0,
                 # Sides alternate, unless an explanation may name them.

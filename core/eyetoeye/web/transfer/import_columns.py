@@ -44,12 +44,30 @@ class ColumnForm:
     def output_columns(self) -> dict[str, str]:
         """For a file with a row for each output, from which pairs are made."""
         preview = self.preview
-        return self._boxes(item_fields("single"), preview.item_columns("single"), preview.columns, "output")
+        columns = self._boxes(
+            item_fields("single"), preview.item_columns("single"), preview.columns, "output"
+        )
+        return columns | self._images(columns, "single")
+
+    def _images(self, taken: Mapping[str, str], kind: str) -> dict[str, str]:
+        """A box for each text that a column of images can join, if the file has such columns to spare."""
+        if not (spare := [column for column in self.preview.images if column not in taken.values()]):
+            return {}
+        texts = {"image": "the prompt"} | ({} if kind == "single" else {"image_a": "A", "image_b": "B"})
+        with st.container(horizontal=True):
+            chosen = {
+                field: ask.one_of(
+                    f"Images with {text}", spare, None, f"{self.key}:{field}", placeholder="By heading"
+                )
+                for field, text in texts.items()
+            }
+        return {field: column for field, column in chosen.items() if column}
 
     def item_options(self) -> Options:
         preview, kind = self.preview, self.task.kind
         columns = self._boxes(item_fields(kind), preview.item_columns(kind), preview.columns, "item")
-        rest = [column for column in preview.columns if column not in columns.values()]
+        columns |= self._images(columns, kind)
+        rest = [c for c in preview.columns if c not in (*columns.values(), *preview.images)]
         if (systems := preview.systems(kind)).items() <= columns.items():
             # Left to the import's own guess, so that the ids are those that the command gives.
             columns = {field: column for field, column in columns.items() if field not in systems}

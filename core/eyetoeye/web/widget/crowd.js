@@ -10,7 +10,7 @@ export async function work(config, parent) {
   if (config.practice) {
     const start = parent.querySelector("#start");
     await new Promise((onclick) => Object.assign(start, { onclick, disabled: false }));
-    await practise(config.practice, parent);
+    await practise(config.practice, parent, config.base);
     // If this is lost, a reload only brings the practice again.
     tell(config, "practised");
   }

@@ -32,11 +32,11 @@ export class Images {
   }
 
   /** Hold the images of the card on screen and of those around it, and let the others go. */
-  follow(deck) {
-    const wanted = addressesOf(deck.card);
+  follow({ card, coming, trail, at }) {
+    const wanted = addressesOf(card);
     if (wanted[0] !== this.#wanted[0]) this.root.close();
     this.#wanted = wanted;
-    const near = [deck.card, ...deck.coming.slice(0, CARDS_AHEAD), deck.trail[deck.at - 1]].flatMap(addressesOf);
+    const near = [card, ...coming.slice(0, CARDS_AHEAD), trail?.[at - 1]].flatMap(addressesOf);
     this.#held = new Map(near.map((address) => [address, this.#held.get(address) ?? this.#fetch(address)]));
   }
 

@@ -2,18 +2,21 @@
 
 import { cardView, showLastTurns } from "./card.js";
 import { choicesInWords, el } from "./dom.js";
+import { Images } from "./images.js";
 import { keyOf, modified } from "./layouts.js";
 import { scaleControl } from "./scales.js";
 
-export async function practise({ rubric, cards }, parent) {
+export async function practise({ rubric, cards }, parent, base) {
+  const images = new Images(base, () => {});
   for (const [index, card] of cards.entries()) {
+    images.follow({ card, coming: cards.slice(index + 1) });
     const listening = new AbortController();
-    await new Promise((onward) => ask(card, rubric, `${index + 1} of ${cards.length}`, parent, onward, listening.signal));
+    await new Promise((onward) => ask(card, rubric, images, `${index + 1} of ${cards.length}`, parent, onward, listening.signal));
     listening.abort();
   }
 }
 
-function ask(card, rubric, count, parent, onward, signal) {
+function ask(card, rubric, images, count, parent, onward, signal) {
   const criteria = rubric.criteria.filter(({ key }) => key in card.choices);
   const given = {};
   const open = () => criteria.findIndex(({ key }) => !(key in given));
@@ -39,7 +42,7 @@ function ask(card, rubric, count, parent, onward, signal) {
     ),
   );
   footer.append(el("div.criteria", {}, rows));
-  const stage = el("div.stage", {}, cardView(card, rubric, null));
+  const stage = el("div.stage", {}, cardView(card, rubric, null, images.drawing()));
   parent.replaceChildren(
     el(
       "div.labelling.practice",
@@ -48,11 +51,14 @@ function ask(card, rubric, count, parent, onward, signal) {
       el("p.instructions", {}, rubric.instructions),
       stage,
       footer,
+      images.root,
     ),
   );
   showLastTurns(stage);
   const onKey = (event) => {
     const key = keyOf(event, criteria[open()]?.min < 0);
+    if (images.root.open) return void images.press(key);
+    if (key === "i" && !modified(event)) return images.open();
     if (open() < 0 || event.repeat || modified(event) || event.target.matches("input") || !/^[\d-]$/.test(key)) return;
     event.preventDefault();
     scales[open()].press({ key });
