@@ -219,3 +219,19 @@ def test_a_wrong_link_says_so(team, study):
     visitor = Visitor(f"{team.url}{urlsplit(study.open_crowd()).path[:-1]}", "worker=w")
     assert "incomplete" in visitor.get()
     assert visitor.status == 404
+
+
+def test_two_replicas_share_the_cap_the_sign_in_and_the_shift(postgres, migrated):
+    url = postgres.new_database(migrated)
+    with ForkedServer(url, "--team") as one, ForkedServer(url, "--team") as other:
+        study = crowd_study(eyetoeye.connect(url), cap=1)
+        links = [server.url + urlsplit(study.open_crowd()).path for server in (one, other)]
+        worker = Visitor(links[0], "worker=w1").agree().begin()
+        assert "all the workers" in Visitor(links[1], "worker=w2").get()
+        done = []
+        for turn in range(1, 7):
+            assert worker.finish() == 409
+            worker.link = links[turn % 2]
+            done += worker.label(1)
+        assert (len(set(done)), worker.card, worker.finish()) == (6, None, 200)
+        assert study.workers()["checks_passed"][0] == 2
