@@ -6,7 +6,7 @@ Each request goes to the other replica than the person's last, which is the queu
 import time
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -71,22 +71,35 @@ def run() -> Iterator[Figure]:
     with ExitStack() as stack:
         folder = Path(stack.enter_context(TemporaryDirectory()))
         stack.enter_context(pytest.MonkeyPatch.context()).setenv("XDG_STATE_HOME", str(folder))
-        url = stack.enter_context(Postgres(durable=True)).new_database()
+        postgres = stack.enter_context(Postgres(durable=True))
+        url = postgres.new_database()
         file, study = large_study(folder, _ITEMS, labels=False)
         study.change_plan(labels_per_item=_PEOPLE_PER_ITEM)
         with store_of(file).held():
             links = [file.invite(f"annotator-{number}", studies="large") for number in range(_ANNOTATORS)]
         keys = [link.partition("key=")[2] for link in links]
         file.backup(url)
-        yield from _measure(
-            [_team(stack, eyetoeye.connect(url), url, 2, keys), _team(stack, file, file.path, 1, keys)]
-        )
+        teams = [_team(stack, eyetoeye.connect(url), url, 2, keys), _team(stack, file, file.path, 1, keys)]
+        yield from _measure(teams, postgres.process.pid)
 
 
-def _measure(teams: list[_Team]) -> Iterator[Figure]:
+def _processor_seconds(pid: int) -> float:
+    """Of a process and its children, ended or not."""
+    used = 0
+    for stat in Path("/proc").glob("[0-9]*/stat"):
+        with suppress(OSError):
+            fields = stat.read_text(encoding="utf-8").rpartition(")")[2].split()
+            used += sum(map(int, fields[11:15])) if str(pid) in (stat.parent.name, fields[1]) else 0
+    return used / 100
+
+
+def _measure(teams: list[_Team], postgres: int) -> Iterator[Figure]:
     """The stores take turns, so that both meet the same load on the machine."""
     warming = [_round(team, _EVERY_SECONDS) for team in teams]
+    pids = [postgres, *(server.process.pid for team in teams for server in team.servers)]
+    before = np.array(list(map(_processor_seconds, pids)))
     paced = [[_round(team, _EVERY_SECONDS) for team in teams] for _ in range(_ROUNDS)]
+    database, *replicas, owner = 1000 * (np.array(list(map(_processor_seconds, pids))) - before)
     flat_out = [[_round(team, 0) for team in teams] for _ in range(_ROUNDS)]
     rate, usual_rate = (
         sum(len(waits) for waits, _ in rounds) / sum(seconds for _, seconds in rounds)
@@ -109,6 +122,15 @@ def _measure(teams: list[_Team]) -> Iterator[Figure]:
         f"DuckDB: {usual_slow:.0f} ms (median {usual_median:.0f})",
         "within 2 times",
         bool(slow <= 2 * usual_slow),
+    )
+    saves, usual_saves = (sum(len(waits) for waits, _ in rounds) for rounds in zip(*paced, strict=True))
+    cost, usual_cost = (database + sum(replicas)) / saves, owner / usual_saves
+    yield Figure(
+        "processor time of a save at that pace",
+        f"{cost:.1f} ms, of which PostgreSQL's is {database / saves:.1f}",
+        f"DuckDB: {usual_cost:.1f} ms",
+        "within 2 times",
+        bool(cost <= 2 * usual_cost),
     )
     acknowledged = sum(len(rounds[0][0]) for rounds in (warming, *paced, *flat_out))
     labels = teams[0].study.labels(history=True)

@@ -1,6 +1,6 @@
 import os
 import shutil
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from pathlib import Path
 
 import pytest
@@ -13,7 +13,7 @@ from tests.support.browsing import launched
 from tests.support.consistency import check_file, faults
 from tests.support.forked import ForkedServer, run_forked
 from tests.support.harness import SHARED, Server, command
-from tests.support.postgres import Postgres
+from tests.support.postgres import Postgres, taking_turns
 
 # Idle threads of BLAS and PyTorch spin, in each of the many processes that the tests start.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
@@ -22,6 +22,7 @@ expect.set_options(timeout=30_000)
 
 def pytest_addoption(parser):
     parser.addoption("--store", choices=["duckdb", "postgres"], default="duckdb", help="what `db` is")
+    parser.addoption("--replicas", action="store_true", help="on PostgreSQL, two queues take turns")
 
 
 def pytest_configure(config):
@@ -88,12 +89,13 @@ def empty_database(tmp_path_factory):
 
 
 @pytest.fixture
-def workspace(db, empty_database):
+def workspace(db, empty_database, request):
     """Copied and held open, which is quicker. Use `eyetoeye.connect(db)` beside a server."""
     if is_file := isinstance(db, Path):
         shutil.copy(empty_database, db)
     workspace = eyetoeye.connect(db)
-    with workspace._store.held(share=True) as held:
+    turns = taking_turns(db) if request.config.option.replicas else nullcontext()
+    with workspace._store.held(share=True) as held, turns:
         yield workspace
         with held.read() as sql:
             assert faults(sql) == []

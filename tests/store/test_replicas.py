@@ -222,6 +222,32 @@ def test_a_revocation_holds_on_every_server_at_once(url, servers):
             tab.sync()
 
 
+def test_a_ticket_from_one_replica_signs_in_once_on_another_and_is_no_link(replicas):
+    pair_study(replicas[0], 1)
+    replicas[0].invite("ann", studies="pairs", email="ann@example.org")
+    one, two = map(store_of, replicas)
+    assert people.ticket_for_email(one, "eve@example.org") is None
+    ticket = people.ticket_for_email(one, "Ann@example.org")
+    assert people.cookie_for_link(two, ticket) is None
+    assert people.person_with_cookie(one, people.cookie_for_ticket(two, ticket)).name == "ann"
+    assert people.cookie_for_ticket(one, ticket) is None
+
+
+def test_a_label_saved_through_one_server_moves_agreement_on_another(url, page):
+    study = pair_study(workspace := eyetoeye.connect(url), 5)
+    judged = [
+        {"item_id": f"secret-id-{n}", "rater": "judge", "kind": "judge", "value": "a"} for n in range(5)
+    ]
+    study.import_labels(judged)
+    with ForkedServer(url) as one, ForkedServer(url) as two:
+        tab = RemoteTab(one, workspace, study, "owner")
+        tab.label(2)
+        page.goto(f"{two.url}/agreement?study=pairs")
+        page.get_by_text("n = 2").first.wait_for(timeout=90_000)
+        tab.label(1)
+        page.get_by_text("n = 3").first.wait_for()
+
+
 def test_a_save_under_way_does_not_bring_back_a_name_that_another_process_erased(replicas):
     study = pair_study(replicas[0], 3)
     replicas[0].invite("ann", studies="pairs")

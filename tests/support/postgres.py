@@ -5,11 +5,15 @@ import secrets
 import shutil
 import subprocess
 import tempfile
+from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
+from unittest.mock import patch
 
 import psycopg
 
 from eyetoeye.store.access import store_at
+from eyetoeye.store.queue import labelling
 from tests.support.harness import free_port, require, wait_until
 
 PASSWORD = "hunter2-of-the-tests"
@@ -127,3 +131,14 @@ def files_of(workspace):
 def url_or_file(workspace):
     """For `--db` and EYETOEYE_DB."""
     return workspace._store.address.url if workspace._store.address else str(workspace.path)
+
+
+@contextmanager
+def taking_turns(url):
+    """Every other batch of saves goes through a second store, which shares no memory with the first."""
+    other, exchange, turns = store_at(f"{url}?application_name=other"), labelling.exchange, cycle([0, 1])
+    with (
+        other.held(),
+        patch.object(labelling, "exchange", lambda own, syncs: exchange((own, other)[next(turns)], syncs)),
+    ):
+        yield

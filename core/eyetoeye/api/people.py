@@ -32,8 +32,12 @@ def cookie_for_link(workspace: Workspace, secret: str) -> str | None:
     return store.cookie_for_link(store_of(workspace), secret)
 
 
-def cookie_for_email(workspace: Workspace, email: str) -> str | None:
-    return store.cookie_for_email(store_of(workspace), email)
+def ticket_for_email(workspace: Workspace, email: str) -> str | None:
+    return store.ticket_for_email(store_of(workspace), email)
+
+
+def cookie_for_ticket(workspace: Workspace, ticket: str) -> str | None:
+    return store.cookie_for_ticket(store_of(workspace), ticket)
 
 
 def sign_out(workspace: Workspace, cookie: str) -> None:

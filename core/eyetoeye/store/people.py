@@ -13,6 +13,9 @@ from eyetoeye.store.access import Cursor, Database, Store, operation, records
 from eyetoeye.store.labels import present_name, rater_id, study_raters
 from eyetoeye.store.studies import study_named
 
+_TICKET = "ticket "
+"""Stands before a ticket's hash, so that it cannot pass for a lasting link."""
+
 
 class SiteRow(Record):
     id: str
@@ -156,10 +159,29 @@ def cookie_for_link(db: Database, secret: str) -> str | None:
 
 
 @operation
-def cookie_for_email(db: Database, email: str) -> str | None:
+def ticket_for_email(db: Database, email: str) -> str | None:
+    """A secret that signs the person with this address in, once and within minutes."""
+    ticket = secrets.token_urlsafe(32)
+    with db.write() as cursor:
+        cursor.execute(
+            """INSERT INTO credentials (sha256, kind, person) SELECT ?, 'link', name FROM people
+            WHERE email = ? RETURNING person""",
+            [_TICKET + _hashed(ticket), email.casefold()],
+        )
+        return ticket if cursor.fetchall() else None
+
+
+@operation
+def cookie_for_ticket(db: Database, ticket: str) -> str | None:
+    found = """FROM credentials WHERE sha256 = ?
+        AND created_at > (now() AT TIME ZONE 'UTC') - INTERVAL '10 minutes'"""
+    stored = [_TICKET + _hashed(ticket)]
+    with db.read() as cursor:  # A wrong link should cost no write.
+        if not cursor.execute(f"SELECT 1 {found}", stored).fetchall():
+            return None
     with changing(db) as cursor:
-        found = [person for person in _roster(db).people.values() if person.email == email.casefold()]
-        return issue(cursor, "cookie", found[0].name) if found else None
+        names = cursor.execute(f"DELETE {found} RETURNING person", stored).fetchall()
+        return issue(cursor, "cookie", names[0][0]) if names else None
 
 
 @operation

@@ -1,7 +1,6 @@
 """Exchanging a personal link, or an OpenID Connect identity, for a cookie."""
 
 import json
-import secrets
 from http import HTTPStatus
 from urllib.parse import urlencode
 
@@ -16,13 +15,10 @@ from eyetoeye.web.streamlit_internals import LOGOUT_PATH
 from eyetoeye.web.ui import EndOfPage, plain, workspace
 
 _COOKIE_SECONDS = 365 * 24 * 3600
-# A page cannot set an HttpOnly cookie, so it sends the browser to `join` with a ticket for one use.
-_emails_by_ticket: dict[str, str] = {}
 
 
 def join(request: Request) -> Response:
     key = request.query_params.get("key", "")
-    email = _emails_by_ticket.pop(key, None)
     holder, present = people.holder_of_link(workspace(), key), request.scope["person"]
     if (
         holder
@@ -38,11 +34,7 @@ def join(request: Request) -> Response:
             f"Sign in as {holder}": "?" + urlencode({"key": key, "switch": 1}),
         }
         return refusal(request, HTTPStatus.CONFLICT, reason, choices)
-    cookie = (
-        people.cookie_for_email(workspace(), email)
-        if email
-        else holder and people.cookie_for_link(workspace(), key)
-    )
+    cookie = (people.cookie_for_link if holder else people.cookie_for_ticket)(workspace(), key)
     if not cookie:
         reason = "This link is incomplete or has been revoked. Ask an admin for a new one."
         return refusal(request, HTTPStatus.UNAUTHORIZED, reason)
@@ -82,9 +74,8 @@ def sign_in_page() -> None:
         return
     email = str(st.user.get("email") or "").casefold()
     verified = str(st.user.get("email_verified", True)).lower() == "true"
-    if verified and any(person.email == email for person in people.people(workspace())):
-        ticket = secrets.token_urlsafe(32)
-        _emails_by_ticket[ticket] = email
+    if verified and (ticket := people.ticket_for_email(workspace(), email)):
+        # A page cannot set an HttpOnly cookie, so it sends the browser to `join`.
         _leave_for(f"/join?key={ticket}")
     else:
         st.warning(f"Nobody was invited with the verified address {plain(email)}. Ask an admin.")
