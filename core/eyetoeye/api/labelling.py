@@ -68,7 +68,8 @@ def _reply(reply: SyncReply) -> Json:
 
 def card(task: Task, handout: Handout) -> Json:
     item, assignment = handout.item, handout.assignment
-    responses = item.responses[::-1] if assignment.shown_first == "b" else item.responses
+    turned = assignment.shown_first == "b" and not assignment.ranking
+    responses = item.responses[::-1] if turned else item.responses
     own, *others = (
         opinion.model_dump(exclude={"shown_first"})
         | {"choices": _as_seen(task, assignment, opinion.choices)}
@@ -87,12 +88,15 @@ def card(task: Task, handout: Handout) -> Json:
         "context": _turns(item.context, assignment.token),
         "tools": [_tool(tool.get("function", tool)) for tool in item.tools or []],
         "others": others,
+        **({"ranking": assignment.ranking.form} if assignment.ranking else {}),
     }
 
 
 def _as_seen(task: Task, assignment: Assignment, choices: Mapping[str, str]) -> dict[str, str]:
+    # A ranking is stored by place already.
+    first = None if assignment.ranking else assignment.shown_first
     return {
-        criterion_key(criterion): criterion.turned(choices[criterion.name], assignment.shown_first)
+        criterion_key(criterion): criterion.turned(choices[criterion.name], first)
         for criterion in task.criteria
         if criterion.name in choices
     }

@@ -17,7 +17,7 @@ from eyetoeye.files.hints import option
 from eyetoeye.files.roles import kind_by_name
 from eyetoeye.files.shown import Percentage
 from eyetoeye.model.drawing import GROUPED
-from eyetoeye.model.label import HUMANS, STREAMS, RaterKind, check_kind
+from eyetoeye.model.label import BEST_WORST, HUMANS, STREAMS, RaterKind, check_kind
 from eyetoeye.model.record import checked_name
 from eyetoeye.model.task import Criterion, Task
 from eyetoeye.model.transfer import Reading
@@ -113,9 +113,10 @@ class LabelReader:
         if value is not None and vote["by_position"]:
             value = criterion.turned(value, "b")
         is_judge = kind == "judge"
-        if value is None and not is_judge:
-            return None
         status = str(vote["status"]).strip().lower()
+        # In a whole study's file, such a blank ends a label that a changed best or worst no longer implies.
+        if value is None and not is_judge and (status, vote["stream"]) != ("unscored", BEST_WORST):
+            return None
         if value is not None and status in ("failed", "unscored"):
             raise EyetoeyeError(f"its status is {status}, yet it has a value")
         repeat = _amount(vote["repeat"], "repeat") or 0.0

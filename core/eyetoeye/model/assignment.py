@@ -1,20 +1,23 @@
 """What passes between the labelling page and the store."""
 
 import hashlib
+import json
 import re
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import AfterValidator, Field, StringConstraints
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints
 
 from eyetoeye.model.item import Item
 from eyetoeye.model.label import Side, Stream
+from eyetoeye.model.ranking import Ranking
 from eyetoeye.model.record import Record
 from eyetoeye.model.task import Criterion, Task
 
 Token = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{8,64}$")]
 # JSON can carry half a surrogate pair, which no database can store.
 _Text = Annotated[str, AfterValidator(lambda text: re.sub("[\ud800-\udfff]", "\ufffd", text))]
+_FROM_JSON = BeforeValidator(lambda stored: json.loads(stored) if isinstance(stored, str) else stored)
 
 
 def criterion_key(criterion: Criterion) -> str:
@@ -28,6 +31,12 @@ class Assignment(Record):
     rater_id: int
     shown_first: Side | None
     stream: Stream
+    ranking: Annotated[Ranking | None, _FROM_JSON] = None
+    """The card that this item leads, if the person was asked for more than the one pair."""
+
+    def asks(self, task: Task) -> list[Criterion]:
+        """A ranking answers only preferences, whatever the rubric has gained since."""
+        return [each for each in task.criteria if not self.ranking or each.scale == "preference"]
 
 
 class Remark(Record):
@@ -41,7 +50,7 @@ class Answer(Record):
     id: Token
     token: Token
     choices: dict[str, _Text] | None = None
-    """By `criterion_key`. A preference names a place on the screen: `a` is the first."""
+    """By `criterion_key`. A preference names a place on the screen: `a` is the first. See also `Ranking`."""
     skipped: bool = False
     flagged: bool | None = None
     note: _Text | None = None

@@ -12,7 +12,9 @@ RaterKind = Literal["human", "judge", "gold"]
 Side = Literal["a", "b"]
 Status = Literal["ok", "unscored", "failed"]
 """`unscored`: a reply came but held no label. `failed`: no reply came. Neither has a value."""
-STREAMS = ("random", "targeted", "gold", "adjudication", "imported")
+RANKING, BEST_WORST = "ranking", "best-worst"
+"""The streams of labels that a card of several responses implies, when it came in its random turn."""
+STREAMS = ("random", "targeted", "gold", "adjudication", "imported", RANKING, BEST_WORST)
 Stream = Annotated[str, StringConstraints(pattern=f"^({'|'.join(STREAMS)}|{GROUPED})$")]
 """How the item was chosen for the person who labelled it. `drawing` has the streams within groups."""
 

@@ -1,6 +1,6 @@
 """Who labels what."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -32,11 +32,20 @@ class Plan(Record):
     """A judge. Items with its rarer and less sure labels come sooner, and figures are weighted to match."""
     draw_criterion: str | None = None
     """The criterion of those labels. None: the first."""
+    ask: Literal["pairs", "ranking", "best-worst"] = "pairs"
+    """Other than pairs: a prompt's 3 to 8 responses are on one card, which the plan counts as one item."""
 
     @model_validator(mode="after")
     def _random_stream_remains(self) -> Self:
         if round(self.targeted_share + self.gold_share, 6) > 0.9:
             raise ValueError("the targeted and gold shares must leave a tenth of the items to chance")
+        return self
+
+    @model_validator(mode="after")
+    def _cards_come_in_turn(self) -> Self:
+        of_pairs = [name for name in ("targeted_share", "draw_by", "show_judge") if getattr(self, name)]
+        if self.ask != "pairs" and of_pairs:
+            raise ValueError(f"{of_pairs[0]} works on single pairs, so it cannot go with ask={self.ask}")
         return self
 
 

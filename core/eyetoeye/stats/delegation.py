@@ -14,6 +14,7 @@ from eyetoeye.model.delegation import Delegation, check_max_error
 from eyetoeye.model.figure import counted
 from eyetoeye.stats.confidence import agree
 from eyetoeye.stats.intervals import Array
+from eyetoeye.stats.sampling import of_best_and_worst
 from eyetoeye.stats.sheet import Judged, Sheet, known
 
 _RISK = 0.1
@@ -87,6 +88,7 @@ def divide_work(sheet: Sheet, name: str, max_error: float) -> Division:
         notes.append(
             f"{counted(swayed, 'label')} came from people who had seen a judge's, and may flatter it."
         )
+    notes += of_best_and_worst(sheet)
     delegation = Delegation(
         criterion=sheet.criterion.name,
         judge=name,

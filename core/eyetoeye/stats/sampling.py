@@ -9,7 +9,7 @@ from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.stats import carrying
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.ppi import Mean
-from eyetoeye.stats.sheet import JUDGES_LABEL, Sheet, distinct, known
+from eyetoeye.stats.sheet import BEST_OR_WORST, JUDGES_LABEL, RANKED, Sheet, distinct, known
 
 UNSAMPLED = ("gold_accuracy", "failure_rate", "order_consistency", "self_agreement")
 """A judge's agreement metrics that do not rest on the people's labels."""
@@ -27,10 +27,21 @@ def _caveats(sheet: Sheet) -> Iterator[str]:
     if unreached := _unreached(sheet):
         yield f"They say nothing of the {counted(unreached, 'item')} that the judge has not labelled."
     yield from set_aside(sheet)
+    yield from of_best_and_worst(sheet)
     if _may_be_balanced(sheet):
         yield (
             "The imported labels are split evenly, and are taken as a random sample. If they were chosen to "
             "be, these figures are wrong: import them again with --drawn by-label."
+        )
+
+
+def of_best_and_worst(sheet: Sheet) -> Iterator[str]:
+    """No weight can mend these: a pair of two middle responses had no chance of a label."""
+    if extreme := int(np.count_nonzero(sheet.people.grouped == BEST_OR_WORST)):
+        yield (
+            f"Best-and-worst cards gave {extreme:,} of {counted(len(sheet.people), 'label')}, and leave out "
+            "the pairs in the middle. So the gaps between win rates and between ratings come out too wide, "
+            "and agreement too high, by more than the intervals allow for."
         )
 
 
@@ -120,6 +131,12 @@ def methods(sheet: Sheet) -> Iterator[str]:
             f"For {name}, {counted(len(sheet.by_label), 'label')} came from items drawn within the people's "
             "own labels, and count only toward a judge's recalls."
         )
+    if ranked := int(np.count_nonzero(sheet.people.grouped == RANKED)):
+        yield (
+            f"For {name}, {counted(ranked, 'label')} came from rankings of a prompt's responses, shown blind "
+            "and in random order, each of which was stored as the pairs that it implies."
+        )
+    yield from (f"For {name}: {sentence}" for sentence in of_best_and_worst(sheet))
     if rests_on_recalls(sheet):
         yield "The corrected rate follows from these recalls (Rogan and Gladen 1978)."
     if unusable := _unusable(sheet):

@@ -19,6 +19,8 @@ A, B, TIE = 0, 1, 2
 YES = 0
 JUDGES_LABEL, OWN_LABEL = 1, 2
 """What a label's item was drawn by, if by anything."""
+RANKED, BEST_OR_WORST = 3, 4
+"""Or the kind of card that implied the label. Cards come in a random order, but not in their pairs' own."""
 
 
 @dataclass(frozen=True)
@@ -79,7 +81,7 @@ class Labels:
     picked: Array
     """The item was served out of turn. A label that is neither drawn nor picked was imported."""
     grouped: Array
-    """`JUDGES_LABEL`, `OWN_LABEL` or 0."""
+    """`JUDGES_LABEL`, `OWN_LABEL`, `RANKED`, `BEST_OR_WORST` or 0."""
     saw_judge: Array
     confidence: Array
     """The answer's own, or NaN."""

@@ -11,7 +11,7 @@ from eyetoeye.model.task import number_text
 from eyetoeye.stats.classes import majority
 from eyetoeye.stats.conditions import FEWEST_UNCOMMON, Condition
 from eyetoeye.stats.evidence import Evidence
-from eyetoeye.stats.sampling import set_aside
+from eyetoeye.stats.sampling import of_best_and_worst, set_aside
 from eyetoeye.stats.sheet import distinct, known
 
 LEAST_ALPHA = 0.3
@@ -232,6 +232,7 @@ def _reasons(facts: Evidence) -> tuple[str, ...]:
         )
     if swayed := int(facts.sheet.people.saw_judge.sum()):
         reasons.append(f"Given after seeing a judge's label, which can sway: {counted(swayed, 'label')}.")
+    reasons += of_best_and_worst(facts.sheet)
     return tuple(reasons + ([facts.judge.caveat] if facts.judge.caveat else []))
 
 

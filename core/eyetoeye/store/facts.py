@@ -3,7 +3,7 @@
 import pyarrow as pa
 
 from eyetoeye.model.drawing import BY_JUDGE, BY_LABEL, PLANNED
-from eyetoeye.model.label import RaterKind, Side, Status, Stream
+from eyetoeye.model.label import BEST_WORST, RANKING, RaterKind, Side, Status, Stream
 from eyetoeye.model.record import Record
 from eyetoeye.model.task import Criterion
 from eyetoeye.store.access import Database, operation, records
@@ -88,7 +88,8 @@ def label_facts(db: Database, study_id: int, criterion: Criterion) -> pa.Table:
                 coalesce(confidence, 'nan'::DOUBLE) AS confidence,
                 coalesce(stream = 'random' OR starts_with(stream, '{PLANNED}'), false) AS drawn,
                 CAST(CASE WHEN starts_with(stream, '{BY_JUDGE}') OR starts_with(stream, '{PLANNED}') THEN 1
-                    WHEN stream = '{BY_LABEL}' THEN 2 ELSE 0 END AS SMALLINT) AS grouped,
+                    WHEN stream = '{BY_LABEL}' THEN 2 WHEN stream = '{RANKING}' THEN 3
+                    WHEN stream = '{BEST_WORST}' THEN 4 ELSE 0 END AS SMALLINT) AS grouped,
                 coalesce(stream IN ('targeted', 'gold', 'adjudication'), false) AS picked
             FROM labels WHERE study_id = $study AND criterion = $criterion
             """,

@@ -6,11 +6,14 @@ from pathlib import Path
 
 import pyarrow as pa
 
+from eyetoeye.model.assignment import Assignment
 from eyetoeye.model.image import HASH_PREFIX, STORED
 from eyetoeye.model.item import Item
-from eyetoeye.store.access import Cursor, Database, operation
+from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import items_by_key
 from eyetoeye.store.labels import present_name
+from eyetoeye.store.queue import rankings
+from eyetoeye.store.queue.loading import ASSIGNMENT_COLUMNS
 from eyetoeye.store.studies import study_row
 
 TEXTS = ("prompt", "response_a", "response_b", "reference")
@@ -90,12 +93,14 @@ def data_urls(db: Database, addresses: list[str]) -> dict[str, str]:
 def assigned_item(db: Database, token: str, person: str | None) -> tuple[int, Item] | None:
     """The study and item of an assignment, if it is that person's. With None, whoever's it is."""
     with db.read() as cursor:
-        cursor.execute("SELECT study_id, item_key, rater_id FROM assignments WHERE token = ?", [token])
-        for study_id, key, rater in cursor.fetchall():
+        cursor.execute(f"SELECT study_id, {ASSIGNMENT_COLUMNS} FROM assignments WHERE token = ?", [token])
+        for row in records(cursor):
+            study_id, assignment = row.pop("study_id"), Assignment(**row)
             name = person and present_name(cursor, study_id, person)
-            cursor.execute("SELECT name FROM raters WHERE id = ? AND kind = 'human'", [rater])
+            cursor.execute("SELECT name FROM raters WHERE id = ? AND kind = 'human'", [assignment.rater_id])
             if person is None or cursor.fetchall() == [(name,)]:
-                return next(((study_id, item) for item in items_by_key(cursor, [key]).values()), None)
+                items = items_by_key(cursor, keys := rankings.item_keys([assignment]))
+                return (study_id, rankings.shown_item(assignment, items)) if items.keys() == keys else None
     return None
 
 

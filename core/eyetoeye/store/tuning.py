@@ -21,7 +21,8 @@ _LABELS = """(
         JOIN current_items ON key = item_key
         WHERE NOT excluded AND status = 'ok' AND length_a IS NOT NULL
     ) AS placed
-    WHERE side = 'development' OR (coalesce(stream, 'imported') IN ('random', 'imported') AND NOT saw_judge)
+    WHERE side = 'development'
+        OR (coalesce(stream, 'imported') IN ('random', 'imported', 'ranking', 'best-worst') AND NOT saw_judge)
 ) AS usable"""
 
 

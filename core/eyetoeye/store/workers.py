@@ -17,7 +17,8 @@ from eyetoeye.store.access import Cursor, Database, operation
 from eyetoeye.store.crowds import CrowdRow, crowd_row, gold_answers, workers_of
 from eyetoeye.store.items import items_by_key, on_current_items
 from eyetoeye.store.labels import rater_id
-from eyetoeye.store.queue import shifts
+from eyetoeye.store.queue import rankings, shifts
+from eyetoeye.store.queue.plans import study_plan
 from eyetoeye.store.studies import on_criteria_in_use, study_row
 
 _GO_BACK = "Please return the task on the site that sent you."
@@ -143,8 +144,8 @@ def finish(db: Database, study_id: int, person: str) -> bool:
     with db.write(study_id) as cursor:
         for rater, worker in workers_of(cursor, study_id, person).items():
             cursor.execute(
-                f"""SELECT count(*), max(latest) FROM (
-                    SELECT max(created_at) AS latest FROM labels
+                f"""SELECT array_agg(item_key), max(latest) FROM (
+                    SELECT item_key, max(created_at) AS latest FROM labels
                     WHERE study_id = ? AND rater_id = ? AND status = 'ok' GROUP BY item_key
                     HAVING count(DISTINCT criterion) FILTER (WHERE {on_criteria_in_use(study_id)}) >= ?
                         OR NOT {on_current_items(study_id)}
@@ -152,7 +153,9 @@ def finish(db: Database, study_id: int, person: str) -> bool:
                 [study_id, rater, len(study_row(cursor, study_id).task.criteria)],
             )
             [(labelled, latest)] = cursor.fetchall()
-            if labelled >= shifts.load(cursor, study_id).length:
+            cards = rankings.load(cursor, study_row(cursor, study_id), study_plan(cursor, study_id))
+            shift = shifts.load(cursor, study_id, len(cards.hidden))
+            if len(cards.counted(rater, labelled or [])) >= shift.length:
                 cursor.execute(
                     "UPDATE workers SET finished_at = ? WHERE rater_id = ?",
                     [worker.finished_at or latest or worker.consented_at, rater],

@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from contextlib import suppress
 
 from eyetoeye.errors import EyetoeyeError
@@ -20,10 +20,10 @@ from eyetoeye.model.assignment import (
 from eyetoeye.model.label import Label
 from eyetoeye.model.task import Task
 from eyetoeye.store.access import Cursor, Database, operation, records
-from eyetoeye.store.items import items_by_key
+from eyetoeye.store.items import items_by_key, key_list
 from eyetoeye.store.labels import label_rows
 from eyetoeye.store.people import check_not_erased
-from eyetoeye.store.queue import revisits
+from eyetoeye.store.queue import rankings, revisits
 from eyetoeye.store.queue.disagreements import judge_opinions, people_opinions, settled
 from eyetoeye.store.queue.loading import (
     ASSIGNMENT_COLUMNS,
@@ -57,6 +57,8 @@ def exchange(db: Database, syncs: list[SyncRequest]) -> list[SyncReply | str]:
                 db.append(batch.rows)
                 for study_id in batch.changed:
                     db.mark_changed(study_id)
+                for study_id in batch.outdated:
+                    db.mark_queue_stale(study_id)
         except BaseException:
             # The queues have run ahead of what was stored.
             db.stale_queues.update(sync.annotator.study_id for sync in syncs)
@@ -71,6 +73,8 @@ class _Batch:
         self.changed: set[int] = set()
         self.away: dict[int, bool] = {}
         """By rater, those who have just left or come back."""
+        self.outdated: set[int] = set()
+        """The studies whose queues must be loaded again."""
         self._db, self._cursor, self._syncs = db, cursor, syncs
         self.rows: defaultdict[str, list[dict[str, object]]] = defaultdict(list)
         self._stored = _stored_tokens(cursor, [answer.id for sync in syncs for answer in sync.answers])
@@ -88,14 +92,16 @@ class _Batch:
             for sync, annotator in zip(self._syncs, annotators, strict=True)
         ]
         unsent = [one for entry in served if not isinstance(entry, str) for one, _ in entry[1]]
-        items = items_by_key(self._cursor, {assignment.item_key for assignment in unsent})
+        items = items_by_key(self._cursor, rankings.item_keys(unsent))
         replies: list[SyncReply | str] = []
         for sync, entry in zip(self._syncs, served, strict=True):
             if isinstance(entry, str):
                 replies.append(entry)
                 continue
             reply, cards = entry
-            handouts = [Handout(assignment=one, item=items[one.item_key], own=own) for one, own in cards]
+            handouts = [
+                Handout(assignment=one, item=rankings.shown_item(one, items), own=own) for one, own in cards
+            ]
             handouts = _with_others(self._cursor, sync.annotator, handouts)
             replies.append(reply.model_copy(update={"handouts": handouts}))
         return replies
@@ -124,13 +130,15 @@ class _Batch:
                 if answer.skipped and queue.is_worker(workload):
                     raise EyetoeyeError("Every item needs an answer, so this one will come again.")
                 choices = _stored_choices(queue.study.whole_task, assignment, answer)
+                if choices and assignment.ranking and not rankings.is_whole(self._cursor, assignment.ranking):
+                    raise EyetoeyeError("Some of this card's items were taken out of the study.")
                 if choices and sync.annotator.adjudicating:
                     _check_undecided(workload, assignment, answer)
                     choices = _unsettled(self._cursor, queue.study, assignment, choices)
             except EyetoeyeError as error:
                 refused[answer.id] = str(error)
                 continue
-            reveal = choices and queue.plan.show_judge
+            reveal = choices and queue.plan.show_judge and not assignment.ranking
             shown = judge_opinions(self._cursor, queue.study, assignment.item_key) if reveal else []
             if shown:
                 judge_labels.append((assignment, shown))
@@ -141,12 +149,15 @@ class _Batch:
                 workload.remarks[answer.token] = remark
             whole = answer.model_copy(update=vars(remark))
             new = revisits.record(queue.study.task, workload, assignment, answer, choices)
-            self._keep(sync.annotator, assignment, whole, choices, judge_shown=bool(shown))
             self._keep_labels(queue.study.id, assignment, whole, new, saw_judge=saw_judge)
+            self._keep(sync.annotator, assignment, whole, choices, judge_shown=bool(shown))
             some_stand = not choices or new != choices
             if remark.note != before.note and some_stand and assignment.item_key in workload.labelled:
                 self._change_note(sync.annotator.study_id, assignment, whole)
-            if choices or answer.skipped:
+            if not queue.cards.fits(assignment):
+                # Its card has changed, so only the tables can tell what this answer completes.
+                self.outdated.add(queue.study.id)
+            elif choices or answer.skipped:
                 queue.record(workload, assignment, labelled=bool(choices))
         if workload.away != sync.leaving:
             self.away[workload.rater.id] = sync.leaving
@@ -155,7 +166,8 @@ class _Batch:
         if not sync.leaving:
             queue.resume(workload, sync.have)
         for created in [] if sync.leaving else put_first(queue, workload) + queue.top_up(workload):
-            self.rows["assignments"].append({"study_id": queue.study.id, **vars(created)})
+            ranking = created.ranking and created.ranking.model_dump_json()
+            self.rows["assignments"].append({"study_id": queue.study.id, **vars(created), "ranking": ranking})
         cards = [] if sync.leaving else revisits.next_cards(workload)
         leased = [] if sync.leaving else list(workload.leased.values())
         reply = SyncReply(
@@ -216,29 +228,36 @@ class _Batch:
         *,
         saw_judge: bool,
     ) -> None:
-        for criterion, value in choices.items():
-            label = Label(
-                **assignment.model_dump(exclude={"token"}),
-                criterion=criterion,
-                value=value,
-                rationale=answer.note or None,
-                saw_judge=saw_judge,
-                seconds=answer.seconds,
-                source=answer.id,
-            )
-            self.rows["labels"] += label_rows(study_id, [label])
+        shared = assignment.model_dump(exclude={"token", "ranking"}) | {
+            "rationale": answer.note or None,
+            "saw_judge": saw_judge,
+            "seconds": answer.seconds,
+            "source": answer.id,
+        }
+        own: Iterable[dict[str, object]] = (
+            {"criterion": name, "value": value} for name, value in choices.items()
+        )
+        if assignment.ranking and choices:
+            earlier = rankings.earlier_choices(self._cursor, assignment.token, self.rows.get("answers", []))
+            own = rankings.label_fields(assignment, choices, earlier, answer.seconds)
+        for fields in own:
+            self.rows["labels"] += label_rows(study_id, [Label.model_validate(shared | fields)])
 
     def _change_note(self, study_id: int, assignment: Assignment, answer: Answer) -> None:
         """A label carries its note, so the latest is stored again, otherwise as it stands."""
-        whose = {"study_id": study_id, "item_key": assignment.item_key, "rater_id": assignment.rater_id}
+        keys = rankings.item_keys([assignment])
+        whose = {"study_id": study_id, "rater_id": assignment.rater_id}
         self._cursor.execute(
             f"""SELECT study_id, {", ".join(Label.model_fields)} FROM current_labels
-            WHERE study_id = $study_id AND item_key = $item_key AND rater_id = $rater_id ORDER BY id""",
+            WHERE study_id = $study_id AND item_key IN ({key_list(keys)}) AND rater_id = $rater_id
+            ORDER BY id""",
             whose,
         )
         held_back = [row for row in self.rows.get("labels", []) if whose.items() <= row.items()]
-        for row in {row["criterion"]: row for row in records(self._cursor) + held_back}.values():
-            self.rows["labels"].append(row | {"rationale": answer.note or None, "source": answer.id})
+        latest = {(row["item_key"], row["criterion"]): row for row in records(self._cursor) + held_back}
+        for (key, _), row in latest.items():
+            if key in keys:
+                self.rows["labels"].append(row | {"rationale": answer.note or None, "source": answer.id})
 
 
 def _stored_tokens(cursor: Cursor, ids: Collection[str]) -> dict[str, str]:
@@ -266,7 +285,7 @@ def _check_undecided(workload: Workload, assignment: Assignment, answer: Answer)
 
 
 def _stored_choices(task: Task, assignment: Assignment, answer: Answer) -> dict[str, str]:
-    criteria = {criterion_key(criterion): criterion for criterion in task.criteria}
+    criteria = {criterion_key(criterion): criterion for criterion in assignment.asks(task)}
     choices = {}
     for key, seen in (answer.choices or {}).items():
         if key not in criteria:
@@ -274,7 +293,10 @@ def _stored_choices(task: Task, assignment: Assignment, answer: Answer) -> dict[
                 "The rubric's scale changed after this item was shown, so it will come again."
             )
         criterion = criteria[key]
-        choices[criterion.name] = criterion.turned(criterion.read(seen), assignment.shown_first)
+        if assignment.ranking:
+            choices[criterion.name] = assignment.ranking.read(seen)
+        else:
+            choices[criterion.name] = criterion.turned(criterion.read(seen), assignment.shown_first)
     return choices
 
 
@@ -318,15 +340,17 @@ def history(
             },
         )
         rows = records(cursor)
-        items = items_by_key(cursor, [row["item_key"] for row in rows])
+        given = [Assignment(**{name: row.pop(name) for name in Assignment.model_fields}) for row in rows]
+        items = items_by_key(cursor, rankings.item_keys(given))
         handouts = [
             Handout(
-                assignment=Assignment(**{name: row.pop(name) for name in Assignment.model_fields}),
-                item=item,
+                assignment=one,
+                item=rankings.shown_item(one, items),
                 number=row.pop("number"),
                 own=Opinion(**row | {"choices": json.loads(row["choices"] or "{}")}),
             )
-            for row, item in [(row, items[row["item_key"]]) for row in rows]
+            for one, row in zip(given, rows, strict=True)
+            if one.asks(task) and rankings.item_keys([one]) <= items.keys()
         ]
         return task, _with_others(cursor, annotator, handouts)
 

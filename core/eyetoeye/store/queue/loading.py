@@ -2,6 +2,7 @@
 
 import time
 
+import numpy as np
 import pyarrow as pa
 
 from eyetoeye.model.assignment import Annotator, Assignment, Remark, SyncRequest
@@ -10,12 +11,12 @@ from eyetoeye.model.plan import Plan
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import IS_ASKED, key_list
 from eyetoeye.store.labels import present_name, rater_id, study_raters
-from eyetoeye.store.queue import disagreements, drawing, revisits, sent, shifts
+from eyetoeye.store.queue import disagreements, drawing, rankings, revisits, sent, shifts
 from eyetoeye.store.queue.plans import study_plan
 from eyetoeye.store.queue.queue import Queue, Workload
 from eyetoeye.store.studies import StudyRow, study_row
 
-ASSIGNMENT_COLUMNS = "token, item_key, rater_id, shown_first, stream"
+ASSIGNMENT_COLUMNS = "token, item_key, rater_id, shown_first, stream, ranking"
 ADJUDICATORS = ("adjudication", "adjudication (gold)")
 
 _MOST_OUT_OF_TURN = 2000
@@ -86,18 +87,21 @@ def load_queue(cursor: Cursor, study_id: int, adjudicating: bool, before: Queue 
         params=parameters,
     ).to_arrow_table()
     plan = Plan() if adjudicating else study_plan(cursor, study_id)
+    cards = rankings.Cards() if adjudicating else rankings.load(cursor, study, plan)
+    if cards.hidden:
+        order = order.filter(~np.isin(order["key"].to_numpy(), list(cards.hidden)))
     queue = _in_order(cursor, study, plan, order)
+    queue.cards = cards
     adjudicator = _adjudicator(cursor, study_id)
     for rater in study_raters(cursor, study_id):
         if (rater.kind, rater.name) == ("gold", adjudicator) if adjudicating else rater.kind == "human":
             queue.workloads[rater.name] = Workload(rater)
     if plan.gold_share:
-        queue.gold = _in_random_order(
-            cursor, f"SELECT item_key FROM {disagreements.GOLD}", {"study": study_id}
-        )
+        gold = _in_random_order(cursor, f"SELECT item_key FROM {disagreements.GOLD}", {"study": study_id})
+        queue.gold = cards.leads(gold)
     if before and plan.targeted_share:
         queue.targets = before.targets
-    queue.shift = shifts.load(cursor, study_id)
+    queue.shift = shifts.load(cursor, study_id, len(cards.hidden))
     sent.load(cursor, queue)
     _load_work(cursor, queue)
     revisits.load(cursor, queue)
@@ -131,8 +135,9 @@ def _load_work(cursor: Cursor, queue: Queue) -> None:
         parameters,
     )
     for rater, labelled, planned in cursor.fetchall():
-        workloads[rater].labelled = set(labelled)
-        queue.fill(workloads[rater], planned or [])
+        workloads[rater].labelled = queue.cards.counted(rater, labelled)
+        as_gold = set(labelled).difference(planned or [])
+        queue.fill(workloads[rater], workloads[rater].labelled - set(queue.cards.leads(as_gold)))
     cursor.execute(
         f"""SELECT rater_id, array_agg(item_key ORDER BY number) FILTER (WHERE skipped),
             array_agg(token ORDER BY number) FILTER (WHERE skipped), bool_or(judge_shown)
@@ -142,7 +147,9 @@ def _load_work(cursor: Cursor, queue: Queue) -> None:
     for rater, keys, tokens, saw_judge in cursor.fetchall():
         skipped = zip(keys or [], tokens or [], strict=True)
         workloads[rater].skipped = {
-            key: token for key, token in skipped if key not in workloads[rater].labelled
+            key: token
+            for key, token in skipped
+            if key not in workloads[rater].labelled and key not in queue.cards.hidden
         }
         workloads[rater].saw_judge = saw_judge
     cursor.execute(
@@ -167,7 +174,7 @@ def _load_leases(cursor: Cursor, queue: Queue, before: Queue | None) -> None:
     workloads = {workload.rater.id: workload for workload in queue.workloads.values()}
     unanswered = [Assignment(**row) for row in records(cursor) if row["rater_id"] in workloads]
     # Newest first: where two people were given one place, the older lease had lapsed.
-    for assignment in reversed(unanswered):
+    for assignment in filter(queue.cards.fits, reversed(unanswered)):
         workload = workloads[assignment.rater_id]
         earlier = before.workloads.get(workload.rater.name) if before else None
         had_lapsed = workload.lease_ends < now or (earlier and assignment.item_key in earlier.lapsed)

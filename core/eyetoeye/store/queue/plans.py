@@ -2,12 +2,14 @@
 
 import pyarrow as pa
 
-from eyetoeye.errors import unknown
+from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.person import OWNER
 from eyetoeye.model.plan import Completion, Plan
+from eyetoeye.model.ranking import FEWEST_RESPONSES, MOST_RESPONSES, unrankable
 from eyetoeye.store.access import Cursor, Database, operation
 from eyetoeye.store.items import IS_ASKED
 from eyetoeye.store.labels import present_name, study_raters
+from eyetoeye.store.queue import rankings
 from eyetoeye.store.studies import study_row
 
 
@@ -46,9 +48,23 @@ def change_plan(db: Database, study_id: int, wanted: Plan, fields: list[str]) ->
             raise unknown("judge", changes["draw_by"], judges)
         if changes.get("draw_criterion") is not None:
             study_row(cursor, study_id).task.criterion(changes["draw_criterion"])
+        if changes.get("ask", "pairs") != "pairs":
+            _check_rankable(cursor, study_id)
         _store_plan(cursor, study_id, plan)
         db.mark_queue_stale(study_id)
     return plan
+
+
+def _check_rankable(cursor: Cursor, study_id: int) -> None:
+    if names := unrankable(study_row(cursor, study_id).task):
+        raise EyetoeyeError(
+            f"A ranking answers only preferences between responses, and {names[0]!r} is not one."
+        )
+    if rankings.lacks_cards(cursor, study_id):
+        raise EyetoeyeError(
+            f"No prompt here has pairs among {FEWEST_RESPONSES} to {MOST_RESPONSES} different responses, "
+            "so there is nothing to rank."
+        )
 
 
 def _admins(cursor: Cursor, study_id: int) -> set[str]:
@@ -89,17 +105,23 @@ def completion(db: Database, study_id: int) -> Completion:
         team = [] if plan.labels_per_item else [rater.id for rater in people if rater.name in present]
         queued = f"current_items WHERE study_id = $study AND {IS_ASKED}"
         [(items,)] = cursor.execute(f"SELECT count(*) FROM {queued}", {"study": study_id}).fetchall()
+        cards = rankings.load(cursor, study_row(cursor, study_id), plan)
+        items -= len(cards.hidden)
+        done = [(rater, key) for rater, keys in cards.done.items() for key in keys]
         # The overlapping items are those that `Queue` chooses.
         cursor.execute(
             f"""WITH queued AS (
                 SELECT key, row_number() OVER (ORDER BY position % 4294967296) <= $overlapping AS shared
-                FROM {queued}
+                FROM {queued} AND key NOT IN (SELECT unnest($hidden::BIGINT[]))
+            ), answered AS (
+                SELECT item_key, rater_id, stream FROM labels WHERE study_id = $study AND status = 'ok'
+                    AND item_key NOT IN (SELECT unnest($leads::BIGINT[]))
+                UNION ALL SELECT unnest($done::BIGINT[]), unnest($done_by::INTEGER[]), NULL::VARCHAR
             ), given AS (
                 SELECT item_key AS key,
                     count(DISTINCT rater_id) FILTER (WHERE stream IS DISTINCT FROM 'gold') AS by_anyone,
                     count(DISTINCT rater_id) FILTER (WHERE rater_id = ANY($team::INTEGER[])) AS by_team
-                FROM labels WHERE study_id = $study AND status = 'ok' AND rater_id = ANY($people::INTEGER[])
-                GROUP BY item_key
+                FROM answered WHERE rater_id = ANY($people::INTEGER[]) GROUP BY item_key
             ), places AS (
                 SELECT CASE WHEN shared THEN $wanted ELSE 1 END AS wanted,
                     coalesce(CASE WHEN shared AND $everyone THEN by_team ELSE by_anyone END, 0) AS filled
@@ -113,6 +135,10 @@ def completion(db: Database, study_id: int) -> Completion:
                 "wanted": plan.labels_per_item or len(team) or 1,
                 "everyone": bool(team),
                 "team": team,
+                "hidden": list(cards.hidden),
+                "leads": list(cards.by_lead),
+                "done": [key for _, key in done],
+                "done_by": [rater for rater, _ in done],
                 "people": [rater.id for rater in people],
             },
         )

@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from eyetoeye.model.assignment import AnnotatorProgress, Assignment, Remark
 from eyetoeye.model.label import Rater, Side, Stream
 from eyetoeye.model.plan import Plan
+from eyetoeye.store.queue.rankings import Cards
 from eyetoeye.store.queue.shares import Taker, share_out
 from eyetoeye.store.queue.shifts import Shift
 from eyetoeye.store.studies import StudyRow
@@ -88,6 +89,7 @@ class Queue:
         self.judge_labels = 0
         """How many labels the judge that the plan draws by had given when the order was made."""
         self.shift = Shift()
+        self.cards = Cards()
         self.gold: list[int] = []
         self.targets: dict[int, bool] = {}
         """Doubtful items. True where people disagree, which earns one label beyond the plan."""
@@ -359,15 +361,19 @@ class Queue:
 
     def _assign(self, workload: Workload, key: int, stream: Stream) -> Assignment:
         side: Side | None = None
+        ranking = None
         if self.study.task.kind == "pairwise":
             [place] = self._places([key])
-            side = random.Random(f"{self.study.seed}:{workload.rater.name}:side:{place}").choice(("a", "b"))
+            seed = f"{self.study.seed}:{workload.rater.name}:side:{place}"
+            ranking = self.cards.dealt(key, seed)
+            side = ranking.shown_first(key) if ranking else random.Random(seed).choice(("a", "b"))
         return Assignment(
             token=secrets.token_urlsafe(12),
             item_key=key,
             rater_id=workload.rater.id,
             shown_first=side,
             stream=self.stream if stream == "random" else stream,
+            ranking=ranking,
         )
 
     def quota_left(self, workload: Workload) -> int:

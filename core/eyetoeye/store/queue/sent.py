@@ -84,7 +84,7 @@ def waiting(db: Database, study_id: int) -> dict[str, int]:
 def load(cursor: Cursor, queue: Queue) -> None:
     for person, keys in _waiting(cursor, queue.study.id).items():
         if workload := queue.workloads.get(person):
-            workload.sent = keys
+            workload.sent = queue.cards.leads(keys)
 
 
 def put_first(queue: Queue, workload: Workload) -> list[Assignment]:

@@ -42,10 +42,11 @@ def queued_count(cursor: Cursor, study_id: int) -> int:
     return int(cursor.execute(f"SELECT count(*) FROM {_QUEUED}", [study_id]).fetchall()[0][0])
 
 
-def load(cursor: Cursor, study_id: int) -> Shift:
+def load(cursor: Cursor, study_id: int, hidden: int = 0) -> Shift:
+    """`hidden` pairs come on another's ranking card, and so are no items of their own."""
     if not (crowd := study_crowd(cursor, study_id)):
         return Shift()
     checks, practice = (queued_keys(cursor, study_id, ids) for ids in (crowd.checks, crowd.practice))
-    length = min(crowd.items + len(checks), queued_count(cursor, study_id) - len(practice))
+    length = min(crowd.items + len(checks), queued_count(cursor, study_id) - hidden - len(practice))
     cursor.execute("SELECT rater_id FROM workers WHERE study_id = ?", [study_id])
     return Shift(frozenset(rater for (rater,) in cursor.fetchall()), length, checks, practice)

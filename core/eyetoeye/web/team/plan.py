@@ -9,10 +9,12 @@ from eyetoeye.api.teamwork import idle_quotas
 from eyetoeye.api.transfer.importing import rater_kinds
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.plan import Plan
+from eyetoeye.model.ranking import unrankable
 from eyetoeye.web.streamlit_internals import Container
 from eyetoeye.web.ui import optional_number, plain, show_problem
 
 _SHARES = ("overlap", "targeted_share", "gold_share")
+_ASKS = {"pairs": "One pair at a time", "ranking": "A ranking", "best-worst": "The best and the worst"}
 
 
 class _Fields:
@@ -87,6 +89,7 @@ def show(study: Study) -> None:
         _share(left, keys["targeted_share"], "Targeted items mixed in", plan.targeted_share, 90, hint)
         hint = "Items with a gold label, served unannounced."
         _share(right, keys["gold_share"], "Gold items mixed in", plan.gold_share, 90, hint)
+        _asking(study, plan, keys)
         _drawing(study, plan, keys)
         st.checkbox(
             "Show the judges' labels after each label",
@@ -105,6 +108,26 @@ def show(study: Study) -> None:
         st.caption(f"People with a quota of their own: {plain(own)}.")
     for doubt in idle_quotas(study, plan.quotas):
         st.warning(plain(doubt))
+
+
+def _asking(study: Study, plan: Plan, keys: dict[str, str]) -> None:
+    """Only where a ranking could answer the rubric."""
+    names = unrankable(study.task)
+    if names and plan.ask == "pairs":
+        return
+    st.radio(
+        "Where a prompt has pairs among 3 to 8 responses, ask for",
+        list(_ASKS),
+        list(_ASKS).index(plan.ask),
+        _ASKS.__getitem__,
+        key=keys["ask"],
+        horizontal=True,
+        help="A ranking puts them all on one card, which counts as one item here, and is stored as the pairs "
+        "that it implies. Best and worst is quicker, but leaves out the pairs in the middle, so it makes "
+        "the gaps between models look wider than they are.",
+    )
+    if names:
+        st.warning(f"People are asked for pairs, since no ranking can answer “{plain(names[0])}”.")
 
 
 def _drawing(study: Study, plan: Plan, keys: dict[str, str]) -> None:

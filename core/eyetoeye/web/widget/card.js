@@ -25,13 +25,13 @@ export function cardView(card, rubric, html, picture) {
     card.others.length && panel("others", "What people said", card.others.map((o) => opinionView(o, rubric))),
   ];
   const responses = card.responses.map((response, index) =>
-    panel("response", paired ? place(index) : "Response", turns(response)),
+    panel("response", card.ranking ? `Response ${index + 1}` : paired ? place(index) : "Response", turns(response)),
   );
   return el(
     "div.card",
     { "data-token": card.token },
     el("div.given", {}, given),
-    el("div.responses", {}, responses),
+    el("div.responses", card.ranking ? { "data-size": responses.length } : {}, responses),
   );
 }
 

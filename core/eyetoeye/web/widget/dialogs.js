@@ -3,6 +3,7 @@
 import { checklistOf } from "./checklist.js";
 import { button, choicesInWords, el } from "./dom.js";
 import { COMMANDS } from "./keys.js";
+import { RANKING_KEYS } from "./ranking.js";
 
 const SNIPPET_LENGTH = 110;
 
@@ -16,14 +17,15 @@ export class Dialogs {
   }
 
   help() {
-    const { rubric } = this.#session;
+    const { rubric, card } = this.#session;
     const pairs = rubric?.criteria.some((criterion) => criterion.scale === "preference");
-    const rows = [
+    const answering = RANKING_KEYS[card?.ranking] ?? [
       ...(pairs ? [["1 2 3", "Left, right or tie"]] : []),
       ["0 to 9", "Choose on a scale; from 1 to 10, press 0 or type 10. In a number field, finish with Enter"],
       ...(checklistOf(rubric).length ? [["q w e …", "Tick a box of the checklist; Enter says no to the rest"]] : []),
-      ...COMMANDS.filter(({ pictured }) => !pictured || this.root.parentNode.querySelector(".card img")).map(({ shown, help }) => [shown, help]),
     ];
+    const commands = COMMANDS.filter(({ pictured }) => !pictured || this.root.parentNode.querySelector(".card img"));
+    const rows = [...answering, ...commands.map(({ shown, help }) => [shown, help])];
     this.#open(
       "Help",
       el("p.rubric", {}, rubric?.instructions),

@@ -2,6 +2,7 @@
 
 import { checklistOf, tickedBy } from "./checklist.js";
 import { composing, keyOf, modified } from "./layouts.js";
+import { isRankingKey } from "./ranking.js";
 
 const SCROLL_SHARE = 0.6;
 
@@ -69,6 +70,10 @@ function onKey(view, event) {
     return;
   }
   if (/^Arrow(Up|Down)|^Page|^ $/.test(key) && target.matches?.(".body")) return;
+  if (isRankingKey(view.session, key)) {
+    event.preventDefault();
+    return event.repeat || view.rank({ key, timeStamp: event.timeStamp });
+  }
   const box = tickedBy(rubric, key);
   // A long checklist keeps its letter i.
   const command = box === undefined ? COMMANDS.find(({ keys }) => keys.includes(key)) : undefined;

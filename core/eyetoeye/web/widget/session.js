@@ -4,6 +4,7 @@ import { checklistOf } from "./checklist.js";
 import { Deck } from "./deck.js";
 import { Link } from "./link.js";
 import { Outbox } from "./outbox.js";
+import { rubricFor } from "./ranking.js";
 import { recall, remember } from "./storage.js";
 
 // Nobody reads an item this fast: an earlier key was meant for the one before.
@@ -56,8 +57,9 @@ export class Session {
   accepts(event) {
     if (!this.card) return false;
     if (event.timeStamp >= this.#readyAt) return true;
-    // With several criteria, dropping only the first digit of a run would shift the rest by one.
-    if (this.rubric.criteria.length > 1) this.#readyAt = Math.max(this.#readyAt, event.timeStamp + UNSEEN_MS);
+    // With several criteria or a ranking, dropping only the first digit of a run would shift the rest by one.
+    const inRuns = this.rubric.criteria.length > 1 || this.card.ranking;
+    if (inRuns) this.#readyAt = Math.max(this.#readyAt, event.timeStamp + UNSEEN_MS);
     return false;
   }
 
@@ -116,6 +118,17 @@ export class Session {
     const boxes = checklistOf(this.rubric).filter((index) => !card.settled.includes(criteria[index].key));
     for (const index of boxes) card.choices[criteria[index].key] ??= "no";
     if (boxes.length) this.choose(boxes.at(-1), card.choices[criteria[boxes.at(-1)].key]);
+  }
+
+  /** The ranks given so far, by criterion, on a ranking that is not saved yet. They outlast a reload. */
+  get placed() {
+    const draft = recall(`${this.#draftKey}:ranks`);
+    return (this.card.placed ??= !this.card.done && draft?.token === this.card.token ? draft.placed : {});
+  }
+
+  keepPlaced() {
+    if (!this.card.done) remember(`${this.#draftKey}:ranks`, { token: this.card.token, placed: this.placed });
+    this.changed();
   }
 
   /** A change to a saved label is sent at once. New choices wait, as a draft, until the card is whole. */
@@ -239,7 +252,7 @@ export class Session {
     this.#withdraw(reply.withdrawn);
     if (JSON.stringify(reply.rubric) !== JSON.stringify(this.#nextRubric)) this.#nextRubric = reply.rubric;
     if (!this.rubric || (!this.card && this.deck.next && !this.interrupted)) this.#move(() => this.deck.advance());
-    else if (opening && this.rubric !== this.#nextRubric) this.goTo(this.deck.at);
+    else if (opening && (this.rubric.whole ?? this.rubric) !== this.#nextRubric) this.goTo(this.deck.at);
     else this.changed();
   }
 
@@ -247,7 +260,8 @@ export class Session {
   #withdraw(tokens) {
     for (const card of this.deck.trail.filter(({ token }) => tokens.includes(token))) {
       const showing = card === this.card;
-      if (card.done || Object.keys(card.choices).length || card.note || (showing && this.noteUnsent)) continue;
+      const begun = Object.keys({ ...card.choices, ...card.placed }).length;
+      if (card.done || begun || card.note || (showing && this.noteUnsent)) continue;
       if (showing) this.goTo(this.deck.trail.length);
       this.interrupted ||= showing;
       this.deck.drop(card.token);
@@ -271,8 +285,8 @@ export class Session {
     change();
     this.interrupted = false;
     // A new rubric waits for a new card, so that no key changes its meaning under a finger.
-    this.rubric = this.#nextRubric;
     const { card } = this;
+    this.rubric = rubricFor(card, this.#nextRubric);
     if (card) {
       const draft = recall(this.#draftKey);
       const drafted = !card.done && draft?.token === card.token ? draft.choices : card.choices;

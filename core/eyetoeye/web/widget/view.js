@@ -6,6 +6,7 @@ import { Dialogs } from "./dialogs.js";
 import { button, counted, el, place } from "./dom.js";
 import { Images } from "./images.js";
 import { composing } from "./layouts.js";
+import { rankingControl, showRanks } from "./ranking.js";
 import { recall, remember } from "./storage.js";
 import { scaleControl } from "./scales.js";
 import { ending, remark, saveState, warnings } from "./status.js";
@@ -101,6 +102,7 @@ export class View {
     }
     const { card, active } = session;
     if (!card) return;
+    if (card.ranking) return this.rank(event);
     const { typed } = this.#scales[active];
     const { scale, min, max } = session.rubric.criteria[active];
     // The 3 of 3.7 has pressed a button, and the 7 must not press one for the next item.
@@ -111,6 +113,11 @@ export class View {
     const upToTen = scale === "likert" && min === 1 && max === 10;
     if (upToTen && event.key === "1") this.#lastOne = { card, active, at: event.timeStamp };
     this.#scales[active].press(event);
+  }
+
+  /** A key on a ranking card. */
+  rank(event) {
+    if (this.#accepts(event)) this.#scales[this.session.active].press(event);
   }
 
   tick(index, event) {
@@ -189,6 +196,7 @@ export class View {
     const boxes = checklistOf(rubric);
     this.#scales = rubric.criteria.map((criterion, index) => {
       const choose = (value, event) => this.#accepts(event) && this.session.choose(index, value);
+      if (rubric.whole) return rankingControl(this.session, index, (e) => this.#accepts(e), (text) => this.#hint(text));
       if (!boxes.includes(index)) return scaleControl(criterion, choose);
       return boxControl(criterion, boxes.indexOf(index), (event) => this.tick(index, event), choose);
     });
@@ -210,6 +218,7 @@ export class View {
       rows[boxes[0]] = checklistView(boxes.map((index) => this.#scales[index]), (event) => this.finishChecklist(event));
     }
     this.#criteria.classList.toggle("several", rows.length > 1);
+    this.#criteria.classList.toggle("ranked", Boolean(rubric.whole));
     this.#criteria.replaceChildren(...rows.filter(Boolean));
   }
 
@@ -218,6 +227,7 @@ export class View {
     this.images.follow(this.session.deck);
     if (!card) return;
     this.#stage.replaceChildren(cardView(card, rubric, this.#formatted ? this.#html : null, this.images.drawing()));
+    if (card.ranking) showRanks(this.#stage, this.#scales[this.session.active]);
     // Before the paint, but once the controls have taken their room.
     requestAnimationFrame(() => showLastTurns(this.#stage));
     if (this.#formatted) this.#fetchFormatted(card);
@@ -258,6 +268,7 @@ export class View {
       if (index === active && !row.matches(".active")) row.scrollIntoView({ block: "nearest" });
       row.classList.toggle("active", index === active);
     });
+    if (card?.ranking) showRanks(this.#stage, this.#scales[active]);
     const { back, forward, skip, note, flag, format } = this.#buttons;
     back.disabled = deck.at === 0 && !(deck.hasOlder && (labelled || progress?.skipped));
     forward.disabled = !card?.done;

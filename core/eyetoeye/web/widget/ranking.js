@@ -1,0 +1,195 @@
+// Ordering a card's responses, or picking the best and the worst: by keys, taps or dragging.
+// An answer has a number for each response, in the order shown: its slot from 1, or 0 for none.
+
+import { button, el } from "./dom.js";
+
+const ORDINALS = ["1st", "2nd", "3rd", "4th", "5th", "6th", "7th", "8th"];
+const DRAG_PX = 6;
+const TIE_KEYS = ["=", "t"];
+const FINISHING = [
+  ["Backspace", "Take back the last response; a response's own number takes back that one"],
+  ["Enter", "Save"],
+];
+
+/** For the help, by form. */
+export const RANKING_KEYS = {
+  ranking: [
+    ["1 to 8", "Place that response next, from the best to the worst. You can also tap or drag it"],
+    ["= or t", "Tie the next response with the last: 3 1 = 4 2"],
+    ...FINISHING,
+  ],
+  "best-worst": [["1 to 8", "Pick the best response, then the worst. You can also tap or drag it"], ...FINISHING],
+};
+
+/** A ranking card has a rubric of its own, so that its controls are made for it alone. */
+export function rubricFor(card, rubric) {
+  if (!card?.ranking) return rubric;
+  return { ...rubric, criteria: rubric.criteria.filter(({ scale }) => scale === "preference"), whole: rubric };
+}
+
+/** With nothing to take back, Backspace goes to the card before, as it does anywhere. */
+export function isRankingKey(session, key) {
+  const { card, rubric, active } = session;
+  if (!card?.ranking) return false;
+  if (key === "Backspace") return Boolean(session.placed[rubric.criteria[active].key]);
+  return key === "Enter" || TIE_KEYS.includes(key);
+}
+
+/** Puts each response's rank in its heading, which can be tapped or dragged like its number. */
+export function showRanks(stage, control) {
+  stage.querySelectorAll(".response > h2").forEach((heading, response) => control.adopt(heading, response));
+}
+
+/** Like a `scaleControl`, for the session's card and the criterion at `index`. Only Save stores anything. */
+export function rankingControl(session, index, accepts, hint) {
+  const { card } = session;
+  const { criteria } = session.rubric;
+  const { key } = criteria[index];
+  const ties = card.ranking === "ranking";
+  const names = ties ? ORDINALS.slice(0, card.responses.length) : ["Best", "Worst"];
+  const none = card.responses.map(() => 0);
+  let tying = false;
+  let drawn;
+
+  const saved = () => card.choices[key]?.split(",").map(Number) ?? none;
+  const ranks = () => session.placed[key] ?? saved();
+  const whole = (order = ranks()) => order.filter(Boolean).length === names.length;
+  // Empty slots are closed up.
+  const answerOf = (order) => order.map((rank) => (ties ? [...new Set(order)].sort().indexOf(rank) + 1 : rank)).join();
+  const mayAct = (event) => session.card === card && accepts(event);
+
+  /** The slot that the next key or tap fills: the first empty one, or else the last. */
+  function nextSlot(now = ranks()) {
+    const last = Math.max(...now);
+    if (tying && last) return last;
+    const firstEmpty = names.findIndex((_, slot) => !now.includes(slot + 1)) + 1;
+    return firstEmpty || names.length;
+  }
+
+  function put(response, slot, now = ranks()) {
+    const placed = now.map((own, other) => (other === response ? slot : !ties && own === slot ? 0 : own));
+    if (placed.some(Boolean) || key in card.choices) session.placed[key] = placed;
+    else delete session.placed[key];
+    tying = false;
+    session.active = index;
+    session.keepPlaced();
+  }
+
+  function toggle(response, now = ranks()) {
+    put(response, now[response] ? 0 : nextSlot(now), now);
+  }
+
+  function takeBack() {
+    const last = Math.max(...ranks());
+    if (last) return put(ranks().lastIndexOf(last), 0);
+    delete session.placed[key];
+    session.keepPlaced();
+  }
+
+  function tie() {
+    tying = ties && !tying;
+    session.changed();
+  }
+
+  function save() {
+    if (session.isFilled(card)) return session.forward();
+    // What is saved must be what the screen shows, so changes to other criteria's answers go too.
+    const changed = criteria.map((each) => each.key).filter((each) => each in card.choices && each in session.placed);
+    const orders = new Map([...changed.map((each) => [each, session.placed[each]]), [key, ranks()]]);
+    const [unfinished] = [...orders].find(([, order]) => !whole(order)) ?? [];
+    if (unfinished) {
+      session.activate(criteria.findIndex((each) => each.key === unfinished));
+      return hint(ties ? "Place every response first." : "Pick the best and the worst first.");
+    }
+    for (const [each, order] of orders) {
+      if (each !== key) card.choices[each] = answerOf(order);
+      delete session.placed[each];
+    }
+    session.keepPlaced();
+    session.choose(index, answerOf(orders.get(key)));
+  }
+
+  function grip(node, response) {
+    let ghost;
+    let start;
+    const slotUnder = ({ clientX: x, clientY: y }) =>
+      [pool, ...slots].findIndex((slot) => {
+        const { left, right, top, bottom } = slot.getBoundingClientRect();
+        return x >= left && x <= right && y >= top && y <= bottom;
+      });
+    const end = () => {
+      ghost?.remove();
+      ghost = start = null;
+      for (const slot of slots) slot.classList.remove("over");
+    };
+    node.onpointerdown = (event) => {
+      if (event.button) return;
+      start = event;
+      node.setPointerCapture(event.pointerId);
+    };
+    node.onpointermove = (event) => {
+      if (!start || (!ghost && Math.hypot(event.x - start.x, event.y - start.y) < DRAG_PX)) return;
+      ghost ??= root.appendChild(el("button.chip.dragged", { "aria-hidden": true }, `${response + 1}`));
+      Object.assign(ghost.style, { left: `${event.x}px`, top: `${event.y}px` });
+      const under = slotUnder(event);
+      slots.forEach((slot, at) => slot.classList.toggle("over", at + 1 === under));
+    };
+    node.onpointerup = (event) => {
+      const [began, dragged, slot] = [start, ghost, slotUnder(event)];
+      end();
+      if (!began || !mayAct(began)) return;
+      if (!dragged) toggle(response);
+      else if (slot >= 0) put(response, slot);
+    };
+    node.onlostpointercapture = end;
+    return node;
+  }
+
+  const chips = card.responses.map((_, response) => {
+    // A pointer is handled by `grip`. This click is a keyboard's or a screen reader's.
+    const chip = button(`${response + 1}`, null, (event) => !event.pointerType && mayAct(event) && toggle(response));
+    chip.classList.add("chip");
+    chip.setAttribute("aria-label", `Response ${response + 1}`);
+    return grip(chip, response);
+  });
+  const pool = el("div.pool", { role: "group", "aria-label": "Not placed" });
+  const slots = names.map((name) => el("div.slot", { role: "group", "aria-label": name }));
+  const tieButton = ties && button("Tie with the last", "=", (event) => mayAct(event) && tie());
+  const saveButton = button("Save", "↵", (event) => mayAct(event) && save());
+  saveButton.classList.add("save");
+  const advice = el("span.quiet.wide", {}, ties ? "Type, tap or drag them in order, best first." : "The best, then the worst.");
+  const root = el("div.ranking", {}, pool, el("div.slots", {}, slots), tieButton, saveButton);
+  // Changes to a saved answer that were left unsaved must not pass for it.
+  if (key in card.choices) delete session.placed[key];
+
+  return {
+    root,
+    show() {
+      const now = ranks();
+      slots.forEach((slot, at) => slot.classList.toggle("next", !whole() && at + 1 === nextSlot()));
+      if (ties) tieButton.setAttribute("aria-pressed", tying);
+      saveButton.setAttribute("aria-disabled", !whole());
+      // Only on a change, or a reply from the server would end a drag.
+      if (drawn === (drawn = now.join())) return;
+      const at = (slot) => chips.filter((_, response) => now[response] === slot);
+      // Each keeps its seat, so that no number moves under a finger that taps the next.
+      pool.replaceChildren(...chips.map((chip, response) => el("span.seat", {}, !now[response] && chip)), advice);
+      slots.forEach((slot, place) => slot.replaceChildren(el("small", {}, names[place]), ...at(place + 1)));
+    },
+    adopt(heading, response) {
+      // The headings serve whichever criterion is active.
+      if (heading.dataset.criterion !== key) grip(heading, response);
+      heading.dataset.criterion = key;
+      const name = names[ranks()[response] - 1];
+      if (name) heading.dataset.rank = name;
+      else delete heading.dataset.rank;
+    },
+    press({ key: pressed }) {
+      if (pressed === "Enter") return save();
+      if (pressed === "Backspace") return takeBack();
+      if (TIE_KEYS.includes(pressed)) return tie();
+      // Typing over a saved answer starts it afresh.
+      if (chips[pressed - 1]) toggle(pressed - 1, session.placed[key] ?? none);
+    },
+  };
+}
