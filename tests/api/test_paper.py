@@ -16,6 +16,7 @@ from eyetoeye import EyetoeyeError
 from tests.support.harness import require
 from tests.support.labelled import BINARY, LIKERT, PREFERENCE, labelled, rows
 from tests.support.labelling import Tab, pair_study
+from tests.support.ranking import RankingTab, ranked_study
 
 TEX = r"[1]*\input{x} 50% #1 & $a_b^c$ ~}{ -- <|>"
 MARKDOWN = "1. **b** `c` [l](u) ![i](u) <img src=x> &amp; a|b\\|c ~~s~~ _e_\n# h"
@@ -144,7 +145,7 @@ def test_the_methods_claim_no_blinding_or_time_for_imported_labels(workspace):
     methods = study.report().methods
     assert "Each of 2 models answered 2 of the prompts." in methods
     assert "labelled by 1 person." in methods
-    assert not re.search("shown|seconds|skipped|removed|Excluded", methods)
+    assert not re.search("shown|seconds|skipped|removed|Excluded|Bradley|ranking", methods)
     study.import_labels(rows(BINARY, "bo", ["no"], seconds=7))
     assert "7.0 seconds, where known (1 of the 5 times" in study.report().methods
 
@@ -172,3 +173,29 @@ def test_the_methods_give_the_time_and_what_was_left_out(workspace):
     narrowed = study.report(where={"annotator": "bo"}).methods
     assert "was 6.0 seconds" in narrowed
     assert "2 times in the whole study" in narrowed
+
+
+def test_a_ranked_study_is_described_by_its_cards_and_has_its_ranks_in_the_tables(workspace, tmp_path):
+    study = ranked_study(workspace, prompts=3, systems=4)
+    tab = RankingTab(workspace, study, "ann")
+    for seconds in (12, 18, 60):
+        tab.sync(tab.answer(seconds=seconds))
+    report = study.report()
+    for words in (
+        "Every two of the 4 models were paired on every prompt.",
+        "18 labels came from rankings",
+        "The median time for ranking one prompt was 18.0 seconds.",
+        "Ranges of ranks",
+        "Bradley-Terry",
+    ):
+        assert words in report.methods
+    assert "time for an item" not in report.methods
+    assert "One ranking gives a label for every two" in study.sample_size(0.1).summary
+    for ending in ("tex", "csv"):
+        report.write(tmp_path / f"r.{ending}")
+    assert "Rank & Could be & Model" in (tmp_path / "r.tex").read_text(encoding="utf-8")
+    ranked = pd.read_csv(tmp_path / "r.csv").dropna(subset="best_rank")
+    assert ranked[["subject", "best_rank", "worst_rank"]].values.tolist() == [
+        [each["subject"], each["best"], each["worst"]] for each in report.to_dict()["ranks"]
+    ]
+    assert len(ranked) == 4

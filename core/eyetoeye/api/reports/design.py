@@ -105,16 +105,19 @@ class Work:
             if hidden:
                 yield f"{which} shown {' and '.join(hidden)}."
         if found.median_seconds is not None:
-            known = "" if found.timed == len(turns) else f", where known ({_share(found.timed, turns)})"
+            known = f", where known ({_share(found.timed, turns)})" if found.timed < found.alone else ""
             yield f"The median time for an item was {found.median_seconds:.1f} seconds{known}."
+        if found.median_card_seconds is not None:
+            yield f"The median time for ranking one prompt was {found.median_card_seconds:.1f} seconds."
 
 
 def of_omissions(source: Source) -> Iterator[str]:
     """These are counted over the whole study, whatever the slice."""
     found = effort.omissions(*located(source.study))
     whole = " in the whole study" if source.left_out or not source.items.chosen.all() else ""
-    if found.excluded:
-        yield f"Excluded people had given {counted(found.excluded, 'label')}{whole}."
+    anyone = any(rater.excluded for rater in source.raters)
+    if anyone and (given := effort.excluded_labels(*located(source.study))):
+        yield f"Excluded people had given {counted(given, 'label')}{whole}."
     if found.skips:
         yield f"People skipped an item {counted(found.skips, 'time')}{whole}."
     if found.removed:

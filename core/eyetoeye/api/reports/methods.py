@@ -11,7 +11,7 @@ import numpy as np
 from eyetoeye.api.reports import design, recruitment
 from eyetoeye.api.reports.sheets import METADATA, Source
 from eyetoeye.judging.kinds import provenance
-from eyetoeye.model.figure import counted
+from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.model.standard import Standard
 from eyetoeye.model.task import Criterion, number_text
 from eyetoeye.stats import sampling
@@ -195,8 +195,6 @@ def _of_leaderboard(board: Leaderboard, by_ppi: bool) -> Iterator[str]:
     corrected = (mean for column in own for mean in column.every_mean)
     if by_ppi and any(mean.estimate.value is not None for mean in corrected):
         yield "Corrected estimates use PPI++ (Angelopoulos, Duchi and Zrnic 2023)."
-    if board.ties_note:
-        yield board.ties_note
     if board.fitted:
         yield (
             "For win rates, its predictor is a cross-fitted ridge regression on the judge's label, the "
@@ -207,6 +205,18 @@ def _of_leaderboard(board: Leaderboard, by_ppi: bool) -> Iterator[str]:
             "Differences have t intervals with standard errors clustered by prompt, which pairs them on "
             "shared prompts; p-values are adjusted by Holm's method for each criterion, rater and metric."
         )
+    if any(column.rank_ranges for column in board.columns):
+        yield "Ranges of ranks follow from those adjusted differences, and so hold together at 95%."
+    if _has_figures(board.ratings):
+        yield "Ratings are Bradley-Terry strengths on the Elo scale, with a tie as half a win."
+    if _has_figures(board.controlled):
+        yield "Style-controlled ratings also fit the two responses' differences in length and formatting."
+    if board.ties_note:
+        yield board.ties_note
+
+
+def _has_figures(ratings: Mapping[str, Mapping[str, Estimate]]) -> bool:
+    return any(rating.value is not None for by_model in ratings.values() for rating in by_model.values())
 
 
 def _second_orders(judge: Judged) -> int:

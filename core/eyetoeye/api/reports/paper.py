@@ -12,7 +12,6 @@ from eyetoeye.api.reports.sheets import METADATA
 from eyetoeye.charts.tables import Table
 from eyetoeye.files import latex, markdown
 from eyetoeye.files.formulas import guarded
-from eyetoeye.model.figure import Figure
 
 _NOTE = "Note"
 _FLOATS_AT_ONCE = 12
@@ -90,13 +89,20 @@ def as_markdown(results: Results) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def as_csv(figures: Sequence[Figure], columns: Sequence[str]) -> str:
-    """Unrounded, with an empty cell for a missing value."""
+def as_csv(results: Results, columns: Sequence[str]) -> str:
+    """The figures' `columns` and ranges of ranks: unrounded, and with an empty cell for a missing value."""
+    ranks: dict[tuple[str | None, ...], tuple[int, int]] = {
+        (board.criterion.name, column.rater, board.metric_of(column), subject): ends
+        for board in results.leaderboards
+        for column in board.columns
+        for subject, ends in column.rank_ranges.items()
+    }
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(columns)
-    for figure in figures:
-        cells = (getattr(figure, column) for column in columns)
+    writer.writerow([*columns, "best_rank", "worst_rank"])
+    for figure in results.figures:
+        cells = [getattr(figure, column) for column in columns]
+        cells += ranks.get((figure.criterion, figure.rater, figure.metric, figure.subject), (None, None))
         writer.writerow(guarded(cell) if isinstance(cell, str) else cell for cell in cells)
     # Without this mark, Excel misreads all letters but ASCII's.
     return "\N{BYTE ORDER MARK}" + text.getvalue()

@@ -178,9 +178,10 @@ def as_text(report: Report, format: str) -> str:
         return report.to_html()
     from eyetoeye.api.reports import paper
 
+    results = report._results  # noqa: SLF001
     if format == "csv":
-        return paper.as_csv(report.figures, _COLUMNS)
-    return (paper.as_latex if format == "tex" else paper.as_markdown)(report._results)  # noqa: SLF001
+        return paper.as_csv(results, _COLUMNS)
+    return (paper.as_latex if format == "tex" else paper.as_markdown)(results)
 
 
 def leaderboards(report: Report) -> "list[Leaderboard]":

@@ -11,6 +11,10 @@ from eyetoeye.store.queue import plans
 
 USUAL_SPREAD = 0.3
 """As a share of the scale: that of scores which lie evenly all over it."""
+_OF_CARDS = {
+    "ranking": "One ranking gives a label for every two models on its card.",
+    "best-worst": "The count is for pairs or full rankings, and does not hold for best and worst.",
+}
 
 
 class Sizing(StudyBase):
@@ -98,6 +102,8 @@ class Sizing(StudyBase):
         ]
         if layout.models > 2:
             summary.append(f"That is for two of the {layout.models:,} models.")
+        if preference and plan.ask in _OF_CARDS:
+            summary.append(_OF_CARDS[plan.ask])
         if adjusted:
             summary.append(
                 f"To hold after adjusting for all comparisons, it takes up to {adjusted:,} prompts."
