@@ -50,7 +50,7 @@ def escaped(text: str) -> str:
     letters = unicodedata.normalize("NFC", _MINUS.sub("−", re.sub(r"\s+", " ", text)))
     runs = groupby(letters, key=lambda letter: _latin(letter) is not None)
     written = "".join("".join(map(str, map(_latin, run))) if latin else _script(run) for latin, run in runs)
-    return _LIGATURE.sub(r"\1{}", written)
+    return _LIGATURE.sub(r"\1\\kern0pt{}", written)
 
 
 def _latin(letter: str) -> str | None:
