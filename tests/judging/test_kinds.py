@@ -3,8 +3,9 @@
 import pytest
 
 from eyetoeye import EyetoeyeError
-from eyetoeye.api.judging import background_judging, find
+from eyetoeye.api.judging import find
 from eyetoeye.api.views import judge_views
+from eyetoeye.api.working import background_judging
 from eyetoeye.judging.kinds import KINDS, baseline_models, kind_of
 from eyetoeye.judging.kinds.base import ComputedKind, PromptedKind, computed_call
 from eyetoeye.llm import local

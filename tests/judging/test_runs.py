@@ -11,8 +11,8 @@ import pytest
 
 import eyetoeye
 from eyetoeye import EyetoeyeError
-from eyetoeye.api.judging import background_judging
 from eyetoeye.api.views import judge_views
+from eyetoeye.api.working import background_judging
 from eyetoeye.judging import runner
 from eyetoeye.judging.spool import Spool
 from tests.support.harness import command, wait_until

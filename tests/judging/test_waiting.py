@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from eyetoeye.api.judging import background_judging
+from eyetoeye.api.working import background_judging
 from eyetoeye.cli.progress import judges_shown, print_summary
 from tests.support.harness import wait_until
 from tests.support.judging import scored_study

@@ -11,7 +11,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from tempfile import TemporaryDirectory
 
-from tests.support.harness import Server
+from tests.support.harness import Server, command
 
 _FORKING = multiprocessing.get_context("forkserver")
 _FORKING.set_forkserver_preload(["tests.support.preloaded"])
@@ -52,6 +52,17 @@ def run_forked(arguments, stdin):
         process = _Command(arguments, folder, dict(os.environ), files)
         process.wait()
         return CompletedProcess(arguments, process.exitcode, *(file.read_text() for file in printed))
+
+
+class ForkedWorker(_Command):
+    """`eyetoeye worker`. It keeps its log, and the spools for a server's database, in `folder`."""
+
+    def __init__(self, db, folder, env):
+        folder.mkdir(exist_ok=True)
+        self.log = folder / "log"
+        self.log.write_text("")
+        env = os.environ | {"XDG_STATE_HOME": str(folder)} | env
+        super().__init__(command(db, "worker"), folder, env, [Path(os.devnull), self.log, self.log])
 
 
 class ForkedServer(Server):

@@ -16,7 +16,7 @@ from streamlit.testing.v1 import AppTest
 from streamlit.testing.v1.element_tree import Element, Widget
 from streamlit.testing.v1.util import patch_config_options
 
-from eyetoeye.api.judging import background_judging
+from eyetoeye.api.working import background_judging
 from eyetoeye.resources import PAGES
 from eyetoeye.web import ui
 from eyetoeye.web.serving.site import site

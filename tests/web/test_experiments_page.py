@@ -39,8 +39,6 @@ def test_an_example_runs_on_through_a_closed_tab_and_a_restart(db, serve, page):
         server.start()
 
         page.goto(f"{server.url}/experiments?study=sudoku")
-        expect(page.get_by_text("The run was interrupted")).to_be_visible()
-        page.get_by_role("button", name="Resume").click()
         expect(page.get_by_role("button", name="Stop", exact=True).last).to_be_visible()
         expect(page.get_by_text("Generating: ")).to_be_visible()
         page.goto("about:blank")

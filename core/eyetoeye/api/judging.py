@@ -1,16 +1,15 @@
 """Adding and running a study's judges."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from pydantic import JsonValue
 
-from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
+from eyetoeye.api.base import StudyBase, located, store_of
 from eyetoeye.api.guidance import from_modes, tuned_by
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.judging import drafting, estimates, worker
+from eyetoeye.judging import drafting, estimates, finishing
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.judging.kinds.panel import PanelKind
 from eyetoeye.judging.prompts import load_template
@@ -108,7 +107,7 @@ class Judging(StudyBase):
 
             for judge in chosen if retry else ():
                 judges.retry_failures(self._store, judge.id)
-            run_sync(worker.run_to_end(self._store, chosen, batch, lambda: progress and progress(look())))
+            run_sync(finishing.run_to_end(self._store, chosen, batch, lambda: progress and progress(look())))
             ended = look()
         if progress:
             progress(ended)
@@ -172,7 +171,3 @@ def keep(study: StudyBase, judge: Judge, *, paused: bool = False, tuned_on: Sequ
     judges.add_judge(
         store_of(study), started, [*tuned_on, *(example.key for example in judge.settings.examples)]
     )
-
-
-def background_judging(workspace: WorkspaceBase) -> AbstractContextManager[None]:
-    return worker.working(store_of(workspace))

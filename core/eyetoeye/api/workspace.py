@@ -1,10 +1,12 @@
 """A database and the studies in it."""
 
 import os
+import threading
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from eyetoeye.api import working
 from eyetoeye.api.base import WorkspaceBase, id_of
 from eyetoeye.api.experiments.creating import create_experiment
 from eyetoeye.api.new_studies import check_name_is_free
@@ -155,6 +157,14 @@ class Workspace(WorkspaceBase):
     def backup(self, file: str | Path) -> None:
         """Copy the whole database to a new file, or an empty PostgreSQL database, also while people label."""
         backups.back_up(self._store, store_at(file))
+
+    def work(self, until: threading.Event | None = None) -> None:
+        """Run whichever judges, tunings and experiments are due, until Ctrl-C or until `until` is set.
+
+        Any number of processes may do so at once, each with the keys in its own environment. At the end,
+        calls in flight get 25 seconds to finish, and the rest is left to the others.
+        """
+        working.work(self, until or threading.Event())
 
     def __repr__(self) -> str:
         return f"<Workspace {self._store}>"

@@ -1,7 +1,9 @@
-"""The command that starts the app."""
+"""The commands that start the app and its workers."""
 
+import logging
 import os
 import runpy
+import signal
 import sys
 from typing import Annotated
 from urllib.parse import urlsplit
@@ -30,6 +32,9 @@ def serve(
         list[str] | None,
         typer.Option(metavar="VARIABLE", help="A key variable that pages may use. Repeatable."),
     ] = None,
+    no_worker: Annotated[
+        bool, typer.Option("--no-worker", help="Leave judges, tunings and experiments to `eyetoeye worker`.")
+    ] = False,
 ) -> None:
     """Start the app."""
     from eyetoeye.api.base import on_server, owned
@@ -46,6 +51,8 @@ def serve(
         os.environ["EYETOEYE_DB"] = context.obj
     if team:
         os.environ["EYETOEYE_TEAM"] = "1"
+    if no_worker:
+        os.environ["EYETOEYE_NO_WORKER"] = "1"
     if offer_key:
         os.environ["EYETOEYE_KEYS"] = ",".join([os.environ.get("EYETOEYE_KEYS", ""), *offer_key])
     flags = [f"--server.address={host}", f"--browser.serverAddress={shown}"]
@@ -60,3 +67,20 @@ def serve(
     with owned(workspace):
         sys.argv = ["streamlit", "run", str(ROOT / "app.py"), *flags]
         runpy.run_module("streamlit", run_name="__main__")
+
+
+@commands.command()
+def worker(context: typer.Context) -> None:
+    """Run judges, tunings and experiments as they come due, beside any number of other workers."""
+    from eyetoeye.api.base import location
+    from eyetoeye.api.workspace import connect
+
+    workspace = connect(context.obj)
+    workspace.studies()
+    log, handler = logging.getLogger("eyetoeye"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s"))
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    print(f"Working for {location(workspace)}. Ctrl-C lets the calls in flight finish.", flush=True)
+    workspace.work()

@@ -1,10 +1,9 @@
 """One run of an experiment, from taking its lease to its last published item."""
 
 import asyncio
-import secrets
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from eyetoeye.errors import EyetoeyeError
@@ -13,8 +12,10 @@ from eyetoeye.experiments.publishing import Rows
 from eyetoeye.experiments.spool import GenerationSpool
 from eyetoeye.experiments.worklist import Piece, Worklist
 from eyetoeye.judging.accounts import StoredBudget
+from eyetoeye.judging.shift import LEAVING, Shift, lease_end
 from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import run_sync, work_through
+from eyetoeye.llm.waits import Waits, interruption
 from eyetoeye.model.checking import Checker
 from eyetoeye.model.experiment import Arm, Experiment, Generation, Key, Run, RunProgress
 from eyetoeye.store import experiments, generations
@@ -27,7 +28,7 @@ _PUBLISHED_AT_ONCE = 1000
 
 
 class Runner:
-    """Creating one takes the lease, or says why the run cannot start. Then call `finish`.
+    """For the holder of the lease `token`. Creating one says why the run cannot start. Then call `finish`.
 
     A generation is spooled, then stored, then published as items and gold labels. A crash between any
     two of these loses and doubles nothing.
@@ -41,43 +42,53 @@ class Runner:
         run: Run,
         checker: Checker[Any] | None,
         publish: Callable[[Rows], None],
+        token: str,
+        shift: Shift,
     ) -> None:
         self._store, self._study_id, self._run = store, study_id, run
         self._setup, self._checker, self._publish = experiment.setup, checker, publish
         self._arms: dict[str, Arm] = {arm.name: arm for arm in [*experiment.arms, *run.arms]}
-        self._token = secrets.token_hex(8)
+        self._token, self._shift = token, shift
+        self._waits = Waits()
+        self._waits.leased_until = lease_end()
         self._latest: dict[Key, Generation] = {}
         # Publishing must never see a generation in the database and not among `_latest`, or a pair is lost.
         self._saving = threading.Lock()
         self._wanted = True
         self.progress = RunProgress()
         self._spool = GenerationSpool(store, study_id, self._save)
-        experiments.take_lease(store, study_id, self._token)
-        try:
-            # First, since a recovered response fixes its arm's settings like any other.
-            self._spool.recover()
-            experiments.begin_run(store, study_id, run)
-        except BaseException:
-            experiments.release_lease(store, study_id, self._token)
-            raise
+        # First, since a recovered response fixes its arm's settings like any other.
+        self._spool.recover()
+        experiments.begin_run(store, study_id, run)
 
     def finish(self, show: Callable[[RunProgress], object] = lambda progress: None) -> None:
-        stopped: str | None = "The run was interrupted."
+        with self._lease_renewed(show):
+            self._latest = {each.key: each for each in generations.latest(self._store, self._study_id)}
+            self._check_retriever()
+            try:
+                run_sync(self._watched_work())
+            finally:
+                self._check_lease()
+                self._spool.recover()
+                self._publish_saved()
+
+    def _check_lease(self) -> None:
+        """After another's turn, `_latest` lacks responses, and the spool may hold that one's files."""
+        experiments.check_lease(self._store, self._study_id, self._token)
+
+    def _renew(self) -> None:
+        until = lease_end()
         try:
-            with self._lease_renewed(show):
-                self._latest = {each.key: each for each in generations.latest(self._store, self._study_id)}
-                self._check_retriever()
-                try:
-                    run_sync(self._work())
-                finally:
-                    self._spool.recover()
-                    self._publish_saved()
-            stopped = None
+            self._wanted = experiments.renew_run(self._store, self._study_id, self._token, self.progress)
         except EyetoeyeError as error:
-            stopped = str(error)
-            raise
-        finally:
-            experiments.end_run(self._store, self._study_id, self._token, stopped)
+            self._waits.ended = StoppedError("error", str(error))
+            return
+        if self._shift.leaving.is_set():
+            self._waits.end(interruption(LEAVING))
+        elif self._wanted:
+            self._waits.leased_until, self._waits.ended = until, None
+        else:
+            self._waits.ended = StoppedError("stopped", experiments.STOPPED)
 
     @contextmanager
     def _lease_renewed(self, show: Callable[[RunProgress], object]) -> Iterator[None]:
@@ -87,10 +98,7 @@ class Runner:
         def renew() -> None:
             while not ended.wait(_RENEW_SECONDS):
                 show(self.progress)
-                with suppress(EyetoeyeError):  # If the database is out of reach, saving will say so.
-                    self._wanted = experiments.renew_run(
-                        self._store, self._study_id, self._token, self.progress
-                    )
+                self._renew()
 
         thread = threading.Thread(target=renew, daemon=True)
         thread.start()
@@ -110,6 +118,10 @@ class Runner:
                 f"This study's passages were retrieved with {other}, and every model must see the same. "
                 f"Go on with that, or create another study for {self._run.retriever}."
             )
+
+    async def _watched_work(self) -> None:
+        with self._waits.watching():
+            await self._work()
 
     async def _work(self) -> None:
         inputs = experiments.inputs(self._store, self._study_id)
@@ -148,10 +160,11 @@ class Runner:
 
         async def work(piece: Piece) -> None:
             if not self._wanted:
-                clients.stop(StoppedError("stopped", "The run was stopped."))
+                clients.stop(StoppedError("stopped", experiments.STOPPED))
             if clients.stopped:
                 raise clients.stopped
             self._spool.add(await piece())
+            await self._spool.commits.stored()
             self.progress = RunProgress(stage=stage, done=self.progress.done + 1, total=len(pieces))
 
         if pieces:
@@ -162,7 +175,8 @@ class Runner:
 
     def _save(self, made: list[Generation]) -> None:
         with self._saving:
-            generations.save(self._store, self._study_id, made)
+            newest = generations.newest_id(self._store, self._study_id)
+            generations.save_of_run(self._store, self._study_id, self._token, newest, made)
             self._latest.update({generation.key: generation for generation in made})
 
     async def _keep_publishing(self, clients: Clients) -> None:
@@ -179,6 +193,7 @@ class Runner:
             with self._saving:
                 saved = generations.unpublished(self._store, self._study_id, _PUBLISHED_AT_ONCE)
             if saved:
+                self._check_lease()
                 self._publish(self._rows(saved.values()))
                 generations.mark_published(self._store, self._study_id, max(saved))
             more = len(saved) == _PUBLISHED_AT_ONCE

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from eyetoeye.judging.spool import SpoolFiles
+from eyetoeye.judging.spool import Commits, SpoolFiles
 from eyetoeye.model.experiment import Generation
 from eyetoeye.store import experiments, generations
 from eyetoeye.store.access import Store
@@ -34,6 +34,7 @@ class GenerationSpool:
         self._finished = SpoolFiles(store.path, f"{name}-finished", _LINE)
         self._unchecked = SpoolFiles(store.path, f"{name}-unchecked", _LINE)
         self._after = 0
+        self.commits = Commits(store, self._empty)
 
     def add(self, generation: Generation) -> None:
         self._finished.add(_Spooled(self._after, generation))

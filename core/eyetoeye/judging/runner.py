@@ -15,7 +15,8 @@ from eyetoeye.judging.accounts import budget_of
 from eyetoeye.judging.asking import Asker
 from eyetoeye.judging.kinds import kind_of, open_asker
 from eyetoeye.judging.kinds.base import ComputedKind
-from eyetoeye.judging.spool import Spool
+from eyetoeye.judging.shift import Shift, lease_end
+from eyetoeye.judging.spool import Commits, Spool
 from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import work_through
 from eyetoeye.llm.waits import INTERRUPTED, Waits, interruption
@@ -34,12 +35,14 @@ _FEWEST_TEXTS = 64
 
 
 class JudgeRun:
-    """One stretch of a judge's work. It is `over` once the judge is changed or the lease is lost."""
+    """One stretch of a judge's work. It is `over` once the judge is changed, or is to be let go."""
 
-    def __init__(self, store: Store, judge: Judge, holder: str, version: int) -> None:
+    def __init__(self, store: Store, judge: Judge, holder: str, version: int, shift: Shift) -> None:
+        self.shift = shift
         self.store, self.judge, self._holder, self._version = store, judge, holder, version
         self._activity = Activity()
         self.waits = Waits()
+        self.waits.leased_until = lease_end()
         self.over = False
         self._latest = judge
         self._patience = judge.limits.deadline
@@ -60,14 +63,19 @@ class JudgeRun:
                 unchanged = await asyncio.to_thread(self._renew, activity)
             except EyetoeyeError:
                 unchanged = False
-            self.over |= not unchanged
+            self.over |= not unchanged or self.shift.leaving.is_set()
+            if self.over:
+                self.waits.ended = interruption()
             if self.over and self._asker:
                 self._asker.stop(interruption())
 
     def _renew(self, activity: Activity) -> bool:
         # If the file's owner has left, this process takes its place.
         with self.store.held(share=True):
-            version = judges.hold(self.store, self.judge.id, self._holder, activity)
+            until = lease_end()
+            version = judges.renew(self.store, self.judge.id, self._holder, activity)
+            if version is not None:
+                self.waits.leased_until = until
             if version == self._version:
                 return True
             before, self._latest = self._latest, judges.get_judge(self.store, self.judge.id)
@@ -101,11 +109,12 @@ Work = Callable[[JudgeRun], Awaitable[None]]
 
 
 async def run_judge(
-    store: Store, judge_id: int, work: Work, prepare: Callable[[], object] = lambda: None
+    store: Store, judge_id: int, work: Work, shift: Shift, prepare: Callable[[], object] = lambda: None
 ) -> bool:
     """Do `work` until it ends, starting afresh whenever the judge's limits change.
 
-    False if another process has the judge. A stop is stored with the judge, not raised.
+    False if another process has the judge, or this one is leaving. A stop is stored with the judge, unless
+    the `shift` hands it on: then it is raised.
     """
     holder = secrets.token_hex(8)
     hold = partial(judges.hold, store, judge_id, holder, Activity())
@@ -113,10 +122,10 @@ async def run_judge(
         return False
     try:
         await asyncio.to_thread(prepare)
-        while (version := await asyncio.to_thread(hold)) is not None:
+        while not shift.leaving.is_set() and (version := await asyncio.to_thread(hold)) is not None:
             judge = await asyncio.to_thread(judges.get_judge, store, judge_id)
             if judge.state in ("paused", "stopped") or await _stretch(
-                JudgeRun(store, judge, holder, version), work
+                JudgeRun(store, judge, holder, version, shift), work
             ):
                 return True
         return False
@@ -140,6 +149,8 @@ async def _stretch(run: JudgeRun, work: Work) -> bool:
     except EyetoeyeError as error:
         cause = error.cause if isinstance(error, StoppedError) else "error"
         if cause != INTERRUPTED:
+            if run.shift.hands_on(error):
+                raise
             await asyncio.to_thread(judges.set_state, run.store, run.judge.id, "stopped", cause, str(error))
             return True
     finally:
@@ -175,15 +186,18 @@ async def live(run: JudgeRun) -> None:
         return
     async with run.asker() as asker:
         while True:
-            await _ask_all(asker, feed, Spool(store, judge, feed.save))
+            await _ask_all(store, asker, feed, Spool(store, judge, feed.save))
             if run.over or not await feed.refill():
                 return
 
 
-async def _ask_all(asker: Asker, feed: "_Feed", spool: Spool) -> None:
+async def _ask_all(store: Store, asker: Asker, feed: "_Feed", spool: Spool) -> None:
+    commits = Commits(store, spool.empty)
+
     async def ask(due: tuple[Job, Item]) -> None:
         job, item = due
         spool.add(item, await asker.ask(job, item))
+        await commits.stored()
 
     judge = asker.judge
     concurrency = judge.limits.concurrency if kind_of(judge.settings.model).uses_endpoint else 1

@@ -1,9 +1,11 @@
 """Replies on their way to the database, in files beside it. Judges and experiments both save this way.
 
 A commit for each reply would cost a fifth of a fast endpoint's calls, and hold up people's saves. Written
-here first, replies outlive a killed process, and can be stored many at a time.
+here first, replies outlive a killed process, and can be stored many at a time. A server outlives the
+machine that has the files, so there a call also waits for a commit, which it shares with others.
 """
 
+import asyncio
 import glob
 import hashlib
 import secrets
@@ -23,6 +25,7 @@ from eyetoeye.store import calls, items
 from eyetoeye.store.access import Store
 
 T = TypeVar("T")
+_GATHERING_SECONDS = 0.03
 
 
 class SpoolFiles(Generic[T]):
@@ -68,6 +71,29 @@ class SpoolFiles(Generic[T]):
         if records:
             save(records)
         file.unlink(missing_ok=True)
+
+
+class Commits:
+    """On a server, keeps a call's place until `empty` has stored its reply.
+
+    A machine that dies then takes no more replies with it than it had calls in flight.
+    """
+
+    def __init__(self, store: Store, empty: Callable[[], object]) -> None:
+        self._needed, self._empty = store.address is not None, empty
+        self._turn = asyncio.Lock()
+        self._begun = 0
+
+    async def stored(self) -> None:
+        """Wait until all that is in the spool now is in the database."""
+        if not self._needed:
+            return
+        begun = self._begun
+        async with self._turn:
+            if self._begun == begun:
+                await asyncio.sleep(_GATHERING_SECONDS)  # This also leaves the write lock to people's saves.
+                self._begun += 1
+                await asyncio.to_thread(self._empty)
 
 
 class _Spooled(NamedTuple):

@@ -1,22 +1,22 @@
-"""Running a stored Improve or Compare under a lease: in a server's worker, or here until it ends."""
+"""Running a stored Improve or Compare under a lease: in a worker, or here until it ends."""
 
 import asyncio
 import importlib
-import logging
 import secrets
+from collections.abc import Callable
 from dataclasses import replace
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging.kept_trials import KeptTrials, UnreadTrialError
 from eyetoeye.judging.runner import POLL_SECONDS
+from eyetoeye.judging.shift import LEAVING, Shift, lease_end
 from eyetoeye.judging.trials import TrialProgress
 from eyetoeye.llm.running import run_sync
+from eyetoeye.llm.waits import Waits, interruption
 from eyetoeye.model.judge import Call, Judge
 from eyetoeye.model.tuning import Improvement, Step, StrategyComparison, TuningPlan
 from eyetoeye.store import calls, judges, tuning_jobs
 from eyetoeye.store.access import Store
-
-_LOG = logging.getLogger("eyetoeye.judging")
 
 Result = Improvement | StrategyComparison
 
@@ -26,7 +26,7 @@ def run_here(store: Store, study_id: int, plan: TuningPlan, progress: TrialProgr
     holder = secrets.token_hex(8)
     tuning_id = tuning_jobs.start(store, study_id, plan, holder)
     try:
-        result = run_sync(_run(store, tuning_id, holder, progress))
+        result = run_sync(_run(store, tuning_id, holder, progress, Shift()))
     except KeyboardInterrupt:  # Else a server would go on paying for it.
         tuning_jobs.stop(store, tuning_id)
         raise
@@ -37,25 +37,23 @@ def run_here(store: Store, study_id: int, plan: TuningPlan, progress: TrialProgr
     return result
 
 
-async def take_up_waiting(store: Store, running: dict[int, asyncio.Task[None]]) -> None:
-    """Start a task for each tuning that nobody is running. `running` holds them until they end."""
-
-    async def attend(tuning_id: int) -> None:
-        try:
-            await _run(store, tuning_id, secrets.token_hex(8), lambda *step: None)
-        except EyetoeyeError as error:
-            _LOG.info("A tuning stopped: %s", error)
-        except Exception:
-            _LOG.exception("A tuning stopped on an unexpected error")
-        finally:
-            del running[tuning_id]
-
-    for tuning_id in set(await asyncio.to_thread(tuning_jobs.waiting, store)) - running.keys():
-        running[tuning_id] = asyncio.create_task(attend(tuning_id))
+async def take_up(store: Store, tuning_id: int, shift: Shift) -> None:
+    """Run a tuning that is waiting, unless another worker gets there first."""
+    holder = secrets.token_hex(8)
+    try:
+        await _run(store, tuning_id, holder, lambda *step: None, shift)
+    finally:
+        await asyncio.to_thread(tuning_jobs.release, store, tuning_id, holder)
 
 
-async def _run(store: Store, tuning_id: int, holder: str, progress: TrialProgress) -> Result | None:
-    """None if it is stopped by hand, or another process has it. An error is stored, and raised too."""
+async def _run(
+    store: Store, tuning_id: int, holder: str, progress: TrialProgress, shift: Shift
+) -> Result | None:
+    """None if it is stopped by hand, or another process has it.
+
+    An error is raised. Unless the `shift` hands it on, it is stored too.
+    """
+    waits = Waits()
     step = Step()
 
     def report(text: str, done: int, total: int) -> None:
@@ -63,20 +61,29 @@ async def _run(store: Store, tuning_id: int, holder: str, progress: TrialProgres
         step = Step(text, done, total)
         progress(*step)
 
-    def hold() -> bool:
+    def hold(take_or_renew: Callable[[Store, int, str, Step], bool]) -> bool:
+        until = lease_end()
         # If the file's owner has left, this process takes its place.
         with store.held(share=True):
-            return tuning_jobs.hold(store, tuning_id, holder, step)
+            held = take_or_renew(store, tuning_id, holder, step)
+        if shift.leaving.is_set():
+            waits.end(interruption(LEAVING))
+        elif held:
+            waits.leased_until = until
+        return held
 
-    if not await asyncio.to_thread(hold):
+    if not await asyncio.to_thread(hold, tuning_jobs.hold):
         return None
-    work = asyncio.create_task(_measure(store, tuning_id, report))
+    with waits.watching():
+        work = asyncio.create_task(_measure(store, tuning_id, report))
     try:
         while not (await asyncio.wait([work], timeout=POLL_SECONDS))[0]:
-            if not await asyncio.to_thread(hold):
+            if not await asyncio.to_thread(hold, tuning_jobs.renew):
                 return None
         return await asyncio.to_thread(_finish, store, tuning_id, *work.result())
     except Exception as error:
+        if isinstance(error, EyetoeyeError) and shift.hands_on(error):
+            raise
         problem = f"An unexpected {type(error).__name__} ended it. The log has the details."
         problem = str(error) if isinstance(error, EyetoeyeError) else problem
         unread = isinstance(error, UnreadTrialError)

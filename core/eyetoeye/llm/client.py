@@ -160,6 +160,7 @@ class Client:
         async with self._waits.call(self.endpoint) as call:
             while True:
                 async with self._pace.slot(tokens) as hold:
+                    await self._waits.leased()
                     body = request()
                     limit = self._reply_limit(body, hold.reply_limit)
                     try:

@@ -14,6 +14,7 @@ from eyetoeye.model.endpoint import Endpoint
 
 INTERRUPTED = "interrupted"
 _SILENT_SECONDS, _SETBACK_SECONDS = 2, 1
+_RECHECK_SECONDS = 0.05
 _TROUBLES = {
     "rate limit": (
         "is turning calls away at its rate limit",
@@ -51,6 +52,21 @@ class Waits:
         self._setback: _Setback | None = None
         self._answered = -math.inf
         self._slowest = 0.0
+        self.leased_until = math.inf
+        """When the run's lease may run out, by `time.time`, which goes on while a machine sleeps."""
+        self.ended: StoppedError | None = None
+        """Why the lease will not be renewed."""
+
+    def end(self, reason: StoppedError) -> None:
+        """Let calls in flight finish, and start no others. Any thread may call it."""
+        self.ended, self.leased_until = reason, -math.inf
+
+    async def leased(self) -> None:
+        """Wait until the lease is sure again. After a stall, another process may have made these calls."""
+        while time.time() > self.leased_until:
+            if self.ended:
+                raise StoppedError(self.ended.cause, str(self.ended))
+            await asyncio.sleep(_RECHECK_SECONDS)
 
     @contextmanager
     def watching(self) -> Iterator[None]:
@@ -127,5 +143,5 @@ def watcher() -> Waits:
     return _WATCHER.get() or Waits()
 
 
-def interruption() -> StoppedError:
-    return StoppedError(INTERRUPTED, "The judge was paused or changed.")
+def interruption(why: str = "The judge was paused or changed.") -> StoppedError:
+    return StoppedError(INTERRUPTED, why)

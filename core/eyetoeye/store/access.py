@@ -1,6 +1,7 @@
 """Reaching a database: a server's or a free file directly, and a busy file through its owner."""
 
 import inspect
+import logging
 import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
@@ -10,7 +11,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Concatenate, ParamSpec, TypeVar, cast
 
-from eyetoeye.errors import EyetoeyeError
+from eyetoeye.errors import DatabaseAwayError, EyetoeyeError
 from eyetoeye.store.database import Cursor, Database, Rows, records, tables_with
 from eyetoeye.store.duckdb import database as duckdb_database
 from eyetoeye.store.duckdb import inserting
@@ -107,6 +108,10 @@ class Store:
                     yield db
                     return
 
+    def waited_out(self, error: DatabaseAwayError) -> bool:
+        """Whether the operation that raised `error` is to be run again."""
+        return False
+
     def attempts(self) -> Iterator[None]:
         """Paces a loop that waits for the file, and raises once it has waited too long."""
         deadline = time.monotonic() + _PATIENCE_SECONDS
@@ -153,6 +158,28 @@ class ServerStore(Store):
         return nullcontext()
 
 
+class PatientStore(ServerStore):
+    """A worker's way to a server. An operation is run again and again while that is away, until `given_up`.
+
+    The answer to a commit may be lost, so whatever a worker stores must do no harm when it is sent twice.
+    """
+
+    def __init__(self, store: ServerStore, given_up: threading.Event) -> None:
+        super().__init__(store.address)
+        self._store, self._given_up = store, given_up
+        self._quiet_until = 0.0
+
+    def _new_database(self) -> Database:
+        # The process's one `Database`, so that a server's pages and its worker share what it remembers.
+        return cast(Database, self._open.enter_context(self._store.held()))
+
+    def waited_out(self, error: DatabaseAwayError) -> bool:
+        if time.monotonic() > self._quiet_until:
+            self._quiet_until = time.monotonic() + _PATIENCE_SECONDS
+            logging.getLogger("eyetoeye.store").warning("Waiting for the database. %s", error)
+        return not self._given_up.wait(5 * _RETRY_SECONDS)
+
+
 def store_at(where: str | Path) -> Store:
     """The store in a file or at a URL. One for each in a process, so that its users share the write lock."""
     return _store_at(file_or_address(where))
@@ -193,8 +220,7 @@ def operation(function: Callable[Concatenate[Database, P], R]) -> Callable[Conca
     """
     OPERATIONS[operation_name(function)] = function
 
-    @wraps(function)
-    def run(store: Store, /, *args: P.args, **kwargs: P.kwargs) -> R:
+    def attempt(store: Store, /, *args: P.args, **kwargs: P.kwargs) -> R:
         for _ in store.attempts():
             with store.held() as db:
                 if db:
@@ -205,5 +231,14 @@ def operation(function: Callable[Concatenate[Database, P], R]) -> Callable[Conca
             except NoOwnerError:
                 continue
         raise AssertionError("attempts() ends by raising")
+
+    @wraps(function)
+    def run(store: Store, /, *args: P.args, **kwargs: P.kwargs) -> R:
+        while True:
+            try:
+                return attempt(store, *args, **kwargs)
+            except DatabaseAwayError as error:
+                if not store.waited_out(error):
+                    raise
 
     return run

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 import pyarrow as pa
 
-from eyetoeye.model.judge import Call, surviving
+from eyetoeye.model.judge import Call, Job, surviving
 from eyetoeye.model.label import Label
 from eyetoeye.model.task import Task
 from eyetoeye.store.access import Cursor, Database, operation
@@ -18,18 +18,28 @@ _OF_LABELS = ("job", "values", "rationale", "confidences")
 
 @operation
 def save_calls(db: Database, judge_id: int, study_id: int, asked: Task, calls: list[Call]) -> None:
-    """Store calls with their labels. `asked` is the rubric that the judge was given."""
+    """Store calls with their labels. `asked` is the rubric that the judge was given.
+
+    A call that is stored already is skipped. One for a job that another process has done meanwhile is kept
+    for its cost, and gives no label.
+    """
     labels = [label for call in calls for label in _labels(judge_id, call)]
     if len(asked.criteria) > 1:
         labels = _without_lost_answers(db, judge_id, labels)
     with db.writing():
-        standing = {criterion.name for criterion in surviving(asked, _task(db, judge_id, study_id))}
+        task, is_panel = _terms(db, judge_id, study_id)
+        standing = {criterion.name for criterion in surviving(asked, task)}
         there = _with_texts(db, {call.job.key for call in calls})
+        # A rule makes a million free calls, so in a file they are spared the look.
+        checked = db.replicated or any(call.prompt for call in calls)
+        stored, done = _made_before(db, judge_id, calls) if checked else (set(), set())
+        calls = [call for call in calls if call.id not in stored]
+        # A panel votes again when a member's label changes.
+        counting = {call.id for call in calls if call.job.key in there and (is_panel or call.job not in done)}
         kept = label_rows(
-            study_id, (one for one in labels if one.criterion in standing and one.item_key in there)
+            study_id, (one for one in labels if one.criterion in standing and one.source in counting)
         )
-        rows = _rows(judge_id, study_id, calls, counting=there)
-        db.append({"calls": rows, "labels": kept}, study_id)
+        db.append({"calls": _rows(judge_id, study_id, calls, counting=counting), "labels": kept}, study_id)
     db.stored_text(sum(len(call.prompt or "") + len(call.reply or "") for call in calls))
 
 
@@ -37,7 +47,10 @@ def save_calls(db: Database, judge_id: int, study_id: int, asked: Task, calls: l
 def save_trials(db: Database, judge_id: int, study_id: int, calls: list[Call]) -> None:
     """Store calls that give no labels, so that the judge's cost and budget include them."""
     with db.writing():
-        _task(db, judge_id, study_id)
+        _terms(db, judge_id, study_id)
+        if db.replicated:
+            stored, _ = _made_before(db, judge_id, calls)
+            calls = [call for call in calls if call.id not in stored]
         db.append({"calls": _rows(judge_id, study_id, calls, counting=())}, study_id)
 
 
@@ -46,6 +59,16 @@ def stored_ids(db: Database, judge_id: int, ids: list[str]) -> set[str]:
     with db.read() as cursor:
         cursor.execute("SELECT id FROM calls WHERE rater_id = ? AND id = ANY(?)", [judge_id, ids])
         return {call_id for (call_id,) in cursor.fetchall()}
+
+
+def _made_before(db: Database, judge_id: int, calls: list[Call]) -> tuple[set[str], set[Job]]:
+    """On the items of `calls`: the ids of the judge's stored calls, and the jobs that are done."""
+    with db.read() as cursor:
+        rows = cursor.execute(
+            f"""SELECT id, counts, item_key, shown_first, repeat FROM calls
+            WHERE rater_id = {int(judge_id)} AND item_key IN ({key_list({call.job.key for call in calls})})"""
+        ).fetchall()
+    return {call_id for call_id, *_ in rows}, {Job(*job) for _, counts, *job in rows if counts}
 
 
 def _with_texts(db: Database, keys: set[int]) -> set[int]:
@@ -75,24 +98,24 @@ def _without_lost_answers(db: Database, judge_id: int, labels: list[Label]) -> l
     ]
 
 
-def _task(db: Database, judge_id: int, study_id: int) -> Task:
-    """The study's task now. Raises if the judge is gone, so that a write leaves no orphans."""
+def _terms(db: Database, judge_id: int, study_id: int) -> tuple[Task, bool]:
+    """The study's task now, and whether the judge is a panel. Raises if it is gone, to leave no orphans."""
 
-    def find(cursor: Cursor) -> Task:
-        judge_row(cursor, judge_id)
-        return study_row(cursor, study_id).whole_task
+    def find(cursor: Cursor) -> tuple[Task, bool]:
+        is_panel = bool(judge_row(cursor, judge_id).settings.members)
+        return study_row(cursor, study_id).whole_task, is_panel
 
     return db.cached(("task of judge", judge_id), find)
 
 
 def _rows(
-    judge_id: int, study_id: int, calls: list[Call], *, counting: Container[int]
+    judge_id: int, study_id: int, calls: list[Call], *, counting: Container[str]
 ) -> list[dict[str, object]]:
     shared = {"study_id": study_id, "rater_id": judge_id}
     return [
         {name: value for name, value in vars(call).items() if name not in _OF_LABELS}
         | {"item_key": call.job.key, "shown_first": call.job.shown_first, "repeat": call.job.repeat}
-        | {"counts": call.job.key in counting}
+        | {"counts": call.id in counting}
         | shared
         for call in calls
     ]

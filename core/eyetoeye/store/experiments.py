@@ -6,18 +6,22 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.checking import Question
 from eyetoeye.model.experiment import Arm, Document, Experiment, Inputs, Run, RunProgress, Setup
 from eyetoeye.store.access import Cursor, Database, insert_rows, operation
-from eyetoeye.store.leases import Leases
+from eyetoeye.store.leases import Leases, leases_on
+from eyetoeye.store.presence import obstacle
 from eyetoeye.store.studies import study_row
 
-_INTERRUPTED = "The run was interrupted."
+INTERRUPTED, STOPPED = "The run was interrupted.", "The run was stopped."
+_RUNNING = "This experiment is already running. Wait for that run, or stop it."
 
 
-def _leases(db: Database) -> Leases[RunProgress]:
-    return db.memory("experiment leases", Leases[RunProgress])
+def leases(db: Database) -> Leases[RunProgress]:
+    return leases_on(db, "experiment", RunProgress)
 
 
-def _asked_to_stop(db: Database) -> set[int]:
-    return db.memory("experiments to stop", set[int])
+def _asked(db: Database) -> dict[int, str]:
+    """By study: "run" if its run is for any worker to finish, or "stop"."""
+    query = "SELECT study_id, asked FROM experiments WHERE asked IS NOT NULL"
+    return db.cached("asked of experiments", lambda cursor: dict(cursor.execute(query).fetchall()))
 
 
 @operation
@@ -40,9 +44,11 @@ def create(db: Database, study_id: int, setup: Setup, inputs: Inputs) -> None:
 @operation
 def find(db: Database, study_id: int) -> Experiment | None:
     # First, so that a run that ends meanwhile does not seem interrupted.
-    progress = _leases(db).progress(study_id)
+    progress = leases(db).progress(study_id)
     with db.read() as cursor:
-        cursor.execute("SELECT setup, arms, run, stopped FROM experiments WHERE study_id = ?", [study_id])
+        cursor.execute(
+            "SELECT setup, arms, run, stopped, asked FROM experiments WHERE study_id = ?", [study_id]
+        )
         if not (rows := cursor.fetchall()):
             return None
         cursor.execute(
@@ -52,7 +58,9 @@ def find(db: Database, study_id: int) -> Experiment | None:
         attempted = cursor.execute(
             "SELECT 1 FROM generations WHERE study_id = ? LIMIT 1", [study_id]
         ).fetchall()
-    [(setup, arms, run, stopped)] = rows
+    [(setup, arms, run, stopped, asked)] = rows
+    if asked == "run" and not progress:
+        progress = RunProgress(stage=obstacle(db, f"experiment {study_id}") or "Waiting for a worker")
     return Experiment(
         setup=json.loads(setup),
         arms=json.loads(arms),
@@ -99,16 +107,54 @@ def created_at(db: Database, study_id: int) -> str:
 
 
 @operation
+def queue_run(db: Database, study_id: int, run: Run) -> None:
+    """Leave the run for a worker to take up."""
+    with db.write() as cursor:
+        if leases(db).progress(study_id) or _asked(db).get(study_id) == "run":
+            raise EyetoeyeError(_RUNNING)
+        _arms_with(cursor, study_id, run.arms)
+        cursor.execute(
+            "UPDATE experiments SET run = ?, asked = 'run' WHERE study_id = ?",
+            [run.model_dump_json(), study_id],
+        )
+
+
+@operation
+def queued(db: Database) -> list[int]:
+    """The studies whose run waits for a worker."""
+    wanted = [study_id for study_id, asked in _asked(db).items() if asked == "run"]
+    return [study_id for study_id in wanted if not leases(db).progress(study_id)]
+
+
+@operation
 def take_lease(db: Database, study_id: int, token: str) -> None:
-    with db.write_lock:
-        if not _leases(db).take(study_id, token, RunProgress()):
-            raise EyetoeyeError("This experiment is already running. Wait for that run, or stop it.")
-        _asked_to_stop(db).discard(study_id)
+    """For a run of the caller's own, which takes the place of any that is queued."""
+    with db.write() as cursor:
+        if not leases(db).take(study_id, token, RunProgress()):
+            raise EyetoeyeError(_RUNNING)
+        cursor.execute("UPDATE experiments SET asked = NULL WHERE study_id = ?", [study_id])
+
+
+@operation
+def take_queued(db: Database, study_id: int, token: str) -> bool:
+    """Take the lease for the queued run. False if there is none, or another process has it."""
+    with db.writing():
+        return _asked(db).get(study_id) == "run" and leases(db).take(study_id, token, RunProgress())
 
 
 @operation
 def release_lease(db: Database, study_id: int, token: str) -> None:
-    _leases(db).release(study_id, token)
+    leases(db).release(study_id, token)
+
+
+def require_lease(db: Database, study_id: int, token: str) -> None:
+    if not leases(db).kept_by(study_id, token):
+        raise EyetoeyeError("Another process has taken this run over.")
+
+
+@operation
+def check_lease(db: Database, study_id: int, token: str) -> None:
+    require_lease(db, study_id, token)
 
 
 @operation
@@ -118,7 +164,7 @@ def begin_run(db: Database, study_id: int, run: Run) -> None:
         arms = json.dumps([arm.model_dump() for arm in _arms_with(cursor, study_id, run.arms)])
         cursor.execute(
             "UPDATE experiments SET arms = ?, run = ?, stopped = ? WHERE study_id = ?",
-            [arms, run.model_dump_json(), _INTERRUPTED, study_id],
+            [arms, run.model_dump_json(), INTERRUPTED, study_id],
         )
 
 
@@ -149,19 +195,26 @@ def _arms_with(cursor: Cursor, study_id: int, added: list[Arm]) -> list[Arm]:
 
 @operation
 def renew_run(db: Database, study_id: int, token: str, progress: RunProgress) -> bool:
-    """Renew or retake the lease. False if another run has it, or this one was asked to stop."""
-    return _leases(db).take(study_id, token, progress) and study_id not in _asked_to_stop(db)
+    """Renew the lease. False if another run has had it since, or this one was asked to stop."""
+    return leases(db).renew(study_id, token, progress) and _asked(db).get(study_id) != "stop"
 
 
 @operation
 def stop_run(db: Database, study_id: int) -> None:
-    _asked_to_stop(db).add(study_id)
+    with db.write() as cursor:
+        cursor.execute(
+            """UPDATE experiments SET stopped = CASE WHEN asked = 'run' THEN ? ELSE stopped END,
+            asked = 'stop' WHERE study_id = ?""",
+            [STOPPED, study_id],
+        )
 
 
 @operation
 def end_run(db: Database, study_id: int, token: str, stopped: str | None) -> None:
-    with db.write_lock:
-        if _leases(db).open_to(study_id, token):
+    with db.writing():
+        if leases(db).kept_by(study_id, token):
             with db.write(study_id) as cursor:
-                cursor.execute("UPDATE experiments SET stopped = ? WHERE study_id = ?", [stopped, study_id])
-            _leases(db).release(study_id, token)
+                cursor.execute(
+                    "UPDATE experiments SET stopped = ?, asked = NULL WHERE study_id = ?", [stopped, study_id]
+                )
+            leases(db).release(study_id, token)

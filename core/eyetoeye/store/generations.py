@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from eyetoeye.model.experiment import Generation, Key, Problem, Shown, Tally
 from eyetoeye.store.access import Database, operation, records
+from eyetoeye.store.experiments import require_lease
 from eyetoeye.store.items import key_list
 from eyetoeye.store.studies import study_row
 
@@ -45,6 +46,19 @@ def _row(study_id: int, generation: Generation) -> dict[str, object]:
 
 @operation
 def save(db: Database, study_id: int, made: list[Generation]) -> None:
+    _save(db, study_id, made)
+
+
+@operation
+def save_of_run(db: Database, study_id: int, token: str, newest: int, made: list[Generation]) -> None:
+    """Raises unless the run has kept its lease. `newest` is `newest_id`, which tells a repeated request."""
+    with db.writing():
+        require_lease(db, study_id, token)
+        if _newest_id(db, study_id) == newest:
+            _save(db, study_id, made)
+
+
+def _save(db: Database, study_id: int, made: list[Generation]) -> None:
     rows = [_row(study_id, generation) for generation in made]
     with db.writing():
         db.cached(("study", study_id), lambda cursor: study_row(cursor, study_id))
@@ -62,6 +76,10 @@ def latest(db: Database, study_id: int) -> list[Generation]:
 @operation
 def newest_id(db: Database, study_id: int) -> int:
     """The id of the study's last generation, or 0 if it has none."""
+    return _newest_id(db, study_id)
+
+
+def _newest_id(db: Database, study_id: int) -> int:
     with db.read() as cursor:
         cursor.execute("SELECT coalesce(max(id), 0) FROM generations WHERE study_id = ?", [study_id])
         return int(cursor.fetchall()[0][0])

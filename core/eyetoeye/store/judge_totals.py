@@ -8,6 +8,7 @@ from eyetoeye.model.task import Task
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.jobs import all_due_sql, scope_sql
 from eyetoeye.store.judges import Activity, judges_of, leases
+from eyetoeye.store.presence import obstacle
 from eyetoeye.store.studies import study_row
 
 _RATE_SECONDS = 120
@@ -88,7 +89,7 @@ def statuses(db: Database, study_id: int) -> list[JudgeStatus]:
     with db.read() as cursor:
         task = study_row(cursor, study_id).whole_task
         return [
-            _status(cursor, judge, task, leases(db).progress(judge.id))
+            _status(cursor, judge, task, leases(db).progress(judge.id), obstacle(db, f"judge {judge.id}"))
             for judge in judges_of(cursor, study_id)
         ]
 
@@ -117,7 +118,9 @@ def _stage(judge: Judge, *, finished: bool, busy: bool) -> Stage:
     return "running" if busy else "queued" if judge.state == "active" else "paused"
 
 
-def _status(cursor: Cursor, judge: Judge, task: Task, busy: Activity | None) -> JudgeStatus:
+def _status(
+    cursor: Cursor, judge: Judge, task: Task, busy: Activity | None, hindrance: str | None
+) -> JudgeStatus:
     done, total, failures = _progress(cursor, judge)
     totals = call_totals(cursor, judge)
     rate = totals["recent"] / totals["recent_seconds"] if busy and totals["recent_seconds"] else None
@@ -138,5 +141,5 @@ def _status(cursor: Cursor, judge: Judge, task: Task, busy: Activity | None) -> 
         activity=busy.text if busy else None,
         activity_share=busy.share if busy else None,
         rubric_changed=outdated(judge.settings.task, task),
-        waiting=busy.waiting if busy and state == "running" else None,
+        waiting=busy.waiting if busy and state == "running" else hindrance if state == "queued" else None,
     )

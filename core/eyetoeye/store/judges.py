@@ -9,7 +9,7 @@ from eyetoeye.model.record import checked_name
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.items import key_list
 from eyetoeye.store.labels import rater_id, study_raters
-from eyetoeye.store.leases import Leases
+from eyetoeye.store.leases import Leases, leases_on
 from eyetoeye.store.studies import study_row
 
 
@@ -24,7 +24,7 @@ class Activity:
 
 
 def leases(db: Database) -> Leases[Activity]:
-    return db.memory("judge leases", Leases[Activity])
+    return leases_on(db, "judge", Activity)
 
 
 def _select(cursor: Cursor, condition: str, value: int) -> list[Judge]:
@@ -206,18 +206,27 @@ def work_revisions(db: Database) -> dict[int, str]:
                 OR json_extract_string(settings, 'members') <> '[]'
         FROM judges JOIN raters ON id = rater_id WHERE state = 'active'"""
     active = db.cached("active judges", lambda cursor: cursor.execute(query).fetchall())
+    running = leases(db).live()
     return {
         judge_id: f"{version} {db.imports_done} {db.revision(study_id) if follows_labels else ''}"
         for judge_id, study_id, version, follows_labels in active
-        if not leases(db).progress(judge_id)
+        if str(judge_id) not in running
     }
 
 
 @operation
 def hold(db: Database, judge_id: int, holder: str, activity: Activity) -> int | None:
-    """Take or renew the lease. Gives the judge's version, or None if another process has it or it is gone."""
-    if not leases(db).take(judge_id, holder, activity):
-        return None
+    """Take the lease. Gives the judge's version, or None if another process has it or it is gone."""
+    return _version(db, judge_id) if leases(db).take(judge_id, holder, activity) else None
+
+
+@operation
+def renew(db: Database, judge_id: int, holder: str, activity: Activity) -> int | None:
+    """As `hold`, but also None if another process has had the judge in the meantime."""
+    return _version(db, judge_id) if leases(db).renew(judge_id, holder, activity) else None
+
+
+def _version(db: Database, judge_id: int) -> int | None:
     with db.read() as cursor:
         found = cursor.execute(f"SELECT version FROM judges WHERE rater_id = {int(judge_id)}").fetchall()
         return int(found[0][0]) if found else None

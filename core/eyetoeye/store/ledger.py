@@ -1,16 +1,14 @@
 """The one record of what is spent and reserved, for each judge and experiment, by any thread or process."""
 
 import secrets
-import time
 
 from eyetoeye.model.record import Record
 from eyetoeye.model.spending import Balance, Claim
 from eyetoeye.store.access import Cursor, Database, operation
 from eyetoeye.store.judge_totals import call_totals
 from eyetoeye.store.judges import judge_row
+from eyetoeye.store.leases import Leases, leases_on
 from eyetoeye.store.studies import study_row
-
-_SILENT_SECONDS = 10
 
 
 class Account(Record):
@@ -25,13 +23,9 @@ class Account(Record):
         return f"ledger WHERE study_id = {self.study_id} AND rater_id = {self.judge_id}"
 
 
-def _last_heard(db: Database, account: Account) -> dict[str, float]:
-    return db.memory(("spenders", account.study_id, account.judge_id), dict[str, float])
-
-
-def _at_work(db: Database, account: Account) -> set[str]:
-    since = time.monotonic() - _SILENT_SECONDS
-    return {spender for spender, heard in _last_heard(db, account).items() if heard > since}
+def _at_work(db: Database, account: Account) -> Leases[bool]:
+    """A lease for each spender that has been heard from lately."""
+    return leases_on(db, f"spender {account.study_id} {account.judge_id}", bool)
 
 
 def _enter(cursor: Cursor, account: Account, claim: Claim, reserved: float) -> None:
@@ -59,9 +53,13 @@ def open_account(db: Database, account: Account) -> float:
             stored, model, dearest, late = cursor.fetchall()[0][0] or 0.0, "", 0.0, 0.0
         [(entered,)] = cursor.execute(f"SELECT sum(spent + reserved) FROM {account.rows}").fetchall()
         # A spender at work may have stored calls that it is about to enter.
-        if (missing := stored - (entered or 0.0)) > 1e-9 and not _at_work(db, account):
-            claim = Claim(spender=secrets.token_hex(8), model=model, spent=missing, dearest=dearest)
-            _enter(cursor, account, claim, 0.0)
+        if (missing := stored - (entered or 0.0)) > 1e-9 and not _at_work(db, account).live():
+            # One that fell silent may wake and enter these costs itself, so they go under its name.
+            spender = next(iter(_at_work(db, account).lapsed()), secrets.token_hex(8))
+            cursor.execute(f"SELECT spent, reserved FROM {account.rows} AND spender = ?", [spender])
+            spent, reserved = next(iter(cursor.fetchall()), (0.0, 0.0))
+            claim = Claim(spender=spender, model=model, spent=spent + missing, dearest=dearest)
+            _enter(cursor, account, claim, reserved)
         return float(late)
 
 
@@ -71,7 +69,7 @@ def settle(db: Database, account: Account, claim: Claim, priced_later: float, at
 
     A spender that is `at_work` must be heard from every few seconds, or others stop waiting for it.
     """
-    with db.write_lock:
+    with db.writing():
         with db.read() as cursor:
             if account.judge_id:
                 limit = judge_row(cursor, account.judge_id).limits.budget
@@ -81,7 +79,7 @@ def settle(db: Database, account: Account, claim: Claim, priced_later: float, at
             cursor.execute(f"SELECT spender, model, spent, reserved, dearest FROM {account.rows}")
             others = {spender: row for spender, *row in cursor.fetchall()}
         _, *before, _ = others.pop(claim.spender, ("", 0.0, 0.0, 0.0))
-        working = _at_work(db, account)
+        working = _at_work(db, account).live().keys()
         held = {spender: reserved for spender, (_, _, reserved, _) in others.items()}
         balance = Balance(
             limit=limit,
@@ -94,7 +92,7 @@ def settle(db: Database, account: Account, claim: Claim, priced_later: float, at
             with db.write(None if at_work else account.study_id) as cursor:
                 _enter(cursor, account, claim, granted)
         if at_work:
-            _last_heard(db, account)[claim.spender] = time.monotonic()
+            _at_work(db, account).take(claim.spender, claim.spender, True)
         else:
-            _last_heard(db, account).pop(claim.spender, None)
+            _at_work(db, account).release(claim.spender, claim.spender)
         return balance

@@ -10,14 +10,15 @@ from eyetoeye.model.judge import Call, Judge
 from eyetoeye.model.tuning import Improvement, Step, StrategyComparison, TuningPlan, TuningStatus
 from eyetoeye.store.access import Cursor, Database, operation
 from eyetoeye.store.judges import insert_judge, judge_row
-from eyetoeye.store.leases import Leases
+from eyetoeye.store.leases import Leases, leases_on
+from eyetoeye.store.presence import obstacle
 
 _CALL = TypeAdapter(Call)
 _RESULT: TypeAdapter[Improvement | StrategyComparison] = TypeAdapter(Improvement | StrategyComparison)
 
 
 def _leases(db: Database) -> Leases[Step]:
-    return db.memory("tuning leases", Leases[Step])
+    return leases_on(db, "tuning", Step)
 
 
 def _active(db: Database) -> dict[int, int]:
@@ -40,7 +41,7 @@ def plan_of(db: Database, tuning_id: int) -> TuningPlan:
 
 @operation
 def start(db: Database, study_id: int, plan: TuningPlan, holder: str | None) -> int:
-    """Store the plan in place of the study's last, and give its id. Without a `holder`, a server runs it."""
+    """Store the plan in place of the study's last, and give its id. Without a `holder`, a worker runs it."""
     tuning_id = secrets.randbits(53)
     with db.write() as cursor:
         judge_row(cursor, plan.judge_id)
@@ -80,7 +81,11 @@ def _latest(db: Database, study_id: int) -> TuningStatus | None:
 @operation
 def status(db: Database, study_id: int) -> TuningStatus | None:
     latest = _latest(db, study_id)
-    return latest and latest.model_copy(update={"step": _leases(db).progress(latest.id)})
+    if not latest or latest.state != "active":
+        return latest
+    hindrance = obstacle(db, f"tuning {latest.id}")
+    step = _leases(db).progress(latest.id) or (Step(hindrance) if hindrance else None)
+    return latest.model_copy(update={"step": step})
 
 
 @operation
@@ -91,8 +96,19 @@ def waiting(db: Database) -> list[int]:
 
 @operation
 def hold(db: Database, tuning_id: int, holder: str, step: Step) -> bool:
-    """Take or renew the lease. False if another process has it, or the tuning is no longer active."""
+    """Take the lease. False if another process has it, or the tuning is no longer active."""
     return tuning_id in _active(db) and _leases(db).take(tuning_id, holder, step)
+
+
+@operation
+def renew(db: Database, tuning_id: int, holder: str, step: Step) -> bool:
+    """As `hold`, but also False if another process has had the tuning in the meantime."""
+    return _leases(db).renew(tuning_id, holder, step) and tuning_id in _active(db)
+
+
+@operation
+def release(db: Database, tuning_id: int, holder: str) -> None:
+    _leases(db).release(tuning_id, holder)
 
 
 @operation

@@ -10,6 +10,7 @@ from eyetoeye.api.endpoints import list_models
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.endpoint import DEFAULT_KEY, OPENAI_URL, SUGGESTED_MODEL, Endpoint
 from eyetoeye.model.judge import Limits
+from eyetoeye.web.serving.site import has_own_worker
 from eyetoeye.web.ui import errors_shown, optional_number, plain
 
 
@@ -112,7 +113,9 @@ def _key_variable(key: str, provider: _Provider) -> str | None:
 
 
 def _say_if_key_is_missing(variable: str | None, provider: _Provider) -> None:
-    if variable and not os.environ.get(variable):
+    if variable and not os.environ.get(variable) and not has_own_worker():
+        st.caption(f"{plain(variable)} is not set here. Workers have their own, but a try here needs it.")
+    elif variable and not os.environ.get(variable):
         st.caption(f"{plain(variable)} is not set. Set it, then start eyetoeye again.")
     elif provider.key and not variable:
         st.caption(f"Set `{provider.key}`, and start the app with `--offer-key {provider.key}`.")

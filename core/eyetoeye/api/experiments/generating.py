@@ -1,7 +1,7 @@
 """Filling an experiment with responses, and reading what came of it."""
 
-import logging
-import threading
+import importlib
+import secrets
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,7 @@ from eyetoeye.api.base import located
 from eyetoeye.api.experiments.results import ExperimentResults, compute_results
 from eyetoeye.api.transfer.importing import Importing, ImportRequest, run_import
 from eyetoeye.errors import EyetoeyeError, unknown
+from eyetoeye.judging.shift import Shift
 from eyetoeye.llm.prices import require_price
 from eyetoeye.model.checking import Checker
 from eyetoeye.model.endpoint import DEFAULT_KEY, Endpoint
@@ -17,7 +18,8 @@ from eyetoeye.model.experiment import OWN_CHECKER, Experiment, Generation, Run, 
 from eyetoeye.model.strategy import STRATEGIES
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import Reading
-from eyetoeye.store import experiments, generations
+from eyetoeye.store import experiments, generations, studies
+from eyetoeye.store.access import Store
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,6 +27,9 @@ if TYPE_CHECKING:
     from eyetoeye.experiments.checkers import OwnChecker
     from eyetoeye.experiments.publishing import Rows
     from eyetoeye.experiments.runner import Runner
+
+# Loaded before the lease is taken, since that may take longer than a lease lasts.
+_RUNNER = "eyetoeye.experiments.runner"
 
 
 class Generating(Importing):
@@ -103,7 +108,7 @@ class Generating(Importing):
                 progress(now.stage, now.done, now.total)
 
         with self._store.held(share=True):
-            _runner(self, Run.checked(fields, "The run"), checker).finish(show)
+            _run_here(self, Run.checked(fields, "The run"), checker, show)
             return self.experiment_results()
 
     def experiment_results(self) -> ExperimentResults:
@@ -154,14 +159,62 @@ def _required(study: Generating) -> Experiment:
     )
 
 
-def _runner(study: Generating, run: Run, own: "OwnChecker | None") -> "Runner":
-    from eyetoeye.experiments.runner import Runner
-
+def _checked(study: Generating, run: Run, own: "OwnChecker | None") -> Checker[Any] | None:
+    """The run's checker. Raises if the run cannot work."""
     found = _required(study)
     _check_run(found, run)
     _check_task(found.setup, study.task)
-    checker = _checker(found.setup, own)
-    return Runner(*located(study), found, run, checker, partial(_publish, study))
+    return _checker(found.setup, own)
+
+
+def _runner(study: Generating, run: Run, checker: Checker[Any] | None, token: str, shift: Shift) -> "Runner":
+    from eyetoeye.experiments.runner import Runner
+
+    return Runner(*located(study), _required(study), run, checker, partial(_publish, study), token, shift)
+
+
+def _run_here(
+    study: Generating, run: Run, own: "OwnChecker | None", show: Callable[[RunProgress], object]
+) -> None:
+    importlib.import_module(_RUNNER)
+    checker, token = _checked(study, run, own), secrets.token_hex(8)
+    experiments.take_lease(*located(study), token)
+    try:
+        runner = _runner(study, run, checker, token, Shift())
+    except BaseException:  # The last run's outcome stands.
+        experiments.release_lease(*located(study), token)
+        raise
+    stopped: str | None = experiments.INTERRUPTED
+    try:
+        runner.finish(show)
+        stopped = None
+    except EyetoeyeError as error:
+        stopped = str(error)
+        raise
+    finally:
+        experiments.end_run(*located(study), token, stopped)
+
+
+def run_queued(store: Store, study_id: int, shift: Shift) -> None:
+    """Finish the study's queued run, unless another worker gets there first."""
+    importlib.import_module(_RUNNER)
+    study, token = Generating(store, studies.get_study(store, study_id)), secrets.token_hex(8)
+    if not experiments.take_queued(store, study_id, token):
+        return
+    try:
+        run = _required(study).run
+        assert run
+        _runner(study, run, _checked(study, run, None), token, shift).finish()
+    except EyetoeyeError as error:
+        if shift.hands_on(error):
+            experiments.release_lease(store, study_id, token)
+        else:
+            experiments.end_run(store, study_id, token, str(error))
+        raise
+    except Exception:
+        experiments.end_run(store, study_id, token, experiments.INTERRUPTED)
+        raise
+    experiments.end_run(store, study_id, token, None)
 
 
 def _check_run(found: Experiment, run: Run) -> None:
@@ -217,16 +270,9 @@ def _publish(study: Importing, rows: "Rows") -> None:
 
 
 def start_in_background(study: Generating, run: Run) -> None:
-    """Start `run` in a thread that outlives the browser's tab. It cannot use a checker of the user's."""
-    runner = _runner(study, run, None)
-
-    def finish() -> None:
-        try:
-            runner.finish()
-        except EyetoeyeError as error:  # The runner has stored it for the page.
-            logging.getLogger(__name__).info("A run of %s stopped: %s", study.name, error)
-
-    threading.Thread(target=finish, daemon=True).start()
+    """Leave `run` for a server or a worker. It cannot use a checker of the user's."""
+    _checked(study, run, None)
+    experiments.queue_run(*located(study), run)
 
 
 def stop(study: Generating) -> None:

@@ -18,7 +18,7 @@ from pathlib import Path
 from socketserver import ThreadingTCPServer
 from typing import Any
 
-from eyetoeye.errors import EyetoeyeError
+from eyetoeye.errors import DatabaseAwayError, EyetoeyeError
 from eyetoeye.store.database import Database
 from eyetoeye.store.duckdb import wire
 from eyetoeye.store.duckdb.attaching import COPY_PREFIX
@@ -123,7 +123,7 @@ def call_owner(database: Path, function: Callable[..., object], arguments: Mappi
             if response.status == HTTPStatus.CONFLICT:
                 raise EyetoeyeError(response.read().decode())
         except (OSError, ValueError, http.client.HTTPException) as error:
-            raise EyetoeyeError(
+            raise DatabaseAwayError(
                 f"The server that holds {database} stopped while answering: {error}"
             ) from None
     raise NoOwnerError

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import psycopg
 
-from eyetoeye.errors import EyetoeyeError
+from eyetoeye.errors import DatabaseAwayError
 from eyetoeye.store import database
 from eyetoeye.store.database import Rows, T
 from eyetoeye.store.postgres.address import Address
@@ -29,6 +29,8 @@ _TOUCH = """INSERT INTO live_stamps SELECT unnest(?::VARCHAR[])
 # A server that starts anew may be a standby or a backup that lacks commits, so all is then read again.
 _STAMP = """SELECT concat(
     (SELECT stamp FROM live_stamps WHERE name = ?), '-', extract(epoch FROM pg_postmaster_start_time()))"""
+# A process that freezes in the middle of a write would keep all others from writing.
+_STALL_TIMEOUT = "idle_in_transaction_session_timeout = '30s'"
 
 
 class _Thread(threading.local):
@@ -65,7 +67,7 @@ class Database(database.Database):
             with borrowed(self.address) as self._thread.connection, self.read() as cursor:
                 yield cursor
         except _SERVER_ERRORS as error:
-            raise EyetoeyeError(f"Could not use {self.address}: {str(error).splitlines()[0]}") from None
+            raise DatabaseAwayError(f"Could not use {self.address}: {str(error).splitlines()[0]}") from None
         finally:
             self._thread.connection = None
 
@@ -79,9 +81,11 @@ class Database(database.Database):
             touched = self._thread.touched = set()
             self._thread.stamps = {}
             try:
+                settings = f"SET LOCAL {_LOCK_TIMEOUT}"
                 if not cursor.in_transaction:  # An import has begun one for its slow part.
                     cursor.begin()
-                cursor.execute(f"SELECT pg_advisory_xact_lock({WRITE_LOCK}); SET LOCAL {_LOCK_TIMEOUT}")
+                    settings += f"; SET LOCAL {_STALL_TIMEOUT}"
+                cursor.execute(f"SELECT pg_advisory_xact_lock({WRITE_LOCK}); {settings}")
                 yield
                 if touched:
                     with suppress(psycopg.errors.InFailedSqlTransaction):  # `commit` puts it into words.

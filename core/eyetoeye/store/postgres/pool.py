@@ -13,7 +13,7 @@ from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg_pool import ConnectionPool, PoolTimeout
 
-from eyetoeye.errors import EyetoeyeError
+from eyetoeye.errors import DatabaseAwayError, EyetoeyeError
 from eyetoeye.store.postgres.address import FORM, Address
 from eyetoeye.store.postgres.text import restored
 
@@ -73,7 +73,7 @@ def _try_connecting(address: Address) -> None:
     except (psycopg.ProgrammingError, UnicodeError):  # Their words repeat the URL.
         raise EyetoeyeError(FORM) from None
     except psycopg.Error as error:
-        raise EyetoeyeError(f"Cannot reach {address}: {str(error).splitlines()[0]}") from None
+        raise DatabaseAwayError(f"Cannot reach {address}: {str(error).splitlines()[0]}") from None
 
 
 def _pool(address: Address) -> ConnectionPool[Connection]:
@@ -114,7 +114,7 @@ def borrowed(address: Address) -> Iterator[Connection]:
             continue
     else:
         _try_connecting(address)
-        raise EyetoeyeError(f"All connections to {address} stayed busy. Try again.")
+        raise DatabaseAwayError(f"All connections to {address} stayed busy. Try again.")
     try:
         yield connection
     finally:

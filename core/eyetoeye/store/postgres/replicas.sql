@@ -7,6 +7,16 @@ CREATE TABLE IF NOT EXISTS live_stamps (
     stamp uuid NOT NULL DEFAULT gen_random_uuid()
 );
 
+-- See leases.py.
+CREATE TABLE IF NOT EXISTS live_leases (
+    kind varchar,
+    key varchar,
+    holder varchar NOT NULL,
+    progress varchar NOT NULL,  -- JSON: what the holder last reported
+    renewed_at timestamptz NOT NULL DEFAULT clock_timestamp(),
+    PRIMARY KEY (kind, key)
+) WITH (fillfactor = 50);
+
 -- See queue/replicas.py.
 CREATE TABLE IF NOT EXISTS live_queues (
     study_id integer,

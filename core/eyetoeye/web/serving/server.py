@@ -3,13 +3,13 @@
 import sys
 import threading
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 
 from eyetoeye.api.base import owned
-from eyetoeye.api.judging import background_judging
 from eyetoeye.api.people import open_to_team
+from eyetoeye.api.working import background_judging
 from eyetoeye.garbage import collect_seldom
-from eyetoeye.web.serving.site import site
+from eyetoeye.web.serving.site import has_own_worker, site
 from eyetoeye.web.ui import command, workspace
 
 # By then, the first item is on screen.
@@ -21,7 +21,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
     # DuckDB and others look for pandas in sys.modules, and must not find it half imported by a thread.
     import pandas  # noqa: F401
 
-    with owned(workspace()), background_judging(workspace()):
+    with owned(workspace()), background_judging(workspace()) if has_own_worker() else nullcontext():
         _announce()
         warming = threading.Timer(_WARM_AFTER_SECONDS, _warm_up)
         warming.daemon = True

@@ -93,3 +93,8 @@ def site() -> Site:
         team=proxied or os.environ.get("EYETOEYE_TEAM", "0") not in ("", "0") or not is_loopback(address),
         oidc=_has_identity_provider(),
     )
+
+
+def has_own_worker() -> bool:
+    """False if this server leaves judges, tunings and experiments to `eyetoeye worker`."""
+    return os.environ.get("EYETOEYE_NO_WORKER", "0") in ("", "0")

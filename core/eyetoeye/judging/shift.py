@@ -1,0 +1,39 @@
+"""What a judge, tuning or experiment needs to know of the worker that runs it."""
+
+import threading
+import time
+from dataclasses import dataclass, field
+
+from eyetoeye.errors import DatabaseAwayError, EyetoeyeError
+from eyetoeye.llm.local import INSTALL_ADVICE
+from eyetoeye.llm.replies import StoppedError
+from eyetoeye.llm.waits import INTERRUPTED
+from eyetoeye.store import leases
+
+LEAVING = "The worker is leaving."
+
+
+def lease_end() -> float:
+    """Call it before a lease is taken or renewed. Until then, with a margin, nobody else can have it."""
+    return time.time() + leases.SECONDS - 2
+
+
+def is_own_lack(error: EyetoeyeError) -> bool:
+    """Whether it comes of this process's environment, so that another may do better."""
+    cause = error.cause if isinstance(error, StoppedError) else None
+    return cause in ("key", "certificate") or str(error) == INSTALL_ADVICE
+
+
+@dataclass
+class Shift:
+    """The defaults are those of a command, such as `judge run`, which nobody relieves."""
+
+    leaving: threading.Event = field(default_factory=threading.Event)
+    """Once set, calls in flight finish and no others start."""
+    alone: bool = True
+    """No other worker is expected, so a missing key is a reason to stop the work."""
+
+    def hands_on(self, error: EyetoeyeError) -> bool:
+        """Whether the work stays due after `error`, as opposed to being stored as stopped."""
+        interrupted = isinstance(error, StoppedError) and error.cause == INTERRUPTED
+        return interrupted or isinstance(error, DatabaseAwayError) or (not self.alone and is_own_lack(error))
