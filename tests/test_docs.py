@@ -198,6 +198,22 @@ def test_the_papers_examples_run(held):
     assert r"\toprule" in Path("report.tex").read_text(encoding="utf-8")
 
 
+def test_the_human_evaluations_commands_run(held):
+    systems = ["small", "large", "tuned"]
+    rows = [
+        {"prompt": f"Q{n}", "system": name, "response": f"{name} {n}"} for n in range(4) for name in systems
+    ]
+    write_csv(Path("outputs.csv"), rows)
+    Path("consent.txt").write_text("Your choices will be published.")
+    *before, report, export = commands("human-evaluation.md")
+    run(before)
+    study = held.study("systems")
+    study.import_labels({"item_id": each, "rater": "simulated", "value": "a"} for each in study.items()["id"])
+    run([report, export])
+    assert all(name in Path("results.tex").read_text(encoding="utf-8") for name in systems)
+    assert len(Path("labels.csv").read_text(encoding="utf-8").splitlines()) == 1 + 4 * 3
+
+
 def test_the_delegating_examples_run(held):
     study = half_sure(held)
     study.rename_rater("judge", "JUDGE")

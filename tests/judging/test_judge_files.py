@@ -213,3 +213,11 @@ def test_repeats_travel_with_it_and_give_a_confidence(workspace, file, stub):
     stub.script = lambda request: next(replies)
     [label] = load_judge(file).label(prompt="p", response="r").values()
     assert label.confidence == {"yes": 0.75, "no": 0.25}[label.value]
+
+
+def test_an_imported_judge_is_said_to_have_no_settings_to_export(workspace, tmp_path):
+    study = workspace.create_study("s", SINGLE)
+    study.import_items(rows(SINGLE, [0]))
+    study.import_labels([{"item_id": "i0", "rater": "old", "kind": "judge", "value": "yes"}])
+    with pytest.raises(EyetoeyeError, match="'old' was imported as labels alone"):
+        study.export_judge("old", tmp_path / "old.toml")

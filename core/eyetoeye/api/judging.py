@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, TypedDict, Unpack
 
 from pydantic import JsonValue
 
-from eyetoeye.api.base import StudyBase, located, store_of
+from eyetoeye.api.base import StudyBase, judge_names, located, store_of
 from eyetoeye.api.guidance import from_modes, tuned_by
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.judging import drafting, estimates, finishing
@@ -155,9 +155,11 @@ class Judging(StudyBase):
 
 def find(study: StudyBase, name: str) -> Judge:
     known = {judge.name: judge for judge in judges.study_judges(*located(study))}
-    if name not in known:
-        raise unknown("judge", name, known)
-    return known[name]
+    if name in known:
+        return known[name]
+    if name in judge_names(study):
+        raise EyetoeyeError(f"{name!r} was imported as labels alone, so it has no settings, prompt or calls.")
+    raise unknown("judge", name, known)
 
 
 def draft(study: StudyBase, name: str, design: Design, limits: Limits, criteria: Sequence[str] = ()) -> Judge:

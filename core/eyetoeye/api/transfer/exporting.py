@@ -187,7 +187,7 @@ def obstacle(study: StudyBase, form: Format, ending: str, result: ExportResult) 
     return None
 
 
-def judge_names(study: StudyBase) -> list[str]:
+def included_judges(study: StudyBase) -> list[str]:
     raters = labels.raters(*located(study))
     return [rater.name for rater in raters if rater.kind == "judge" and not rater.excluded]
 

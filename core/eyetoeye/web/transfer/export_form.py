@@ -5,7 +5,7 @@ import re
 import streamlit as st
 
 from eyetoeye.api.study import Study
-from eyetoeye.api.transfer.exporting import EVERY_LABEL, OPTIONS, filter_choices, judge_names
+from eyetoeye.api.transfer.exporting import EVERY_LABEL, OPTIONS, filter_choices, included_judges
 from eyetoeye.files.training import usable_criteria
 from eyetoeye.model.label import HUMANS
 from eyetoeye.model.task import Criterion
@@ -70,7 +70,7 @@ def _sources(study: Study, key: str) -> tuple[str, ...]:
         "People, else gold": (HUMANS, GOLD),
     }
     choices |= {"People": (HUMANS,), "Gold": (GOLD,)}
-    for judge in judge_names(study):
+    for judge in included_judges(study):
         choices |= {f"People, else {judge}": (HUMANS, judge), f"The judge {judge}": (judge,)}
     explained = "People count by their majority, or their mean score. Each row says whose label it was."
     return choices[
