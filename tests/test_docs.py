@@ -201,7 +201,7 @@ def test_the_papers_examples_run(held):
 def test_the_human_evaluations_commands_run(held):
     systems = ["small", "large", "tuned"]
     rows = [
-        {"prompt": f"Q{n}", "system": name, "response": f"{name} {n}"} for n in range(4) for name in systems
+        {"prompt": f"Q{n}", "system": name, "response": f"{name} {n}"} for n in range(20) for name in systems
     ]
     write_csv(Path("outputs.csv"), rows)
     Path("consent.txt").write_text("Your choices will be published.")
@@ -211,7 +211,7 @@ def test_the_human_evaluations_commands_run(held):
     study.import_labels({"item_id": each, "rater": "simulated", "value": "a"} for each in study.items()["id"])
     run([report, export])
     assert all(name in Path("results.tex").read_text(encoding="utf-8") for name in systems)
-    assert len(Path("labels.csv").read_text(encoding="utf-8").splitlines()) == 1 + 4 * 3
+    assert len(Path("labels.csv").read_text(encoding="utf-8").splitlines()) == 1 + 20 * 3
 
 
 def test_the_delegating_examples_run(held):
