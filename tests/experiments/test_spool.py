@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -51,7 +52,8 @@ def killed(db):
     study = create(db)
     with Stub(geographer) as stub:
         run = subprocess.run([sys.executable, "-c", KILLED_RUN, db, stub.url], timeout=120, check=False)
-        assert (run.returncode, len(stub.requests), len(study.generations())) == (-9, 4, 0)
+        stored = 0 if isinstance(db, Path) else 3  # A server gets each reply before the next call.
+        assert (run.returncode, len(stub.requests), len(study.generations())) == (-9, 4, stored)
         yield study, stub
 
 

@@ -2,13 +2,19 @@
 
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import TypeVar
 
 from eyetoeye.errors import DatabaseAwayError, EyetoeyeError
 from eyetoeye.llm.local import INSTALL_ADVICE
 from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.waits import INTERRUPTED
 from eyetoeye.store import leases
+from eyetoeye.store.access import Store
+
+T = TypeVar("T")
 
 LEAVING = "The worker is leaving."
 
@@ -16,6 +22,16 @@ LEAVING = "The worker is leaving."
 def lease_end() -> float:
     """Call it before a lease is taken or renewed. Until then, with a margin, nobody else can have it."""
     return time.time() + leases.SECONDS - 2
+
+
+def once_free(store: Store, take: Callable[[], T]) -> T:
+    """What `take` gives. On a server a killed command's lease outlives it, so a refusal is waited out."""
+    deadline = time.monotonic() + leases.SECONDS + 1
+    while store.address and time.monotonic() < deadline:
+        with suppress(EyetoeyeError):
+            return take()
+        time.sleep(1)
+    return take()
 
 
 def is_own_lack(error: EyetoeyeError) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging.kept_trials import KeptTrials, UnreadTrialError
 from eyetoeye.judging.runner import POLL_SECONDS
-from eyetoeye.judging.shift import LEAVING, Shift, lease_end
+from eyetoeye.judging.shift import LEAVING, Shift, lease_end, once_free
 from eyetoeye.judging.trials import TrialProgress
 from eyetoeye.llm.running import run_sync
 from eyetoeye.llm.waits import Waits, interruption
@@ -24,7 +24,7 @@ Result = Improvement | StrategyComparison
 def run_here(store: Store, study_id: int, plan: TuningPlan, progress: TrialProgress) -> Result:
     """Start the plan, and run it in this process. Raises if it stops."""
     holder = secrets.token_hex(8)
-    tuning_id = tuning_jobs.start(store, study_id, plan, holder)
+    tuning_id = once_free(store, lambda: tuning_jobs.start(store, study_id, plan, holder))
     try:
         result = run_sync(_run(store, tuning_id, holder, progress, Shift()))
     except KeyboardInterrupt:  # Else a server would go on paying for it.

@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from eyetoeye.api.base import located
+from eyetoeye.api.base import located, store_of
 from eyetoeye.api.experiments.results import ExperimentResults, compute_results
 from eyetoeye.api.transfer.importing import Importing, ImportRequest, run_import
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.judging.shift import Shift
+from eyetoeye.judging.shift import Shift, once_free
 from eyetoeye.llm.prices import require_price
 from eyetoeye.model.checking import Checker
 from eyetoeye.model.endpoint import DEFAULT_KEY, Endpoint
@@ -178,7 +178,7 @@ def _run_here(
 ) -> None:
     importlib.import_module(_RUNNER)
     checker, token = _checked(study, run, own), secrets.token_hex(8)
-    experiments.take_lease(*located(study), token)
+    once_free(store_of(study), lambda: experiments.take_lease(*located(study), token))
     try:
         runner = _runner(study, run, checker, token, Shift())
     except BaseException:  # The last run's outcome stands.
