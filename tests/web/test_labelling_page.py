@@ -163,7 +163,7 @@ def test_skip_note_flag_help_and_ending_by_keyboard(page, server, live):
     screen.press("n")
     page.keyboard.type("1 is shaky, s?\n")
     screen.press("f", "?", "2")
-    expect(page.locator("dialog")).to_contain_text("Skip this item")
+    expect(page.get_by_role("dialog")).to_contain_text("Skip this item")
     screen.press("Escape")
     assert screen.number == noted
     screen.pick()
