@@ -8,7 +8,7 @@ import pytest
 from PIL import Image
 
 from eyetoeye import EyetoeyeError
-from eyetoeye.api import images, labelling, workers
+from eyetoeye.api import crowd_workers, images, labelling
 from eyetoeye.api.teamwork import completion
 from eyetoeye.model.person import OWNER
 from tests.support.crowd import worker
@@ -220,9 +220,9 @@ def test_a_worker_finishes_after_so_many_cards_and_gets_each_check_as_a_pair(wor
     person = worker(workspace, study, "PID").annotator
     tab = RankingTab(workspace, study, person.person)
     cards = tab.label(len(sizes) - 1)
-    assert not workers.finish(workspace, person.study_id, person.person)
+    assert not crowd_workers.finish(workspace, person.study_id, person.person)
     assert sorted(len(card["responses"]) for card in cards + tab.label()) == sizes
-    assert workers.finish(workspace, person.study_id, person.person)
+    assert crowd_workers.finish(workspace, person.study_id, person.person)
 
 
 def test_every_response_on_a_card_gets_its_own_image(workspace):

@@ -2,7 +2,7 @@
 
 import secrets
 
-from eyetoeye.api import crowds, workers
+from eyetoeye.api import crowd_workers, crowds
 from eyetoeye.model.crowd import Arrival
 from tests.support.labelling import Tab, pair_study
 
@@ -19,13 +19,13 @@ def crowd_study(workspace, name="pairs", **settings):
 
 def worker(workspace, study, worker_id):
     key, cookie = crowds.state(study).key, secrets.token_urlsafe(32)
-    workers.consent(workspace, key, cookie, Arrival(worker_id=worker_id, platform="Prolific"))
-    return Tab(workspace, study, workers.visit(workspace, key, cookie, None).person)
+    crowd_workers.consent(workspace, key, cookie, Arrival(worker_id=worker_id, platform="Prolific"))
+    return Tab(workspace, study, crowd_workers.visit(workspace, key, cookie, None).person)
 
 
 def finished(workspace, study, worker_id, word="good"):
     """Gives the numbers of the items that they labelled."""
     tab = worker(workspace, study, worker_id)
     numbers = tab.label(word=word)
-    assert workers.finish(workspace, tab.annotator.study_id, tab.annotator.person)
+    assert crowd_workers.finish(workspace, tab.annotator.study_id, tab.annotator.person)
     return numbers

@@ -8,7 +8,7 @@ from eyetoeye.api.base import WorkspaceBase, store_of
 from eyetoeye.model.image import DATA_URL, HASH_PREFIX, decoded, image_part, image_urls, with_images
 from eyetoeye.model.item import Item
 from eyetoeye.model.person import Person
-from eyetoeye.store import images, workers
+from eyetoeye.store import crowd_workers, images
 from eyetoeye.store.access import Store
 
 
@@ -21,7 +21,7 @@ def on_card(workspace: WorkspaceBase, person: Person, address: str) -> tuple[str
     """The media type and bytes at a `card_address`. None unless the card is the person's to see."""
     store, token = store_of(workspace), address.partition("/")[0]
     found = images.assigned_item(store, token, None if person.admin else person.name)
-    found = found or workers.practice_item(store, token, person.name)
+    found = found or crowd_workers.practice_item(store, token, person.name)
     if not found or not person.may_label(found[0]):
         return None
     item = found[1]

@@ -12,7 +12,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, JSONResponse, RedirectResponse, Response
 from starlette.routing import Route
 
-from eyetoeye.api import people, workers
+from eyetoeye.api import crowd_workers, people
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.assignment import Annotator
 from eyetoeye.model.crowd import PLATFORM_ID, Arrival
@@ -64,7 +64,7 @@ def _arrival(request: Request) -> Arrival | None:
 
 def _show(request: Request) -> Response:
     arrival, cookie = _arrival(request), _cookie(request)
-    found = workers.visit(workspace(), request.path_params["key"], cookie, arrival)
+    found = crowd_workers.visit(workspace(), request.path_params["key"], cookie, arrival)
     if not found:
         return _page(
             "refused", HTTPStatus.NOT_FOUND, reason="This link is incomplete, or its study has ended."
@@ -82,7 +82,7 @@ def _show(request: Request) -> Response:
             "call": {"study": call.study_id, "scope": call.scope(site().id), "adjudicating": False},
             "selectors": SELECTORS | {"app": "main"},
             "title": "Your items",
-            "practice": None if found.worker.practised else workers.practice(workspace(), found),
+            "practice": None if found.worker.practised else crowd_workers.practice(workspace(), found),
         }
         return _page("working", crowd=found.crowd, task=found.task, config=config)
     if not arrival:
@@ -121,7 +121,7 @@ def _consent(request: Request) -> Response:
         reason = "This study needs a cookie to keep your place. Allow cookies, and open the link again."
         return _page("refused", HTTPStatus.BAD_REQUEST, reason=reason)
     if arrival := _arrival(request):
-        workers.consent(workspace(), request.path_params["key"], cookie, arrival)
+        crowd_workers.consent(workspace(), request.path_params["key"], cookie, arrival)
     return RedirectResponse(f"{_base(request)}?{request.url.query}", HTTPStatus.SEE_OTHER, _NO_STORE)
 
 
@@ -137,14 +137,14 @@ def _return(request: Request) -> Response:
 
 def _step(request: Request) -> Response:
     """The page says that the worker is through the practice, or through their items."""
-    found = workers.visit(workspace(), request.path_params["key"], _cookie(request), None)
+    found = crowd_workers.visit(workspace(), request.path_params["key"], _cookie(request), None)
     if not (found and found.person):
         return refusal(
             request, HTTPStatus.UNAUTHORIZED, "This browser is not signed in. Open your link again."
         )
     if request.url.path.endswith("/practised"):
-        workers.end_practice(workspace(), found.study_id, found.person)
-    elif not workers.finish(workspace(), found.study_id, found.person):
+        crowd_workers.end_practice(workspace(), found.study_id, found.person)
+    elif not crowd_workers.finish(workspace(), found.study_id, found.person):
         return refusal(request, HTTPStatus.CONFLICT, "Some of your items have no label yet.")
     return JSONResponse({})
 

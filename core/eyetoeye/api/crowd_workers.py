@@ -4,23 +4,23 @@ from eyetoeye.api import labelling
 from eyetoeye.api.base import store_of
 from eyetoeye.api.workspace import Workspace
 from eyetoeye.model.crowd import Arrival
-from eyetoeye.store import workers
-from eyetoeye.store.workers import Visit
+from eyetoeye.store import crowd_workers
+from eyetoeye.store.crowd_workers import Visit
 
 __all__ = ["Visit", "consent", "end_practice", "finish", "practice", "visit"]
 
 
 def visit(workspace: Workspace, key: str, cookie: str, arrival: Arrival | None) -> Visit | None:
-    return workers.visit(store_of(workspace), key, cookie, arrival)
+    return crowd_workers.visit(store_of(workspace), key, cookie, arrival)
 
 
 def consent(workspace: Workspace, key: str, cookie: str, arrival: Arrival) -> None:
-    workers.consent(store_of(workspace), key, cookie, arrival)
+    crowd_workers.consent(store_of(workspace), key, cookie, arrival)
 
 
 def practice(workspace: Workspace, found: Visit) -> labelling.Json:
     """The rubric, and cards whose `choices` and `note` are the gold answer and its reason."""
-    handouts = workers.practice(store_of(workspace), found.study_id)
+    handouts = crowd_workers.practice(store_of(workspace), found.study_id)
     return {
         "rubric": labelling.rubric(found.task),
         "cards": [labelling.card(found.task, handout) for handout in handouts],
@@ -28,8 +28,8 @@ def practice(workspace: Workspace, found: Visit) -> labelling.Json:
 
 
 def end_practice(workspace: Workspace, study_id: int, person: str) -> None:
-    workers.end_practice(store_of(workspace), study_id, person)
+    crowd_workers.end_practice(store_of(workspace), study_id, person)
 
 
 def finish(workspace: Workspace, study_id: int, person: str) -> bool:
-    return workers.finish(store_of(workspace), study_id, person)
+    return crowd_workers.finish(store_of(workspace), study_id, person)
