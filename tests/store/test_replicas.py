@@ -229,7 +229,7 @@ def test_a_ticket_from_one_replica_signs_in_once_on_another_and_is_no_link(repli
     assert people.ticket_for_email(one, "eve@example.org") is None
     ticket = people.ticket_for_email(one, "Ann@example.org")
     assert people.cookie_for_link(two, ticket) is None
-    assert people.person_with_cookie(one, people.cookie_for_ticket(two, ticket)).name == "ann"
+    assert people.people_with_cookies(one, [people.cookie_for_ticket(two, ticket)])[0].name == "ann"
     assert people.cookie_for_ticket(one, ticket) is None
 
 

@@ -21,7 +21,11 @@ def studies_of(workspace: Workspace, person: Person) -> list[str]:
 
 
 def person_with_cookie(workspace: Workspace, cookie: str) -> Person | None:
-    return store.person_with_cookie(store_of(workspace), cookie) if cookie else None
+    return people_with_cookies(workspace, [cookie])[0] if cookie else None
+
+
+def people_with_cookies(workspace: Workspace, cookies: list[str]) -> list[Person | None]:
+    return store.people_with_cookies(store_of(workspace), cookies)
 
 
 def holder_of_link(workspace: Workspace, secret: str) -> str | None:

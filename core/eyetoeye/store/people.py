@@ -86,9 +86,9 @@ def people(db: Database) -> list[Person]:
 
 
 @operation
-def person_with_cookie(db: Database, cookie: str) -> Person | None:
+def people_with_cookies(db: Database, cookies: list[str]) -> list[Person | None]:
     roster = _roster(db)
-    return roster.people.get(roster.names_by_cookie.get(_hashed(cookie), ""))
+    return [roster.people.get(roster.names_by_cookie.get(_hashed(cookie), "")) for cookie in cookies]
 
 
 @operation

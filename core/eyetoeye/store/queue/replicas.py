@@ -159,7 +159,7 @@ class _Replica:
         [(self._last_answer,)] = cursor.execute(
             f"""WITH workloads AS (
                 INSERT INTO live_workloads SELECT $study, $adjudicating, rater, $turn, ends, state
-                FROM unnest($raters::INTEGER[], $ends::DOUBLE[], $states::VARCHAR[])
+                FROM unnest($raters::INTEGER[], $ends::DOUBLE[], string_to_array($states, chr(10)))
                     AS new (rater, ends, state)
                 ON CONFLICT (study_id, adjudicating, rater)
                 DO UPDATE SET turn = $turn, lease_ends = excluded.lease_ends, state = excluded.state
@@ -174,7 +174,8 @@ class _Replica:
                 "turn": self._turn,
                 "raters": list(changed),
                 "ends": [ends + self._server_ahead for _, ends in changed.values()],
-                "states": [_STATE.dump_json(state).decode() for state, _ in changed.values()],
+                # As a list, the driver would escape each quote in Python, with the write lock held.
+                "states": b"\n".join(_STATE.dump_json(state) for state, _ in changed.values()).decode(),
             },
         ).fetchall()
 

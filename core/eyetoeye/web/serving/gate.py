@@ -1,7 +1,7 @@
 """The check that every request passes, Streamlit's own included."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from html import escape
 from http import HTTPStatus
@@ -15,9 +15,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
 from eyetoeye.api.base import store_of
-from eyetoeye.api.people import person_with_cookie
+from eyetoeye.api.people import people_with_cookies, person_with_cookie
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.person import Person
+from eyetoeye.web.serving.batching import Batches
 from eyetoeye.web.serving.site import base_path, is_loopback, site
 from eyetoeye.web.streamlit_internals import DATA_PATHS, HEALTH_PATH, SESSION_PATHS
 from eyetoeye.web.ui import workspace
@@ -72,9 +73,7 @@ class Gate:
             path = inner[1]
             scope["path"] = base_path() + path
         try:
-            person = scope["person"] = await _signed_in(
-                _worker if inner else site().person, connection.cookies
-            )
+            person = scope["person"] = await _signed_in(connection.cookies, worker=bool(inner))
             problem = _wrong_origin(connection, path) or _not_allowed(connection, person, path)
         except EyetoeyeError:  # Its words name the database, which a stranger need not know.
             problem = HTTPStatus.SERVICE_UNAVAILABLE, "The database cannot be reached. Try again in a moment."
@@ -88,7 +87,7 @@ class Gate:
             if message["type"] != "websocket.receive" or not person:
                 return message
             with suppress(EyetoeyeError):  # Without the database, the browser connects again and again.
-                if await _signed_in(site().person, connection.cookies):
+                if await _signed_in(connection.cookies):
                     return message
             return {"type": "websocket.disconnect", "code": 1008}
 
@@ -102,15 +101,19 @@ class Gate:
         return await self._app(scope, receive_while_allowed, send_with_headers)
 
 
-async def _signed_in(
-    find: Callable[[Mapping[str, str]], Person | None], cookies: Mapping[str, str]
-) -> Person | None:
-    """A file's owner knows at once. A replica asks the database, for which other requests must not wait."""
-    return await run_in_threadpool(find, cookies) if store_of(workspace()).address else find(cookies)
+_cookies: Batches[str, Person | None] = Batches(
+    lambda cookies: run_in_threadpool(people_with_cookies, workspace(), cookies)
+)
 
 
-def _worker(cookies: Mapping[str, str]) -> Person | None:
-    return person_with_cookie(workspace(), cookies.get(CROWD_COOKIE, ""))
+async def _signed_in(cookies: Mapping[str, str], *, worker: bool = False) -> Person | None:
+    """A file's owner knows at once. A replica asks the database, once for all requests that are waiting."""
+    if not (worker or site().team):
+        return site().person(cookies)
+    cookie = cookies.get(CROWD_COOKIE if worker else site().cookie_name, "")
+    if cookie and store_of(workspace()).address:
+        return await _cookies.ask(cookie)
+    return person_with_cookie(workspace(), cookie)
 
 
 def _wrong_origin(connection: HTTPConnection, path: str) -> tuple[HTTPStatus, str] | None:

@@ -8,6 +8,7 @@ from collections import deque
 from eyetoeye.api import labelling
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.assignment import SyncRequest
+from eyetoeye.web.serving.batching import Batches
 from eyetoeye.web.ui import workspace
 
 _LOG = logging.getLogger(__name__)
@@ -16,10 +17,17 @@ _CROWD_REQUESTS, _CROWD_SECONDS = 100, 5
 _GATHER_SECONDS = 0.015
 
 
+async def _write(syncs: list[SyncRequest]) -> list[labelling.Json | str]:
+    try:
+        return await asyncio.to_thread(labelling.exchange, workspace(), syncs)
+    except Exception as error:
+        _LOG.exception("Labels could not be saved; browsers will send them again.")
+        raise EyetoeyeError(str(error)) from error
+
+
 class _Saves:
     def __init__(self) -> None:
-        self._waiting: list[tuple[SyncRequest, asyncio.Future[labelling.Json | str]]] = []
-        self._writer: asyncio.Task[None] | None = None
+        self._batches = Batches(_write, lambda: _GATHER_SECONDS if self.crowded else 0)
         self._arrivals: deque[float] = deque(maxlen=_CROWD_REQUESTS)
 
     @property
@@ -31,27 +39,8 @@ class _Saves:
 
     async def exchange(self, sync: SyncRequest) -> labelling.Json | str:
         """Save the answers. Gives the reply or the reason for a refusal; raises if the write failed."""
-        reply: asyncio.Future[labelling.Json | str] = asyncio.get_running_loop().create_future()
-        self._waiting.append((sync, reply))
         self._arrivals.append(time.monotonic())
-        if self._writer is None or self._writer.done():
-            self._writer = asyncio.create_task(self._write())
-        return await asyncio.shield(reply)
-
-    async def _write(self) -> None:
-        while self._waiting:
-            if self.crowded:
-                await asyncio.sleep(_GATHER_SECONDS)
-            batch, self._waiting = self._waiting, []
-            try:
-                replies = await asyncio.to_thread(labelling.exchange, workspace(), [one for one, _ in batch])
-            except Exception as error:
-                _LOG.exception("Labels could not be saved; browsers will send them again.")
-                for _, waiting in batch:
-                    waiting.set_exception(EyetoeyeError(str(error)))
-            else:
-                for (_, waiting), reply in zip(batch, replies, strict=True):
-                    waiting.set_result(reply)
+        return await self._batches.ask(sync)
 
 
 saves = _Saves()
