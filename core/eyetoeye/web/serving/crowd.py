@@ -97,7 +97,7 @@ def _show(request: Request) -> Response:
     return response
 
 
-def _framed(request: Request, found: workers.Visit, arrival: Arrival | None) -> Response:
+def _framed(request: Request, found: crowd_workers.Visit, arrival: Arrival | None) -> Response:
     """MTurk shows the link in a frame, where browsers keep no cookies. So the work opens in a tab."""
     if arrival:
         submit_to = request.query_params.get("turkSubmitTo")
