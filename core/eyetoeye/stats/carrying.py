@@ -10,7 +10,7 @@ import numpy as np
 
 from eyetoeye.model.figure import Estimate
 from eyetoeye.stats import intervals
-from eyetoeye.stats.intervals import FEWEST_PROMPTS, RESAMPLES, SHARE, Array, totals
+from eyetoeye.stats.intervals import FEWEST_PROMPTS, RESAMPLES, SHARE, Array, Blocks, totals
 from eyetoeye.stats.sheet import known
 
 TOO_FEW = (
@@ -72,7 +72,7 @@ def measure_errors(human: Array, judge: Array, block: Array, weights: Array | No
     return Errors(len(y), floor, gain)
 
 
-def carried_mean(errors: Errors, judge: Array, block: Array) -> Estimate:
+def carried_mean(errors: Errors, judge: Array, block: Blocks) -> Estimate:
     """The people's mean on the items that have the `judge`'s score, with its 95% interval."""
     judge, block = judge[known(judge)], block[known(judge)]
     if errors.problem or not len(judge):

@@ -82,21 +82,26 @@ class Subjects:
                 found[name] = float(mean + tied * (0.5 - mean))
         return found
 
-    def means(self, scores: Array, corrected: bool = False) -> dict[str, ppi.Mean]:
-        """Each subject's mean of `scores`, or the people's mean that leans on them."""
-        mean = self._corrected if corrected else self._plain
+    def means(self, scores: Array, corrected: bool = False, judged: bool = False) -> dict[str, ppi.Mean]:
+        """Each subject's mean of `scores`, a judge's if `judged`, or the people's mean that leans on them."""
+        mean = self._corrected if corrected else self._judged if judged else self._plain
         return {name: self.with_ties(name, mean(name, scores)) for name in self.names}
 
     def _plain(self, name: str, scores: Array) -> ppi.Mean:
         block = self.sheet.blocks_for(scores)[self._rows[name][0]]
         return ppi.plain_mean(self._own(name, scores), block, self.sheet.ends)
 
+    def _judged(self, name: str, scores: Array) -> ppi.Mean:
+        own = self._own(name, scores)
+        return ppi.plain_mean(own, self.sheet.judged_blocks(self._rows[name][0], own), self.sheet.ends)
+
     def _corrected(self, name: str, scores: Array) -> ppi.Mean:
         items, item = self.sheet.items, self._rows[name][0]
         human, judge = self._own(name, self.sheet.human_scores), self._own(name, scores)
         if sampling.rests_on_recalls(self.sheet):
             return sampling.rate_from_recalls(self.sheet, scores, item, judge)
-        mean = ppi.corrected_mean(human, judge, self.sheet.sample[item], self.sheet.ends)
+        cell = None if self.sheet.cell is None else self.sheet.cell[item]
+        mean = ppi.corrected_mean(human, judge, self.sheet.sample[item], self.sheet.ends, cell)
         covered = known(human) | known(judge)
         by_age = np.argsort(items.key[item[covered]])
         weights = intervals.weights_of(self.sheet.sample[item[covered][by_age]])

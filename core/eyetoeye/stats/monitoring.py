@@ -211,8 +211,10 @@ def _carried(column: Column, board: Leaderboard, sheet: Sheet, old: _Measured) -
             return {}
         found = {}
         for place, name in enumerate(subjects.names):
-            item, side = np.nonzero((subjects.models == place) & (known(scores) & ~sheet.items.tied)[:, None])
-            mean = _mean(errors_on(item, side), np.abs(side - scores[item]), sheet.items.block[item])
+            item, side = np.nonzero((subjects.models == place) & ~sheet.items.tied[:, None])
+            own = np.abs(side - scores[item])
+            errors = errors_on(item[known(own)], side[known(own)])
+            mean = _mean(errors, own, sheet.judged_blocks(item, own))
             found[name] = subjects.with_ties(name, mean)
         return found
 
@@ -256,7 +258,7 @@ def _matches(sheet: Sheet, names: list[str]) -> Array:
     return np.asarray(matches)
 
 
-def _mean(errors: Errors, scores: Array, block: Array) -> ppi.Mean:
+def _mean(errors: Errors, scores: Array, block: intervals.Blocks) -> ppi.Mean:
     estimate, raw = carrying.carried_mean(errors, scores, block), ppi.plain_mean(scores, block, SHARE)
     if estimate.value is None:
         return ppi.Mean(estimate)

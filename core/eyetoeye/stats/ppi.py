@@ -7,7 +7,8 @@ import numpy as np
 from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.stats import intervals
 from eyetoeye.stats.intervals import Array, Blocks, Range, totals, unweighted, weights_of
-from eyetoeye.stats.sheet import known
+from eyetoeye.stats.sheet import divide, known
+from eyetoeye.stats.weighting import standing_for
 
 FEWEST_LABELLED = 5
 UNEVEN = (
@@ -50,11 +51,12 @@ def plain_mean(scores: Array, block: Blocks, ends: Range) -> Mean:
     return Mean(estimate, sizes, pulls, intervals.reach(scores, ends[1] - ends[0]), labelled=len(scores))
 
 
-def corrected_mean(human: Array, judge: Array, block: Blocks, ends: Range) -> Mean:
+def corrected_mean(human: Array, judge: Array, block: Blocks, ends: Range, cell: Array | None = None) -> Mean:
     """The people's mean over all items, from the judge's scores and a random sample of theirs.
 
     NaN marks a missing score. A labelled item stays in without the judge's, since failures are not random.
-    Weights in `block` apply to the labelled items.
+    Weights in `block` apply to the labelled items. Within each `cell`, the items with a score stand for the
+    others.
     """
     labelled, judged = known(human), known(judge)
     n, items = int(labelled.sum()), int((labelled | judged).sum())
@@ -63,10 +65,14 @@ def corrected_mean(human: Array, judge: Array, block: Blocks, ends: Range) -> Me
         return Mean(Estimate(n=items, note=note))
     if n == items:
         return replace(plain_mean(human, block, ends), worth=n)
-    centre, span, share = judge[judged].mean(), ends[1] - ends[0], (items - n) / items
+    present = (labelled | judged).astype(float)
+    if cell is not None:
+        judge, present = _filled(judge, labelled, cell), present * standing_for(cell, present)
+    centre = np.average(judge[known(judge)], weights=present[known(judge)])
+    span, share = ends[1] - ends[0], (items - n) / items
     y, f = np.nan_to_num(human), np.nan_to_num(judge - centre)
     weights = weights_of(block)
-    columns = _columns(y, f, labelled * (1 if weights is None else weights), labelled | judged)
+    columns = _columns(y, f, labelled * (1 if weights is None else weights), present)
     sums = np.hstack([totals(unweighted(block), column) for column in columns])
     sizes, total = sums[:, 0], sums.sum(axis=0)
     slope, average = _slope(total, share), total[1] / total[0]
@@ -89,8 +95,14 @@ def corrected_mean(human: Array, judge: Array, block: Blocks, ends: Range) -> Me
     else:
         spread = np.average((y - average) ** 2, weights=columns[0])
     worth = None if estimate.low is None else float(spread / values.var())
-    pulls = totals(block[labelled], errors)[:, 0] / total[0] + slope * sums[:, 5] / items
+    pulls = totals(block[labelled], errors)[:, 0] / total[0] + slope * sums[:, 5] / total[4]
     return Mean(estimate, sizes, pulls, unseen, worth, n)
+
+
+def _filled(judge: Array, labelled: Array, cell: Array) -> Array:
+    """With its cell's mean for each labelled item that lacks the judge's score."""
+    means = divide(np.bincount(cell, np.nan_to_num(judge)), np.bincount(cell, known(judge)))
+    return np.where(labelled & ~known(judge), means[cell], judge)
 
 
 def _heaviest(weights: Array, f: Array, corners: Array) -> Array:
@@ -114,8 +126,8 @@ def is_uneven(labelled: Array, weights: Array | None = None) -> bool:
 
 
 def _columns(y: Array, f: Array, labelled: Array, present: Array) -> list[Array]:
-    """`labelled` is each item's weight in the sample, or 0."""
-    return [labelled, y * labelled, f * labelled, y * f * labelled, present, f, f**2]
+    """`labelled` is each item's weight in the sample, or 0, and `present` its weight among all."""
+    return [labelled, y * labelled, f * labelled, y * f * labelled, present, f * present, f**2 * present]
 
 
 def _slope(total: Array, unlabelled_share: float) -> Array:

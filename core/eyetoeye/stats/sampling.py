@@ -14,6 +14,7 @@ from eyetoeye.stats.sheet import BEST_OR_WORST, JUDGES_LABEL, RANKED, Sheet, dis
 UNSAMPLED = ("gold_accuracy", "failure_rate", "order_consistency", "self_agreement")
 """A judge's agreement metrics that do not rest on the people's labels."""
 _MOST_NAMED = 12
+_ONLY_DRAWN = "The judge has labelled only items that were drawn by the people's label. Run it on the others."
 
 
 def caveat(sheet: Sheet) -> str | None:
@@ -101,8 +102,11 @@ def rests_on_recalls(sheet: Sheet) -> bool:
 
 def rate_from_recalls(sheet: Sheet, judge: Array, item: Array, own: Array) -> Mean:
     """The people's rate on the items `item`, where the judge's scores are `own`. `judge` has all of them."""
+    others = sheet.per_item(sheet.by_label)[item] == 0
+    if others.any() and known(own).any() and not known(own[others]).any():
+        return Mean(Estimate(note=_ONLY_DRAWN))
     errors = carrying.measure_errors(sheet.for_recalls.human_scores, judge, sheet.items.block)
-    estimate = carrying.carried_mean(errors, own, sheet.items.block[item])
+    estimate = carrying.carried_mean(errors, own, sheet.judged_blocks(item, own))
     if estimate.value is None:
         return Mean(estimate)
     note = (

@@ -10,7 +10,7 @@ from eyetoeye.model.figure import counted
 from eyetoeye.model.label import Rater
 from eyetoeye.model.task import Criterion
 from eyetoeye.stats.intervals import SHARE, Array, Blocks, Range, Weighted
-from eyetoeye.stats.weighting import Strata
+from eyetoeye.stats.weighting import Strata, cells, standing_for
 
 MOST_PAIRED = 50
 """Judges. Their pairs, each with an interval, grow as the square of this."""
@@ -182,6 +182,25 @@ class Sheet:
         return self.all_people[
             (self.all_people.grouped == OWN_LABEL) & ~self.items.tied[self.all_people.item]
         ]
+
+    @cached_property
+    def cell(self) -> Array | None:
+        """Equal for items that a draw treated alike. None for a simple random sample."""
+        if not (self.weighted or len(self.by_label)):
+            return None
+        apart = np.where(self.items.tied, 2, self.per_item(self.by_label) > 0)
+        return np.asarray(cells(self.sampling.strata, len(self.items)) * 3 + apart)
+
+    def judged_blocks(self, item: Array, scores: Array) -> Blocks:
+        """The blocks of the items `item`, weighted so that those with a judge's `scores` speak for all.
+
+        A judge labels the people's items first, and is tuned on them. After a draw they are unlike the rest.
+        """
+        block, judged = self.items.block[item], known(scores)
+        if self.cell is None or not judged.any():
+            return np.asarray(block)
+        weight = standing_for(self.cell[item], judged) * judged
+        return Weighted(block, weight / weight.max()) if weight.max() > 1 else np.asarray(block)
 
     @cached_property
     def for_recalls(self) -> "Sheet":

@@ -153,11 +153,11 @@ def summarise_models(sheet: Sheet) -> Leaderboard | None:
     compared = [] if games and items.sliced_model else order
 
     def column(rater: str, values: Array, corrected: bool) -> Column:
-        means = subjects.means(values, corrected) if subjects else {}
+        means = subjects.means(values, corrected, rater in judges) if subjects else {}
         return Column(
             rater=rater,
             corrected=corrected,
-            overall=whole.means(values, corrected)[""] if whole else None,
+            overall=whole.means(values, corrected, rater in judges)[""] if whole else None,
             means=means,
             differences=subjects.differences(means, compared, values, corrected) if subjects else [],
         )

@@ -42,6 +42,11 @@ def cells(strata: Sequence[Strata], size: int) -> Array:
     return cell
 
 
+def standing_for(cell: Array, marked: Array) -> Array:
+    """For each item, how many items of its `cell` there are for each one that is `marked`."""
+    return np.asarray((np.bincount(cell) / np.maximum(np.bincount(cell, marked), 1))[cell])
+
+
 def gap(strata: Sequence[Strata], labelled: Array) -> str | None:
     """Why the `labelled` items cannot speak for all, if they cannot."""
     for each in strata:
