@@ -189,6 +189,27 @@ def test_weights_outlast_a_new_name_a_copy_and_the_judges_change_of_mind(workspa
         assert each.plan.draw_by == "old:8b"
 
 
+@pytest.mark.parametrize("ending", ["csv", "jsonl", "parquet", "xlsx"])
+def test_the_labels_export_gives_each_chance_and_comes_back_weighted(workspace, tmp_path, ending):
+    study, pairs = judged_study(workspace)
+    assert "chance" not in study.labels()
+    study.import_labels(sample(pairs, BY_JUDGE), drawn="by:gpt")
+    study.import_labels(rows("bo", "human", {0: "no"}, stream="targeted"))
+    found = study.labels()
+    assert set(found.dropna(subset="chance")["rater"]) == {"ann"}
+    drawn = found[found["rater"] == "ann"]
+    assert sorted(set(drawn["chance"])) == pytest.approx([37 / 740, 65 / 260])
+    assert np.average(drawn["value"] == "yes", weights=1 / drawn["chance"]) == pytest.approx(0.8)
+    half = study.to_frame("labels", where={"half": "1"}).dropna(subset="chance")
+    assert set(half["chance"]) == set(drawn["chance"])
+    study.export(file := tmp_path / f"labels.{ending}")
+    again = workspace.create_study("again", preset="pass-fail")
+    again.import_items(study.items())
+    again.import_labels(file)
+    assert again.labels()["chance"].equals(found["chance"])
+    assert values(again.report()) == pytest.approx(values(study.report()))
+
+
 def test_labels_whose_judge_is_undone_give_no_figure(workspace):
     study, pairs = judged_study(workspace)
     study.import_labels(sample(pairs, BY_JUDGE), drawn="by:gpt")

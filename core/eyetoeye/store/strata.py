@@ -66,6 +66,18 @@ def groups(cursor: Cursor, study_id: int, draw: Draw) -> pa.Table:
 
 
 @operation
+def drawn_criteria(db: Database, study_id: int) -> list[str]:
+    """Those on which some label, even a replaced one, was drawn by a judge's."""
+    with db.read() as cursor:
+        cursor.execute(
+            f"""SELECT DISTINCT criterion FROM labels WHERE study_id = ?
+                AND (starts_with(stream, '{BY_JUDGE}') OR starts_with(stream, '{PLANNED}'))""",
+            [study_id],
+        )
+        return [name for (name,) in cursor.fetchall()]
+
+
+@operation
 def draws(db: Database, study_id: int, criterion: str) -> list[Draw]:
     """Those behind the criterion's labels. Empty if one of them rests on a judge that has no labels here."""
     with db.read() as cursor:

@@ -23,7 +23,7 @@ from eyetoeye.model.label import Rater
 from eyetoeye.model.record import LARGEST_COUNT
 from eyetoeye.model.task import Criterion
 from eyetoeye.model.transfer import ExportResult, Format, Selection
-from eyetoeye.store import exporting, images, labels
+from eyetoeye.store import exporting, images, labels, strata
 from eyetoeye.store.access import Store
 from eyetoeye.store.items import item_from_row
 from eyetoeye.store.queue import plans
@@ -143,14 +143,35 @@ class Outputs:
         raters = mapped(column_of(page, "rater"), lambda name: self._raters[name].name, pa.string())
         return pa.table(cells | {"rater": raters})
 
-    def labels(self) -> Output:
-        ids = self._label_ids
+    def _chances(self) -> NDArray[np.float64] | None:
+        """For each label in a weighted sample, its item's chance. None if no sample is weighted."""
+        drawn = strata.drawn_criteria(self._store, self._id)
+        criteria = [
+            c for c in self.task.criteria if c.name in drawn and self._selection.criterion in (None, c.name)
+        ]
+        if not criteria:
+            return None
+        from eyetoeye.api.reports import sheets
+
+        ids, found = self._label_ids, None
+        for sheet in map(sheets.load(self._study, {}).sheet, criteria):
+            if sheet.sampling.chance is not None:
+                found = np.full(len(ids), np.nan) if found is None else found
+                _, rows, sampled = np.intersect1d(ids, sheet.people.id, return_indices=True)
+                found[rows] = sheet.sampling.chance[sheet.people.item[sampled]]
+        return found
+
+    def labels(self, *, with_chances: bool = True) -> Output:
+        ids, chances = self._label_ids, self._chances() if with_chances else None
+        columns: Columns = LABEL_COLUMNS if chances is None else LABEL_COLUMNS | {"chance": "number"}
 
         def pages() -> Iterator[pa.Table]:
-            for _, page in _paged(self._store, exporting.label_page, ids):
-                yield self._given_out(page, LABEL_COLUMNS)
+            for part, page in _paged(self._store, exporting.label_page, ids):
+                if chances is not None:
+                    page = page.append_column("chance", pa.array(chances[part], from_pandas=True))
+                yield self._given_out(page, columns)
 
-        return Output(self._result(len(ids)), lambda: LABEL_COLUMNS, pages)
+        return Output(self._result(len(ids)), lambda: columns, pages)
 
     def label_counts(self) -> list[tuple[Rater, int]]:
         counts = exporting.labels_by_rater(self._store, self._id, pa.table({"id": self._label_ids}))
@@ -217,7 +238,7 @@ class Outputs:
         from eyetoeye.files.study_file import study_lines
 
         # In this order, so that what arrives meanwhile cannot leave a label without its item or rater.
-        extras, every_label, keys = extras_of(self._study), self.labels(), self._keys
+        extras, every_label, keys = extras_of(self._study), self.labels(with_chances=False), self._keys
         plan = plans.get_plan(self._store, self._id)
         if self._selection.pseudonymise:
             quotas = {name: most for name, most in plan.quotas.items() if name in self._raters}
