@@ -103,7 +103,12 @@ def _sample(
         return in_turn(usable & ~by_judge, ()), Sampling()
     sampled = in_turn(usable, strata)
     labelled = np.bincount(labels.item[sampled & asked_for], minlength=len(items)) > 0
-    if gap := weighting.gap(strata, labelled) if strata else "that judge's labels are not in this study":
+    gap = (
+        weighting.gap(strata, labelled, ~items.tied)
+        if strata
+        else "that judge's labels are not in this study"
+    )
+    if gap:
         return in_turn(usable & ~by_judge, ()), Sampling(unusable=gap)
     return sampled, Sampling(tuple(strata), weighting.chances(strata, labelled, ~items.tied))
 

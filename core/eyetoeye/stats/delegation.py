@@ -67,14 +67,16 @@ def divide_work(sheet: Sheet, name: str, max_error: float) -> Division:
         raise unknown("judge", name, judges)
     judge = judges[name]
     sample = _sample(sheet, judge)
-    threshold = _lowest_safe(sample, _thresholds(judge.confidence), max_error)
-    sure = judge.confidence >= (np.inf if threshold is None else threshold)
+    work = ~sheet.items.tied  # Nobody is asked about a pair of identical responses.
+    threshold = _lowest_safe(sample, _thresholds(judge.confidence[work]), max_error)
+    sure = work & (judge.confidence >= (np.inf if threshold is None else threshold))
     asked = known(judge.values)
     asked[judge.failed] = True
+    asked &= work
     unlabelled = (sheet.per_item(sheet.all_people) == 0) & ~known(sheet.gold_values)
     rest = asked & ~sure & unlabelled
     notes = [_obstacle(judge, sample, max_error)] if threshold is None else []
-    if unasked := len(asked) - int(asked.sum()) - judge.tuned_on:
+    if (unasked := int(work.sum() - asked.sum()) - judge.tuned_on) > 0:
         notes.append(f"Left out: {counted(unasked, 'item')} that the judge has not been asked about.")
     if judge.tuned_on:
         notes.append(f"Left out: {counted(judge.tuned_on, 'item')} that the judge was tuned on.")

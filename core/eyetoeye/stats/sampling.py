@@ -83,7 +83,8 @@ def _unusable(sheet: Sheet) -> int:
 
 def _unreached(sheet: Sheet) -> int:
     """The items of the slice that a draw's judge has not labelled, if people labelled none of them either."""
-    unjudged = (sheet.items.chosen & (each.group < 0) for each in sheet.sampling.strata if each.certain)
+    asked = sheet.items.chosen & ~sheet.items.tied
+    unjudged = (asked & (each.group < 0) for each in sheet.sampling.strata if each.certain)
     return max((int(marks.sum()) for marks in unjudged if not sheet.votes[marks].any()), default=0)
 
 
@@ -120,9 +121,9 @@ def methods(sheet: Sheet) -> Iterator[str]:
     name, chance = sheet.criterion.name, sheet.sampling.chance
     labelled = None if chance is None else known(chance)
     for each in sheet.sampling.strata:
-        draw, sizes, drawn = each.draw, each.counts(), each.counts(labelled)
+        draw, sizes, drawn = each.draw, each.counts(~sheet.items.tied), each.counts(labelled)
         names = ("with no label", *each.names)
-        groups = [f"{names[at]}: {drawn[at]:,.0f} of {sizes[at]:,}" for at in np.flatnonzero(sizes)]
+        groups = [f"{names[at]}: {drawn[at]:,.0f} of {sizes[at]:,.0f}" for at in np.flatnonzero(sizes)]
         listed = "; ".join(groups) if len(groups) <= _MOST_NAMED else f"{len(groups)} groups"
         yield (
             f"For {name}, items were drawn at random within the labels{' and confidence' * draw.planned} "

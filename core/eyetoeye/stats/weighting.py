@@ -47,10 +47,10 @@ def standing_for(cell: Array, marked: Array) -> Array:
     return np.asarray((np.bincount(cell) / np.maximum(np.bincount(cell, marked), 1))[cell])
 
 
-def gap(strata: Sequence[Strata], labelled: Array) -> str | None:
-    """Why the `labelled` items cannot speak for all, if they cannot."""
+def gap(strata: Sequence[Strata], labelled: Array, asked: Array) -> str | None:
+    """Why the `labelled` items cannot speak for all that are `asked`, if they cannot."""
     for each in strata:
-        sizes, missed = each.counts()[1:], each.counts(labelled)[1:] == 0
+        sizes, missed = each.counts(asked)[1:], each.counts(labelled)[1:] == 0
         if each.certain and sizes[missed].sum() > _MOST_MISSED * sizes.sum():
             name = each.names[int(np.argmax(sizes * missed))]
             return f"none is yet of an item that {each.draw.judge} labelled {name}"

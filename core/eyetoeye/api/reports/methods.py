@@ -39,6 +39,8 @@ class Methods:
         self._digest = hashlib.sha256(json.dumps(items.models).encode())
         for column in (items.position, items.cluster, items.length, items.formatting, items.model):
             self._digest.update(column[items.chosen].tobytes())
+        if items.tied[items.chosen].any():
+            self._digest.update(items.tied[items.chosen].tobytes())
         if items.groups:
             self._digest.update(
                 json.dumps(items.groups.names).encode() + items.groups.group[items.chosen].tobytes()
@@ -66,6 +68,8 @@ class Methods:
             self._hash(labels)
         if len(sheet.people) < len(people):
             self._hash(sheet.people)
+        if len(sheet.by_label):
+            self._hash(sheet.by_label)
         if sheet.sampling.chance is not None:
             self._digest.update(sheet.sampling.chance[sheet.people.item].tobytes())
         for judge in judges:
