@@ -8,6 +8,7 @@ import pytest
 import eyetoeye
 from benchmarks import bench_sampling
 from eyetoeye import Criterion, EyetoeyeError, Task
+from eyetoeye.api import sending
 from eyetoeye.api.views import result_views
 from tests.support.labelling import Tab, number_of, pair_study
 
@@ -255,6 +256,17 @@ def test_a_plan_serves_rare_and_unsure_labels_sooner_and_reaches_every_item(work
     assert Counter(min(n // 10, 2) for n in order[:38]) == {0: 7, 1: 5, 2: 26}
     assert sorted(order) == list(range(200))
     assert label(Tab(workspace, study, "bo"), said, 20) == order[:20]
+
+
+def test_a_held_item_that_is_sent_by_hand_leaves_the_plans_draw(workspace):
+    study, _ = judged_study(workspace)
+    study.change_plan(draw_by="gpt")
+    Tab(workspace, study, "owner")
+    with workspace._store.held() as held, held.read() as sql:
+        [(key,)] = sql.execute("SELECT item_key FROM assignments ORDER BY id DESC LIMIT 1").fetchall()
+    sending.send(study, [key], ["owner"])
+    label(Tab(workspace, study, "owner"), dict.fromkeys(range(1000), "yes"), 2)
+    assert [each.partition(":")[0] for each in study.labels()["stream"][-2:]] == ["targeted", "planned"]
 
 
 def test_the_rate_stays_right_while_the_judge_works_items_come_and_the_plan_changes(workspace):

@@ -4,6 +4,7 @@ from itertools import islice
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.assignment import Assignment
+from eyetoeye.model.drawing import PLANNED
 from eyetoeye.store.access import Cursor, Database, insert_rows, operation
 from eyetoeye.store.items import IS_ASKED, key_list
 from eyetoeye.store.labels import present_name, rater_id
@@ -42,7 +43,8 @@ def send(db: Database, study_id: int, keys: list[int], people: list[str]) -> dic
             theirs = f"rater_id = {rater} AND item_key IN ({key_list(due)})"
             cursor.execute(f"DELETE FROM sent_items WHERE {theirs}")
             # One that they hold already moves to the front too, so its label is no longer drawn in turn.
-            cursor.execute(f"UPDATE assignments SET stream = 'targeted' WHERE {theirs} AND stream = 'random'")
+            in_turn = f"stream = 'random' OR starts_with(stream, '{PLANNED}')"
+            cursor.execute(f"UPDATE assignments SET stream = 'targeted' WHERE {theirs} AND ({in_turn})")
             rows = [{"study_id": study_id, "rater_id": rater, "item_key": key} for key in keys if key in due]
             insert_rows(cursor, {"sent_items": rows})
             sent[person] = len(due)
