@@ -15,6 +15,7 @@ from eyetoeye.api.views import judge_views
 from eyetoeye.api.working import background_judging
 from eyetoeye.judging import runner
 from eyetoeye.judging.spool import Spool
+from eyetoeye.llm.running import run_sync
 from tests.support.harness import command, wait_until
 from tests.support.judging import (
     figure,
@@ -217,7 +218,7 @@ def test_the_command_works_through_another_process_and_fails_when_stopped(worksp
     study.add_judge("j", model="m", base_url=stub.url, concurrency=1)
     stub.script = in_turn("[[A]]", "no idea", error(401, "Revoked"))
     ended = cli("judge", "run", "pairs", ok=False)
-    assert "did not accept the key" in ended.stderr
+    assert "wants a key, and none was sent" in ended.stderr
     assert "2 of 8 calls" in ended.stdout
     assert "1 unreadable" in ended.stdout
 
@@ -342,3 +343,15 @@ def test_a_pair_with_one_failed_order_has_no_label(workspace, stub):
     judged(study, stub)
     agreement = figure(study, "agreement")
     assert (agreement.value, agreement.n) == (1, 3)
+
+
+def test_an_interrupt_from_the_work_itself_reaches_a_notebook_as_it_is():
+    async def calls():
+        raise KeyboardInterrupt
+
+    async def cell():
+        with pytest.raises(KeyboardInterrupt):
+            run_sync(calls())
+
+    with ThreadPoolExecutor() as thread:
+        thread.submit(asyncio.run, cell()).result()

@@ -4,6 +4,7 @@ import asyncio
 import itertools
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import Any, TypeVar
 
 from eyetoeye.llm.replies import StoppedError
@@ -36,7 +37,8 @@ def _in_a_thread(work: Coroutine[Any, Any, R]) -> R:
             return thread.submit(asyncio.run, run()).result()
         except KeyboardInterrupt:  # The paid calls must stop with the cell.
             task = started.result()
-            task.get_loop().call_soon_threadsafe(task.cancel)
+            with suppress(RuntimeError):  # The loop has ended already.
+                task.get_loop().call_soon_threadsafe(task.cancel)
             raise
 
 
