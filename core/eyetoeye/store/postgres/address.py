@@ -9,9 +9,15 @@ from urllib.parse import unquote
 
 from eyetoeye.errors import EyetoeyeError
 
-# A `Path` leaves one slash of the two. One letter is a drive.
-_ANY_URL = re.compile(r"\s*([a-z][a-z0-9+]+:/|postgres(ql)?:)|.*\bpassword\s*=", re.IGNORECASE)
-_URL = re.compile(r"(postgres(?:ql)?://)(?:([^@/:]*)(?::[^@/]*)?@)?([^@?]*)(?:\?([^@]*))?")
+# A `Path` leaves one slash of the two. One letter is a drive. A URL may have been pasted with its quotes.
+_ANY_URL = re.compile(
+    r"\s*([a-z][a-z0-9+]+:/|postgres(ql)?:)|.*\b(postgres(ql)?(\+\w+)?:/|password\s*=)", re.IGNORECASE
+)
+_HOST = r"(?:\[[^]@/]*\]|[^[@?/:,=]*)(?::\d*)?"
+_URL = re.compile(
+    rf"(postgres(?:ql)?://)(?:([^@/:?]*)(?::[^@/]*)?@)?({_HOST}(?:,{_HOST})*(?:/[^@?=]*)?)(?:\?([^@]*))?"
+)
+_SECRET = re.compile("passw|pwd|secret|scram", re.IGNORECASE)
 FORM = (
     "A database's URL has the form postgresql://USER:PASSWORD@HOST:PORT/NAME. "
     "In a password, write @ as %40, / as %2F, & as %26 and % as %25."
@@ -28,11 +34,11 @@ class Address:
         str(self)
 
     def __str__(self) -> str:
-        # With a stray @ or /, part of the password would pass for the host, and turn up in errors.
+        # With a stray or missing sign, the password could pass for the host, and turn up in errors.
         if not (parts := _URL.fullmatch(self.url)):
             raise EyetoeyeError(FORM)
         scheme, user, place, query = parts.groups("")
-        shown = [each for each in query.split("&") if not re.search("password|secret|scram", unquote(each))]
+        shown = [each for each in query.split("&") if not _SECRET.search(unquote(each))]
         query = "&".join(each for each in shown if "=" in each)
         return f"{scheme}{user and f'{user}@'}{place}{query and f'?{query}'}"
 
