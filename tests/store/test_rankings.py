@@ -161,6 +161,24 @@ def test_a_card_whose_older_pairs_were_undone_is_refused_and_leaves_the_history(
     assert (len(study.labels()), history(tab)) == (0, [])
 
 
+@pytest.mark.parametrize("filled_again", [False, True])
+def test_an_answer_never_lands_on_pairs_whose_texts_were_undone(workspace, filled_again):
+    study, first = workspace.create_study("systems", preset="pairwise"), system_pairs([0, 1], 3)
+    judged = [{"item_id": row["id"], "rater": "j", "kind": "judge", "value": "a"} for row in first]
+    study.import_labels(judged, create_items=True)
+    study.import_items(first)
+    study.import_items([row for row in system_pairs([0, 1], 4) if "3" in row["id"]])
+    study.change_plan(ask="ranking")
+    tab = RankingTab(workspace, study, "ann")
+    done, on_screen = tab.cards.values()
+    tab.sync(tab.answer(done))
+    study.undo_import(sorted(each.id for each in study.imports())[1], people_work=3)
+    if filled_again:
+        study.import_items([row | {"response_a": "quality 9"} for row in first])
+    assert "taken out" in str(tab.sync(tab.answer(on_screen))["refused"])
+    assert (list(study.labels()["rater"]).count("ann"), history(tab)) == (3, [])
+
+
 def test_a_change_of_plan_loses_no_answer_and_asks_only_for_what_is_missing(workspace):
     study = ranked_study(workspace, 2, 3, ask="pairs")
     tab = RankingTab(workspace, study, "ann")

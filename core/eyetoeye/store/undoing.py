@@ -1,6 +1,7 @@
 """Listing a study's imports, and taking one back with all that rests on it."""
 
 from eyetoeye.errors import EyetoeyeError
+from eyetoeye.model.ranking import Ranking
 from eyetoeye.model.undoing import Import, UndoResult
 from eyetoeye.store.access import Cursor, Database, operation, records
 from eyetoeye.store.duckdb.importing import cluster_by_context, empty_items
@@ -209,6 +210,21 @@ def _delete(cursor: Cursor, study_id: int, found: UndoResult) -> None:
         UPDATE items SET import_id = filled_by, filled_by = NULL WHERE {own}"""
     )
     if found.emptied_items:
+        _take_off_cards(cursor, study_id)
         empty_items(cursor, "SELECT key FROM gone_items")
     cluster_by_context(cursor, study_id, "SELECT prompt FROM gone_items")
     drop_unused(cursor, study_id)
+
+
+def _take_off_cards(cursor: Cursor, study_id: int) -> None:
+    """An emptied item keeps its key and may get other texts, so a ranking names it by a key of no item."""
+    emptied = {key for (key,) in cursor.execute("SELECT key FROM gone_items WHERE NOT whole").fetchall()}
+    cursor.execute(
+        "SELECT token, ranking FROM assignments WHERE study_id = ? AND ranking IS NOT NULL", [study_id]
+    )
+    for token, stored in cursor.fetchall():
+        card = Ranking.model_validate_json(stored)
+        if emptied & card.pairs.keys():
+            pairs = {-key if key in emptied else key: places for key, places in card.pairs.items()}
+            changed = Ranking(form=card.form, pairs=pairs).model_dump_json()
+            cursor.execute("UPDATE assignments SET ranking = ? WHERE token = ?", [changed, token])
