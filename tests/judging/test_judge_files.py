@@ -221,3 +221,9 @@ def test_an_imported_judge_is_said_to_have_no_settings_to_export(workspace, tmp_
     study.import_labels([{"item_id": "i0", "rater": "old", "kind": "judge", "value": "yes"}])
     with pytest.raises(EyetoeyeError, match="'old' was imported as labels alone"):
         study.export_judge("old", tmp_path / "old.toml")
+
+
+def test_a_judge_with_neither_model_nor_file_is_a_usage_error(workspace, cli):
+    workspace.create_study("pairs", preset="pairwise")
+    done = cli("judge", "add", "pairs", "j", ok=False)
+    assert done.returncode == 2 and "Give --model" in done.stderr

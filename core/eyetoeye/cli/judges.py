@@ -124,7 +124,7 @@ def add(
         opened.import_judge(name, file, base_url=base_url, key_env=key_env, paused=paused, **limits)
         _say_where(opened, name.strip())
     elif model is None:
-        raise EyetoeyeError("Give --model, or --from and a judge's file.")
+        raise typer.BadParameter("Give --model, or --from and a judge's file.")
     else:
         opened.add_judge(
             name,
