@@ -1,10 +1,8 @@
-"""The limits that keep a report from taking minutes."""
+"""Studies whose report could take minutes."""
 
 import pytest
 
-from eyetoeye import EyetoeyeError, Task
-from eyetoeye.api.base import store_of
-from eyetoeye.api.new_studies import new_study
+from eyetoeye import Task
 from tests.support.labelled import BINARY, CATEGORIES, labelled
 
 
@@ -16,27 +14,14 @@ def with_options(count):
     return Task(kind="single", criteria=[CATEGORIES | {"options": [f"o{n}" for n in range(count)]}])
 
 
-SIZES = pytest.mark.parametrize(("task", "most"), [(with_criteria, 200), (with_options, 1000)])
-
-
-@SIZES
-def test_a_task_beyond_a_limit_is_refused(workspace, task, most):
+@pytest.mark.filterwarnings("error:With over")
+@pytest.mark.parametrize(("task", "most"), [(with_criteria, 200), (with_options, 1000)])
+def test_a_very_large_task_is_taken_with_a_warning(workspace, task, most):
     study = workspace.create_study("full", task(most))
     for attempt in (study.change_task, lambda larger: workspace.create_study("over", larger)):
-        with pytest.raises(EyetoeyeError, match=f"at most {most:,} "):
+        with pytest.warns(UserWarning, match="can take minutes"):
             attempt(task(most + 1))
-    assert (workspace.studies(), study.task) == (["full"], task(most))
-
-
-@SIZES
-def test_a_stored_study_beyond_a_limit_opens_and_can_be_reworded(workspace, task, most):
-    with new_study(store_of(workspace), "stored", task(most + 1)):
-        pass
-    study = workspace.study("stored")
-    study.change_task(task(most + 1).model_copy(update={"instructions": "Be fair."}))
-    with pytest.raises(EyetoeyeError, match="at most"):
-        study.change_task(task(most + 2))
-    assert (study.task.instructions, study.task.criteria) == ("Be fair.", task(most + 1).criteria)
+    assert study.task == workspace.study("over").task == task(most + 1)
 
 
 def test_of_very_many_judges_the_busiest_are_paired_and_all_get_a_verdict(workspace):

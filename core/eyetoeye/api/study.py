@@ -12,7 +12,7 @@ from eyetoeye.api.renaming import Renaming
 from eyetoeye.api.reports.reporting import Reporting
 from eyetoeye.api.reports.sizing import Sizing
 from eyetoeye.api.rereading import Rereading
-from eyetoeye.api.tasks import load_task
+from eyetoeye.api.tasks import load_task, warn_if_large
 from eyetoeye.api.teamwork import Teamwork
 from eyetoeye.api.transfer.exporting import Exporting
 from eyetoeye.api.transfer.importing import Importing
@@ -45,4 +45,5 @@ class Study(
 
     def change_task(self, task: Task | str | Path) -> None:
         """Replace the rubric. A criterion that has labels must keep its name and scale."""
-        studies.change_task(self._store, self._id, load_task(task))
+        warn_if_large(task := load_task(task))
+        studies.change_task(self._store, self._id, task)

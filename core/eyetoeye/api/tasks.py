@@ -1,12 +1,14 @@
 """Task files, and the presets that are shipped as such files."""
 
 import tomllib
+import warnings
 from pathlib import Path
 
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.task import Task
 from eyetoeye.resources import DATA
 
+_MANY_CRITERIA, _MANY_OPTIONS = 200, 1000
 PRESETS = {
     "pairwise": "Which of two responses is better",
     "pairwise-reference": "Which of two is better, given a reference",
@@ -33,3 +35,13 @@ def load_task(source: Task | str | Path) -> Task:
     except ValueError as error:
         raise EyetoeyeError(f"{source} is not TOML in UTF-8: {error}.") from None
     return Task.checked(fields, f"The task in {source}")
+
+
+def warn_if_large(task: Task) -> None:
+    options = max(len(criterion.options) for criterion in task.criteria)
+    if len(task.criteria) > _MANY_CRITERIA or options > _MANY_OPTIONS:
+        warnings.warn(
+            f"With over {_MANY_CRITERIA} criteria, or over {_MANY_OPTIONS:,} options in one, "
+            "a report can take minutes.",
+            stacklevel=3,
+        )

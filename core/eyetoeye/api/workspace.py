@@ -11,7 +11,7 @@ from eyetoeye.api.base import WorkspaceBase, id_of
 from eyetoeye.api.experiments.creating import create_experiment
 from eyetoeye.api.new_studies import check_name_is_free
 from eyetoeye.api.study import Study
-from eyetoeye.api.tasks import load_preset, load_task
+from eyetoeye.api.tasks import load_preset, load_task, warn_if_large
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.experiment import Kind
 from eyetoeye.model.renaming import Erasure
@@ -50,6 +50,7 @@ class Workspace(WorkspaceBase):
         if not -(2**63) <= seed < 2**63:
             raise EyetoeyeError(f"The seed must fit in 64 bits with its sign, and {seed} does not.")
         chosen = load_preset(preset or "") if task is None else load_task(task)
+        warn_if_large(chosen)
         return Study(self._store, studies.create_study(self._store, name, chosen, about, seed))
 
     def create_experiment(

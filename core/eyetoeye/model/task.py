@@ -13,8 +13,6 @@ Scale = Literal["preference", "binary", "categories", "likert", "continuous"]
 Name = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 _MOST_LIKERT_STEPS = 100
-_MOST_CRITERIA = 200
-_MOST_OPTIONS = 1000
 _NAMES_A_SIDE = re.compile(
     r"\b(A|B|(?i:left|right|first|second)) (is )?(much |slightly |far )?(better|worse|wins)\b"
     r"|\b(?i:response|answer|is|does) [AB]\b"
@@ -192,20 +190,3 @@ class Task(Record):
             if criterion.name == name:
                 return criterion
         raise unknown("criterion", name, (criterion.name for criterion in self.criteria))
-
-
-def check_task_size(task: Task, before: Task | None = None) -> None:
-    """Refuse a task whose report would take minutes. A stored task, `before`, may stay as large as it is."""
-    stored = before.criteria if before else ()
-    if len(task.criteria) > max(_MOST_CRITERIA, len(stored)):
-        raise EyetoeyeError(
-            f"A task may have at most {_MOST_CRITERIA} criteria, not {len(task.criteria):,}. "
-            "Split it into several studies."
-        )
-    had = {criterion.name: len(criterion.options) for criterion in stored}
-    for criterion in task.criteria:
-        if len(criterion.options) > max(_MOST_OPTIONS, had.get(criterion.name, 0)):
-            raise EyetoeyeError(
-                f"A criterion may have at most {_MOST_OPTIONS:,} options, "
-                f"and {criterion.name!r} has {len(criterion.options):,}."
-            )

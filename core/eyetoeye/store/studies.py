@@ -6,7 +6,7 @@ import secrets
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.model.record import Record, checked_name
 from eyetoeye.model.standard import Standard
-from eyetoeye.model.task import Task, check_task_size
+from eyetoeye.model.task import Task
 from eyetoeye.store.access import Cursor, Database, operation, records, tables_with
 from eyetoeye.store.items import on_current_items
 from eyetoeye.store.purging import files_beside, purge_deleted
@@ -118,7 +118,6 @@ def _insert(cursor: Cursor, name: str, task: Task, about: str, seed: int, *, fin
 
 @operation
 def create_study(db: Database, name: str, task: Task, about: str, seed: int) -> StudyRow:
-    check_task_size(task)
     with db.write() as cursor:
         return _insert(cursor, _free_name(cursor, name), task, about, seed, finished=True)
 
@@ -162,7 +161,6 @@ def replace_task(db: Database, study_id: int, task: Task) -> None:
     with db.write(study_id) as cursor:
         study = study_row(cursor, study_id)
         before, task = study.task, _with_retired(task, study)
-        check_task_size(task, study.whole_task)
         has_items = cursor.execute("SELECT 1 FROM items WHERE study_id = ? LIMIT 1", [study_id]).fetchall()
         if has_items and task.kind != before.kind:
             raise EyetoeyeError(f"This study holds {before.kind} items, so its kind cannot change.")

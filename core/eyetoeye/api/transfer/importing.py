@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Unpack
 
 from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
 from eyetoeye.api.new_studies import check_name_is_free, new_study
+from eyetoeye.api.tasks import warn_if_large
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.image import image_part, with_images
 from eyetoeye.model.item import Item
 from eyetoeye.model.label import RaterKind
-from eyetoeye.model.task import Task, check_task_size
+from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import BadRowsError, ImportResult, Reading, ReadingOptions
 from eyetoeye.store import facts, labels, pairs
 from eyetoeye.store.access import Store, scratch_folder
@@ -215,7 +216,7 @@ def rehearse(
 
 def import_as_new(workspace: WorkspaceBase, name: str, task: Task, request: ImportRequest) -> ImportResult:
     """Create a study from a file. There is no study unless the whole file is good."""
-    check_task_size(task)
+    warn_if_large(task)
     store = store_of(workspace)
     with store.held(share=True):
         check_name_is_free(store, name)
