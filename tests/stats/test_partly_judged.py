@@ -32,18 +32,25 @@ def test_tuning_on_drawn_items_does_not_move_the_corrected_rate(workspace):
     assert study.report().figure("mean_score_corrected", "new").value == pytest.approx(0.8)
 
 
-def test_a_judge_that_has_seen_only_a_balanced_set_gives_no_corrected_rate(workspace):
+def test_a_judge_that_has_seen_only_a_balanced_set_gives_no_rate(workspace):
     study, first, _ = drawn_study(workspace, BALANCED, "by-label")
     study.import_labels(rows("new", "judge", first))
-    found = study.report().figure("mean_score_corrected", "new")
-    assert found.value is None
-    assert "Run it on the others" in found.note
+    earlier_study(workspace)
+    for report in (study.report(), study.report(calibrate_from="old")):
+        for metric in ("mean_score", "mean_score_corrected"):
+            assert report.figure(metric, "new").value is None
+            assert "Run it on the others" in report.figure(metric, "new").note
+        assert "Run it on the others" in report.to_html()
 
 
-def test_a_partly_judged_batch_with_a_draw_of_its_own_is_calibrated_as_a_whole(workspace):
+def earlier_study(workspace):
     old, pairs = judged_study(workspace, name="old")
     old.import_labels(rows("ann", "human", {n: truth for n, (truth, _) in enumerate(pairs)}))
     old.import_labels(rows("new", "judge", {n: said for n, (_, said) in enumerate(pairs)}))
+
+
+def test_a_partly_judged_batch_with_a_draw_of_its_own_is_calibrated_as_a_whole(workspace):
+    earlier_study(workspace)
     study, first, rest = drawn_study(workspace, BY_JUDGE, "by:gpt")
     study.import_labels(rows("new", "judge", first | dict(list(rest.items())[::8])))
     found = study.report(calibrate_from="old").figure("mean_score_corrected", "new")

@@ -92,8 +92,10 @@ class Subjects:
         return ppi.plain_mean(self._own(name, scores), block, self.sheet.ends)
 
     def _judged(self, name: str, scores: Array) -> ppi.Mean:
-        own = self._own(name, scores)
-        return ppi.plain_mean(own, self.sheet.judged_blocks(self._rows[name][0], own), self.sheet.ends)
+        item, own = self._rows[name][0], self._own(name, scores)
+        if sampling.only_drawn(self.sheet, item, own):
+            return ppi.Mean(Estimate(note=sampling.ONLY_DRAWN))
+        return ppi.plain_mean(own, self.sheet.judged_blocks(item, own), self.sheet.ends)
 
     def _corrected(self, name: str, scores: Array) -> ppi.Mean:
         items, item = self.sheet.items, self._rows[name][0]

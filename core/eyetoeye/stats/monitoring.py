@@ -7,7 +7,7 @@ import numpy as np
 
 from eyetoeye.model.figure import Estimate, Figure, counted
 from eyetoeye.model.record import Record
-from eyetoeye.stats import agreement, carrying, classes, drift, intervals, ppi
+from eyetoeye.stats import agreement, carrying, classes, drift, intervals, ppi, sampling
 from eyetoeye.stats.carrying import Errors
 from eyetoeye.stats.intervals import RESAMPLES, SHARE, Array
 from eyetoeye.stats.leaderboard import Subjects, everything, planted, subjects_of
@@ -214,6 +214,8 @@ def _carried(column: Column, board: Leaderboard, sheet: Sheet, old: _Measured) -
             item, side = np.nonzero((subjects.models == place) & ~sheet.items.tied[:, None])
             own = np.abs(side - scores[item])
             errors = errors_on(item[known(own)], side[known(own)])
+            if sampling.only_drawn(sheet, item, own):
+                errors = Errors(0, problem=sampling.ONLY_DRAWN)
             mean = _mean(errors, own, sheet.judged_blocks(item, own))
             found[name] = subjects.with_ties(name, mean)
         return found

@@ -14,7 +14,7 @@ from eyetoeye.stats.sheet import BEST_OR_WORST, JUDGES_LABEL, RANKED, Sheet, dis
 UNSAMPLED = ("gold_accuracy", "failure_rate", "order_consistency", "self_agreement")
 """A judge's agreement metrics that do not rest on the people's labels."""
 _MOST_NAMED = 12
-_ONLY_DRAWN = "The judge has labelled only items that were drawn by the people's label. Run it on the others."
+ONLY_DRAWN = "The judge has labelled only items that were drawn by the people's label. Run it on the others."
 
 
 def caveat(sheet: Sheet) -> str | None:
@@ -101,11 +101,18 @@ def rests_on_recalls(sheet: Sheet) -> bool:
     return sheet.criterion.scale == "binary" and len(sheet.by_label) > len(sheet.people)
 
 
+def only_drawn(sheet: Sheet, item: Array, own: Array) -> bool:
+    """Whether the judge's scores `own` lack all of the items `item` but those drawn by the people's label."""
+    if not len(sheet.by_label):
+        return False
+    others = sheet.per_item(sheet.by_label)[item] == 0
+    return bool(others.any() and known(own).any() and not known(own[others]).any())
+
+
 def rate_from_recalls(sheet: Sheet, judge: Array, item: Array, own: Array) -> Mean:
     """The people's rate on the items `item`, where the judge's scores are `own`. `judge` has all of them."""
-    others = sheet.per_item(sheet.by_label)[item] == 0
-    if others.any() and known(own).any() and not known(own[others]).any():
-        return Mean(Estimate(note=_ONLY_DRAWN))
+    if only_drawn(sheet, item, own):
+        return Mean(Estimate(note=ONLY_DRAWN))
     errors = carrying.measure_errors(sheet.for_recalls.human_scores, judge, sheet.items.block)
     estimate = carrying.carried_mean(errors, own, sheet.judged_blocks(item, own))
     if estimate.value is None:
