@@ -108,7 +108,7 @@ def test_the_command_writes_tables_and_pdf_charts_and_refuses_other_files(worksp
     models = {"model_a": "alpaca", "model_b": "vicuna"}
     study = labelled(workspace, PREFERENCE, {"ann": "aaab"}, lambda n: models, name="s")
     assert "Wrote 3 charts" in cli("report", "s", "-o", tmp_path / "r.MD", "--charts", tmp_path / "c").stdout
-    assert "| 1 | alpaca | 75.0% (" in (tmp_path / "r.MD").read_text(encoding="utf-8")
+    assert "| 1 | 1 to 2 | alpaca | 75.0% (" in (tmp_path / "r.MD").read_text(encoding="utf-8")
     assert "vicuna" in pdf_text(tmp_path / "c" / "preference-leaderboard.pdf")
     assert "--charts" in cli("report", "s", "-o", tmp_path / "r.pdf", ok=False).stderr
     for attempt, words in [

@@ -9,6 +9,7 @@ import tomllib
 import pytest
 
 from eyetoeye import Criterion, EyetoeyeError, Task, load_judge
+from tests.support.harness import run_async
 from tests.support.stub import Stub, block, error
 
 KEY = "sk-a-key-that-must-stay-home"
@@ -99,7 +100,7 @@ def test_it_sends_the_same_requests_wherever_it_goes(workspace, stub, tmp_path, 
             judge.label(**head)
             await asyncio.gather(*(judge.alabel(**row) for row in rest))
 
-    asyncio.run(in_a_loop())
+    run_async(in_a_loop())
     assert taken(stub) == sent
 
 

@@ -1,6 +1,5 @@
 """Which items a judge takes and when, and that no call is lost or made twice."""
 
-import asyncio
 import subprocess
 import sys
 import threading
@@ -16,7 +15,7 @@ from eyetoeye.api.working import background_judging
 from eyetoeye.judging import runner
 from eyetoeye.judging.spool import Spool
 from eyetoeye.llm.running import run_sync
-from tests.support.harness import command, wait_until
+from tests.support.harness import command, run_async, wait_until
 from tests.support.judging import (
     figure,
     impatient_stub,  # noqa: F401
@@ -227,8 +226,7 @@ def test_judges_run_inside_a_notebooks_event_loop(workspace, stub):
     async def cell():
         return judged(pair_study(workspace, 1), stub)
 
-    with ThreadPoolExecutor() as thread:  # Playwright may hold this thread's loop.
-        assert thread.submit(asyncio.run, cell()).result().state == "done"
+    assert run_async(cell()).state == "done"
 
 
 def test_interrupting_a_notebooks_cell_stops_the_calls():
@@ -353,5 +351,4 @@ def test_an_interrupt_from_the_work_itself_reaches_a_notebook_as_it_is():
         with pytest.raises(KeyboardInterrupt):
             run_sync(calls())
 
-    with ThreadPoolExecutor() as thread:
-        thread.submit(asyncio.run, cell()).result()
+    run_async(cell())

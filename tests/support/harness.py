@@ -1,5 +1,6 @@
 """A real server and a real browser, for tests and benchmarks alike."""
 
+import asyncio
 import os
 import shutil
 import socket
@@ -7,6 +8,7 @@ import subprocess
 import sys
 import time
 import urllib.request
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
 
@@ -53,6 +55,12 @@ def wait_until(condition, seconds=30):
             return result
         assert time.monotonic() < deadline, f"still not true after {seconds} s"
         time.sleep(min(0.5, max(0.05, 3 * (time.monotonic() - asked))))
+
+
+def run_async(coroutine):
+    """`asyncio.run` in another thread, since Playwright may hold this one's loop."""
+    with ThreadPoolExecutor() as thread:
+        return thread.submit(asyncio.run, coroutine).result()
 
 
 def command(db, *arguments):

@@ -1,6 +1,7 @@
 import asyncio
 
 from eyetoeye.web.serving.batching import Batches
+from tests.support.harness import run_async
 
 
 def test_those_who_come_during_a_batch_share_the_next_and_not_its_failure():
@@ -24,7 +25,7 @@ def test_those_who_come_during_a_batch_share_the_next_and_not_its_failure():
         may_end.set()
         return await asyncio.gather(*asked, return_exceptions=True)
 
-    failure, *replies = asyncio.run(main())
+    failure, *replies = run_async(main())
     assert isinstance(failure, LookupError)
     assert replies == ["ANN", "BO"]
     assert batches_seen == [["bad"], ["ann", "bo"]]
