@@ -8,7 +8,8 @@ import pandas as pd
 import pytest
 
 from eyetoeye import EyetoeyeError
-from eyetoeye.files import limits, text
+from eyetoeye.files import limits
+from eyetoeye.files.tables import text
 from tests.support.filing import bad_rows, new_study, rows, votes, written
 
 ITEMS = [

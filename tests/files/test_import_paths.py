@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 from eyetoeye import EyetoeyeError
-from eyetoeye.files.paths import useful_paths
+from eyetoeye.files.tables.paths import useful_paths
 from tests.support.filing import bad_rows, new_study, rows, votes
 
 NESTED = [

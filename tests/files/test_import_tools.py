@@ -14,9 +14,9 @@ import pytest
 from eyetoeye import Criterion, EyetoeyeError, Task
 from eyetoeye.api.examples import create_example
 from eyetoeye.api.transfer import hub
-from eyetoeye.files.entries import Entries
-from eyetoeye.files.staging import Stage
-from eyetoeye.files.table import open_table
+from eyetoeye.files.mapping.entries import Entries
+from eyetoeye.files.mapping.staging import Stage
+from eyetoeye.files.tables.table import open_table
 from eyetoeye.model.transfer import Reading
 from tests.support.filing import new_study, read_lines, rows, shared_study, votes
 from tests.support.harness import free_port

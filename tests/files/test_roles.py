@@ -2,7 +2,7 @@
 
 import pytest
 
-from eyetoeye.files.roles import guess_role
+from eyetoeye.files.mapping.roles import guess_role
 from tests.support.filing import new_study
 
 ROLES = {

@@ -109,7 +109,7 @@ def settings_of(file: JudgeFile, base_url: str | None, key_env: str | None) -> S
 def _item(kind: str, fields: dict[str, Any]) -> Item:
     """Read as an import reads a row, so that the judge is sent the same text."""
     from eyetoeye.files.columns import item_fields
-    from eyetoeye.files.items import ItemReader
+    from eyetoeye.files.mapping.items import ItemReader
 
     known = [*item_fields(kind), "metadata"]
     if strays := [name for name in fields if name not in known]:

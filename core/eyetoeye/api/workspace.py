@@ -21,7 +21,7 @@ from eyetoeye.store.access import scratch_folder, store_at
 
 if TYPE_CHECKING:
     from eyetoeye.experiments.checkers import OwnChecker
-    from eyetoeye.files.table import Source
+    from eyetoeye.files.tables.table import Source
 
 
 class Workspace(WorkspaceBase):

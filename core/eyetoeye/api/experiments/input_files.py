@@ -11,11 +11,11 @@ from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.experiments.numbers import only_number
 from eyetoeye.experiments.prompts import call_message
 from eyetoeye.experiments.tool_matching import calls_in, free_text_arguments
-from eyetoeye.files import cells
 from eyetoeye.files.columns import ITEM_NAMES, match_columns
-from eyetoeye.files.grid import Row
-from eyetoeye.files.table import ENDINGS, Source, open_table
-from eyetoeye.files.text import as_text
+from eyetoeye.files.tables import cells
+from eyetoeye.files.tables.grid import Row
+from eyetoeye.files.tables.table import ENDINGS, Source, open_table
+from eyetoeye.files.tables.text import as_text
 from eyetoeye.model.checking import Question
 from eyetoeye.model.experiment import BUILT_IN_CHECKERS, Document, Inputs, Setup
 from eyetoeye.model.item import Content, tool_calls

@@ -10,7 +10,7 @@ from eyetoeye.api.reports.report_file import sections
 from eyetoeye.api.reports.results import Results
 from eyetoeye.api.reports.sheets import METADATA
 from eyetoeye.charts.tables import Table
-from eyetoeye.files import latex, markdown
+from eyetoeye.files.exports import latex, markdown
 from eyetoeye.files.formulas import guarded
 
 _NOTE = "Note"

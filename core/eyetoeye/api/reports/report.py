@@ -134,7 +134,7 @@ class Report:
 
         LaTeX and Markdown hold the methods, verdicts and tables. The CSV has the rows of `to_frame`.
         """
-        from eyetoeye.files.writing import write_text
+        from eyetoeye.files.exports.writing import write_text
 
         write_text(as_text(self, format_of(Path(file))), Path(file).expanduser())
 

@@ -15,7 +15,7 @@ from eyetoeye.store.access import scratch_folder
 if TYPE_CHECKING:
     import pandas as pd
 
-    from eyetoeye.files.output import Output
+    from eyetoeye.files.exports.output import Output
 
 _FILTERS = {"criterion", "only", "min_votes", "where", "ids", "labels_from", "max_error"}
 OPTIONS: dict[Format, set[str]] = {
@@ -52,7 +52,7 @@ class Exporting(StudyBase):
         """What `export` would write, for any format that is one table."""
         import pandas as pd
 
-        from eyetoeye.files.pages import column_of, values
+        from eyetoeye.files.exports.pages import column_of, values
 
         if format in ("dataset", "study"):
             raise EyetoeyeError(f"The {format} format is not one table. Export it to a file.")
@@ -122,7 +122,7 @@ def prepare(study: StudyBase, form: Format, selection: Selection) -> "Output":
 
 
 def write(study: StudyBase, file: Path, form: Format, selection: Selection) -> ExportResult:
-    from eyetoeye.files import writing
+    from eyetoeye.files.exports import writing
 
     target = file.expanduser().resolve()
     database = store_of(study).path
@@ -139,7 +139,7 @@ def write(study: StudyBase, file: Path, form: Format, selection: Selection) -> E
 
 def _write_dataset(study: StudyBase, target: Path, selection: Selection) -> ExportResult:
     from eyetoeye.api.transfer.outputs import Outputs
-    from eyetoeye.files import card, training, writing
+    from eyetoeye.files.exports import card, training, writing
 
     outputs = Outputs(study, selection)
     tables = {"default": outputs.wide(), "labels": outputs.labels()}

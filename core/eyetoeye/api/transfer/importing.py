@@ -25,10 +25,10 @@ from eyetoeye.store.queue import plans
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from eyetoeye.files.entries import Part
-    from eyetoeye.files.grid import Row
-    from eyetoeye.files.pairing import Held
-    from eyetoeye.files.table import Source
+    from eyetoeye.files.mapping.entries import Part
+    from eyetoeye.files.mapping.pairing import Held
+    from eyetoeye.files.tables.grid import Row
+    from eyetoeye.files.tables.table import Source
 
 ImportProgress = Callable[[float], object]
 READING_SHARE = 0.7
@@ -125,9 +125,9 @@ def staging(
     study: StudyBase | None = None,
 ) -> Iterator[Staged]:
     """Read and check the whole source, in this process. The rows wait on disk until the block ends."""
-    from eyetoeye.files.entries import Entries
-    from eyetoeye.files.staging import Stage
-    from eyetoeye.files.table import open_table
+    from eyetoeye.files.mapping.entries import Entries
+    from eyetoeye.files.mapping.staging import Stage
+    from eyetoeye.files.tables.table import open_table
 
     reading, progress = request.reading, request.progress or (lambda done: None)
     with scratch_folder(store) as folder:
@@ -156,7 +156,7 @@ def staging(
 
 
 def _held(study: StudyBase) -> "Held":
-    from eyetoeye.files.pairing import Held
+    from eyetoeye.files.mapping.pairing import Held
 
     def rows(table: "pa.Table") -> "Iterator[Row]":
         return (row for batch in table.to_batches(1000) for row in batch.to_pylist())
@@ -199,8 +199,8 @@ def rehearse(
     workspace: WorkspaceBase, study: StudyBase | None, task: Task, request: ImportRequest
 ) -> Rehearsal:
     """A dry run into `study`, or into a new one if that is None."""
-    from eyetoeye.files.images import StagedImages
-    from eyetoeye.files.staging import first_item
+    from eyetoeye.files.mapping.images import StagedImages
+    from eyetoeye.files.mapping.staging import first_item
 
     store, trial = store_of(workspace), replace(request, dry_run=True, skip_bad=True)
     with (

@@ -22,7 +22,7 @@ from eyetoeye.store import judges, labels, studies
 class JudgeFiles(Reporting):
     def export_judge(self, name: str, file: str | Path) -> None:
         """Write the judge to a TOML file: its rubric, prompt, settings, examples and figures, and no key."""
-        from eyetoeye.files.writing import write_text
+        from eyetoeye.files.exports.writing import write_text
 
         if (target := Path(file).expanduser()).suffix.lower() != ".toml":
             raise EyetoeyeError(f"The name {target.name} must end in .toml.")

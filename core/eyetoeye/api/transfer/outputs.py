@@ -13,10 +13,11 @@ from numpy.typing import NDArray
 
 from eyetoeye.api.base import StudyBase, located
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files import item_rows, limits
-from eyetoeye.files.grid import Row
-from eyetoeye.files.output import ARROW_TYPES, FLAG_COLUMNS, LABEL_COLUMNS, Columns, Output
-from eyetoeye.files.pages import ROWS, column_of, mapped, pages_of, rows_of
+from eyetoeye.files import limits
+from eyetoeye.files.exports import item_rows
+from eyetoeye.files.exports.output import ARROW_TYPES, FLAG_COLUMNS, LABEL_COLUMNS, Columns, Output
+from eyetoeye.files.exports.pages import ROWS, column_of, mapped, pages_of, rows_of
+from eyetoeye.files.tables.grid import Row
 from eyetoeye.model.image import STORED
 from eyetoeye.model.item import Item
 from eyetoeye.model.label import Rater
@@ -209,7 +210,7 @@ class Outputs:
         return Output(result, lambda: self._item_columns(columns), pages)
 
     def training(self, form: Format) -> Output:
-        from eyetoeye.files.training import TrainingSet, training_criterion
+        from eyetoeye.files.exports.training import TrainingSet, training_criterion
 
         selected = self._select([training_criterion(self.task, form, self._selection.criterion)])
         [final], sieve = selected.finals, selected.sieve
@@ -235,7 +236,7 @@ class Outputs:
     def whole_study(self) -> Output:
         """Needs a selection with `history`, and `with_removed`."""
         from eyetoeye.api.transfer.study_file import extras_of, header_of
-        from eyetoeye.files.study_file import study_lines
+        from eyetoeye.files.mapping.study_file import study_lines
 
         # In this order, so that what arrives meanwhile cannot leave a label without its item or rater.
         extras, every_label, keys = extras_of(self._study), self.labels(with_chances=False), self._keys

@@ -9,7 +9,7 @@ import numpy as np
 from eyetoeye.api.base import StudyBase, located
 from eyetoeye.api.reports import sheets
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files.final_labels import FinalLabels, Sieve
+from eyetoeye.files.exports.final_labels import FinalLabels, Sieve
 from eyetoeye.model.figure import counted
 from eyetoeye.model.label import HUMANS
 from eyetoeye.model.task import Criterion

@@ -6,9 +6,9 @@ from eyetoeye.api.base import StudyBase, WorkspaceBase, located, store_of
 from eyetoeye.api.new_studies import check_name_is_free, new_study
 from eyetoeye.api.transfer.importing import ImportProgress
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files.staging import Stage
-from eyetoeye.files.study_file import Extras, Header, read_header, stage_study
-from eyetoeye.files.table import Source, open_table
+from eyetoeye.files.mapping.staging import Stage
+from eyetoeye.files.mapping.study_file import Extras, Header, read_header, stage_study
+from eyetoeye.files.tables.table import Source, open_table
 from eyetoeye.model.experiment import PortableExperiment
 from eyetoeye.model.label import Rater
 from eyetoeye.model.plan import Plan

@@ -1,4 +1,4 @@
-"""Moving staged items and labels into a study, all or nothing. files/staging.py lists their columns.
+"""Moving staged items and labels into a study, all or nothing. files/mapping/staging.py lists their columns.
 
 The slow part, comparing and copying texts, runs outside the write lock, so that annotators wait only
 for the labels and the commit. Imports take turns, and nothing else adds items.

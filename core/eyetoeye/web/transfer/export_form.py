@@ -6,7 +6,7 @@ import streamlit as st
 
 from eyetoeye.api.study import Study
 from eyetoeye.api.transfer.exporting import EVERY_LABEL, OPTIONS, filter_choices, included_judges
-from eyetoeye.files.training import usable_criteria
+from eyetoeye.files.exports.training import usable_criteria
 from eyetoeye.model.label import HUMANS
 from eyetoeye.model.task import Criterion
 from eyetoeye.model.transfer import GOLD, TRAINING, Format, Selection

@@ -7,10 +7,10 @@ from typing import Any
 import streamlit as st
 
 from eyetoeye.files.columns import JUDGE_NAMES, candidates, item_fields
-from eyetoeye.files.layout import rater_heading
-from eyetoeye.files.preview import Preview
-from eyetoeye.files.quotes import quoted_columns
-from eyetoeye.files.roles import kind_by_name
+from eyetoeye.files.mapping.layout import rater_heading
+from eyetoeye.files.mapping.preview import Preview
+from eyetoeye.files.mapping.quotes import quoted_columns
+from eyetoeye.files.mapping.roles import kind_by_name
 from eyetoeye.model.label import RaterKind
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import Reading

@@ -9,8 +9,8 @@ from streamlit.typing import UploadedFile
 
 from eyetoeye.api.transfer.importing import READING_SHARE, ImportRequest
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files.preview import Preview
-from eyetoeye.files.table import ENDINGS
+from eyetoeye.files.mapping.preview import Preview
+from eyetoeye.files.tables.table import ENDINGS
 from eyetoeye.model.figure import counted
 from eyetoeye.model.transfer import BadRowsError, ImportResult
 from eyetoeye.web.transfer.samples import show_sample
@@ -74,7 +74,7 @@ def _preview(upload: UploadedFile, sheet: str | None, encoding: str | None) -> P
 
 @st.cache_resource(max_entries=4, ttl=3600, hash_funcs=_BY_ID, show_spinner=False)
 def _sheets(upload: UploadedFile) -> list[str]:
-    from eyetoeye.files.xlsx import sheet_names
+    from eyetoeye.files.tables.xlsx import sheet_names
 
     with suppress(EyetoeyeError):
         return sheet_names(upload) if upload.name.lower().endswith(".xlsx") else []

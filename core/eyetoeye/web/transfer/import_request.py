@@ -7,7 +7,7 @@ from streamlit.typing import UploadedFile
 
 from eyetoeye.api.tasks import PRESETS, load_preset
 from eyetoeye.api.transfer.importing import ImportRequest
-from eyetoeye.files.preview import Preview
+from eyetoeye.files.mapping.preview import Preview
 from eyetoeye.model.drawing import BY_JUDGE, BY_LABEL
 from eyetoeye.model.label import RaterKind
 from eyetoeye.model.task import Task

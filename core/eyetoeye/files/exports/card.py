@@ -1,0 +1,92 @@
+"""The data card of an exported folder, which also tells `datasets` where the tables are."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+from eyetoeye.files.exports.output import Output
+from eyetoeye.model.label import HUMANS, Rater
+from eyetoeye.model.task import Task
+from eyetoeye.model.transfer import GOLD, Selection
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|#$]")
+_TABLES = {
+    "default": "one row per item, with the people's consensus and vote shares, judges' labels and gold",
+    "labels": "one row per label; `kind` is `human`, `judge` or `gold`",
+    "dpo": "`prompt`, `chosen` and `rejected`, without ties and splits",
+}
+_MADE_BY = {
+    "human": "a person",
+    "judge": "a model or a rule, not a person",
+    "gold": "gold: a known answer, from a checker, an adjudicator or a file",
+}
+
+
+def _plain(text: str) -> str:
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def data_card(
+    name: str,
+    about: str,
+    task: Task,
+    raters: Sequence[tuple[Rater, int]],
+    tables: Mapping[str, Output],
+    selection: Selection,
+) -> str:
+    """`raters` come with their number of labels."""
+    sections = [
+        _front_matter(name, raters, tables),
+        f"# {_plain(name)}",
+        _plain(about),
+        "## Tables",
+        "\n".join(
+            f"- `{table}`: {_TABLES[table]}. {_plain(str(out.result))}" for table, out in tables.items()
+        ),
+        "## Who labelled",
+        _rater_table(raters),
+        _sources(selection),
+        "## What they were asked",
+        _plain(task.instructions),
+        "\n".join(
+            f"- **{_plain(c.name)}**, {_plain(f'{c.allowed}. {c.description}')}" for c in task.criteria
+        ),
+        "Exported from eyetoeye. Add the licence of the texts before you publish this.",
+    ]
+    return "\n\n".join(filter(None, sections)) + "\n"
+
+
+def _front_matter(name: str, raters: Sequence[tuple[Rater, int]], tables: Mapping[str, Output]) -> str:
+    lines = ["---", f"pretty_name: {json.dumps(name, ensure_ascii=False)}"]
+    if any(rater.kind == "judge" for rater, _ in raters):
+        lines.append("tags: [llm-as-a-judge]")
+    lines.append("configs:")
+    for table in tables:
+        lines += [f"- config_name: {table}", f"  data_files: data/{table}.parquet"]
+    return "\n".join([*lines, "---"])
+
+
+def _rater_table(raters: Sequence[tuple[Rater, int]]) -> str:
+    lines = ["| rater | kind | labels made by | labels |", "| --- | --- | --- | --- |"]
+    for rater, count in sorted(raters, key=lambda entry: list(_MADE_BY).index(entry[0].kind)):
+        model = rater.settings.get("model")
+        made_by = _MADE_BY[rater.kind] + (f" ({_plain(str(model))})" if model else "")
+        made_by += "; excluded from the consensus" if rater.excluded else ""
+        lines.append(f"| {_plain(rater.name)} | {rater.kind} | {made_by} | {count:,} |")
+    return "\n".join(lines) if raters else "Nobody has labelled these items."
+
+
+def _sources(selection: Selection) -> str:
+    names = {GOLD: "gold", HUMANS: "the people's consensus"}
+    order = ", else ".join(
+        names.get(source, f"the judge {_plain(source)}") for source in selection.labels_from
+    )
+    if selection.max_error is not None:
+        order += (
+            f", where the judge is sure enough for an error of at most {100 * selection.max_error:g}% "
+            "with 90% confidence (Learn then Test)"
+        )
+    return (
+        f"The label that counts for an item is {order}. In each row, the columns that end in `label_source` "
+        "and `label_rater` say which it was."
+    )

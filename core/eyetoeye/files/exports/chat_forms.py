@@ -1,0 +1,64 @@
+"""Messages and tools in the one form that trainers take, whatever form they were imported in."""
+
+from typing import Any
+
+from pydantic_core import to_json
+
+from eyetoeye.files.tables.cells import parsed
+from eyetoeye.model.item import Content, Message, message_text
+
+
+def trainable(content: Content, role: str, *, text_arguments: bool) -> list[Message]:
+    """Text becomes one message of `role`. Chat templates want tools' arguments as objects, OpenAI as text."""
+    if isinstance(content, str):
+        return [{"role": role, "content": content}]
+    return [_message(message, text_arguments) for message in content]
+
+
+def _message(message: Message, text_arguments: bool) -> Message:
+    # Templates ask whether a key is there, and then use its value.
+    plain = {key: value for key, value in message.items() if value is not None and value != []}
+    if plain["role"] == "developer":
+        plain["role"] = "system"
+    content = plain.get("content", [])
+    if isinstance(content, list) and all(isinstance(part, dict) and "text" in part for part in content):
+        plain["content"] = message_text(plain)
+    elif not isinstance(content, str | list):
+        plain["content"] = to_json(content).decode()
+    if calls := plain.pop("tool_calls", None):
+        plain["tool_calls"] = [_call(call, text_arguments) for call in calls]
+    return plain
+
+
+def _call(call: dict[str, Any], text_arguments: bool) -> dict[str, Any]:
+    function = call.get("function", call)
+    arguments = function.get("arguments") or {}
+    if not isinstance(arguments, str):
+        arguments = to_json(arguments).decode() if text_arguments else arguments
+    elif not text_arguments:
+        arguments = parsed(arguments.lstrip())  # What is not JSON stays as the model wrote it.
+    named = {"id": call["id"]} if call.get("id") else {}
+    return named | {
+        "type": "function",
+        "function": {"name": function.get("name", ""), "arguments": arguments},
+    }
+
+
+def with_context(context: str | None, prompt: list[Message]) -> list[Message]:
+    """Many templates allow only one system message."""
+    if not context:
+        return prompt
+    first, *rest = prompt
+    if first["role"] == "system" and isinstance(first["content"], str):
+        return [first | {"content": f"{context}\n\n{first['content']}"}, *rest]
+    return [{"role": "system", "content": context}, *prompt]
+
+
+def wrapped_tools(tools: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Each function's definition inside OpenAI's wrapper."""
+    return [
+        {"type": "function", "function": {key: value for key, value in tool.items() if key != "type"}}
+        if "name" in tool and tool.get("type", "function") == "function" and "function" not in tool
+        else tool
+        for tool in tools
+    ]

@@ -1,0 +1,81 @@
+"""Argilla 2's records, as its `to_json` and `to_list` give them."""
+
+import re
+from itertools import zip_longest
+from typing import Any
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files.mapping.tools.tool import Entry, Tool
+from eyetoeye.files.tables import cells
+from eyetoeye.files.tables.grid import Row
+from eyetoeye.files.tables.table import Table
+
+_FLAT_PART = re.compile(r"(.+)\.((?:responses|suggestion)(?:\.\w+)?)")
+_NO_STATUS = (
+    "The file does not say which responses were submitted, so drafts and discarded ones may be among the "
+    "labels. Argilla's flat export says (records.to_list(flatten=True))."
+)
+
+
+class Argilla(Tool):
+    title = "Argilla's records"
+
+    @staticmethod
+    def wrote(table: Table) -> bool:
+        labelled = "responses" in table.columns or "suggestions" in table.columns
+        return labelled and isinstance(table.head[0].get("fields"), dict)
+
+    def _split(self, row: Row, questions: set[str]) -> Entry:
+        given = (answer for answers in (row.get("responses") or {}).values() for answer in answers or [])
+        if not all(answer.get("status") for answer in given):
+            self.notes[_NO_STATUS] = None
+        votes = [
+            {"question": question, "value": answer["value"], "rater": answer["user_id"], "kind": "human"}
+            for question, answers in (row.get("responses") or {}).items()
+            for answer in answers or []
+            if answer.get("status") not in ("draft", "discarded")
+        ]
+        votes += [
+            {"question": question, "value": answer["value"], "kind": "judge"}
+            | {"rater": answer.get("agent") or "suggestion"}
+            for question, answer in (row.get("suggestions") or {}).items()
+            if answer
+        ]
+        return {"id": row.get("id")} | row["fields"] | {"metadata": row.get("metadata") or {}}, votes
+
+
+class FlatArgilla(Argilla):
+    """With `flatten=True` or `to_datasets`: columns such as `quality.responses.users`."""
+
+    @staticmethod
+    def wrote(table: Table) -> bool:
+        return any(column.endswith((".responses.users", ".suggestion.agent")) for column in table.columns)
+
+    def _split(self, row: Row, questions: set[str]) -> Entry:
+        fields, responses, suggestions = {}, {}, {}
+        for column, cell in row.items():
+            part = _FLAT_PART.fullmatch(column)
+            if not part:
+                if column not in ("status", "_server_id"):
+                    fields[column] = cell
+            elif part[2] == "suggestion" and not cells.blank(cell):
+                suggestions[part[1]] = {"value": cell, "agent": row.get(f"{column}.agent")}
+            elif part[2] == "responses":
+                values, users, statuses = (
+                    _listed(row.get(column + end)) for end in ("", ".users", ".status")
+                )
+                if len(values) != len(users) or len(statuses) not in (0, len(values)):
+                    raise EyetoeyeError(f"{column} needs a user and a status for each value")
+                responses[part[1]] = [
+                    {"value": value, "user_id": user, "status": status}
+                    for value, user, status in zip_longest(values, users, statuses)
+                ]
+        nested = {"fields": fields, "responses": responses, "suggestions": suggestions}
+        return fields, super()._split(nested, questions)[1]
+
+
+def _listed(cell: Any) -> list[Any]:
+    values = cells.parsed(cell)
+    if isinstance(values, str) and values.startswith("["):
+        return values.strip("[]").split()  # NumPy prints numbers with no commas.
+    return [] if cells.blank(values) else list(values)
