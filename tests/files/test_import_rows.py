@@ -9,7 +9,7 @@ import pytest
 from eyetoeye import Criterion, EyetoeyeError, Task
 from eyetoeye.api.transfer.importing import ImportRequest, import_as_new
 from eyetoeye.model.transfer import Reading
-from eyetoeye.store.duckdb import importing
+from eyetoeye.store.duckdb import adding, derived
 from eyetoeye.store.labels import raters
 from tests.support.filing import bad_rows, new_study, rows, votes, written
 from tests.support.labelling import Tab, pair_study, pairs
@@ -158,7 +158,7 @@ def test_a_failure_while_storing_leaves_neither_items_nor_labels(workspace, monk
         raise EyetoeyeError("The disk is full.")
 
     study = new_study(workspace)
-    monkeypatch.setattr(importing, "_add_labels", fail)
+    monkeypatch.setattr(adding, "add_labels", fail)
     with pytest.raises(EyetoeyeError, match="disk is full"):
         study.import_items([item | {"ann": 3} for item in singles("a")], wide={"ann": "human"})
     assert study.items().empty
@@ -166,7 +166,7 @@ def test_a_failure_while_storing_leaves_neither_items_nor_labels(workspace, monk
 
 
 def test_people_can_label_while_texts_are_being_copied(workspace, monkeypatch):
-    study, copy = pair_study(workspace, 3), importing._add_items
+    study, copy = pair_study(workspace, 3), adding.add_items
 
     def copy_while_someone_labels(*arguments):
         copy(*arguments)
@@ -175,7 +175,7 @@ def test_people_can_label_while_texts_are_being_copied(workspace, monkeypatch):
         person.join(20)
         assert not person.is_alive()
 
-    monkeypatch.setattr(importing, "_add_items", copy_while_someone_labels)
+    monkeypatch.setattr(adding, "add_items", copy_while_someone_labels)
     study.import_items([item | {"ann": "b"} for item in pairs(2, start=3)], wide={"ann": None})
     assert sorted(rows(study.labels(), "rater", "value")) == [("ann", "a"), ("ann", "b"), ("ann", "b")]
     assert len(raters(study._store, study._id)) == 1
@@ -280,7 +280,7 @@ def test_items_fill_in_the_text_of_those_that_labels_created(workspace):
     assert stored(early, "length_a") == [(None,), (None,)]
     for study in (early, late):
         assert study.import_items(singles("a", "b", "c")).items == 3
-    columns = ", ".join([*importing._COPIED, *importing._derived(), "id", "position", "removed_at"])
+    columns = ", ".join([*derived.COPIED, *derived.derived_columns(), "id", "position", "removed_at"])
     assert stored(early, columns) == stored(late, columns)
     assert votes(early) == [("a", "ann", "3"), ("b", "ann", "4")]
 

@@ -15,6 +15,7 @@ from eyetoeye import Criterion, EyetoeyeError, Task
 from eyetoeye.api.examples import create_example
 from eyetoeye.api.transfer import hub
 from eyetoeye.files.mapping.entries import Entries
+from eyetoeye.files.mapping.readers import Readers
 from eyetoeye.files.mapping.staging import Stage
 from eyetoeye.files.tables.table import open_table
 from eyetoeye.model.transfer import Reading
@@ -182,9 +183,8 @@ def test_a_damaged_row_of_any_tool_is_a_message_and_never_a_crash(shared, tmp_pa
             row = damaged(copy.deepcopy(sample), chance)
             source = [sample, row] if chance.random() < 0.7 else [row]
             with suppress(EyetoeyeError), open_table(source) as table, Stage(tmp_path) as stage:
-                refused += (
-                    Entries(table, task, Reading(left="answer1"), "items", {}).stage(stage, print).skipped
-                )
+                readers = Readers(table, task, Reading(left="answer1"), "items", {})
+                refused += Entries(readers).stage(stage, print).skipped
         assert refused, sample
 
 

@@ -9,7 +9,7 @@ import typer
 from eyetoeye.cli.common import StudyName, announce, open_study, open_workspace, pairs
 
 if TYPE_CHECKING:
-    from eyetoeye.files.mapping.entries import Part
+    from eyetoeye.files.mapping.readers import Part
 
 commands = typer.Typer()
 imports = typer.Typer(help="Add items, labels or a whole study from a file.", no_args_is_help=True)

@@ -4,7 +4,7 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.model.ranking import Ranking
 from eyetoeye.model.undoing import Import, UndoResult
 from eyetoeye.store.access import Cursor, Database, operation, records
-from eyetoeye.store.duckdb.importing import cluster_by_context, empty_items
+from eyetoeye.store.duckdb.derived import cluster_by_context, empty_items
 from eyetoeye.store.images import drop_unused
 from eyetoeye.store.items import key_list
 from eyetoeye.store.judges import judges_of, leases

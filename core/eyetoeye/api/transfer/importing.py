@@ -25,8 +25,8 @@ from eyetoeye.store.queue import plans
 if TYPE_CHECKING:
     import pyarrow as pa
 
-    from eyetoeye.files.mapping.entries import Part
     from eyetoeye.files.mapping.pairing import Held
+    from eyetoeye.files.mapping.readers import Part
     from eyetoeye.files.tables.grid import Row
     from eyetoeye.files.tables.table import Source
 
@@ -126,6 +126,7 @@ def staging(
 ) -> Iterator[Staged]:
     """Read and check the whole source, in this process. The rows wait on disk until the block ends."""
     from eyetoeye.files.mapping.entries import Entries
+    from eyetoeye.files.mapping.readers import Readers
     from eyetoeye.files.mapping.staging import Stage
     from eyetoeye.files.tables.table import open_table
 
@@ -133,7 +134,8 @@ def staging(
     with scratch_folder(store) as folder:
         with open_table(request.source, sheet=reading.sheet, encoding=reading.encoding) as table:
             _check_sides(table.name, reading)
-            entries = Entries(table, task, reading, request.part, raters, _held(study) if study else None)
+            held = _held(study) if study else None
+            entries = Entries(Readers(table, task, reading, request.part, raters, held))
             if not request.listed:
                 entries.leave_images()
             with Stage(folder) as stage:

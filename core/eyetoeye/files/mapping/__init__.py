@@ -1,1 +1,1 @@
-"""Turning a table's rows into a study's items and labels. `entries.py` is the way in."""
+"""A table's rows as items and labels: `readers.py` settles what the columns mean, `entries.py` reads."""

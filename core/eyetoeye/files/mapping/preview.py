@@ -8,13 +8,13 @@ from typing import IO
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
 from eyetoeye.files.columns import LABEL_NAMES, candidates
-from eyetoeye.files.mapping.entries import columns_of, first_entries
 from eyetoeye.files.mapping.headings import own_columns, own_id
 from eyetoeye.files.mapping.image_cells import looks_pictured
-from eyetoeye.files.mapping.items import guess_columns, lacking
+from eyetoeye.files.mapping.item_columns import guess_columns, lacking
 from eyetoeye.files.mapping.labels import LabelReader
 from eyetoeye.files.mapping.layout import guess_fields, order_columns, rater_heading, survey_layout
 from eyetoeye.files.mapping.questions import Questions, guess_questions, questions_in
+from eyetoeye.files.mapping.readers import columns_of, first_entries
 from eyetoeye.files.mapping.roles import guess_role, names_a_rater
 from eyetoeye.files.mapping.study_file import is_study_file, read_header
 from eyetoeye.files.mapping.systems import system_columns

@@ -4,7 +4,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.files.mapping.items import ItemReader, guess_columns
+from eyetoeye.files.mapping.item_columns import guess_columns
+from eyetoeye.files.mapping.items import ItemReader
 from eyetoeye.files.mapping.staging import ITEMS, QUOTED
 from eyetoeye.files.tables import cells
 from eyetoeye.files.tables.grid import Row

@@ -1,0 +1,106 @@
+"""Which of a table's columns hold an item's fields, and what to say when one is missing."""
+
+from collections.abc import Mapping, Sequence
+
+from eyetoeye.errors import EyetoeyeError
+from eyetoeye.files.columns import (
+    CONVERSATIONS,
+    ITEM_NAMES,
+    item_fields,
+    match_columns,
+    plain_name,
+    refuse_ambiguity,
+)
+from eyetoeye.files.tables import cells
+from eyetoeye.files.tables.grid import Row
+
+_PICTURED = {
+    "response": ("image", "image_path", "output_image", "generated_image"),
+    "response_a": ("image_a", "image_0", "jpg_0", "image_1"),
+    "response_b": ("image_b", "image_2", "jpg_1", "image_1"),
+}
+_LABEL_VALUES = {
+    "pairwise": {"a", "b", "tie", "model_a", "model_b", "0", "1", "2"},
+    # Yes, no and numbers may be the right answers to the prompts.
+    "single": {"pass", "fail", "correct", "incorrect", "good", "bad"},
+}
+
+
+def guess_columns(
+    kind: str, columns: Sequence[str], head: Sequence[Row], given: Mapping[str, str]
+) -> dict[str, str]:
+    found = match_columns({field: ITEM_NAMES[field] for field in item_fields(kind)}, columns, given)
+    for field, name in (("prompt", "request"), ("prompt", "inputs"), ("response", "outputs")):
+        if kind == "single" and name in columns and name not in found.values() and field not in given:
+            found.setdefault(field, name)
+    found |= {field: column for field, column in _pictured(kind, found, columns, head) if field not in given}
+    column = found.get("reference")
+    if column not in (None, "reference", given.get("reference")):
+        # A "gold" column of labels is no reference answer, and raters must not see it.
+        seen = {
+            str(row[column]).strip().lower() for row in head if column and not cells.blank(row.get(column))
+        }
+        if seen and seen <= _LABEL_VALUES[kind]:
+            del found["reference"]
+    return found
+
+
+def _pictured(
+    kind: str, found: Mapping[str, str], columns: Sequence[str], head: Sequence[Row]
+) -> list[tuple[str, str]]:
+    """The responses' fields and columns, where a prompt has nothing but images to answer it."""
+    prompt = found.get("prompt")
+    if not (head and prompt) or plain_name(prompt) in CONVERSATIONS or found.keys() & _PICTURED:
+        return []
+    free = [column for column in columns if column not in found.values()]
+    named = match_columns({f: _PICTURED[f] for f in item_fields(kind) if f in _PICTURED}, free, {})
+    spare = [row.get(column) for row in head for column in free if column not in named.values()]
+    if kind == "single" and any(isinstance(cell, str) and " " in cell for cell in spare):
+        return []
+    return list(named.items()) if len(named) == (1 if kind == "single" else 2) else []
+
+
+def guess_kind(columns: Sequence[str]) -> str:
+    return "pairwise" if "response_b" in guess_columns("pairwise", columns, [], {}) else "single"
+
+
+def lacking(kind: str, found: Mapping[str, str]) -> list[str]:
+    """The fields without which there is no item. Whole conversations hold both prompt and response."""
+    if kind == "single":
+        whole = plain_name(found.get("prompt", "")) in CONVERSATIONS
+        needed = [] if whole else ["response"]
+    else:
+        needed = ["response_a", "response_b"]
+    absent = [field for field in needed if field not in found]
+    # Responses alone will do, but whoever must name them will want to name the prompt too.
+    return ["prompt", *absent] if absent and "prompt" not in found else absent
+
+
+def check_columns(
+    kind: str, found: Mapping[str, str], columns: Sequence[str], given: Mapping[str, str]
+) -> None:
+    if absent := lacking(kind, found):
+        shape = "pairs" if kind == "pairwise" else "single responses"
+        long = kind == "pairwise" and "response" in guess_columns("single", columns, [], {})
+        raise EyetoeyeError(
+            f"A study of {shape} needs a column for {' and '.join(absent)}. Name one "
+            f"(--map {absent[0]}=COLUMN). The columns are: {', '.join(columns)}."
+            + (" If each row is one system's output, have the pairs made (--pair all)." if long else "")
+        )
+    for field in found:
+        if field.startswith(("prompt", "response")) and field not in given:
+            usual = [name for name in ITEM_NAMES[field] if name not in CONVERSATIONS]
+            refuse_ambiguity(field, usual, found, columns)
+
+
+def refuse_lost_prompt(found: Mapping[str, str], spare: Sequence[str], head: Sequence[Row]) -> None:
+    """For a file with no known column of prompts. Raises if one of the `spare` columns reads like one."""
+    if any(plain_name(column).startswith("conversation") for column in found.values()):
+        return  # Whole conversations hold their prompt.
+    for column in spare:
+        texts = [str(row.get(column) or "").strip() for row in head]
+        if 2 * sum(" " in text for text in texts) > len(texts) and len(set(texts)) >= min(len(texts), 2):
+            raise EyetoeyeError(
+                f"The study needs a column for prompt, and {column!r} may be it. "
+                "Name it (--map prompt=COLUMN), or say that there is none (--map prompt=)."
+            )
