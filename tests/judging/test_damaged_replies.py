@@ -5,7 +5,8 @@ import os
 import random
 
 from eyetoeye import Criterion
-from eyetoeye.judging.reading import json_objects, read_reply
+from eyetoeye.judging.reading import read_reply
+from eyetoeye.llm.json_replies import json_objects
 from tests.judging.test_prompts import CRITERIA
 
 ODD = Criterion(name="İ (a+b)?", scale="categories", options=("ß", "[x]", "1", "a.b"))

@@ -6,8 +6,8 @@ from typing import cast
 from eyetoeye.api.base import StudyBase, located, store_of
 from eyetoeye.api.judging import find
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.judging import tuner
-from eyetoeye.judging.trials import TrialProgress
+from eyetoeye.judging.tuning import tuner
+from eyetoeye.judging.tuning.trials import TrialProgress
 from eyetoeye.model.strategy import STRATEGIES, Strategy
 from eyetoeye.model.tuning import Improvement, Rewriting, StrategyComparison, TuningPlan, TuningStatus
 from eyetoeye.store import tuning_jobs
@@ -58,7 +58,7 @@ class Tuning(StudyBase):
 def improvement_plan(
     study: StudyBase, name: str, *, new_name: str | None = None, candidates: int, writer: str | None
 ) -> TuningPlan:
-    from eyetoeye.judging.improving import plan_improvement
+    from eyetoeye.judging.tuning.improving import plan_improvement
 
     if not 1 <= candidates <= _MOST_CANDIDATES:
         raise EyetoeyeError(f"Choose from 1 to {_MOST_CANDIDATES} candidates.")
@@ -70,7 +70,7 @@ def improvement_plan(
 def comparison_plan(
     study: StudyBase, name: str, *, models: Sequence[str], strategies: Sequence[Strategy]
 ) -> TuningPlan:
-    from eyetoeye.judging.improving import plan_comparison
+    from eyetoeye.judging.tuning.improving import plan_comparison
 
     if strays := [strategy for strategy in strategies if strategy not in STRATEGIES]:
         raise unknown("strategy", strays[0], STRATEGIES)

@@ -12,7 +12,8 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.experiments.numbers import only_number
-from eyetoeye.judging.reading import json_objects, without_reasoning
+from eyetoeye.llm.json_replies import json_objects
+from eyetoeye.llm.thinking import without_reasoning
 from eyetoeye.model.checking import Check, Checker, Question
 from eyetoeye.model.experiment import BUILT_IN_CHECKERS
 from eyetoeye.resources import DATA

@@ -8,9 +8,10 @@ from collections.abc import Iterator, Sequence
 from eyetoeye.experiments import prompts
 from eyetoeye.experiments.calls import Attempt, Clients
 from eyetoeye.experiments.checkers import normalised
-from eyetoeye.judging.reading import json_objects, without_reasoning
+from eyetoeye.llm.json_replies import json_objects
 from eyetoeye.llm.neighbours import Index
 from eyetoeye.llm.replies import CallFailedError, StoppedError
+from eyetoeye.llm.thinking import without_reasoning
 from eyetoeye.model.checking import Question
 from eyetoeye.model.experiment import Document, Generation
 

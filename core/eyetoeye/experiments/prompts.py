@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from eyetoeye.judging.templates import blocks
 from eyetoeye.llm.fewshot import Example
-from eyetoeye.llm.schemas import object_schema
+from eyetoeye.llm.json_replies import object_schema
 from eyetoeye.model.checking import Question
 from eyetoeye.model.experiment import Document
 from eyetoeye.model.item import Message, message_text, storable, tool_calls

@@ -12,7 +12,7 @@ from eyetoeye.experiments.publishing import Rows
 from eyetoeye.experiments.spool import GenerationSpool
 from eyetoeye.experiments.worklist import Piece, Worklist
 from eyetoeye.judging.accounts import StoredBudget
-from eyetoeye.judging.shift import LEAVING, Shift, lease_end
+from eyetoeye.judging.duty import LEAVING, Duty, lease_end
 from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import run_sync, work_through
 from eyetoeye.llm.waits import Waits, interruption
@@ -43,12 +43,12 @@ class Runner:
         checker: Checker[Any] | None,
         publish: Callable[[Rows], None],
         token: str,
-        shift: Shift,
+        duty: Duty,
     ) -> None:
         self._store, self._study_id, self._run = store, study_id, run
         self._setup, self._checker, self._publish = experiment.setup, checker, publish
         self._arms: dict[str, Arm] = {arm.name: arm for arm in [*experiment.arms, *run.arms]}
-        self._token, self._shift = token, shift
+        self._token, self._duty = token, duty
         self._waits = Waits()
         self._waits.leased_until = lease_end()
         self._latest: dict[Key, Generation] = {}
@@ -83,7 +83,7 @@ class Runner:
         except EyetoeyeError as error:
             self._waits.ended = StoppedError("error", str(error))
             return
-        if self._shift.leaving.is_set():
+        if self._duty.leaving.is_set():
             self._waits.end(interruption(LEAVING))
         elif self._wanted:
             self._waits.leased_until, self._waits.ended = until, None

@@ -11,8 +11,8 @@ from eyetoeye.experiments.calls import Attempt, Clients
 from eyetoeye.experiments.checkers import json_answer, read_answer
 from eyetoeye.experiments.tool_matching import Matching, calls_in, free_text_arguments
 from eyetoeye.judging.meaning import read_same_meaning, same_meaning_messages
-from eyetoeye.judging.reading import without_reasoning
 from eyetoeye.llm.replies import CallFailedError
+from eyetoeye.llm.thinking import without_reasoning
 from eyetoeye.model.checking import Check, Checker, Question
 from eyetoeye.model.experiment import Setup
 

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 UNREADABLE = "The reply holds no label on the scale."
 
-Report = Callable[[str | None, float | None], None]
+ReportActivity = Callable[[str | None, float | None], None]
 """Told what a judge is busy with besides calls, and the share of it that is done."""
 
 

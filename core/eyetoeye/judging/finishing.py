@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from functools import partial
 
 from eyetoeye.judging.batches import in_batches
+from eyetoeye.judging.duty import Duty
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.judging.runner import POLL_SECONDS, live, run_judge
-from eyetoeye.judging.shift import Shift
 from eyetoeye.model.judge import Judge
 from eyetoeye.store import batches, judges
 from eyetoeye.store.access import Store
@@ -30,7 +30,7 @@ async def run_to_end(store: Store, chosen: Sequence[Judge], batch: bool, tick: C
             if judges.get_judge(store, judge.id).state != "paused":
                 start()
 
-        while not await run_judge(store, judge.id, work, Shift(), resume_unless_paused):
+        while not await run_judge(store, judge.id, work, Duty(), resume_unless_paused):
             await asyncio.to_thread(judges.get_judge, store, judge.id)  # Raises if it was removed.
             await asyncio.sleep(POLL_SECONDS)
         now = await asyncio.to_thread(judges.get_judge, store, judge.id)

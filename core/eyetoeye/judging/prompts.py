@@ -8,7 +8,7 @@ from typing import Any
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.judging.reading import reason_key
 from eyetoeye.judging.templates import blocks, conversation, render, shipped, variables_in
-from eyetoeye.llm.schemas import object_schema
+from eyetoeye.llm.json_replies import object_schema
 from eyetoeye.model.item import Content, Item, Message
 from eyetoeye.model.judge import Settings
 from eyetoeye.model.label import Side

@@ -9,9 +9,10 @@ from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging.accounts import budget_of
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.judging.kinds.endpoint import open_client
-from eyetoeye.judging.reading import json_objects, without_reasoning
 from eyetoeye.judging.templates import blocks, conversation, shipped
+from eyetoeye.llm.json_replies import json_objects
 from eyetoeye.llm.replies import CallFailedError
+from eyetoeye.llm.thinking import without_reasoning
 from eyetoeye.model.item import storable
 from eyetoeye.model.judge import Call, Job, Judge
 from eyetoeye.model.modes import FailureMode, Note, one_line

@@ -1,23 +1,18 @@
 """The one reader of judges' replies. Where it is in doubt, there is no label."""
 
-import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging.candidates import REASON_KEYS, Candidate, candidates
-from eyetoeye.judging.thinking import BOUNDARY, without_reasoning
+from eyetoeye.llm.thinking import BOUNDARY, without_reasoning
 from eyetoeye.model.item import Message, message_text
 from eyetoeye.model.task import Criterion
 
-__all__ = ["ParsedReply", "json_objects", "read_reply", "reason_key", "without_reasoning"]
-
 _Standing = Literal["quoted", "mentioned", "given", "final"]
 
-_OBJECT_START = re.compile(r'\{\s*"')
-_DECODER = json.JSONDecoder(strict=False)
 _ITEM_START = re.compile("<(?:prompt|context|reference|response|tools)")
 _COMPARISON = re.compile(r"([AB])\s*(>>?|<<?|=)\s*(?!\1)([AB])", re.IGNORECASE)
 _NEARBY = 300
@@ -47,21 +42,6 @@ class ParsedReply:
     @property
     def complete(self) -> bool:
         return None not in self.values.values()
-
-
-def json_objects(text: str, keys: Sequence[str]) -> Iterator[dict[str, Any]]:
-    """Each valid JSON object in `text` that has any of `keys`, with its own keys in lower case."""
-    wanted, place = {key.casefold() for key in keys}, 0
-    while start := _OBJECT_START.search(text, place):
-        place = start.start() + 1
-        try:
-            found, end = _DECODER.raw_decode(text, start.start())
-        except (ValueError, RecursionError):
-            continue
-        fields = {key.strip().casefold(): value for key, value in found.items()}
-        if wanted & fields.keys():
-            place = end
-            yield fields
 
 
 def read_reply(reply: str, criteria: Sequence[Criterion], asked: Sequence[Message] = ()) -> ParsedReply:

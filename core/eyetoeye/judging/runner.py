@@ -13,9 +13,9 @@ from itertools import islice
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging.accounts import budget_of
 from eyetoeye.judging.asking import Asker
+from eyetoeye.judging.duty import Duty, lease_end
 from eyetoeye.judging.kinds import kind_of, open_asker
 from eyetoeye.judging.kinds.base import ComputedKind
-from eyetoeye.judging.shift import Shift, lease_end
 from eyetoeye.judging.spool import Commits, Spool
 from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import work_through
@@ -37,8 +37,8 @@ _FEWEST_TEXTS = 64
 class JudgeRun:
     """One stretch of a judge's work. It is `over` once the judge is changed, or is to be let go."""
 
-    def __init__(self, store: Store, judge: Judge, holder: str, version: int, shift: Shift) -> None:
-        self.shift = shift
+    def __init__(self, store: Store, judge: Judge, holder: str, version: int, duty: Duty) -> None:
+        self.duty = duty
         self.store, self.judge, self._holder, self._version = store, judge, holder, version
         self._activity = Activity()
         self.waits = Waits()
@@ -63,7 +63,7 @@ class JudgeRun:
                 unchanged = await asyncio.to_thread(self._renew, activity)
             except EyetoeyeError:
                 unchanged = False
-            self.over |= not unchanged or self.shift.leaving.is_set()
+            self.over |= not unchanged or self.duty.leaving.is_set()
             if self.over:
                 self.waits.ended = interruption()
             if self.over and self._asker:
@@ -109,12 +109,12 @@ Work = Callable[[JudgeRun], Awaitable[None]]
 
 
 async def run_judge(
-    store: Store, judge_id: int, work: Work, shift: Shift, prepare: Callable[[], object] = lambda: None
+    store: Store, judge_id: int, work: Work, duty: Duty, prepare: Callable[[], object] = lambda: None
 ) -> bool:
     """Do `work` until it ends, starting afresh whenever the judge's limits change.
 
     False if another process has the judge, or this one is leaving. A stop is stored with the judge, unless
-    the `shift` hands it on: then it is raised.
+    the `duty` hands it on: then it is raised.
     """
     holder = secrets.token_hex(8)
     hold = partial(judges.hold, store, judge_id, holder, Activity())
@@ -122,10 +122,10 @@ async def run_judge(
         return False
     try:
         await asyncio.to_thread(prepare)
-        while not shift.leaving.is_set() and (version := await asyncio.to_thread(hold)) is not None:
+        while not duty.leaving.is_set() and (version := await asyncio.to_thread(hold)) is not None:
             judge = await asyncio.to_thread(judges.get_judge, store, judge_id)
             if judge.state in ("paused", "stopped") or await _stretch(
-                JudgeRun(store, judge, holder, version, shift), work
+                JudgeRun(store, judge, holder, version, duty), work
             ):
                 return True
         return False
@@ -149,7 +149,7 @@ async def _stretch(run: JudgeRun, work: Work) -> bool:
     except EyetoeyeError as error:
         cause = error.cause if isinstance(error, StoppedError) else "error"
         if cause != INTERRUPTED:
-            if run.shift.hands_on(error):
+            if run.duty.hands_on(error):
                 raise
             await asyncio.to_thread(judges.set_state, run.store, run.judge.id, "stopped", cause, str(error))
             return True

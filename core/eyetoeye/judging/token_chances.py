@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from itertools import accumulate
 
 from eyetoeye.judging.candidates import candidates
-from eyetoeye.judging.reading import read_reply, without_reasoning
+from eyetoeye.judging.reading import read_reply
+from eyetoeye.llm.thinking import without_reasoning
 from eyetoeye.model.task import Criterion
 
 _MARKED = re.compile(r"(?:\[\[|\[RESULT\])[\s:*(]*([^\]\)]+)")

@@ -15,9 +15,9 @@ from contextlib import AbstractContextManager, ExitStack, contextmanager, nullco
 from functools import partial
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judging import tuner
+from eyetoeye.judging.duty import Duty, is_own_lack
 from eyetoeye.judging.runner import POLL_SECONDS, live, run_judge
-from eyetoeye.judging.shift import Shift, is_own_lack
+from eyetoeye.judging.tuning import tuner
 from eyetoeye.store import experiments, judges, leases, tuning_jobs
 from eyetoeye.store.access import PatientStore, ServerStore, Store
 from eyetoeye.store.presence import Presence, check_in, check_out
@@ -42,7 +42,7 @@ class Worker:
     def __init__(
         self,
         store: Store,
-        run_experiment: Callable[[Store, int, Shift], None],
+        run_experiment: Callable[[Store, int, Duty], None],
         grace: float,
         *,
         dedicated: bool,
@@ -50,7 +50,7 @@ class Worker:
         self._gone = threading.Event()
         self._store = PatientStore(store, self._gone) if isinstance(store, ServerStore) else store
         self._run_experiment, self._grace, self._dedicated = run_experiment, grace, dedicated
-        self._name, self._shift = secrets.token_hex(8), Shift()
+        self._name, self._duty = secrets.token_hex(8), Duty()
         self._borrows_file = dedicated and not store.address
         """It keeps a file only while it has work, so that a server can start on it."""
         self._running: dict[str, asyncio.Task[None]] = {}
@@ -72,7 +72,7 @@ class Worker:
             try:
                 yield
             finally:
-                self._shift.leaving.set()
+                self._duty.leaving.set()
                 try:
                     thread.join(self._grace)
                 finally:
@@ -82,7 +82,7 @@ class Worker:
     async def _serve(self) -> None:
         # With asyncio's few threads, renewals would wait behind other judges' saves.
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-        while not self._shift.leaving.is_set():
+        while not self._duty.leaving.is_set():
             started, rest = time.monotonic(), POLL_SECONDS / 2
             try:
                 others, due = await asyncio.to_thread(self._look, self._presence())
@@ -94,7 +94,7 @@ class Worker:
                 if not self._gone.is_set():
                     _LOG.exception("The worker could not read the database")
                 rest = _LONGEST_REST_SECONDS
-            await asyncio.to_thread(self._shift.leaving.wait, rest)
+            await asyncio.to_thread(self._duty.leaving.wait, rest)
         with suppress(EyetoeyeError):
             await asyncio.to_thread(check_out, self._store, self._name)
         while self._running and not self._gone.is_set():
@@ -121,7 +121,7 @@ class Worker:
             for study_id in experiments.queued(store):
                 due[f"experiment {study_id}"] = partial(self._experiment, study_id)
             for tuning_id in tuning_jobs.waiting(store):
-                due[f"tuning {tuning_id}"] = partial(tuner.take_up, store, tuning_id, self._shift)
+                due[f"tuning {tuning_id}"] = partial(tuner.take_up, store, tuning_id, self._duty)
             for judge_id, revision in sorted(judges.work_revisions(store).items(), reverse=True):
                 if self._seen.get(judge_id) != f"{revision} {written}":
                     due[f"judge {judge_id}"] = partial(self._judge, judge_id, f"{revision} {written}")
@@ -134,7 +134,7 @@ class Worker:
             self._wary_until = now + leases.SECONDS
         if now < self._wary_until:
             return
-        self._shift.alone = not self._dedicated and not others
+        self._duty.alone = not self._dedicated and not others
         free = [name for name in due if name not in self._running and name not in self._passed]
         self._due_since = {name: self._due_since.get(name, now) for name in free}
         for name, since in self._due_since.items():
@@ -151,7 +151,7 @@ class Worker:
                 with self._sharing():
                     await start()
             except EyetoeyeError as error:  # Such as a study that was deleted meanwhile.
-                if is_own_lack(error) and not self._shift.alone:
+                if is_own_lack(error) and not self._duty.alone:
                     _LOG.warning("Left %s to other workers. %s", name, error)
                     self._passed[name] = time.monotonic() + _REVIVAL_SECONDS, str(error)
                 else:
@@ -160,7 +160,7 @@ class Worker:
                 _LOG.exception("An unexpected error stopped %s", name)
             # Looking for work takes a while in a huge study, and every new label may call for another look.
             rest = min(_LONGEST_REST_SECONDS, _REST_FACTOR * (time.monotonic() - started))
-            await asyncio.sleep(0 if self._shift.leaving.is_set() else rest)
+            await asyncio.sleep(0 if self._duty.leaving.is_set() else rest)
         finally:
             del self._running[name]
 
@@ -169,7 +169,7 @@ class Worker:
 
     async def _judge(self, judge_id: int, revision: str) -> None:
         try:
-            if await run_judge(self._store, judge_id, live, self._shift):
+            if await run_judge(self._store, judge_id, live, self._duty):
                 self._seen[judge_id] = revision
         except EyetoeyeError:
             raise
@@ -185,7 +185,7 @@ class Worker:
 
         def run() -> None:
             try:
-                self._run_experiment(self._store, study_id, self._shift)
+                self._run_experiment(self._store, study_id, self._duty)
             except Exception as error:
                 ended.set_exception(error)
             else:

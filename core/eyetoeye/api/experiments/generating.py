@@ -10,7 +10,7 @@ from eyetoeye.api.base import located, store_of
 from eyetoeye.api.experiments.results import ExperimentResults, compute_results
 from eyetoeye.api.transfer.importing import Importing, ImportRequest, run_import
 from eyetoeye.errors import EyetoeyeError, unknown
-from eyetoeye.judging.shift import Shift, once_free
+from eyetoeye.judging.duty import Duty, once_free
 from eyetoeye.llm.prices import require_price
 from eyetoeye.model.checking import Checker
 from eyetoeye.model.endpoint import DEFAULT_KEY, Endpoint
@@ -167,10 +167,10 @@ def _checked(study: Generating, run: Run, own: "OwnChecker | None") -> Checker[A
     return _checker(found.setup, own)
 
 
-def _runner(study: Generating, run: Run, checker: Checker[Any] | None, token: str, shift: Shift) -> "Runner":
+def _runner(study: Generating, run: Run, checker: Checker[Any] | None, token: str, duty: Duty) -> "Runner":
     from eyetoeye.experiments.runner import Runner
 
-    return Runner(*located(study), _required(study), run, checker, partial(_publish, study), token, shift)
+    return Runner(*located(study), _required(study), run, checker, partial(_publish, study), token, duty)
 
 
 def _run_here(
@@ -180,7 +180,7 @@ def _run_here(
     checker, token = _checked(study, run, own), secrets.token_hex(8)
     once_free(store_of(study), lambda: experiments.take_lease(*located(study), token))
     try:
-        runner = _runner(study, run, checker, token, Shift())
+        runner = _runner(study, run, checker, token, Duty())
     except BaseException:  # The last run's outcome stands.
         experiments.release_lease(*located(study), token)
         raise
@@ -195,7 +195,7 @@ def _run_here(
         experiments.end_run(*located(study), token, stopped)
 
 
-def run_queued(store: Store, study_id: int, shift: Shift) -> None:
+def run_queued(store: Store, study_id: int, duty: Duty) -> None:
     """Finish the study's queued run, unless another worker gets there first."""
     importlib.import_module(_RUNNER)
     study, token = Generating(store, studies.get_study(store, study_id)), secrets.token_hex(8)
@@ -204,9 +204,9 @@ def run_queued(store: Store, study_id: int, shift: Shift) -> None:
     try:
         run = _required(study).run
         assert run
-        _runner(study, run, _checked(study, run, None), token, shift).finish()
+        _runner(study, run, _checked(study, run, None), token, duty).finish()
     except EyetoeyeError as error:
-        if shift.hands_on(error):
+        if duty.hands_on(error):
             experiments.release_lease(store, study_id, token)
         else:
             experiments.end_run(store, study_id, token, str(error))

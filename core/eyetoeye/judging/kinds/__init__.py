@@ -7,7 +7,7 @@ from contextlib import AbstractAsyncContextManager
 from typing import TYPE_CHECKING
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judging.asking import Asker, Report
+from eyetoeye.judging.asking import Asker, ReportActivity
 from eyetoeye.judging.kinds.base import JudgeKind, PromptedKind
 from eyetoeye.judging.kinds.endpoint import EndpointKind
 from eyetoeye.judging.kinds.local import LocalKind
@@ -43,7 +43,7 @@ def prompted_kind(judge: Judge) -> PromptedKind:
 
 
 def open_asker(
-    store: "Store", judge: Judge, budget: Budget | None = None, report: Report = lambda *_: None
+    store: "Store", judge: Judge, budget: Budget | None = None, report: ReportActivity = lambda *_: None
 ) -> AbstractAsyncContextManager[Asker]:
     """Get the judge's model ready to be asked. Calls are charged to `budget`, or else to the judge's."""
     from eyetoeye.judging.accounts import budget_of

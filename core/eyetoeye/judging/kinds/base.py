@@ -10,7 +10,7 @@ from pydantic import JsonValue
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging import prompts
-from eyetoeye.judging.asking import Asker, Report
+from eyetoeye.judging.asking import Asker, ReportActivity
 from eyetoeye.judging.templates import variables_in
 from eyetoeye.llm.budget import Budget
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
@@ -75,7 +75,7 @@ class PromptedKind(JudgeKind):
 
     @abstractmethod
     def open(
-        self, store: "Store | None", judge: Judge, budget: Budget | None, report: Report
+        self, store: "Store | None", judge: Judge, budget: Budget | None, report: ReportActivity
     ) -> AbstractAsyncContextManager[Asker]:
         """Connect to the judge's model or load it, and give the `Asker` that labels items with it.
 

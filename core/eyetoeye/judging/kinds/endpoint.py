@@ -8,12 +8,13 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from eyetoeye.judging import prompts
-from eyetoeye.judging.asking import Asker, Prompter, Report
+from eyetoeye.judging.asking import Asker, Prompter, ReportActivity
 from eyetoeye.judging.kinds.base import PromptedKind
-from eyetoeye.judging.reading import ParsedReply, read_reply, without_reasoning
+from eyetoeye.judging.reading import ParsedReply, read_reply
 from eyetoeye.llm import prices
 from eyetoeye.llm.budget import Budget
 from eyetoeye.llm.replies import NOTHING_USED, CallFailedError, Reply, StoppedError
+from eyetoeye.llm.thinking import without_reasoning
 from eyetoeye.model.endpoint import Endpoint
 from eyetoeye.model.item import Item, Message
 from eyetoeye.model.judge import Call, Design, Job, Judge, Settings
@@ -42,7 +43,7 @@ class EndpointKind(PromptedKind):
 
     @asynccontextmanager
     async def open(
-        self, store: "Store | None", judge: Judge, budget: Budget | None, report: Report
+        self, store: "Store | None", judge: Judge, budget: Budget | None, report: ReportActivity
     ) -> AsyncIterator[Asker]:
         settings = judge.settings
         async with AsyncExitStack() as clients:

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging import prompts
-from eyetoeye.judging.asking import Asker, Prompter, Report
+from eyetoeye.judging.asking import Asker, Prompter, ReportActivity
 from eyetoeye.judging.kinds.base import PromptedKind
 from eyetoeye.judging.reading import ParsedReply
 from eyetoeye.llm import local
@@ -61,7 +61,7 @@ class LocalKind(PromptedKind):
 
     @asynccontextmanager
     async def open(
-        self, store: "Store | None", judge: Judge, budget: Budget | None, report: Report
+        self, store: "Store | None", judge: Judge, budget: Budget | None, report: ReportActivity
     ) -> AsyncIterator[Asker]:
         settings = judge.settings
         name = settings.model.removeprefix(self.prefix)

@@ -25,7 +25,7 @@ def lease_end() -> float:
 
 
 def once_free(store: Store, take: Callable[[], T]) -> T:
-    """What `take` gives. On a server a killed command's lease outlives it, so a refusal is waited out."""
+    """Call `take` for a lease. On a server, retry until a killed command's lease would have run out."""
     deadline = time.monotonic() + leases.SECONDS + 1
     while store.address and time.monotonic() < deadline:
         with suppress(EyetoeyeError):
@@ -35,14 +35,14 @@ def once_free(store: Store, take: Callable[[], T]) -> T:
 
 
 def is_own_lack(error: EyetoeyeError) -> bool:
-    """Whether it comes of this process's environment, so that another may do better."""
+    """Whether this process lacks a key, a certificate or an extra that another worker may have."""
     cause = error.cause if isinstance(error, StoppedError) else None
     return cause in ("key", "certificate") or str(error) == INSTALL_ADVICE
 
 
 @dataclass
-class Shift:
-    """The defaults are those of a command, such as `judge run`, which nobody relieves."""
+class Duty:
+    """The defaults suit a command such as `judge run`, which has no other worker to hand its work to."""
 
     leaving: threading.Event = field(default_factory=threading.Event)
     """Once set, calls in flight finish and no others start."""

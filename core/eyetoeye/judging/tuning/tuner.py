@@ -7,10 +7,10 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judging.kept_trials import KeptTrials, UnreadTrialError
+from eyetoeye.judging.duty import LEAVING, Duty, lease_end, once_free
 from eyetoeye.judging.runner import POLL_SECONDS
-from eyetoeye.judging.shift import LEAVING, Shift, lease_end, once_free
-from eyetoeye.judging.trials import TrialProgress
+from eyetoeye.judging.tuning.kept_trials import KeptTrials, UnreadTrialError
+from eyetoeye.judging.tuning.trials import TrialProgress
 from eyetoeye.llm.running import run_sync
 from eyetoeye.llm.waits import Waits, interruption
 from eyetoeye.model.judge import Call, Judge
@@ -26,7 +26,7 @@ def run_here(store: Store, study_id: int, plan: TuningPlan, progress: TrialProgr
     holder = secrets.token_hex(8)
     tuning_id = once_free(store, lambda: tuning_jobs.start(store, study_id, plan, holder))
     try:
-        result = run_sync(_run(store, tuning_id, holder, progress, Shift()))
+        result = run_sync(_run(store, tuning_id, holder, progress, Duty()))
     except KeyboardInterrupt:  # Else a server would go on paying for it.
         tuning_jobs.stop(store, tuning_id)
         raise
@@ -37,21 +37,21 @@ def run_here(store: Store, study_id: int, plan: TuningPlan, progress: TrialProgr
     return result
 
 
-async def take_up(store: Store, tuning_id: int, shift: Shift) -> None:
+async def take_up(store: Store, tuning_id: int, duty: Duty) -> None:
     """Run a tuning that is waiting, unless another worker gets there first."""
     holder = secrets.token_hex(8)
     try:
-        await _run(store, tuning_id, holder, lambda *step: None, shift)
+        await _run(store, tuning_id, holder, lambda *step: None, duty)
     finally:
         await asyncio.to_thread(tuning_jobs.release, store, tuning_id, holder)
 
 
 async def _run(
-    store: Store, tuning_id: int, holder: str, progress: TrialProgress, shift: Shift
+    store: Store, tuning_id: int, holder: str, progress: TrialProgress, duty: Duty
 ) -> Result | None:
     """None if it is stopped by hand, or another process has it.
 
-    An error is raised. Unless the `shift` hands it on, it is stored too.
+    An error is raised. Unless the `duty` hands it on, it is stored too.
     """
     waits = Waits()
     step = Step()
@@ -66,7 +66,7 @@ async def _run(
         # If the file's owner has left, this process takes its place.
         with store.held(share=True):
             held = take_or_renew(store, tuning_id, holder, step)
-        if shift.leaving.is_set():
+        if duty.leaving.is_set():
             waits.end(interruption(LEAVING))
         elif held:
             waits.leased_until = until
@@ -82,7 +82,7 @@ async def _run(
                 return None
         return await asyncio.to_thread(_finish, store, tuning_id, *work.result())
     except Exception as error:
-        if isinstance(error, EyetoeyeError) and shift.hands_on(error):
+        if isinstance(error, EyetoeyeError) and duty.hands_on(error):
             raise
         problem = f"An unexpected {type(error).__name__} ended it. The log has the details."
         problem = str(error) if isinstance(error, EyetoeyeError) else problem
@@ -99,8 +99,8 @@ async def _measure(
 ) -> tuple[Result, Judge | None, list[Call]]:
     """The result, the judge to keep, and that judge's calls on the test set."""
     # Loading the statistics on the event loop would hold up the judges' leases.
-    await asyncio.to_thread(importlib.import_module, "eyetoeye.judging.improving")
-    from eyetoeye.judging.improving import compare, improve
+    await asyncio.to_thread(importlib.import_module, "eyetoeye.judging.tuning.improving")
+    from eyetoeye.judging.tuning.improving import compare, improve
 
     plan = await asyncio.to_thread(tuning_jobs.plan_of, store, tuning_id)
     judge = await asyncio.to_thread(judges.get_judge, store, plan.judge_id)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from eyetoeye.errors import EyetoeyeError
-from eyetoeye.judging.trials import Answers, TrialProgress, Trials
+from eyetoeye.judging.tuning.trials import Answers, TrialProgress, Trials
 from eyetoeye.model.judge import Call, Job, Judge, Settings
 from eyetoeye.store import tuning_jobs
 from eyetoeye.store.access import Store

@@ -12,14 +12,14 @@ import numpy as np
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging import prompts
 from eyetoeye.judging.drafting import free_name, hashed, with_examples
-from eyetoeye.judging.kept_trials import KeptTrials, UnreadTrialError
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.judging.kinds.endpoint import open_client
-from eyetoeye.judging.reading import json_objects, without_reasoning
 from eyetoeye.judging.templates import blocks, conversation, shipped, variables_in
-from eyetoeye.judging.trials import Answers, measure_name
+from eyetoeye.judging.tuning.kept_trials import KeptTrials, UnreadTrialError
+from eyetoeye.judging.tuning.trials import Answers, measure_name
+from eyetoeye.llm.json_replies import json_objects, object_schema
 from eyetoeye.llm.replies import CallFailedError
-from eyetoeye.llm.schemas import object_schema
+from eyetoeye.llm.thinking import without_reasoning
 from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.model.item import Content, Item, Message, message_text, storable
 from eyetoeye.model.judge import Call, Job, Judge, Settings, surviving

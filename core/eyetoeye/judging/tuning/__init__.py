@@ -1,0 +1,1 @@
+"""Improve and Compare: trying variants of a judge against people's labels."""
