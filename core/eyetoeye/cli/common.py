@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from eyetoeye.model.record import Record
 
 StudyName = Annotated[str, typer.Argument(metavar="STUDY", help="The study's name.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print JSON instead of tables.")]
 
 # For the commands that call a model.

@@ -4,11 +4,10 @@ from typing import Annotated
 
 import typer
 
-from eyetoeye.cli.common import StudyName, open_study, open_workspace, print_table
+from eyetoeye.cli.common import StudyName, Yes, open_study, open_workspace, print_table
 
 commands = typer.Typer()
 NewName = Annotated[str, typer.Argument(metavar="NEW")]
-Yes = Annotated[bool, typer.Option("--yes", help="Do not ask first.")]
 
 _MOST_SHOWN = 50
 

@@ -7,6 +7,7 @@ import typer
 
 from eyetoeye.cli.common import (
     StudyName,
+    Yes,
     announce,
     open_study,
     open_workspace,
@@ -91,7 +92,7 @@ def rubric(
 def delete(
     context: typer.Context,
     study: StudyName,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Delete a study with its items and labels, leaving no trace of them in the database file."""
     from eyetoeye.api.base import copies_warning, counts

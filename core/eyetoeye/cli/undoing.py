@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from eyetoeye.cli.common import AsJson, StudyName, json_or_text, open_study, pairs, print_table
+from eyetoeye.cli.common import AsJson, StudyName, Yes, json_or_text, open_study, pairs, print_table
 
 commands = typer.Typer()
 
@@ -35,7 +35,7 @@ def undo(
     number: Annotated[
         int | None, typer.Argument(metavar="[IMPORT]", help="Its number in `imports`. Default: the latest.")
     ] = None,
-    yes: Annotated[bool, typer.Option("--yes", help="Do not ask first.")] = False,
+    yes: Yes = False,
 ) -> None:
     """Take an import back, after saying what goes with it."""
     opened = open_study(context, study)

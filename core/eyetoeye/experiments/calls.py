@@ -7,7 +7,7 @@ from eyetoeye.llm.budget import Budget
 from eyetoeye.llm.client import Client
 from eyetoeye.llm.prices import cost
 from eyetoeye.llm.replies import CallFailedError, Reply, StoppedError, Usage
-from eyetoeye.model.endpoint import OTHER_LIMIT, Endpoint
+from eyetoeye.model.endpoint import REPLY_LIMITS, Endpoint
 from eyetoeye.model.experiment import Generation, Run, Status
 from eyetoeye.model.item import Message
 
@@ -38,7 +38,7 @@ class Clients(AsyncExitStack):
 
     def require_settings_kept(self, client: Client) -> None:
         """Stop the run if the endpoint rejected a setting that its arm records, and has no other name."""
-        names = sorted(client.dropped - OTHER_LIMIT.keys())
+        names = sorted(client.dropped.difference(REPLY_LIMITS))
         if lost := ["a temperature" if name == "temperature" else f"this {name}" for name in names]:
             message = f"{client.endpoint.model} does not take {' or '.join(lost)}. Run it without."
             self.stop(stop := StoppedError("rejected", message))

@@ -28,7 +28,7 @@ _PUBLISHED_AT_ONCE = 1000
 
 
 class Runner:
-    """For the holder of the lease `token`. Creating one says why the run cannot start. Then call `finish`.
+    """For the holder of the lease `token`. Creating one raises if the run cannot start. Then call `finish`.
 
     A generation is spooled, then stored, then published as items and gold labels. A crash between any
     two of these loses and doubles nothing.
@@ -73,7 +73,7 @@ class Runner:
                 self._publish_saved()
 
     def _check_lease(self) -> None:
-        """After another's turn, `_latest` lacks responses, and the spool may hold that one's files."""
+        """Raise if another process has had the lease: `_latest` would lack its responses."""
         experiments.check_lease(self._store, self._study_id, self._token)
 
     def _renew(self) -> None:

@@ -1,12 +1,11 @@
 """An experiment's generations on their way to the database, in the same kind of files as a judge's calls."""
 
-import asyncio
 from collections.abc import Callable, Coroutine
 from typing import Any, NamedTuple
 
 from pydantic import TypeAdapter
 
-from eyetoeye.judging.spool import Commits, SpoolFiles
+from eyetoeye.judging.spool import Commits, SpoolFiles, emptied_during
 from eyetoeye.model.experiment import Generation
 from eyetoeye.store import experiments, generations
 from eyetoeye.store.access import Store
@@ -45,15 +44,7 @@ class GenerationSpool:
 
     async def emptied_during(self, work: Coroutine[Any, Any, None]) -> None:
         """Do `work`, and store the generations that it adds: twice a second, and when it ends."""
-        working = asyncio.create_task(work)
-        try:
-            while not (await asyncio.wait([working], timeout=_STORE_SECONDS))[0]:
-                await asyncio.to_thread(self._empty)
-            await working
-        finally:
-            working.cancel()
-            await asyncio.gather(working, return_exceptions=True)
-            await asyncio.to_thread(self._empty)
+        await emptied_during(work, self._empty, _STORE_SECONDS)
 
     def _empty(self) -> None:
         self._finished.empty(lambda lines: self._save([line.generation for line in lines]))

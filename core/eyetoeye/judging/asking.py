@@ -151,3 +151,18 @@ class Asker:
             confidences=token_chances(reply.tokens, self.criteria, parsed.values) if reply.tokens else {},
             **vars(reply.usage),
         )
+
+
+def itemless_call(
+    messages: Sequence[Message], reply: Reply, values: dict[str, str | None], *, usable: bool
+) -> Call:
+    """A call that labels no item, such as one that rewrites guidance. It is stored for its cost."""
+    return Call(
+        secrets.token_hex(8),
+        Job(0),
+        values,
+        "ok" if usable else "unscored",
+        prompt=json.dumps(messages),
+        reply=reply.text,
+        **vars(reply.usage),
+    )

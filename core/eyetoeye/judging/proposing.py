@@ -1,12 +1,11 @@
 """Asking a judge's model to propose failure modes for people's notes."""
 
 import asyncio
-import json
-import secrets
 from collections.abc import Sequence
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging.accounts import budget_of
+from eyetoeye.judging.asking import itemless_call
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.judging.kinds.endpoint import open_client
 from eyetoeye.judging.templates import blocks, conversation, shipped
@@ -14,7 +13,7 @@ from eyetoeye.llm.json_replies import json_objects
 from eyetoeye.llm.replies import CallFailedError
 from eyetoeye.llm.thinking import without_reasoning
 from eyetoeye.model.item import storable
-from eyetoeye.model.judge import Call, Job, Judge
+from eyetoeye.model.judge import Judge
 from eyetoeye.model.modes import FailureMode, Note, one_line
 from eyetoeye.store import calls
 from eyetoeye.store.access import Store
@@ -41,15 +40,7 @@ async def propose(
         except CallFailedError as failure:
             raise EyetoeyeError(f"{judge.settings.model} proposed nothing: {failure}") from None
     found = [] if reply.cut_off else _modes_in(reply.text, notes)
-    call = Call(
-        secrets.token_hex(8),
-        Job(0),
-        {},
-        "ok" if found else "unscored",
-        prompt=json.dumps(messages),
-        reply=reply.text,
-        **vars(reply.usage),
-    )
+    call = itemless_call(messages, reply, {}, usable=bool(found))
     await asyncio.to_thread(calls.save_trials, store, judge.id, judge.study_id, [call])
     if not found:
         cause = "ran out of tokens" if reply.cut_off else "held no group of notes"

@@ -16,7 +16,7 @@ from eyetoeye.judging.asking import Asker
 from eyetoeye.judging.duty import Duty, lease_end
 from eyetoeye.judging.kinds import kind_of, open_asker
 from eyetoeye.judging.kinds.base import ComputedKind
-from eyetoeye.judging.spool import Commits, Spool
+from eyetoeye.judging.spool import Commits, Spool, emptied_during
 from eyetoeye.llm.replies import StoppedError
 from eyetoeye.llm.running import work_through
 from eyetoeye.llm.waits import INTERRUPTED, Waits, interruption
@@ -159,7 +159,7 @@ async def _stretch(run: JudgeRun, work: Work) -> bool:
 
 
 def _check_in_use(run: JudgeRun, task: Task) -> None:
-    """A judge is not paid for calls in which no label would count."""
+    """Stop rather than pay for calls whose criteria are all retired."""
     settings = run.judge.settings
     idle = kind_of(settings.model).has_prompt and not surviving(settings.task, task)
     if idle and jobs.due(run.store, run.judge, 1):
@@ -201,16 +201,7 @@ async def _ask_all(store: Store, asker: Asker, feed: "_Feed", spool: Spool) -> N
 
     judge = asker.judge
     concurrency = judge.limits.concurrency if kind_of(judge.settings.model).uses_endpoint else 1
-    asking = asyncio.create_task(work_through(feed, ask, concurrency))
-    try:
-        while not (await asyncio.wait([asking], timeout=POLL_SECONDS))[0]:
-            await asyncio.to_thread(spool.empty)
-            await feed.read_ahead()
-        await asking
-    finally:
-        asking.cancel()
-        await asyncio.gather(asking, return_exceptions=True)
-        await asyncio.to_thread(spool.empty)
+    await emptied_during(work_through(feed, ask, concurrency), spool.empty, POLL_SECONDS, feed.read_ahead)
 
 
 class _Feed(AsyncIterator[tuple[Job, Item]]):
@@ -222,7 +213,7 @@ class _Feed(AsyncIterator[tuple[Job, Item]]):
         self._texts: dict[int, Item] = {}
         self._unsaved: set[Job] = set()
         self._taken: set[Job] = set()
-        """Jobs that the database may still have called due when it was last asked."""
+        """Jobs already handed out, which the database's last list of due ones may still hold."""
         self._polled = time.monotonic()
         self._last_page = False
 

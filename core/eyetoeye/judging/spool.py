@@ -10,10 +10,10 @@ import glob
 import hashlib
 import secrets
 import threading
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from contextlib import suppress
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
 from pydantic import TypeAdapter, ValidationError
 
@@ -71,6 +71,26 @@ class SpoolFiles(Generic[T]):
         if records:
             save(records)
         file.unlink(missing_ok=True)
+
+
+async def emptied_during(
+    work: Coroutine[Any, Any, None],
+    empty: Callable[[], object],
+    seconds: float,
+    meanwhile: Callable[[], Awaitable[None]] | None = None,
+) -> None:
+    """Do `work`, and `empty` its spool in a thread: every so many `seconds`, and however the work ends."""
+    working = asyncio.create_task(work)
+    try:
+        while not (await asyncio.wait([working], timeout=seconds))[0]:
+            await asyncio.to_thread(empty)
+            if meanwhile:
+                await meanwhile()
+        await working
+    finally:
+        working.cancel()
+        await asyncio.gather(working, return_exceptions=True)
+        await asyncio.to_thread(empty)
 
 
 class Commits:

@@ -11,10 +11,9 @@ from typing import NamedTuple
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.llm.prices import cost, money
 from eyetoeye.llm.replies import StoppedError, Usage
-from eyetoeye.model.endpoint import Endpoint
+from eyetoeye.model.endpoint import REPLY_LIMITS, Endpoint
 from eyetoeye.model.spending import ROUNDING, Balance, Claim
 
-REPLY_LIMITS = ("max_tokens", "max_completion_tokens")
 _LONG_REPLY_TOKENS = 16_000
 _SHORT_REPLY_TOKENS = 100
 _SETTLE_SECONDS = 1.0
@@ -46,7 +45,7 @@ def longest_reply(endpoint: Endpoint) -> int:
 
 
 def exhausted(balance: Balance, own: float = 0.0) -> StoppedError:
-    """The stop for a spender that has itself spent `own`."""
+    """The error for a spent budget. `own` is what the asker has spent, which `balance` leaves out."""
     spent = f"{money(balance.spent + own)} of {money(balance.limit)}"
     if held := balance.stranded + balance.reserved:
         spent += f", and {money(held)} is held for calls that never reported their cost or are under way"
@@ -101,7 +100,7 @@ class Spender:
         return hold
 
     async def _hold(self, prompt: float) -> Hold | None:
-        """As much as the dearest call so far, or more if this prompt is longer."""
+        """Reserve what the dearest call so far cost, or more if this `prompt`, in dollars, is dearer."""
         rate = self._rates[1]
         dearest = max(self._dearest, self._balance.dearest)
         if self._longest_reply is not None:

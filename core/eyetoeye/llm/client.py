@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 import httpx2
 
 from eyetoeye.llm import parameters
-from eyetoeye.llm.budget import REPLY_LIMITS, Budget, Spender
+from eyetoeye.llm.budget import Budget, Spender
 from eyetoeye.llm.pace import Pace
 from eyetoeye.llm.prices import cost, require_price, rough_tokens
 from eyetoeye.llm.replies import UNSEEN, CallFailedError, Reply, StoppedError, Usage
@@ -20,7 +20,7 @@ from eyetoeye.llm.responses import FaultError, body_of, fault, reply_of
 from eyetoeye.llm.transport import faults, open_sdk
 from eyetoeye.llm.usage import usage_of
 from eyetoeye.llm.waits import watcher
-from eyetoeye.model.endpoint import Endpoint
+from eyetoeye.model.endpoint import REPLY_LIMITS, Endpoint
 from eyetoeye.model.item import Message, storable
 
 T = TypeVar("T")

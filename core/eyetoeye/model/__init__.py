@@ -1,1 +1,1 @@
-"""Frozen, validated records: the five nouns, and what passes between the layers."""
+"""Frozen records: studies' tasks, items, raters and labels, and what passes between layers."""

@@ -14,8 +14,9 @@ from eyetoeye.model.task import Name
 DEFAULT_KEY = "OPENAI_API_KEY"
 OPENAI_URL = "https://api.openai.com/v1"
 SUGGESTED_MODEL = "gpt-6-luna"
-OTHER_LIMIT = {"max_tokens": "max_completion_tokens", "max_completion_tokens": "max_tokens"}
+REPLY_LIMITS = ("max_tokens", "max_completion_tokens")
 """The limit on a reply's tokens has two names, and an endpoint may know only one."""
+OTHER_LIMIT = dict(zip(REPLY_LIMITS, reversed(REPLY_LIMITS), strict=True))
 
 # Bounded, since a cost that overflows would be stored and break every later report.
 _Dollars = Annotated[float, Field(ge=0, le=10**9)]

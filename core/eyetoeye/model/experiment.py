@@ -5,7 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, JsonValue, model_validator
 
 from eyetoeye.model.checking import Check, Question
-from eyetoeye.model.endpoint import OTHER_LIMIT, Endpoint
+from eyetoeye.model.endpoint import REPLY_LIMITS, Endpoint
 from eyetoeye.model.item import Content
 from eyetoeye.model.record import Record
 from eyetoeye.model.strategy import Strategy
@@ -113,7 +113,7 @@ class Run(Record):
     @property
     def _own_parameters(self) -> dict[str, JsonValue]:
         # The limit goes under both names, since Ollama ignores the newer one without a word.
-        own = {"temperature": self.temperature, **dict.fromkeys(OTHER_LIMIT, self.max_tokens)}
+        own = {"temperature": self.temperature, **dict.fromkeys(REPLY_LIMITS, self.max_tokens)}
         return {name: value for name, value in own.items() if value is not None}
 
     @property

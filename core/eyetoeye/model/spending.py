@@ -6,7 +6,7 @@ ROUNDING = 1e-12
 
 
 class Claim(Record):
-    """A spender's whole standing, so that sending it twice does no harm."""
+    """All that a spender has spent and wants, and not a change, so that sending it twice does no harm."""
 
     spender: str
     model: str = ""
@@ -21,7 +21,7 @@ class Claim(Record):
 
 
 class Balance(Record):
-    """An account without the spender who asks."""
+    """An account's totals, leaving out the spender who asks for them."""
 
     limit: float | None = None
     spent: float = 0.0

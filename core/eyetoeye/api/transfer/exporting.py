@@ -108,7 +108,7 @@ def checked(form: Format, options: Mapping[str, object]) -> Selection:
 
 
 def prepare(study: StudyBase, form: Format, selection: Selection) -> "Output":
-    """Of a dataset, its main table."""
+    """The table that a format writes. For `dataset`, which writes several, its main one."""
     from eyetoeye.api.transfer.outputs import Outputs
 
     if form == "study":

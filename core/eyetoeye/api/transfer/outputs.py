@@ -36,13 +36,13 @@ T = TypeVar("T")
 Ids = NDArray[Any]
 _PAGE_BYTES = 8 * limits.MB
 _IMAGE_ROWS = 8
-"""In a page with images. The size of some rows says little of the next ones'."""
+"""The most rows in a page with images, whose size cannot be guessed from the page before."""
 
 
 def _paged(
     store: Store, fetch: Callable[[Store, pa.Table], pa.Table], ids: Ids, most: int = LARGEST_COUNT
 ) -> Iterator[tuple[slice, pa.Table]]:
-    """Each page, after its part of `ids`. They start small, which is all that a preview needs."""
+    """Each page with the slice of `ids` that it covers. The first is small, as a preview needs no more."""
     start, size = 0, min(16, most)
     while start < len(ids):
         part = slice(start, start + size)

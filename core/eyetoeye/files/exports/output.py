@@ -29,7 +29,7 @@ class Output:
     columns: Callable[[], Columns]
     """May take a pass over the metadata, which a preview and JSON do without."""
     pages: Callable[[], Iterator[pa.Table]]
-    """None is empty. Each has only the columns, and the types, that its own rows need."""
+    """No page is empty. Each has only the columns, and the types, that its own rows need."""
 
     def rows(self) -> Iterator[dict[str, Any]]:
         for page in self.pages():

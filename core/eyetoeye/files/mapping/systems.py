@@ -59,7 +59,7 @@ class Systems:
             if names[0] is not None:
                 named.add(item["model_a"] is not None)
         self.are_models = False not in named
-        """Not where the study has such items without a model: they cannot be given one."""
+        """False if the study has items with this column as metadata and no model, which cannot be added."""
 
     def names(self, row: Row) -> Names:
         return tuple(cells.name(row.get(column), "the system") for column in self.columns.values())

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import random
-import secrets
 from collections.abc import Sequence
 from itertools import product
 
@@ -11,6 +10,7 @@ import numpy as np
 
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.judging import prompts
+from eyetoeye.judging.asking import itemless_call
 from eyetoeye.judging.drafting import free_name, hashed, with_examples
 from eyetoeye.judging.kinds import kind_of
 from eyetoeye.judging.kinds.endpoint import open_client
@@ -22,7 +22,7 @@ from eyetoeye.llm.replies import CallFailedError
 from eyetoeye.llm.thinking import without_reasoning
 from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.model.item import Content, Item, Message, message_text, storable
-from eyetoeye.model.judge import Call, Job, Judge, Settings, surviving
+from eyetoeye.model.judge import Judge, Settings, surviving
 from eyetoeye.model.strategy import Strategy
 from eyetoeye.model.tuning import (
     FEWEST_ITEMS,
@@ -127,7 +127,7 @@ async def improve(
         development=tuple(scores),
         note=f"Left out: {counted(unread, 'rewrite')} with too few labels to measure." if unread else None,
     )
-    # Nor by the judge's own missing labels, so it must also lead where both gave one.
+    # Nor may it win by the old judge's missing labels, so it must also lead where both gave one.
     leaders = [n for n, each in enumerate(matches, 1) if _measurable(each) and np.nansum(each - before) > 0]
     best = max([0, *leaders], key=scores.__getitem__)
     if not best:
@@ -183,15 +183,7 @@ async def _rewrites(
                 continue
             guidance = None if reply.cut_off else _guidance_in(reply.text)
             problem = "its reply ran out of tokens" if reply.cut_off else problem
-            call = Call(
-                secrets.token_hex(8),
-                Job(0),
-                {"guidance": guidance},
-                "ok" if guidance else "unscored",
-                prompt=json.dumps(messages),
-                reply=reply.text,
-                **vars(reply.usage),
-            )
+            call = itemless_call(messages, reply, {"guidance": guidance}, usable=bool(guidance))
             await asyncio.to_thread(trials.keep, trial, trials.book, [call])
             written += filter(None, [guidance])
     if not written:

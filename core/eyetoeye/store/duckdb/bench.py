@@ -1,7 +1,7 @@
 """Where an import is screened and prepared, which is always in DuckDB.
 
-A file is its own bench. For a server's database, a scratch DuckDB gets what the import is compared with,
-and the new rows are carried back.
+A DuckDB store does that in its own file, and `Bench` has nothing to copy. For PostgreSQL,
+a scratch DuckDB gets what the import is compared with, and the new rows are carried back.
 """
 
 from collections.abc import Iterator, Sequence
@@ -28,7 +28,7 @@ class Bench:
         self.scratch = scratch
         """Reads the staged files, and holds the temporary tables."""
         self.stored = stored
-        """On the database itself."""
+        """A cursor on the store's own database."""
 
     def fetch(self, study_id: int, ids: str) -> None:
         """Bring the study's raters to the bench, the items whose ids this query gives, and their labels."""
