@@ -8,7 +8,7 @@ from typer.testing import CliRunner
 
 from eyetoeye import EyetoeyeError
 from eyetoeye.cli import app
-from tests.support.labelling import pair_study
+from tests.support.labelling import Tab, pair_study
 
 HUGE = "9" * 23
 
@@ -75,3 +75,17 @@ def test_a_rule_judge_counts_items_and_not_calls(workspace, run):
     assert "done, 3 of 3 items" in done
     assert done.endswith(" report pairs\n")
     assert "no labels yet" not in run("report pairs").stdout
+
+
+def test_a_new_rubric_says_whether_labelled_items_come_again(workspace, run, tmp_path):
+    study, file = pair_study(workspace, 3), tmp_path / "task.toml"
+    Tab(workspace, study, "ann").label(2)
+    name = study.task.criteria[0].name
+    reworded = f'kind = "pairwise"\n[[criteria]]\nname = "{name}"\nscale = "preference"\n'
+    for task, said, revisits in (
+        (reworded, "do not come to them again.", 0),
+        (reworded + '[[criteria]]\nname = "rude"\nscale = "binary"\n', "come to them again for rude.", 2),
+    ):
+        file.write_text(task)
+        assert run(f"rubric pairs --task {shlex.quote(str(file))}").stdout.endswith(f"{said}\n")
+        assert Tab(workspace, study, "ann").reply["revisits"] == revisits

@@ -84,8 +84,14 @@ def rubric(
     task: Annotated[Path, typer.Option(metavar="FILE.toml", help="The new task file.")],
 ) -> None:
     """Replace a study's rubric. A criterion that has labels keeps its name and scale."""
-    open_study(context, study).change_task(task)
-    print(f"Changed the rubric of {study!r}. Items that a person has labelled do not come to them again.")
+    opened = open_study(context, study)
+    before = {criterion.name for criterion in opened.task.criteria}
+    opened.change_task(task)
+    if added := [criterion.name for criterion in opened.task.criteria if criterion.name not in before]:
+        outcome = f"Items that a person has labelled here come to them again for {', '.join(added)}."
+    else:
+        outcome = "Items that a person has labelled do not come to them again."
+    print(f"Changed the rubric of {study!r}. {outcome}")
 
 
 @commands.command()
