@@ -9,7 +9,8 @@ from eyetoeye.model.record import Record
 from eyetoeye.stats import intervals
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.intervals import SHARE, Array, Blocks, totals
-from eyetoeye.stats.sheet import OWN_LABEL, Judged, Labels, Sheet, distinct, divide, equal_others, known
+from eyetoeye.stats.sheet import OWN_LABEL, Judged, Labels, Sheet, divide, equal_others, known
+from eyetoeye.stats.sorting import distinct, levels
 
 _BANDS = 10
 
@@ -51,7 +52,7 @@ def confusion(sheet: Sheet, judge: Judged) -> Confusion:
     people, names = shared(sheet, judge), band_names(sheet)
     cell = bands(sheet, people.value) * len(names) + bands(sheet, judge.values[people.item])
     size = len(names) ** 2
-    once = np.unique(people.item.astype(np.int64) * size + cell) % size
+    once = levels(people.item.astype(np.int64) * size + cell) % size
     counts, items = (
         np.bincount(each, minlength=size).reshape(len(names), -1).tolist() for each in (cell, once)
     )

@@ -15,7 +15,8 @@ from eyetoeye.stats import agreement
 from eyetoeye.stats.alt_test import Contest
 from eyetoeye.stats.intervals import SHARE, Array, Range, totals, weights_of
 from eyetoeye.stats.sequence import Measure
-from eyetoeye.stats.sheet import TIE, A, B, Judged, Sheet, distinct, known
+from eyetoeye.stats.sheet import TIE, A, B, Judged, Sheet, known
+from eyetoeye.stats.sorting import distinct, levels
 
 FEWEST_UNCOMMON = 10
 """Where a class is rare, a good judge too may miss its first few items. It is refused on no fewer."""
@@ -126,7 +127,7 @@ def above_kappa(sheet: Sheet, judge: Judged, standard: Standard) -> Condition:
         columns, statistic = agreement.concordance_columns(theirs, its), agreement.concordance_of
         imaginary = agreement.concordance_extremes(sheet.span / 4)
     else:
-        used = np.unique(np.concatenate([theirs, its]))
+        used = levels(np.concatenate([theirs, its]))
         margins = [side == place for side in (theirs, its) for place in used]
         columns, statistic = [theirs != its, np.ones(len(its)), *margins], _kappa
         evenly = [1 / len(used)] * len(margins)

@@ -19,9 +19,9 @@ from eyetoeye.stats.sheet import (
     Labels,
     Sampling,
     Sheet,
-    distinct,
     divide,
 )
+from eyetoeye.stats.sorting import distinct, order_of
 from eyetoeye.stats.weighting import Strata
 
 
@@ -35,7 +35,7 @@ def latest(labels: Labels, raters: Sequence[Rater]) -> Labels:
     slot = ((labels.item.astype(np.int64) * len(raters) + labels.rater) * runs + labels.repeat) * 3
     slot += (labels.first + 1) * by_judge
     rows = np.flatnonzero((labels.item >= 0) & (labels.rater >= 0))
-    rows = rows[np.argsort(slot[rows])]
+    rows = rows[order_of(slot[rows])]
     starts, ids = np.diff(slot[rows], prepend=-1) != 0, labels.id[rows]
     newest = np.maximum.reduceat(ids, np.flatnonzero(starts))
     return labels[rows[ids == newest[starts.cumsum() - 1]]]
@@ -159,13 +159,13 @@ def _judged(criterion: Criterion, size: int, rater: Rater, labels: Labels, tunin
     failed = np.bincount(first_run.item, unanswered, size) > 0
     contradicted = np.isnan(values) & ~failed & (np.bincount(first_run.item, minlength=size) > 1)
     reruns = labels[~tuned & (labels.repeat > 0)]
-    answers = np.hstack([(run.item, run.value, run.confidence) for run in (first_run, reruns)])
-    item, value, stated = answers[:, ~np.isnan(answers[1])]
+    calls, later = first_run[~unanswered], reruns[~np.isnan(reruns.value)]
+    answers = zip(*((run.item, run.value, run.confidence) for run in (calls, later)), strict=True)
     return Judged(
         rater=rater,
-        calls=first_run[~unanswered],
+        calls=calls,
         values=values,
-        confidence=confidences(criterion, values, item.astype(np.intp), value, stated),
+        confidence=confidences(criterion, values, *map(np.concatenate, answers)),
         reruns=reruns,
         failed=np.flatnonzero(failed | contradicted),
         contradicted=int(contradicted.sum()),

@@ -9,7 +9,8 @@ from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.model.standard import FEWEST_ITEMS, Standard
 from eyetoeye.stats import agreement, alt_test, conditions
 from eyetoeye.stats.conditions import Baseline, Condition
-from eyetoeye.stats.sheet import Judged, Labels, Sheet, distinct, known
+from eyetoeye.stats.sheet import Judged, Labels, Sheet, known
+from eyetoeye.stats.sorting import distinct, levels
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,7 @@ class Evidence:
         classes = self.sheet.criterion.classes
         if self.against_people or not classes:
             return []
-        seen = {classes[place] for place in np.unique(self.sheet.classed(self.shared.value))}
+        seen = {classes[place] for place in levels(self.sheet.classed(self.shared.value))}
         return [name for name in classes if name in self.standard.recalls and name not in seen]
 
 

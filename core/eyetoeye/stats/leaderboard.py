@@ -14,6 +14,7 @@ from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.raters import MOST_IN_GRID, Grid
 from eyetoeye.stats.ratings import bradley_terry, style_of
 from eyetoeye.stats.sheet import Sheet, known
+from eyetoeye.stats.sorting import order_of
 
 MOST_MODELS = 100
 
@@ -47,7 +48,7 @@ class Subjects:
     def _rows(self) -> dict[str, tuple[Array, Array]]:
         """For each subject, its items and whether it is their response b."""
         flat = self.models.ravel()
-        order = np.argsort(flat, kind="stable")
+        order = order_of(flat + 1)
         stops = np.searchsorted(flat[order], np.arange(len(self.names) + 1))
         parts = zip(self.names, np.split(order, stops)[1:-1], strict=True)
         return {name: (places // 2, places % 2 == 1) for name, places in parts}
@@ -105,7 +106,7 @@ class Subjects:
         cell = None if self.sheet.cell is None else self.sheet.cell[item]
         mean = ppi.corrected_mean(human, judge, self.sheet.sample[item], self.sheet.ends, cell)
         covered = known(human) | known(judge)
-        by_age = np.argsort(items.key[item[covered]])
+        by_age = order_of(items.key[item[covered]])
         weights = intervals.weights_of(self.sheet.sample[item[covered][by_age]])
         if mean.estimate.value is not None and ppi.is_uneven(known(human)[covered][by_age], weights):
             return replace(mean, estimate=mean.estimate.noting(ppi.UNEVEN))

@@ -3,7 +3,8 @@
 import numpy as np
 
 from eyetoeye.stats.intervals import Array
-from eyetoeye.stats.sheet import Items, distinct, known
+from eyetoeye.stats.sheet import Items, known
+from eyetoeye.stats.sorting import distinct, numbered
 
 FEWEST_LABELLED = 150
 FEWEST_PROMPTS = 30
@@ -18,9 +19,7 @@ def features(items: Items, judge: Array) -> Array:
     longer = np.log((items.length[:, 0] + 2) / (items.length[:, 1] + 2))
     named = known(judge) & (items.model >= 0).all(axis=1)
     prompt = np.unique(items.cluster[named], return_inverse=True)[1]
-    entry = np.unique(
-        (prompt[:, None] * len(items.models) + items.model[named]).ravel(), return_inverse=True
-    )[1]
+    entry = numbered((prompt[:, None] * len(items.models) + items.model[named]).ravel())
     won = np.bincount(entry, np.column_stack([judge[named], 1 - judge[named]]).ravel())
     lead = np.zeros(len(items))
     lead[named] = (won / np.bincount(entry))[entry].reshape(-1, 2) @ [1, -1]

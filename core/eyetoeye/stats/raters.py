@@ -8,6 +8,7 @@ from eyetoeye.stats import intervals, weighting
 from eyetoeye.stats.agreement import shared
 from eyetoeye.stats.intervals import SHARE, Array, Range, totals
 from eyetoeye.stats.sheet import Judged, Labels, Sheet, divide, equal_others, known
+from eyetoeye.stats.sorting import order_of
 
 MOST_IN_GRID = 16
 _STEPS = 24
@@ -120,14 +121,16 @@ def accumulating(sheet: Sheet, judge: Judged) -> list[Estimate]:
     people = shared(sheet, judge)
     if not len(people):
         return []
-    people = people[np.argsort(people.id)]
     close, ends = _closeness(sheet, people.value, judge.values[people.item])
+    order = order_of(people.id)
+    item, close = people.item[order], close[order]
     stops = np.unique(np.geomspace(min(3, len(people)), len(people), _STEPS).round())
     if sheet.weighted:
-        return _weighted_steps(sheet, people.item, close, stops.astype(int), ends)
-    step, block = np.searchsorted(stops, np.arange(len(people)), side="right"), sheet.block(people)
-    new_item = np.zeros(len(people))
-    new_item[np.unique(people.item, return_index=True)[1]] = 1
+        return _weighted_steps(sheet, item, close, stops.astype(int), ends)
+    turn, first_turn = np.arange(len(item)), np.full(len(sheet.items), len(item))
+    np.minimum.at(first_turn, item, turn)
+    new_item = first_turn[item] == turn
+    step, block = np.searchsorted(stops, turn, side="right"), sheet.items.block[item]
     tops, counts, items = (totals(block, w, step, len(stops)).cumsum(axis=1) for w in (close, None, new_item))
     return intervals.ratios(tops, counts, items, ends)
 

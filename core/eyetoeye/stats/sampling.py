@@ -9,7 +9,8 @@ from eyetoeye.model.figure import Estimate, counted
 from eyetoeye.stats import carrying
 from eyetoeye.stats.intervals import Array
 from eyetoeye.stats.ppi import Mean
-from eyetoeye.stats.sheet import BEST_OR_WORST, JUDGES_LABEL, RANKED, Sheet, distinct, known
+from eyetoeye.stats.sheet import BEST_OR_WORST, JUDGES_LABEL, RANKED, Sheet, known
+from eyetoeye.stats.sorting import distinct
 
 UNSAMPLED = ("gold_accuracy", "failure_rate", "order_consistency", "self_agreement")
 """A judge's agreement metrics that do not rest on the people's labels."""

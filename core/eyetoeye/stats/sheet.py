@@ -10,6 +10,7 @@ from eyetoeye.model.figure import counted
 from eyetoeye.model.label import Rater
 from eyetoeye.model.task import Criterion
 from eyetoeye.stats.intervals import SHARE, Array, Blocks, Range, Weighted
+from eyetoeye.stats.sorting import levels, numbered
 from eyetoeye.stats.weighting import Strata, cells, standing_for
 
 MOST_PAIRED = 50
@@ -87,8 +88,10 @@ class Labels:
     """The answer's own, or NaN."""
 
     def __getitem__(self, rows: Array) -> Self:
+        if rows.dtype == bool and rows.all():
+            return replace(self)  # Columns are never changed, so they can be shared.
         places = np.flatnonzero(rows) if rows.dtype == bool else rows
-        return type(self)(*(getattr(self, field.name)[places] for field in fields(self)))
+        return type(self)(*(getattr(self, field.name).take(places) for field in fields(self)))
 
     def __len__(self) -> int:
         return len(self.item)
@@ -282,11 +285,6 @@ def known(values: Array) -> Array:
     return np.asarray(~np.isnan(values))
 
 
-def distinct(values: Array) -> int:
-    """How many different values there are. Sorting is ten times faster than `np.unique`'s hashing."""
-    return int(np.count_nonzero(np.diff(np.sort(values)))) + bool(len(values))
-
-
 def divide(top: Array, bottom: Array) -> Array:
     """NaN where `bottom` is zero."""
     out = np.full(np.broadcast_shapes(top.shape, bottom.shape), np.nan)
@@ -295,8 +293,7 @@ def divide(top: Array, bottom: Array) -> Array:
 
 def equal_others(item: Array, values: Array, counting: Array | None = None) -> Array:
     """For each label, the other labels on its item with its value, among those marked as `counting`."""
-    levels = np.unique(values)
-    cell = item.astype(np.int64) * len(levels) + np.searchsorted(levels, values)
-    group = np.unique(cell, return_inverse=True)[1]
+    given = levels(values)
+    group = numbered(item.astype(np.int64) * len(given) + np.searchsorted(given, values))
     weights = np.ones(len(item)) if counting is None else counting.astype(float)
     return np.asarray(np.bincount(group, weights)[group] - weights)

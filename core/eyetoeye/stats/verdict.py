@@ -12,7 +12,8 @@ from eyetoeye.stats.classes import majority
 from eyetoeye.stats.conditions import FEWEST_UNCOMMON, Condition
 from eyetoeye.stats.evidence import Evidence
 from eyetoeye.stats.sampling import of_best_and_worst, set_aside
-from eyetoeye.stats.sheet import distinct, known
+from eyetoeye.stats.sheet import known
+from eyetoeye.stats.sorting import distinct
 
 LEAST_ALPHA = 0.3
 """Below this, people are too inconsistent to measure a judge against."""

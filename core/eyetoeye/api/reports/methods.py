@@ -18,7 +18,8 @@ from eyetoeye.stats import sampling
 from eyetoeye.stats.findings import Findings
 from eyetoeye.stats.intervals import RESAMPLES
 from eyetoeye.stats.monitoring import Calibration
-from eyetoeye.stats.sheet import MOST_PAIRED, Judged, Labels, Sheet, distinct, known
+from eyetoeye.stats.sheet import MOST_PAIRED, Judged, Labels, Sheet, known
+from eyetoeye.stats.sorting import distinct
 from eyetoeye.stats.standings import Leaderboard
 
 _CARRIED = "Errors are carried over as by Rogan and Gladen (1978), with both studies resampled by prompt."
