@@ -54,6 +54,10 @@ def _in_the_app(browser: Browser, workspace: eyetoeye.Workspace) -> dict[str, fl
             page.wait_for_timeout(500)
             measured[f"{name} page"] = seconds(partial(_visit, page, name))
             measured["sent"] = max(measured.get("sent", 0), sum(received) / 1000)
+        for name in _PAGES:
+            tab.label(1)
+            page.wait_for_timeout(500)
+            measured[f"{name} page again"] = seconds(partial(_visit, page, name))
         status = Path(f"/proc/{server.process.pid}/status").read_text(encoding="utf-8")
         measured["memory"] = int(re.findall(r"VmHWM:\s*(\d+)", status)[0]) / 1e6
     return measured
@@ -99,3 +103,5 @@ def run() -> Iterator[Figure]:
     yield growth("sent", "kB", "largest page does not grow", large["sent"] <= 2 * small["sent"])
     for name in (f"{page} page" for page in _PAGES):
         yield growth(name, "s", "first visit within 1.5 s at 100,000", middle[name] <= 1.5)
+        again = f"{name} again"
+        yield growth(again, "s", "within 2 s at 1,000,000, after a new label", large[again] <= 2)

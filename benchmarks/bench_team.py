@@ -13,33 +13,44 @@ from benchmarks.browser import chromium
 from benchmarks.endpoint import stub
 from benchmarks.figures import Figure
 from benchmarks.large import large_study
+from eyetoeye.stats.intervals import Array
 from tests.support.harness import Server
 from tests.support.labelling import RemoteTab
 
 _ANNOTATORS, _EVERY_SECONDS, _RUN_SECONDS = 200, 3, 60
 _PEOPLE_PER_ITEM = 4  # Two are imported, so two more people compete for each item.
-_NOTE_FIGURES = """() => {
-    const digits = () => document.body.textContent.match(/n = [\\d,]+/g).join();
-    window.figuresSeen = new Set([digits()]);
-    setInterval(() => figuresSeen.add(digits()), 2000);
+_ITEMS = 100_000
+# The page's first n counts the people's labels, since the imported judge has labelled every item.
+_NOTE_COUNTS = """() => {
+    const count = () => Number(document.body.textContent.match(/n = ([\\d,]+)/)?.[1].replaceAll(',', ''));
+    window.counts = [];
+    setInterval(() => count() && counts.push([Date.now() / 1000, count()]), 100);
 }"""
 
 
-def _save(tab: RemoteTab) -> float:
+def _save(tab: RemoteTab) -> tuple[float, float]:
+    """Milliseconds until the label was acknowledged, and the time of day by then."""
     answer = tab.answer()
     started = time.perf_counter()
     if tab.sync(answer)["saved"] != [answer["id"]]:
         raise RuntimeError("A label was not acknowledged.")
-    return 1000 * (time.perf_counter() - started)
+    return 1000 * (time.perf_counter() - started), time.time()
 
 
-def _annotate(tab: RemoteTab, start: float) -> list[float]:
+def _annotate(tab: RemoteTab, start: float) -> list[tuple[float, float]]:
     first = start + random.Random(tab.annotator.person).random() * _EVERY_SECONDS
-    waits = []
+    saves = []
     for turn in range(_RUN_SECONDS // _EVERY_SECONDS):
         time.sleep(max(0, first + turn * _EVERY_SECONDS - time.monotonic()))
-        waits.append(_save(tab))
-    return waits
+        saves.append(_save(tab))
+    return saves
+
+
+def _ages(counts: list[list[float]], before: int, acknowledged: Array) -> Array:
+    """At each look at the page, the seconds since the oldest label that it lacks was saved."""
+    looked, shown = np.array(counts).T
+    oldest_missing = np.append(np.sort(acknowledged), np.inf)[shown.astype(int) - before]
+    return np.asarray(np.maximum(looked - oldest_missing, 0))
 
 
 def run() -> Iterator[Figure]:
@@ -48,7 +59,7 @@ def run() -> Iterator[Figure]:
 
 
 def _measure(folder: Path, endpoint: str) -> Iterator[Figure]:
-    workspace, study = large_study(folder, 100_000)
+    workspace, study = large_study(folder, _ITEMS)
     study.change_plan(labels_per_item=_PEOPLE_PER_ITEM)
     with Server(workspace.path, "--team") as server, chromium() as browser:
         names = [f"annotator-{number}" for number in range(_ANNOTATORS)]
@@ -56,7 +67,7 @@ def _measure(folder: Path, endpoint: str) -> Iterator[Figure]:
             RemoteTab(server, workspace, study, name, workspace.invite(name, studies="large"))
             for name in names
         ]
-        alone = [_save(tabs[0]) for _ in range(50)]
+        alone = [_save(tabs[0])[0] for _ in range(50)]
         study.add_judge("live", model="stub", base_url=endpoint)
         admin = browser.new_context()
         admin.request.get(workspace.invite("admin", admin=True))
@@ -64,10 +75,12 @@ def _measure(folder: Path, endpoint: str) -> Iterator[Figure]:
             page = admin.new_page()
             page.goto(f"{server.url}/{name}?study=large")
             page.wait_for_selector("[data-testid=stVegaLiteChart]", timeout=120_000)
-        admin.pages[0].evaluate(_NOTE_FIGURES)
+        admin.pages[0].evaluate(_NOTE_COUNTS)
         with ThreadPoolExecutor(_ANNOTATORS) as pool:
-            waits = np.concatenate(list(pool.map(_annotate, tabs, [time.monotonic() + 1] * len(tabs))))
-        updates = admin.pages[0].evaluate("figuresSeen.size") - 1
+            saves = pool.map(_annotate, tabs, [time.monotonic() + 1] * len(tabs))
+            waits, times = np.concatenate(list(saves)).T
+        counts = admin.pages[0].evaluate("counts")
+    ages, updates = _ages(counts, 2 * _ITEMS + len(alone), times), len({count for _, count in counts}) - 1
     labels = study.labels(history=True)
     given = labels[labels["rater"].isin(names)]
     judged = int((labels["rater"] == "live").sum())
@@ -81,11 +94,11 @@ def _measure(folder: Path, endpoint: str) -> Iterator[Figure]:
         bool(slow <= 100),
     )
     yield Figure(
-        f"new figures on the Agreement page in those {_RUN_SECONDS} s",
-        f"{updates} times",
-        f"{len(waits):,} labels came",
-        "it goes on following the labels",
-        updates > 1,
+        "age of the figures on the Agreement page, at its worst",
+        f"{ages.max():.1f} s (median {np.median(ages):.1f}); new {updates} times",
+        f"{len(waits):,} labels came in {_RUN_SECONDS} s",
+        "5 s",
+        bool(ages.max() <= 5),
     )
     distinct = len(given.drop_duplicates(["item_id", "rater"]))
     yield Figure(

@@ -1,13 +1,14 @@
 from functools import partial
-from itertools import islice
 
 import streamlit as st
 
 from eyetoeye.api.base import counts
-from eyetoeye.api.transfer.exporting import as_bytes, checked, obstacle, prepare
+from eyetoeye.api.transfer.exporting import as_bytes, checked, obstacle
+from eyetoeye.api.views.export_view import preview
 from eyetoeye.api.views.steps import source_page
 from eyetoeye.model.figure import counted
 from eyetoeye.web.downloads import download_button
+from eyetoeye.web.live import latest
 from eyetoeye.web.transfer.export_form import (
     choose_format,
     choose_options,
@@ -17,8 +18,6 @@ from eyetoeye.web.transfer.export_form import (
 )
 from eyetoeye.web.transfer.samples import show_sample
 from eyetoeye.web.ui import EndOfPage, current_study, empty_state, errors_shown, heading, plain
-
-PREVIEW_ROWS = 5
 
 heading("Export", "Take away the labels, a training set, or the whole study.")
 study = current_study()
@@ -34,8 +33,8 @@ options = choose_options(study, form)
 
 with errors_shown():
     selection = checked(form, options)
-    output = prepare(study, form, selection)
-    result, name = output.result, file_name(study, form, ending)
+    view = latest(study, preview, form, selection.model_dump_json(exclude_unset=True))
+    result, rows, name = view.result, view.rows, file_name(study, form, ending)
     if form == "study":
         st.write(f"The rubric, {counted(size.items, 'item')}, and every label with its history.")
     else:
@@ -55,7 +54,6 @@ with errors_shown():
         contents = partial(as_bytes, study, name, form, selection)
         download_button("Download", contents, name, "application/octet-stream", type="primary")
     if form != "study":
-        rows = list(islice(output.rows(), PREVIEW_ROWS))
         filled = dict.fromkeys(
             column for row in rows for column in row if any(r.get(column) is not None for r in rows)
         )

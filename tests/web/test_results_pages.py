@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 import eyetoeye
-from eyetoeye.api.views import result_views
+from eyetoeye.api.views import loading, result_views
 from eyetoeye.web import live
 from tests.support.forked import ForkedServer
 from tests.support.harness import wait_until
@@ -279,6 +279,20 @@ def test_viewers_share_one_computation_which_is_redone_only_after_a_change(works
     study.import_labels(rows(PREFERENCE, "bo", "a"))
     wait_until(lambda: live.latest(study, compute) == 3)
     assert len(calls) == 2
+
+
+def test_views_of_one_revision_share_a_sheet_and_never_an_older_or_another_studys(workspace):
+    first = labelled(workspace, PREFERENCE, {"ann": "ab"}, name="first")
+    second = labelled(workspace, PREFERENCE, {"ann": "aba"}, name="second")
+
+    def sheet(study, _page):
+        return loading.sheet(loading.source(study, ()), "preference")
+
+    assert live.latest(first, sheet, "agreement") is live.latest(first, sheet, "bias")
+    assert len(live.latest(second, sheet, "agreement").people) == 3
+    second.import_labels(rows(PREFERENCE, "bo", "a"))
+    assert len(live.latest(second, sheet, "bias").people) == 4
+    wait_until(lambda: len(live.latest(second, sheet, "agreement").people) == 4)
 
 
 def test_a_passing_error_is_not_kept(workspace):

@@ -9,6 +9,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import count
@@ -17,20 +18,22 @@ from typing import Any, Generic, TypeVar, TypeVarTuple, cast
 import streamlit as st
 from threadpoolctl import threadpool_limits
 
-from eyetoeye.api.base import id_of, revision, store_of
+from eyetoeye.api.base import located, revision
 from eyetoeye.api.study import Study
+from eyetoeye.api.views.loading import as_of
+from eyetoeye.errors import EyetoeyeError
 from eyetoeye.web.serving.saving import saves
 
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
-_POLL_SECONDS, _POLL_IN_A_CROWD = 0.5, 3
-_SHARE_OF_A_CORE, _SHARE_IN_A_CROWD = 0.25, 0.06
+_POLL_SECONDS, _POLL_IN_A_CROWD = 0.5, 1
+_SHARE_OF_A_CORE = 0.25
 _BURST_SECONDS = 3.0
 _DRAWING_SECONDS = 0.05
 """Charged with each computation, for the pages that will redraw."""
 _PATIENCE_SECONDS = 0.8
-_NOTICE_SECONDS = 3
+_NOTICE_SECONDS = 5
 _MOST_KEPT = 32
 
 _computing = threading.Lock()
@@ -39,7 +42,10 @@ _bookkeeping = threading.Lock()
 
 
 class _Budget:
-    """Processor seconds for recomputing. They accrue at a share of real time, up to `_BURST_SECONDS`."""
+    """Processor seconds for recomputing. They accrue at a share of real time.
+
+    Up to `_BURST_SECONDS` can be saved up, but none in a crowd.
+    """
 
     def __init__(self) -> None:
         self._spent_until = -math.inf
@@ -49,11 +55,8 @@ class _Budget:
         return (time.monotonic() - self._spent_until) * _SHARE_OF_A_CORE
 
     def charge(self, seconds: float) -> None:
-        saved_since = time.monotonic() - _BURST_SECONDS / _SHARE_OF_A_CORE
-        if saves.crowded:
-            self._spent_until = max(self._spent_until, time.monotonic()) + seconds / _SHARE_IN_A_CROWD
-        else:
-            self._spent_until = max(self._spent_until, saved_since) + seconds / _SHARE_OF_A_CORE
+        saved_since = time.monotonic() - (seconds if saves.crowded else _BURST_SECONDS / _SHARE_OF_A_CORE)
+        self._spent_until = max(self._spent_until, saved_since) + seconds / _SHARE_OF_A_CORE
 
 
 @dataclass(frozen=True)
@@ -76,56 +79,75 @@ class _View(Generic[T]):
     study: Study
     compute: Callable[[], T]
     outcome: _Result[T] | None = None
-    worker: threading.Thread = field(default_factory=threading.Thread)
-    started: float = 0
     asked: float = 0
+    seconds: float = 0
+    """How long the last recomputation took."""
 
     @property
     def stale(self) -> bool:
         return self.outcome is None or self.outcome.revision != revision(self.study)
 
     def refresh(self) -> _Result[T]:
-        """The newest result. Starts a computation if the study has changed and the budget allows.
-
-        Waits for a first result, but only briefly for a newer one, and in a crowd not at all.
-        """
-        stale = self.stale
-        with _bookkeeping:
-            self.asked = time.monotonic()
-            if stale and not self.worker.is_alive() and (self.outcome is None or self._has_turn()):
-                self.worker, self.started = threading.Thread(target=self._run, daemon=True), self.asked
-                self.worker.start()
-            worker = self.worker
-        if worker.is_alive() and not (self.outcome and saves.crowded):
-            worker.join(_PATIENCE_SECONDS if self.outcome else None)
+        """The newest result. Waits for a first one, but only briefly for a newer one."""
+        self.asked, before = time.monotonic(), self.outcome
+        if before is None:
+            self.update(revision(self.study))
+        elif self.stale:
+            deadline = time.monotonic() + _PATIENCE_SECONDS
+            while self.outcome is before and (running := _rounds.running()):
+                if time.monotonic() + self.seconds > deadline:
+                    break
+                running.join(deadline - time.monotonic())
         return cast(_Result[T], self.outcome)
 
-    def _has_turn(self) -> bool:
-        """Whether to recompute now. On a short budget, open views take turns, the oldest figures first."""
-        if _budget.left > _BURST_SECONDS / 2 and not saves.crowded:
-            return True
-        watched = [view for view in _views.values() if view.asked > self.asked - 3 * _poll_seconds()]
-        waiting = any(view.started < self.started and view.stale for view in watched)
-        return _budget.left > 0 and not waiting and not _computing.locked()
-
-    def _run(self) -> None:
-        with _computing:
+    def update(self, seen: str) -> None:
+        """Compute the view, unless its result is that of the revision `seen`."""
+        with _computing, as_of(seen):
+            if self.outcome and self.outcome.revision == seen:
+                return
             _use_one_core()
             # DuckDB's threads do part of the work, but in a crowd the process's time is mostly others'.
             processor_time = time.thread_time if saves.crowded else time.process_time
-            seen, clock, processor = "", time.monotonic(), processor_time()
+            clock, processor = time.monotonic(), processor_time()
             try:
-                seen = revision(self.study)
                 outcome = _Result(seen, self.compute())
             except Exception as error:
                 outcome = _Result(seen, error=error)
             # A first computation is somebody's click, and often pays for imports too.
             if self.outcome:
-                _budget.charge(min(time.monotonic() - clock, processor_time() - processor) + _DRAWING_SECONDS)
+                self.seconds = time.monotonic() - clock
+                _budget.charge(min(self.seconds, processor_time() - processor) + _DRAWING_SECONDS)
             self.outcome = outcome
 
 
-_budget = _Budget()
+class _Rounds:
+    """A round updates all views that are being watched from one revision, so they share what it loads."""
+
+    def __init__(self) -> None:
+        self._worker = threading.Thread()
+
+    def running(self) -> threading.Thread | None:
+        """The round that is under way. Starts one if the budget allows."""
+        with _bookkeeping:
+            if not self._worker.is_alive():
+                if _budget.left <= 0:
+                    return None
+                since = time.monotonic() - 3 * _poll_seconds()
+                watched = [view for view in _views.values() if view.outcome and view.asked > since]
+                watched.sort(key=lambda view: -view.asked)
+                self._worker = threading.Thread(target=self._run, args=[watched], daemon=True)
+                self._worker.start()
+            return self._worker
+
+    @staticmethod
+    def _run(views: list[_View[Any]]) -> None:
+        with suppress(EyetoeyeError):  # If the database is away, each page finds that out for itself.
+            revisions = {located(view.study): revision(view.study) for view in views}
+            for view in views:
+                view.update(revisions[located(view.study)])
+
+
+_budget, _rounds = _Budget(), _Rounds()
 _views: OrderedDict[Hashable, _View[Any]] = OrderedDict()
 
 
@@ -154,7 +176,7 @@ def newest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: 
 
 
 def _view(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> _View[T]:
-    key = (store_of(study), id_of(study), compute, arguments)
+    key = (located(study), compute, arguments)
     with _bookkeeping:
         view = _views.get(key)
         # An error may have passed, so it is kept only for those who are watching it.

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 
 from eyetoeye.api.base import StudyBase
-from eyetoeye.api.reports import sheets
 from eyetoeye.api.reports.calibrating import Calibrator
+from eyetoeye.api.views import loading
 from eyetoeye.stats.monitoring import Calibration
 from eyetoeye.stats.sheet import Sheet
 from eyetoeye.stats.standings import Leaderboard, fractional_wins, summarise_models
@@ -21,13 +21,13 @@ class BoardView:
 def leaderboard(
     study: StudyBase,
     criterion: str,
-    where: tuple[tuple[str, str], ...],
+    where: loading.Where,
     by: str | None,
     earlier: tuple[str, str] | None = None,
 ) -> BoardView:
     """`earlier` is the study to calibrate from, with its revision, so that a change there is a new view."""
-    source = sheets.load(study, dict(where), by)
-    sheet = source.sheet(source.task.criterion(criterion))
+    source = loading.source(study, where, by)
+    sheet = loading.sheet(source, criterion)
     board = fractional_wins(sheet) or summarise_models(sheet)
     calibrations: list[Calibration] = []
     if earlier:

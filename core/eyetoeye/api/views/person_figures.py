@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from eyetoeye.api.base import StudyBase, store_of
-from eyetoeye.api.reports import sheets
+from eyetoeye.api.views import loading
 from eyetoeye.stats.findings import PERSON_METRICS, by_person
 from eyetoeye.stats.sheet import known
 
@@ -24,12 +24,15 @@ def people(study: StudyBase) -> pd.DataFrame:
 
 
 def _rows(study: StudyBase) -> Iterator[dict[str, Any]]:
-    source = sheets.load(study, {})
+    source = loading.source(study, ())
     human = np.array([rater.kind == "human" for rater in source.raters], bool)
+    any_excluded = any(rater.excluded for rater in source.raters)
     for criterion in source.criteria:
-        labels = source.labels(criterion)
+        sheet = loading.sheet(source, criterion.name)
+        # A sheet holds no labels of the excluded.
+        labels = source.labels(criterion) if any_excluded else sheet.all_people
         given = labels[human[labels.rater] & known(labels.value)]
-        tables, counts = by_person(source.sheet(criterion, labels), given), np.bincount(given.rater)
+        tables, counts = by_person(sheet, given), np.bincount(given.rater)
         for place in np.flatnonzero(counts):
             person = source.raters[place]
             row = {"person": person.name, "criterion": criterion.name, "excluded": person.excluded}

@@ -6,7 +6,8 @@ from typing import Literal
 import numpy as np
 
 from eyetoeye.api.base import StudyBase, located, store_of
-from eyetoeye.api.reports import results, sheets
+from eyetoeye.api.reports import results
+from eyetoeye.api.views import loading
 from eyetoeye.model.delegation import Delegation
 from eyetoeye.model.figure import Estimate
 from eyetoeye.model.item import Item
@@ -27,7 +28,7 @@ class Choice:
 
     criterion: str
     judge: str | None = None
-    where: tuple[tuple[str, str], ...] = ()
+    where: loading.Where = ()
 
 
 @dataclass(frozen=True)
@@ -93,8 +94,7 @@ def field_values(study: StudyBase, field: str) -> list[str]:
 
 
 def _sheet(study: StudyBase, choice: Choice) -> Sheet:
-    source = sheets.load(study, dict(choice.where))
-    return source.sheet(source.task.criterion(choice.criterion))
+    return loading.sheet(loading.source(study, choice.where), choice.criterion)
 
 
 def delegation(study: StudyBase, criterion: str, judge: str, max_error: float) -> Delegation:
@@ -108,7 +108,8 @@ def _judge(sheet: Sheet, choice: Choice) -> Judged | None:
 
 def agreement(study: StudyBase, choice: Choice) -> AgreementView:
     found, confusion, curve, standard = {}, None, [], study.standard
-    for sheet in sheets.load(study, dict(choice.where)).sheets():
+    source = loading.source(study, choice.where)
+    for sheet in (loading.sheet(source, criterion.name) for criterion in source.criteria):
         found[sheet.criterion.name] = summaries.summarise_agreement(sheet, standard)
         if sheet.criterion.name == choice.criterion and (judge := _judge(sheet, choice)):
             confusion = classes.confusion(sheet, judge)
@@ -125,8 +126,8 @@ def rater_grid(study: StudyBase, choice: Choice) -> raters.Grid:
 
 
 def contenders(study: StudyBase, choice: Choice) -> Contenders:
-    source = sheets.load(study, dict(choice.where))
-    sheet = source.sheet(source.task.criterion(choice.criterion))
+    source = loading.source(study, choice.where)
+    sheet = loading.sheet(source, choice.criterion)
     return Contenders(results.cost_texts(results.costs(source)), summaries.compare_judges(sheet))
 
 
