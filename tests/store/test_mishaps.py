@@ -102,10 +102,11 @@ def test_a_backup_during_a_delete_holds_the_study_whole_or_not_at_all(workspace,
 
 def test_a_read_only_folder_gives_a_clear_error(empty_database):
     script = """
-import os, sys, eyetoeye
+import contextlib, os
 from eyetoeye.cli import main
-eyetoeye.connect(sys.argv[2]).studies()  # Loads the code, which another user may be unable to read.
 if os.getuid() == 0:  # Root writes anywhere.
+    with contextlib.suppress(SystemExit):
+        main()  # Loads the code, which another user may be unable to read.
     os.setuid(65534)
 main()
 """
