@@ -57,6 +57,9 @@ def test_an_import_that_is_killed_half_way_leaves_no_study_and_can_be_run_again(
     pair_study(workspace, 3).export(file, "study")
     assert subprocess.run([sys.executable, "-c", _KILLED_BEFORE_THE_PLAN, db, file]).returncode == 9
     assert workspace.studies() == ["pairs"]
+    with workspace._store.held() as held, held.write() as sql:
+        if held.replicated:  # For a day, another process may still be filling it.
+            sql.execute("UPDATE studies SET created_at = created_at - INTERVAL '25 hours'")
     assert len(workspace.import_study(file, name="copy").items()) == 3
     with workspace._store.held() as held, held.read() as sql:
         assert sql.execute("SELECT count(*) FROM items").fetchall() == [(6,)]
