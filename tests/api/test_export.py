@@ -10,6 +10,7 @@ import zipfile
 
 import openpyxl
 import pytest
+from markdown_it import MarkdownIt
 
 import eyetoeye
 from eyetoeye import Criterion, EyetoeyeError, Task
@@ -285,3 +286,13 @@ def test_the_datasets_library_opens_the_folder_and_the_dpo_file(voted, tmp_path)
     card = (tmp_path / "set" / "README.md").read_text()
     assert "| ann0 | human | a person | 6 |" in card
     assert "| j | judge | a model or a rule, not a person | 11 |" in card
+
+
+def test_a_data_card_shows_the_rubric_as_it_was_written(workspace, tmp_path):
+    study, written = pair_study(workspace, 1), "1. Mind ~~this~~, &amp; *that* <b>too</b>."
+    study.change_task(study.task.model_copy(update={"instructions": written}))
+    study.export(tmp_path / "set", "dataset")
+    tokens = MarkdownIt("gfm-like", {"linkify": False}).parse((tmp_path / "set" / "README.md").read_text())
+    assert [("text", written)] in [
+        [(part.type, part.content) for part in token.children or ()] for token in tokens
+    ]

@@ -1,15 +1,15 @@
 """The data card of an exported folder, which also tells `datasets` where the tables are."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 
+from eyetoeye.files.exports import markdown
+from eyetoeye.files.exports.markdown import escaped
 from eyetoeye.files.exports.output import Output
 from eyetoeye.model.label import HUMANS, Rater
 from eyetoeye.model.task import Task
 from eyetoeye.model.transfer import GOLD, Selection
 
-_MARKUP = re.compile(r"[\\`*_\[\]<>|#$]")
 _TABLES = {
     "default": "one row per item, with the people's consensus and vote shares, judges' labels and gold",
     "labels": "one row per label; `kind` is `human`, `judge` or `gold`",
@@ -20,10 +20,6 @@ _MADE_BY = {
     "judge": "a model or a rule, not a person",
     "gold": "gold: a known answer, from a checker, an adjudicator or a file",
 }
-
-
-def _plain(text: str) -> str:
-    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def data_card(
@@ -37,19 +33,19 @@ def data_card(
     """`raters` come with their number of labels."""
     sections = [
         _front_matter(name, raters, tables),
-        f"# {_plain(name)}",
-        _plain(about),
+        f"# {escaped(name)}",
+        escaped(about),
         "## Tables",
         "\n".join(
-            f"- `{table}`: {_TABLES[table]}. {_plain(str(out.result))}" for table, out in tables.items()
+            f"- `{table}`: {_TABLES[table]}. {escaped(str(out.result))}" for table, out in tables.items()
         ),
         "## Who labelled",
         _rater_table(raters),
         _sources(selection),
         "## What they were asked",
-        _plain(task.instructions),
+        escaped(task.instructions),
         "\n".join(
-            f"- **{_plain(c.name)}**, {_plain(f'{c.allowed}. {c.description}')}" for c in task.criteria
+            f"- **{escaped(c.name)}**, {escaped(f'{c.allowed}. {c.description}')}" for c in task.criteria
         ),
         "Exported from eyetoeye. Add the licence of the texts before you publish this.",
     ]
@@ -67,19 +63,21 @@ def _front_matter(name: str, raters: Sequence[tuple[Rater, int]], tables: Mappin
 
 
 def _rater_table(raters: Sequence[tuple[Rater, int]]) -> str:
-    lines = ["| rater | kind | labels made by | labels |", "| --- | --- | --- | --- |"]
+    rows = []
     for rater, count in sorted(raters, key=lambda entry: list(_MADE_BY).index(entry[0].kind)):
         model = rater.settings.get("model")
-        made_by = _MADE_BY[rater.kind] + (f" ({_plain(str(model))})" if model else "")
+        made_by = _MADE_BY[rater.kind] + (f" ({model})" if model else "")
         made_by += "; excluded from the consensus" if rater.excluded else ""
-        lines.append(f"| {_plain(rater.name)} | {rater.kind} | {made_by} | {count:,} |")
-    return "\n".join(lines) if raters else "Nobody has labelled these items."
+        rows.append(
+            {"rater": rater.name, "kind": rater.kind, "labels made by": made_by, "labels": f"{count:,}"}
+        )
+    return markdown.table(rows) if rows else "Nobody has labelled these items."
 
 
 def _sources(selection: Selection) -> str:
     names = {GOLD: "gold", HUMANS: "the people's consensus"}
     order = ", else ".join(
-        names.get(source, f"the judge {_plain(source)}") for source in selection.labels_from
+        names.get(source, f"the judge {escaped(source)}") for source in selection.labels_from
     )
     if selection.max_error is not None:
         order += (

@@ -42,12 +42,12 @@ def training_criterion(task: Task, form: Format, name: str | None) -> Criterion:
 
 
 class TrainingSet:
-    """`forms` holds the columns of `store.exporting.item_forms`, in the order of the final's items."""
+    """`forms` holds the columns of `store.exporting.item_forms`, in the order of `final`'s items."""
 
     def __init__(
         self, form: Format, final: FinalLabels, selection: Selection, forms: Mapping[str, Array]
     ) -> None:
-        self._form, self._outcome, self._selection, self._forms = form, final, selection, forms
+        self._form, self._final, self._selection, self._forms = form, final, selection, forms
         self._pairwise = final.criterion.scale == "preference"
         self.rows_per_item = 2 if form == "kto" and self._pairwise else 1
         self._tools = bool(forms["tools"].any())
@@ -56,7 +56,7 @@ class TrainingSet:
 
     def _judge_values(self) -> tuple[Array, Array]:
         """Where the first response is good, or the better one, and where the label says neither."""
-        value, criterion, good = self._outcome.value, self._outcome.criterion, self._selection.good
+        value, criterion, good = self._final.value, self._final.criterion, self._selection.good
         nowhere = np.zeros(len(value), bool)
         if self._pairwise:
             return value != B, value == TIE
@@ -74,10 +74,10 @@ class TrainingSet:
         return value == criterion.classes.index(stored), nowhere
 
     def sift(self, sieve: Sieve) -> None:
-        """Call first: the items that remain settle whether rows are plain or messages."""
+        """Drop the items that give no row. Call it first: the rest settle whether rows are plain or chat."""
         forms = self._forms
-        sieve.drop("no label", self._outcome.source < 0)
-        sieve.drop("people are split", ~known(self._outcome.value))
+        sieve.drop("no label", self._final.source < 0)
+        sieve.drop("people are split", ~known(self._final.value))
         sieve.drop("tie" if self._pairwise else "middle of the scale", self._tied)
         if self._conversational is None:
             self._conversational = bool(forms["chat"][sieve.kept].any())
@@ -110,7 +110,7 @@ class TrainingSet:
         return columns
 
     def page(self, places: Array, items: pa.Table) -> pa.Table:
-        """The rows for a page of the store's items, which are at `places` among the final's."""
+        """The rows for a page of the store's items, which are at `places` among `final`'s items."""
         fields = [values(stored_field(items, field)) for field in _FIELDS]
         rows = [
             row
@@ -126,7 +126,7 @@ class TrainingSet:
         ]
         if not self._selection.bare:
             each = np.repeat(np.arange(len(items)), self.rows_per_item)
-            arrays += [items["id"].take(each), *self._outcome.provenance(places[each])]
+            arrays += [items["id"].take(each), *self._final.provenance(places[each])]
         return pa.table(arrays, names=list(columns))
 
     def _rows(

@@ -48,7 +48,10 @@ def usual_kind(rater: str) -> RaterKind | None:
 
 
 class _Gist(NamedTuple):
-    """The part of a label that comes in few variants, so that each is worked out once."""
+    """The part of a label that comes in few variants, so that each is worked out once.
+
+    The first ten fields are the columns of `staging.LABELS` from `rater` on, and the rest describe the rater.
+    """
 
     rater: str
     criterion: str

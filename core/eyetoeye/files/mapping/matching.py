@@ -74,7 +74,7 @@ class Matcher:
         return chosen
 
     def _placed(self, pair: Pair) -> Pair:
-        """Response a goes to the one that has had it less against the other, or else less against all."""
+        """Side a goes to the system that has had it less often in this pairing, or else in all its games."""
         a, b = pair
         ahead = self._first[a, b] - self._first[b, a] or self._lead[a] - self._lead[b]
         placed = (b, a) if (ahead or self.random.random() - 0.5) > 0 else (a, b)

@@ -28,7 +28,7 @@ _SHARED = ("prompt", "prompt_is_chat", "context", "reference", "reference_is_cha
 
 @dataclass(frozen=True)
 class Held:
-    """What an import needs to know of its study. The functions give the rows of store/pairs.py."""
+    """What the study already holds, read only if an import asks. The rows are those of store/pairs.py."""
 
     pairs: Callable[[], Iterable[Row]] = tuple
     systems: Callable[[], Iterable[Row]] = tuple

@@ -1,4 +1,4 @@
-"""JSON files whose rows lie deeper than the top, or are spread over several lines."""
+"""Finding the rows in JSON that nests them, or in OpenTelemetry's spans, which spread one over lines."""
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
