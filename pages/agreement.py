@@ -34,6 +34,9 @@ elif len(view.criteria) > 1:
 
 agreement.drawn_note(summary)
 agreement.judge_cards(study, summary, choice.judge)
-agreement.people_card(summary)
+compares_people = len(raters.people) > 1 or has_gold
+if compares_people or summary.out_of_turn:
+    agreement.people_card(summary)
 confusion.charts(study, choice, view, raters.colours)
-agreement.details(study, choice, summary)
+if compares_people or summary.judges:
+    agreement.details(study, choice, summary)

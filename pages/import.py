@@ -7,7 +7,7 @@ from streamlit.typing import UploadedFile
 
 from eyetoeye.api.base import counts, revision
 from eyetoeye.api.examples import EXAMPLES
-from eyetoeye.api.transfer.importing import import_as_new, model_names, rater_kinds, rehearse, run_import
+from eyetoeye.api.transfer.importing import import_as_new, rehearse, run_import
 from eyetoeye.api.transfer.study_file import import_study
 from eyetoeye.model.transfer import ImportResult
 from eyetoeye.web.transfer.import_answers import forget_answers, words
@@ -55,8 +55,7 @@ def take(upload: UploadedFile, new: bool) -> None:
     task = study.task if study else choose_task(preview, key)
     if task is None:
         return
-    raters, models = (rater_kinds(study), model_names(study)) if study else (None, ())
-    request = describe(upload, preview, task, options, key, raters, models)
+    request = describe(upload, preview, task, options, key, study)
     if request is None:
         return
     ready = show_rehearsal(

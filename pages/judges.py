@@ -13,17 +13,12 @@ if not steps.has_texts(study):
 cards.show(study)
 
 judges = judge_views.runnable(study)
-add, inspect, tune, carry = st.tabs(
-    ["Add a judge", "Calls and limits", "Tuning", "Files"], on_change="rerun", key="judges"
-)
+of_judges = {"Calls and limits": details.show, "Tuning": tuning.show} if judges else {}
+parts = of_judges | {"Files": files.show}
+add, *others = st.tabs(["Add a judge", *parts], on_change="rerun", key="judges")
 with add:
     form.show(study, visible=bool(add.open))
-if inspect.open:
-    with inspect:
-        details.show(study, judges)
-if tune.open:
-    with tune:
-        tuning.show(study, judges)
-if carry.open:
-    with carry:
-        files.show(study, judges)
+for tab, show in zip(others, parts.values(), strict=True):
+    if tab.open:
+        with tab:
+            show(study, judges)

@@ -40,9 +40,10 @@ if cell:
         )
         st.button("Show every item", type="tertiary", on_click=address.change, kwargs=dict.fromkeys(CELL))
 else:
+    applies = {"split": len(raters.people) > 1, "failed": bool(raters.judges)}
     showing = st.segmented_control(
         "Show",
-        LISTS,
+        [name for name in LISTS if applies.get(name, True)],
         format_func=LISTS.__getitem__,
         default=showing,
         required=True,

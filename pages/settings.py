@@ -68,7 +68,7 @@ study = current_study()
 st.subheader("Rubric", anchor=False)
 st.write(
     "Wording can change at any time. A criterion that has labels keeps its name and scale. "
-    "A new criterion is asked on new items; people can add it to earlier ones from their History."
+    "A new criterion is also asked on the items that people have labelled here already."
 )
 task = study.task
 edited = rubric_editor(task, f"rubric:{study.name}:{hash(task.model_dump_json())}")

@@ -61,6 +61,7 @@ def test_uploaded_questions_are_answered_at_the_price_given(workspace, form, tmp
     form.set("Kind", "answers")
     form.set("Name of the study", "*capitals*")
     form.upload("Questions", written(tmp_path, "q.json", json.dumps(CAPITALS)))
+    form.set("Checker", "exact")
     form.press("Create the experiment")
     assert form.app.subheader[0].value == r"\*capitals\*"
     form.set("US dollars per million input tokens", 2)

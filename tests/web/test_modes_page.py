@@ -54,7 +54,6 @@ def test_ticked_notes_become_a_mode_and_then_a_criterion(db, serve, page):
     page.get_by_role("button", name="Add the ticked notes").click()
     expect(page.get_by_text("2 notes on 2 items")).to_be_visible()
     expect(page.get_by_text("18 of 20 notes")).to_be_visible()
-    page.screenshot(path="/tmp/modes-review.png")
     page.get_by_role("button", name="Make it a criterion").click()
     expect(page.get_by_role("link", name="Draft a judge")).to_be_visible()
     assert [each.name for each in study.task.criteria] == ["correct", "invents"]

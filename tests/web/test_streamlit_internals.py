@@ -34,6 +34,11 @@ def home():
     st.download_button("Fetch", kept, "kept.txt", "text/plain", on_click="ignore")
     if st.button("Choose"):
         st.query_params["choice"] = "new"
+    st.caption("small print")
+    st.expander("folded", type="compact")
+    st.tabs(["chosen tab", "other tab"])
+    st.segmented_control("Segments", ["chosen segment", "other segment"], default="chosen segment")
+    st.slider("Slider", 0, 9, 7)
     st.fragment(lambda: st.text("drawn"), run_every=0.2)()
 
 def other():
@@ -148,7 +153,7 @@ def test_a_page_link_is_an_anchor_and_requests_show_a_change_of_page_and_going_b
     soon(page, lambda: any(request.is_history_navigation for request in requests))
 
 
-def test_a_kept_download_outlasts_later_runs_until_its_time_is_up(traffic, page):
+def test_a_kept_download_outlasts_later_runs_until_its_time_is_up(plain, traffic, page):
     _, messages = traffic
     with page.expect_download() as download:
         page.get_by_role("button", name="Fetch").click()
@@ -157,12 +162,19 @@ def test_a_kept_download_outlasts_later_runs_until_its_time_is_up(traffic, page)
     soon(page, lambda: sum(message.HasField("script_finished") for message in messages) > 3)
     assert page.request.get(download.value.url).body() == b"kept"
     soon(page, lambda: page.request.get(download.value.url).status == 404)
+    assert "ScriptRunContext" not in plain.log.read_text()
 
 
 def test_the_content_and_a_tables_download_button_are_found(traffic, page):
     expect(page.locator(SELECTORS["content"])).to_contain_text("drawn")
     expect(page.locator(f".st-key-sample {SELECTORS['tableDownload']}")).to_have_count(1)
     expect(page.locator(f".st-key-sample {SELECTORS['tableToolbar']}")).to_have_count(1)
+
+
+def test_the_texts_whose_contrast_is_raised_are_found(traffic, page):
+    expect(page.locator(SELECTORS["caption"])).to_have_text(["small print"])
+    expect(page.locator(SELECTORS["sectionTitle"])).to_contain_text(["folded"])
+    expect(page.locator(SELECTORS["accented"])).to_have_text(["chosen tab", "chosen segment", "7"])
 
 
 def test_a_lost_connection_opens_a_dialog_that_makes_the_app_inert_until_closed(tmp_path, page):

@@ -10,6 +10,7 @@ from eyetoeye.model.label import RaterKind
 from eyetoeye.model.plan import Completion, Plan
 from eyetoeye.store import labels
 from eyetoeye.store.queue import plans
+from eyetoeye.store.queue.loading import ADJUDICATORS
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,8 +52,9 @@ class Teamwork(StudyBase):
 
 
 def correctable_kinds(study: StudyBase) -> dict[str, RaterKind]:
-    """The present kind of each rater that `set_kind` accepts."""
-    return {rater.name: rater.kind for rater in labels.correctable(*located(study))}
+    """The present kind of each rater that `set_kind` accepts, but for the one that Adjudicate makes."""
+    raters = labels.correctable(*located(study))
+    return {one.name: one.kind for one in raters if not (one.kind == "gold" and one.name in ADJUDICATORS)}
 
 
 def work_done(study: StudyBase) -> "pd.DataFrame":

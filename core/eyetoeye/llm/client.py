@@ -138,7 +138,14 @@ class Client:
     async def models(self) -> list[str]:
         """The names of the models that the endpoint serves."""
         with self.explained():
-            listed = body_of((await self.sdk.get("/models", cast_to=httpx2.Response)).text)
+            try:
+                with faults(self.endpoint):
+                    listed = body_of((await self.sdk.get("/models", cast_to=httpx2.Response)).text)
+            except FaultError as found:
+                if found.cause != "model":
+                    raise
+                advice = "lists no models at this address. Check the base URL, which usually ends in /v1."
+                raise StoppedError("model", f"{self.endpoint.host} {advice}") from None
             try:
                 return sorted(str(model["id"]) for model in listed["data"])
             except (LookupError, TypeError):

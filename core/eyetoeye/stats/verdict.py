@@ -58,7 +58,7 @@ def _too_few(facts: Evidence) -> _Ruling | None:
         summary = f"A verdict takes {FEWEST_ITEMS} items drawn at random, and it has {facts.items}. {aside}"
     if judge.tuned_on:
         summary += f" It was tuned on {counted(judge.tuned_on, 'item')}, which cannot test it."
-    elif np.count_nonzero(sheet.votes) >= FEWEST_ITEMS:
+    elif np.count_nonzero(sheet.votes) >= (FEWEST_ITEMS if known(judge.values).any() else 1):
         return _Ruling(
             _OPEN, summary, "Have the judge label the items that the people have labelled.", "judge"
         )

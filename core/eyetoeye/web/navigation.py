@@ -8,7 +8,7 @@ import streamlit as st
 from eyetoeye.api.people import studies_of
 from eyetoeye.errors import EyetoeyeError, unknown
 from eyetoeye.resources import PAGES
-from eyetoeye.web import address
+from eyetoeye.web import address, adjustments
 from eyetoeye.web.labelling import labelling_widget
 from eyetoeye.web.serving.sign_in import sign_in_page, sign_out_button
 from eyetoeye.web.serving.site import site
@@ -36,6 +36,7 @@ def _draw() -> None:
     # A named icon would be fetched from Google.
     st.set_page_config(page_icon=_ICON, layout="wide")
     st.logo(_ICON, size="large")
+    adjustments.raise_contrast()
     person = st.session_state["person"] = site().person(st.context.cookies)
     if person is None:
         _page(sign_in_page).run()
@@ -52,7 +53,7 @@ def _draw() -> None:
     section = DESTINATIONS[page.url_path or "home"].section
     address.settle(st.session_state["study"], results=section == "Results")
     if person.admin:
-        _draw_links()
+        _draw_links(any_study=bool(names))
     if site().team:
         sign_out_button(person.name)
     if asked and asked not in names:
@@ -82,15 +83,17 @@ def _annotators_page() -> None:
         st.info("You have no study to label just now. Ask an admin to invite you to one.")
 
 
-def _draw_links() -> None:
+def _draw_links(*, any_study: bool) -> None:
     """Draw the sidebar's links. Streamlit's own would drop the study, and sit above the Study box."""
+    offered = [name for name, to in DESTINATIONS.items() if any_study or to.starts_studies]
     with st.sidebar:
-        for section, names in groupby(DESTINATIONS, lambda name: DESTINATIONS[name].section):
+        for section, names in groupby(offered, lambda name: DESTINATIONS[name].section):
             with st.container(gap="xsmall"):
                 if section:
                     st.markdown(f"**{section}**")
                 for name in names:
                     link(name, name.capitalize())
+    adjustments.close_sidebar_after_links()
 
 
 def _choose_study(names: list[str], asked: str | None) -> None:

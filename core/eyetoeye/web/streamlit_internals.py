@@ -4,8 +4,10 @@ Any release may change these. tests/web/test_streamlit_internals.py checks each,
 only the releases that have passed.
 """
 
+import logging
 import secrets
 import threading
+from contextvars import ContextVar
 
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from streamlit import runtime
@@ -34,8 +36,21 @@ SELECTORS = {
     "tableToolbar": "[data-testid=stElementToolbar]",
     "tableDownload": "[aria-label^=Download]",
     "pageLink": "a",
+    "caption": "[data-testid=stCaptionContainer]",
+    "sectionTitle": "[data-testid=stExpander] summary",
+    "accented": "[role=tab][aria-selected=true], [data-variant=segmented_control][aria-checked=true], "
+    "[data-testid=stSliderThumbValue]",
 }
-"""CSS selectors for parts of Streamlit's page. `app` is what a dialog makes inert."""
+"""CSS selectors for parts of Streamlit's page.
+
+`app` is what a dialog makes inert, and `accented` is text in the theme's primary colour.
+"""
+
+# Storing a file outside a page's run works, but logs a warning that a user would take for a fault.
+_storing = ContextVar("storing", default=False)
+logging.getLogger("streamlit.runtime.scriptrunner_utils.script_run_context").addFilter(
+    lambda record: not _storing.get()
+)
 
 
 def keep_download(contents: bytes, file_name: str, mime: str, seconds: float) -> None:
@@ -44,8 +59,16 @@ def keep_download(contents: bytes, file_name: str, mime: str, seconds: float) ->
     Streamlit deletes it after anyone's next two runs, unless some element's slot refers to it.
     """
     files, slot = runtime.get_instance().media_file_mgr, secrets.token_hex()
-    files.add(contents, mime, slot, file_name, is_for_static_download=True)
-    release = threading.Timer(seconds, files.add, [b"", mime, slot])
+
+    def fill_slot(data: bytes, name: str | None) -> None:
+        token = _storing.set(True)
+        try:
+            files.add(data, mime, slot, name, is_for_static_download=name is not None)
+        finally:
+            _storing.reset(token)
+
+    fill_slot(contents, file_name)
+    release = threading.Timer(seconds, fill_slot, [b"", None])
     release.daemon = True
     release.start()
 

@@ -44,11 +44,13 @@ class Destination:
     """What a link to the page says, outside the sidebar."""
     query: dict[str, str] = field(default_factory=dict)
     """Opens the part of the page where that is done."""
+    starts_studies: bool = False
+    """Whether the page is of use before there is any study."""
 
 
 # The files under pages/, in the sidebar's order. A file's name is its page's title and address.
 DESTINATIONS = {
-    "home": Destination("", "home", "Go to Home"),
+    "home": Destination("", "home", "Go to Home", starts_studies=True),
     "label": Destination("Collect", "keyboard", "Label items"),
     "judges": Destination("Collect", "gavel", "Add a judge"),
     "team": Destination("Collect", "group", "Invite people", {"tab": "Invitations"}),
@@ -58,8 +60,8 @@ DESTINATIONS = {
     "leaderboard": Destination("Results", "leaderboard", "See the leaderboard"),
     "review": Destination("Results", "find_in_page", "Review the disagreements"),
     "items": Destination("Data", "table_rows", "Browse the items"),
-    "import": Destination("Data", "upload", "Import items or labels"),
-    "experiments": Destination("Data", "science", "Generate responses"),
+    "import": Destination("Data", "upload", "Import items or labels", starts_studies=True),
+    "experiments": Destination("Data", "science", "Generate responses", starts_studies=True),
     "export": Destination("Data", "download", "Export the labels"),
     "settings": Destination("Data", "settings", "Edit the rubric"),
 }

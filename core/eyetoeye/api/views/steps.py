@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from eyetoeye.api.base import StudyBase, located
+from eyetoeye.model.figure import counted
 from eyetoeye.model.standard import FEWEST_ITEMS
 from eyetoeye.store import experiments
 from eyetoeye.store.queue import labelling
@@ -42,18 +43,23 @@ def next_steps(study: StudyBase, size: Counts) -> list[Step]:
             return [Step("experiments", "No model has written a response for this experiment yet.")]
         return [Step("import", "This study has no items yet.")]
     can_label, has_both = size.items_with_text > 0, size.items_by_people > 0 and size.items_by_judges > 0
-    few_labels = size.items_by_people < min(FEWEST_ITEMS, size.items)
     label = Step("label", "People's labels are what a judge is measured against.")
+    short = min(FEWEST_ITEMS, size.items) - size.items_by_people
+    more = counted(short, "more item" if size.items_by_people else "item")
+    begin = Step("label", f"Label {more} for a first reading of how far a judge agrees with you.")
     steps = [
-        (can_label and not size.judges, Step("judges", "A judge labels the items in the background.")),
-        (can_label and few_labels, label),
+        (
+            can_label and not size.judges,
+            Step("judges", "This study has no judge yet. One labels in the background while you do."),
+        ),
+        (can_label and short > 0, begin),
         (has_both, Step("agreement", "Find out whether a judge can stand in for people.")),
         (
             can_label and size.judges and not size.items_by_judges,
             Step("judges", "No judge has given a label yet.", CHECK_JUDGES),
         ),
         (can_label and size.people < 2, Step("team", "Others show how well people agree.")),
-        (can_label and not few_labels, label),
+        (can_label and short <= 0, label),
         (
             not can_label,
             Step("import", "These items have no texts, so only imported labels can add to them."),

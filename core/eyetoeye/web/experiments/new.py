@@ -19,7 +19,7 @@ _COLUMNS = {
     "rag": "Columns: `prompt`, `reference` (the right answer), `wrong_answer` to plant an error, "
     "and `context` to use in place of retrieved passages.",
     "tools": 'Columns: `prompt`, and `reference`, a list of calls like `[{"name": "f", "arguments": {}}]`.',
-    "answers": "Columns: `prompt`, and `reference` (the right answer) if a checker needs it.",
+    "answers": "Columns: `prompt`, and `reference` (the right answer) if you choose a checker.",
 }
 
 
@@ -83,7 +83,7 @@ def _answer_options() -> dict[str, Any]:
     left, right = st.columns(2)
     checker = left.selectbox(
         "Checker",
-        [*BUILT_IN_CHECKERS, None],
+        [None, *BUILT_IN_CHECKERS],
         format_func=lambda name: BUILT_IN_CHECKERS.get(name, "None: people and judges label the responses"),
         help="To check with a Python function of your own, use `eyetoeye experiment` or the Python API.",
     )

@@ -86,14 +86,16 @@ def show_form(study: Study, found: Experiment) -> None:
         key=f"{key}-models",
     )
     models = [endpoint.model, *filter(None, map(str.strip, others.split(",")))] if endpoint else []
-    strategies = right.multiselect(
-        "Few-shot strategies",
-        list(STRATEGIES) if found.examples else ["none"],
-        last.strategies if last else ["none"],
-        format_func=STRATEGIES.__getitem__,
-        key=f"{key}-strategies",
-        wrap=True,
-    )
+    strategies = list(last.strategies) if last else ["none"]
+    if found.examples:
+        strategies = right.multiselect(
+            "Few-shot strategies",
+            list(STRATEGIES),
+            strategies,
+            format_func=STRATEGIES.__getitem__,
+            key=f"{key}-strategies",
+            wrap=True,
+        )
     games = bool(found.games) and st.toggle(
         f"Play the {counted(found.games, 'whole game')}", bool(last and last.games), key=f"{key}-games"
     )

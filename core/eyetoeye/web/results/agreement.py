@@ -110,7 +110,7 @@ def _headlines(summary: Agreement, found: Metrics, caveat: str | None) -> None:
 
 def details(study: Study, choice: result_views.Choice, summary: Agreement) -> None:
     choice, numeric = replace(choice, judge=None), summary.criterion.numeric
-    if summary.judges and (section := figures.detail(study, "Judge against judge")):
+    if len(summary.judges) > 1 and (section := figures.detail(study, "Judge against judge")):
         with section:
             _contenders(study, choice, summary)
     if (
@@ -133,7 +133,7 @@ def details(study: Study, choice: result_views.Choice, summary: Agreement) -> No
     if section := figures.detail(study, "All figures"):
         with section:
             figures.table(tables.metrics(summary))
-    if section := figures.detail(study, "How strict is the verdict?"):
+    if summary.judges and (section := figures.detail(study, "How strict is the verdict?")):
         with section:
             standard_form(study, summary.criterion)
 
@@ -159,9 +159,6 @@ def _contenders(study: Study, choice: result_views.Choice, summary: Agreement) -
     found = latest(study, result_views.contenders, choice)
     figures.table(tables.judges(summary, found.costs))
     pairs = {f"{pair.first} against {pair.second}": pair for pair in found.comparisons}
-    if not pairs:
-        empty_state(study, "With a second judge, a paired test here says which is better.", "judges")
-        return
     chosen = st.selectbox("Paired test, on the items that both judged", pairs, key=f"pair-{id_of(study)}")
     st.markdown(plain(tables.comparison(pairs[chosen], summary.criterion)))
     if (paired := len({pair.first for pair in found.comparisons}) + 1) < len(summary.judges):

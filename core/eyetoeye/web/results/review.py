@@ -23,9 +23,11 @@ def show(reviewed: Reviewed, choice: Choice, remarks: list[Remark], excluded: li
         with st.container(horizontal=True, vertical_alignment="center"):
             st.caption(plain(" · ".join(facts)))
             link("items", "Open", item=item.id)
-        st.markdown(
-            " &emsp; ".join(map(_said, sorted(counted, key=lambda x: x.kind == "human")[:_MOST_LABELS]))
-        )
+        # A judge that says the same in both orders is named once.
+        said = dict.fromkeys(map(_said, sorted(counted, key=lambda label: label.kind == "human")))
+        with st.container(horizontal=True):
+            for words in list(said)[:_MOST_LABELS]:
+                st.markdown(words, width="content")
         _texts(item)
         for label in explained:
             _label(label)

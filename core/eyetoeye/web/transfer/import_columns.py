@@ -1,6 +1,6 @@
 """The part of the Import page in which a person confirms what a file's columns mean."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -24,6 +24,7 @@ _LABEL_FIELDS = ("rater", "kind", "criterion", "value", "rationale", "shown_firs
 _LONG, _WIDE, _NONE = "A row for each label", "A column for each rater", "No labels"
 _ORDERS, _SURVEY = "A judge's two orders", "A column for each item"
 _MOST_KIND_BOXES = 10
+_MOST_TRIED = 20
 
 
 def _with_columns(options: Options, columns: Mapping[str, str]) -> Options:
@@ -40,6 +41,8 @@ class ColumnForm:
     key: str
     models: tuple[str, ...] = ()
     """Those that the study's items name."""
+    has_item: Callable[[str], bool] = lambda item_id: False
+    """Whether the study has an item of that id."""
 
     def output_columns(self) -> dict[str, str]:
         """For a file with a row for each output, from which pairs are made."""
@@ -92,12 +95,24 @@ class ColumnForm:
         layout = self._layout("The file has", [_LONG, _WIDE, _SURVEY], guess, "layout")
         if layout == _SURVEY:
             return self._survey(respondent, items)
-        item = self._boxes(["item_id"], fields, preview.columns, "item")
+        item = self._boxes(
+            ["item_id"], fields if "item_id" in fields else self._known_ids(), preview.columns, "item"
+        )
         rest = [column for column in preview.columns if column != item["item_id"]]
         options = self._labels(layout, rest, preview.raters(self.task, rest))
         return (
             _with_columns(options, item | self._ignored_quotes(rest, options)) if item["item_id"] else options
         )
+
+    def _known_ids(self) -> dict[str, str]:
+        """The one column that holds ids of the study's items. Numbers could match by chance."""
+        found = [
+            column
+            for column in self.preview.columns[:_MOST_TRIED]
+            if (values := self.preview.seen(column)[:3])
+            and all(not value.isdigit() and self.has_item(value) for value in values)
+        ]
+        return {"item_id": found[0]} if len(found) == 1 else {}
 
     def _boxes(
         self, fields: Sequence[str], guessed: Mapping[str, str], columns: Sequence[str], part: str

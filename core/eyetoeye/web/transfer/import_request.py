@@ -5,8 +5,10 @@ from collections.abc import Mapping
 import streamlit as st
 from streamlit.typing import UploadedFile
 
+from eyetoeye.api.study import Study
 from eyetoeye.api.tasks import PRESETS, load_preset
-from eyetoeye.api.transfer.importing import ImportRequest
+from eyetoeye.api.transfer.importing import ImportRequest, model_names, rater_kinds
+from eyetoeye.api.views.item_views import opened
 from eyetoeye.files.mapping.preview import Preview
 from eyetoeye.model.drawing import BY_JUDGE, BY_LABEL
 from eyetoeye.model.label import RaterKind
@@ -16,6 +18,7 @@ from eyetoeye.web.rubric import rubric_editor
 from eyetoeye.web.transfer import import_answers as ask
 from eyetoeye.web.transfer.import_columns import ColumnForm, Options
 from eyetoeye.web.transfer.import_pairs import pair_options
+from eyetoeye.web.ui import link
 
 _OUTPUTS = "Outputs to pair"
 
@@ -41,15 +44,23 @@ def describe(
     task: Task,
     options: Options,
     key: str,
-    raters: Mapping[str, RaterKind] | None,
-    models: tuple[str, ...] = (),
+    study: Study | None,
 ) -> ImportRequest | None:
     """Ask what the file holds and what its columns mean. None while an answer is missing.
 
-    `raters` and `models` are the study's; `raters` is None if it is new.
+    `study` is None if it is new.
     """
     st.subheader("Columns", anchor=False)
-    form = ColumnForm(preview, task, raters or {}, key, models)
+    form = ColumnForm(preview, task, {}, key)
+    if study:
+        form = ColumnForm(
+            preview,
+            task,
+            rater_kinds(study),
+            key,
+            model_names(study),
+            lambda item_id: opened(study, item_id) is not None,
+        )
     guess = "Labels" if preview.labels_only else "Items"
     kinds = ["Items"] if preview.tool else ["Items", "Labels"]
     if task.kind == "pairwise" and preview.long:
@@ -59,10 +70,25 @@ def describe(
         paired = pair_options(form)
         return ImportRequest(upload, "items", Reading(**options, **paired)) if paired else None
     if holds == "Items":
-        return ImportRequest(upload, "items", Reading(**options, **form.item_options()))
-    reading = Reading(**options, **form.label_options(), drawn=_drawn(raters or {}, key))
-    create = raters is None or ask.tick("Create items, without text, for unknown ids", False, f"{key}:create")
+        reading = Reading(**options, **form.item_options())
+        if not preview.tool:
+            _advise_without_responses(preview, task, reading, new=study is None)
+        return ImportRequest(upload, "items", reading)
+    reading = Reading(**options, **form.label_options(), drawn=_drawn(form.stored, key))
+    create = study is None or ask.tick("Create items, without text, for unknown ids", False, f"{key}:create")
     return ImportRequest(upload, "labels", reading, create)
+
+
+def _advise_without_responses(preview: Preview, task: Task, reading: Reading, *, new: bool) -> None:
+    """Where the columns give a prompt and no response, say what else the file could be for."""
+    named = {field for field, column in reading.columns.items() if column}
+    if "prompt" not in named or named & {"response", "response_a", "response_b"}:
+        return
+    if preview.kind == "pairwise" and task.kind == "single":
+        way = "choose a preset for pairs" if new else "start a new study"
+        st.info(f"The file seems to hold pairs, but the rubric takes one response. To compare them, {way}.")
+    elif preview.kind == "single" and not preview.long:
+        link("experiments", "Only prompts? Have models write the responses")
 
 
 def _drawn(raters: Mapping[str, RaterKind], key: str) -> str | None:
