@@ -27,8 +27,8 @@ from eyetoeye.web.serving.saving import saves
 T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
-_POLL_SECONDS, _POLL_IN_A_CROWD = 0.5, 1
-_SHARE_OF_A_CORE = 0.25
+_POLL_SECONDS, _WATCHED_SECONDS = 0.5, 2
+_SHARE_OF_A_CORE = 0.4
 _BURST_SECONDS = 3.0
 _DRAWING_SECONDS = 0.05
 """Charged with each computation, for the pages that will redraw."""
@@ -88,14 +88,14 @@ class _View(Generic[T]):
         return self.outcome is None or self.outcome.revision != revision(self.study)
 
     def refresh(self) -> _Result[T]:
-        """The newest result. Waits for a first one, but only briefly for a newer one."""
+        """The newest result. Waits for a first one, briefly for a newer one, and in a crowd not at all."""
         self.asked, before = time.monotonic(), self.outcome
         if before is None:
             self.update(revision(self.study))
         elif self.stale:
             deadline = time.monotonic() + _PATIENCE_SECONDS
             while self.outcome is before and (running := _rounds.running()):
-                if time.monotonic() + self.seconds > deadline:
+                if saves.crowded or time.monotonic() + self.seconds > deadline:
                     break
                 running.join(deadline - time.monotonic())
         return cast(_Result[T], self.outcome)
@@ -132,7 +132,7 @@ class _Rounds:
             if not self._worker.is_alive():
                 if _budget.left <= 0:
                     return None
-                since = time.monotonic() - 3 * _poll_seconds()
+                since = time.monotonic() - _WATCHED_SECONDS
                 watched = [view for view in _views.values() if view.outcome and view.asked > since]
                 watched.sort(key=lambda view: -view.asked)
                 self._worker = threading.Thread(target=self._run, args=[watched], daemon=True)
@@ -157,16 +157,12 @@ def _use_one_core() -> None:
     threadpool_limits(1, user_api="blas")
 
 
-def _poll_seconds() -> float:
-    return _POLL_IN_A_CROWD if saves.crowded else _POLL_SECONDS
-
-
 def latest(study: Study, compute: Callable[[Study, *Arguments], T], *arguments: *Arguments) -> T:
     """The newest result of `compute(study, *arguments)`. The page reruns when there is a newer one."""
     view = _view(study, compute, *arguments)
     with st.spinner("Computing…"):
         outcome = view.refresh()
-    st.fragment(_watch, run_every=_poll_seconds())(view, outcome, count())
+    st.fragment(_watch, run_every=_POLL_SECONDS)(view, outcome, count())
     return outcome.result()
 
 
