@@ -26,7 +26,7 @@ def accumulating(
     base = chart_of(rows).encode(
         x=x.axis(tickCount=4, format=",d", grid=False), color=colour(colours, [judge])
     )
-    band = base.mark_area(opacity=0.15).encode(y=alt.Y("low:Q", title=title), y2="high:Q")
+    band = base.mark_area(opacity=0.15).encode(y=alt.Y("low:Q", title=title), y2=alt.Y2("high:Q"))
     line = base.mark_line(point=alt.OverlayMarkDef(size=15)).encode(
         y=alt.Y("value:Q", title=title, axis=alt.Axis(format=form)), tooltip=estimates.tooltip()
     )
@@ -79,7 +79,7 @@ def calibration(bias: Bias, colours: Mapping[str, str]) -> alt.LayerChart:
         base.mark_line(color=own, point=alt.OverlayMarkDef(color=own, size=60)).encode(
             y=y, tooltip=estimates.tooltip()
         ),
-        base.mark_rule(color=own, strokeWidth=2).encode(y="low:Q", y2="high:Q"),
-        base.mark_line(color=palette.INK, strokeDash=[4, 4]).encode(y="ideal:Q"),
+        base.mark_rule(color=own, strokeWidth=2).encode(y=alt.Y("low:Q"), y2=alt.Y2("high:Q")),
+        base.mark_line(color=palette.INK, strokeDash=[4, 4]).encode(y=alt.Y("ideal:Q")),
     ]
     return alt.LayerChart(layer=layers, height=_HEIGHT, width="container")

@@ -108,7 +108,9 @@ def bars(rows: Iterable[Row], title: str, *, colours: Mapping[str, str] | None =
     bar = base.mark_bar(height=alt.RelativeBandSize(1)).encode(
         x=alt.X("value:Q", title=title, axis=alt.Axis(format=".0%", tickCount=5))
     )
-    whisker = base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q", color=alt.value(palette.INK))
+    whisker = base.mark_rule(strokeWidth=2).encode(
+        x=alt.X("low:Q"), x2=alt.X2("high:Q"), color=alt.ColorValue(palette.INK)
+    )
     return alt.LayerChart(layer=[bar, whisker], height=height, width="container")
 
 
@@ -126,9 +128,9 @@ def dots(
     layers = [
         # A point without an interval rests on next to nothing, and must not look precise.
         base.mark_point(filled=True, size=70, opacity=alt.expr("isValid(datum.low) ? 1 : 0.25")).encode(x=x),
-        base.mark_rule(strokeWidth=2).encode(x="low:Q", x2="high:Q"),
+        base.mark_rule(strokeWidth=2).encode(x=alt.X("low:Q"), x2=alt.X2("high:Q")),
     ]
     if reference is not None:
         line = chart_of([{"value": reference}]).mark_rule(strokeDash=[4, 4], color=palette.INK)
-        layers.append(line.encode(x="value:Q"))
+        layers.append(line.encode(x=alt.X("value:Q")))
     return alt.LayerChart(layer=layers, height=height, width="container")

@@ -39,7 +39,7 @@ def _matrix(
         ),
     )
     size = 13 if len(names) <= 7 else 10 if len(names) <= _MOST_WITH_NUMBERS else 8
-    return boxes, base.mark_text(fontSize=size, color="currentColor").encode(text="text:N")
+    return boxes, base.mark_text(fontSize=size, color="currentColor").encode(text=alt.Text("text:N"))
 
 
 def _height(names: list[str]) -> int:

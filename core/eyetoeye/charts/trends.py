@@ -42,9 +42,9 @@ def trend_chart(board: Leaderboard, judge: str | None, colours: Mapping[str, str
     y, low = y.axis(format=form), alt.Y("low:Q", title=measure[0].upper() + measure[1:])
     followed = base.transform_filter(alt.FieldEqualPredicate(field="series", equal=basis))
     layers = [
-        followed.mark_area(opacity=0.15).encode(y=low, y2="high:Q"),
+        followed.mark_area(opacity=0.15).encode(y=low, y2=alt.Y2("high:Q")),
         followed.mark_line().encode(y=y),
-        base.mark_rule(strokeWidth=2, opacity=0.6).encode(y=low, y2="high:Q"),
+        base.mark_rule(strokeWidth=2, opacity=0.6).encode(y=low, y2=alt.Y2("high:Q")),
         base.mark_point(filled=True, size=60, opacity=alt.expr("isValid(datum.low) ? 1 : 0.25")).encode(
             y=y, tooltip=[alt.Tooltip("category:N", title="group"), *tooltip()]
         ),

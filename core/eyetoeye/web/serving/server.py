@@ -28,7 +28,7 @@ async def lifespan(_app: object) -> AsyncIterator[None]:
         warming.start()
         collect_seldom()
         # A save takes the interpreter's lock back many times, and should not wait 5 ms for each.
-        sys.setswitchinterval(0.0001)
+        sys.setswitchinterval(0.0005)
         yield
 
 
