@@ -17,7 +17,6 @@ MOST_PAIRED = 50
 """Judges. Their pairs, each with an interval, grow as the square of this."""
 A, B, TIE = 0, 1, 2
 """A preference's places among its classes."""
-YES = 0
 JUDGES_LABEL, OWN_LABEL = 1, 2
 """What a label's item was drawn by, if by anything."""
 RANKED, BEST_OR_WORST = 3, 4

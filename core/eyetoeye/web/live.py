@@ -134,7 +134,6 @@ class _Rounds:
                     return None
                 since = time.monotonic() - _WATCHED_SECONDS
                 watched = [view for view in _views.values() if view.outcome and view.asked > since]
-                watched.sort(key=lambda view: -view.asked)
                 self._worker = threading.Thread(target=self._run, args=[watched], daemon=True)
                 self._worker.start()
             return self._worker
