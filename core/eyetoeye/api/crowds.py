@@ -13,7 +13,6 @@ from eyetoeye.store import crowds, people
 if TYPE_CHECKING:
     import pandas as pd
 
-STATUSES = ("started", "finished", "approved", "excluded")
 _COLUMNS: dict[str, Any] = {
     "worker_id": object,
     "status": object,

@@ -193,6 +193,12 @@ def _with_retired(task: Task, study: StudyRow) -> Task:
 
 
 @operation
+def set_about(db: Database, study_id: int, about: str) -> None:
+    with db.write(study_id) as cursor:
+        cursor.execute("UPDATE studies SET about = ? WHERE id = ?", [about, study_id])
+
+
+@operation
 def set_standard(db: Database, study_id: int, standard: Standard) -> None:
     with db.write(study_id) as cursor:
         study_row(cursor, study_id)

@@ -28,7 +28,7 @@ T = TypeVar("T")
 Arguments = TypeVarTuple("Arguments")
 
 _POLL_SECONDS, _WATCHED_SECONDS = 0.5, 2
-_SHARE_OF_A_CORE = 0.4
+_SHARE_OF_A_CORE = 0.5
 _BURST_SECONDS = 3.0
 _DRAWING_SECONDS = 0.05
 """Charged with each computation, for the pages that will redraw."""

@@ -11,9 +11,8 @@ from eyetoeye.api.transfer.importing import Importing
 from eyetoeye.errors import EyetoeyeError
 from eyetoeye.files import limits
 from eyetoeye.model.figure import counted
-from eyetoeye.store import labels
+from eyetoeye.store import labels, studies
 from eyetoeye.store.access import Store, scratch_folder
-from eyetoeye.store.duckdb import importing
 
 DATASET = "lmsys/mt_bench_human_judgments"
 FILES = (
@@ -39,7 +38,7 @@ def create_mt_bench(store: Store, name: str) -> None:
                     labels.set_family(store, row.id, rater.name, ["gpt-4"])
             if skipped:
                 about = f"{_CREDIT} Left out: {counted(skipped, 'vote')} whose texts could not be matched."
-                importing.set_about(store, row.id, about)
+                studies.set_about(store, row.id, about)
 
 
 def _download(file: str, target: Path) -> Path:

@@ -168,9 +168,3 @@ def _result(cursor: Cursor, found: ImportResult) -> ImportResult:
         "bad_rows": tuple(sorted(bad_rows, key=lambda each: each.row)[:MOST_LISTED]),
     }
     return found.model_copy(update=findings)
-
-
-@operation
-def set_about(db: Database, study_id: int, about: str) -> None:
-    with db.write(study_id) as cursor:
-        cursor.execute("UPDATE studies SET about = ? WHERE id = ?", [about, study_id])
