@@ -30,6 +30,11 @@ def latest(labels: Labels, raters: Sequence[Rater]) -> Labels:
 
     Those whose item or rater is -1 arrived after the items and raters were read, and wait for next time.
     """
+    return labels[_latest_rows(labels, raters)]
+
+
+def _latest_rows(labels: Labels, raters: Sequence[Rater]) -> Array:
+    """A function of its own, so that these long arrays are freed before the labels are copied."""
     by_judge = np.array([rater.kind == "judge" for rater in raters] + [False])[labels.rater]
     runs = int(labels.repeat.max(initial=0)) + 1
     slot = ((labels.item.astype(np.int64) * len(raters) + labels.rater) * runs + labels.repeat) * 3
@@ -38,7 +43,7 @@ def latest(labels: Labels, raters: Sequence[Rater]) -> Labels:
     rows = rows[order_of(slot[rows])]
     starts, ids = np.diff(slot[rows], prepend=-1) != 0, labels.id[rows]
     newest = np.maximum.reduceat(ids, np.flatnonzero(starts))
-    return labels[rows[ids == newest[starts.cumsum() - 1]]]
+    return np.asarray(rows[ids == newest[starts.cumsum() - 1]])
 
 
 def assemble(

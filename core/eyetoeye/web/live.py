@@ -9,7 +9,7 @@ import threading
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterator
-from contextlib import suppress
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from dataclasses import dataclass, field
 from functools import cache, partial
 from itertools import count
@@ -21,7 +21,6 @@ from threadpoolctl import threadpool_limits
 from eyetoeye.api.base import located, revision
 from eyetoeye.api.study import Study
 from eyetoeye.api.views.loading import as_of
-from eyetoeye.errors import EyetoeyeError
 from eyetoeye.web.serving.saving import saves
 
 T = TypeVar("T")
@@ -36,8 +35,8 @@ _PATIENCE_SECONDS = 0.8
 _NOTICE_SECONDS = 5
 _MOST_KEPT = 32
 
-_computing = threading.Lock()
-"""One view at a time, which bounds memory too."""
+_worker = ThreadPoolExecutor(1, "live")
+"""One view at a time bounds memory, and one thread uses its freed memory again."""
 _bookkeeping = threading.Lock()
 
 
@@ -80,74 +79,64 @@ class _View(Generic[T]):
     compute: Callable[[], T]
     outcome: _Result[T] | None = None
     asked: float = 0
+    pending: Future[None] | None = None
     seconds: float = 0
-    """How long the last recomputation took."""
+    """How long the last computation took."""
 
     @property
     def stale(self) -> bool:
         return self.outcome is None or self.outcome.revision != revision(self.study)
 
+    @property
+    def busy(self) -> bool:
+        return self.pending is not None and not self.pending.done()
+
     def refresh(self) -> _Result[T]:
         """The newest result. Waits for a first one, briefly for a newer one, and in a crowd not at all."""
         self.asked, before = time.monotonic(), self.outcome
         if before is None:
-            self.update(revision(self.study))
+            self.pending = _worker.submit(self.update, revision(self.study))
+            self.pending.result()
         elif self.stale:
-            deadline = time.monotonic() + _PATIENCE_SECONDS
-            while self.outcome is before and (running := _rounds.running()):
-                if saves.crowded or time.monotonic() + self.seconds > deadline:
-                    break
-                running.join(deadline - time.monotonic())
+            _start_round()
+            if self.pending and self.seconds < _PATIENCE_SECONDS and not saves.crowded:
+                wait([self.pending], _PATIENCE_SECONDS)
         return cast(_Result[T], self.outcome)
 
     def update(self, seen: str) -> None:
         """Compute the view, unless its result is that of the revision `seen`."""
-        with _computing, as_of(seen):
-            if self.outcome and self.outcome.revision == seen:
-                return
-            _use_one_core()
-            # DuckDB's threads do part of the work, but in a crowd the process's time is mostly others'.
-            processor_time = time.thread_time if saves.crowded else time.process_time
-            clock, processor = time.monotonic(), processor_time()
-            try:
+        if self.outcome and self.outcome.revision == seen:
+            return
+        _use_one_core()
+        # DuckDB's threads do part of the work, but in a crowd the process's time is mostly others'.
+        processor_time = time.thread_time if saves.crowded else time.process_time
+        clock, processor = time.monotonic(), processor_time()
+        try:
+            with as_of(seen):
                 outcome = _Result(seen, self.compute())
-            except Exception as error:
-                outcome = _Result(seen, error=error)
-            # A first computation is somebody's click, and often pays for imports too.
-            if self.outcome:
-                self.seconds = time.monotonic() - clock
-                _budget.charge(min(self.seconds, processor_time() - processor) + _DRAWING_SECONDS)
-            self.outcome = outcome
+        except Exception as error:
+            outcome = _Result(seen, error=error)
+        self.seconds = time.monotonic() - clock
+        # A first computation is somebody's click, and often pays for imports too.
+        if self.outcome:
+            _budget.charge(min(self.seconds, processor_time() - processor) + _DRAWING_SECONDS)
+        self.outcome = outcome
 
 
-class _Rounds:
-    """A round updates all views that are being watched from one revision, so they share what it loads."""
-
-    def __init__(self) -> None:
-        self._worker = threading.Thread()
-
-    def running(self) -> threading.Thread | None:
-        """The round that is under way. Starts one if the budget allows."""
-        with _bookkeeping:
-            if not self._worker.is_alive():
-                if _budget.left <= 0:
-                    return None
-                since = time.monotonic() - _WATCHED_SECONDS
-                watched = [view for view in _views.values() if view.outcome and view.asked > since]
-                self._worker = threading.Thread(target=self._run, args=[watched], daemon=True)
-                self._worker.start()
-            return self._worker
-
-    @staticmethod
-    def _run(views: list[_View[Any]]) -> None:
-        with suppress(EyetoeyeError):  # If the database is away, each page finds that out for itself.
-            revisions = {located(view.study): revision(view.study) for view in views}
-            for view in views:
-                view.update(revisions[located(view.study)])
-
-
-_budget, _rounds = _Budget(), _Rounds()
+_budget = _Budget()
 _views: OrderedDict[Hashable, _View[Any]] = OrderedDict()
+
+
+def _start_round() -> None:
+    """If the budget allows, update all watched views from one revision, so that they share what it loads."""
+    with _bookkeeping:
+        if _budget.left <= 0 or any(view.busy and view.outcome for view in _views.values()):
+            return
+        since = time.monotonic() - _WATCHED_SECONDS
+        due = [view for view in _views.values() if view.outcome and view.asked > since]
+        revisions = {located(view.study): revision(view.study) for view in due}
+        for view in due:
+            view.pending = _worker.submit(view.update, revisions[located(view.study)])
 
 
 @cache

@@ -38,8 +38,7 @@ class Source:
 
     def labels(self, criterion: Criterion) -> Labels:
         """All that count, excluded raters' too."""
-        table = facts.label_facts(*located(self.study), criterion)
-        columns = {name: _numbers(table[name]) for name in table.column_names}
+        columns = _columns(facts.label_facts(*located(self.study), criterion))
         item = self.item_places.of(columns.pop("item_key"))
         rater = _Places(np.array([rater.id for rater in self.raters], int)).of(columns.pop("rater_id"))
         return latest(Labels(item=item, rater=rater, **columns), self.raters)
@@ -76,6 +75,10 @@ class _Places:
     def of(self, ids: Array) -> Array:
         """-1 for an id that is not there."""
         return np.asarray(self._table.take(ids - self._before, mode="clip"))
+
+
+def _columns(table: pa.Table) -> dict[str, Array]:
+    return {name: _numbers(table[name]) for name in table.column_names}
 
 
 def _numbers(column: pa.ChunkedArray) -> Array:
