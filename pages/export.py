@@ -45,7 +45,11 @@ with errors_shown():
         if selection.filtered:
             st.info("This slice gives no rows. Widen it under “Slice and options”.")
         else:
-            lack = "No item has what this export needs yet." if size.labels else "There are no labels yet."
+            lack = (
+                "No item has what this export needs yet."
+                if size.items_labelled
+                else "There are no labels yet."
+            )
             empty_state(study, lack, "label")
         raise EndOfPage
     if problem := obstacle(study, form, ending, result):

@@ -5,7 +5,7 @@ from pathlib import Path
 import streamlit as st
 from streamlit.typing import UploadedFile
 
-from eyetoeye.api.base import counts, revision
+from eyetoeye.api.base import counts, label_count, revision
 from eyetoeye.api.examples import EXAMPLES
 from eyetoeye.api.transfer.importing import import_as_new, rehearse, run_import
 from eyetoeye.api.transfer.study_file import import_study
@@ -40,7 +40,7 @@ def restore(upload: UploadedFile, name: str) -> None:
                 import_study(workspace(), upload, name=name, progress=st.empty().progress)
             )
             size = counts(study)
-            finish(study.name, ImportResult(items=size.items, labels=size.labels))
+            finish(study.name, ImportResult(items=size.items, labels=label_count(study)))
 
 
 def take(upload: UploadedFile, new: bool) -> None:

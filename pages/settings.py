@@ -1,6 +1,6 @@
 import streamlit as st
 
-from eyetoeye.api.base import copies_warning, counts, location, on_server
+from eyetoeye.api.base import copies_warning, counts, label_count, location, on_server
 from eyetoeye.api.study import Study
 from eyetoeye.api.teamwork import correctable_kinds
 from eyetoeye.model.figure import counted
@@ -26,7 +26,7 @@ def confirm_deletion(study: Study) -> None:
     size = counts(study)
     st.write(
         f"This deletes **{plain(study.name)}** with its {counted(size.items, 'item')} and "
-        f"{counted(size.labels, 'label')}. It cannot be undone. {plain(copies_warning(workspace()))}"
+        f"{counted(label_count(study), 'label')}. It cannot be undone. {plain(copies_warning(workspace()))}"
     )
     typed = st.text_input("Type the study's name to confirm")
     if st.button("Delete for good", type="primary"):

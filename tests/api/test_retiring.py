@@ -5,7 +5,7 @@ import json
 import pytest
 
 from eyetoeye import Criterion, EyetoeyeError, Task
-from eyetoeye.api.base import counts
+from eyetoeye.api.base import label_count
 from tests.support.judging import impatient_stub, judged  # noqa: F401
 from tests.support.labelling import Tab, pairs
 
@@ -33,7 +33,7 @@ def test_it_leaves_figures_and_exports_and_comes_back_whole(workspace, study, tm
     assert study.retire_criterion("wittiness")
     assert not study.retire_criterion("wittiness")
     assert "wittiness" not in json.dumps(study.report().to_dict(), default=str)
-    assert len(study.labels()) == len(study.labels(history=True)) == counts(study).labels == 6
+    assert len(study.labels()) == len(study.labels(history=True)) == label_count(study) == 6
     assert Tab(workspace, study, "boss", adjudicating=True).card is None
     for form in ("labels", "wide"):
         study.export(tmp_path / f"{form}.csv", form)

@@ -3,7 +3,7 @@
 import pytest
 
 from eyetoeye import EyetoeyeError, Task
-from eyetoeye.api.base import counts
+from eyetoeye.api.base import label_count
 from eyetoeye.api.views import result_views
 from eyetoeye.api.views.person_figures import people
 from tests.support.labelled import BINARY, CATEGORIES, LIKERT, PREFERENCE, flags, labelled, rows
@@ -165,4 +165,4 @@ def test_only_standing_gold_on_the_same_criterion_settles_a_dispute(workspace):
 def test_a_changed_label_is_counted_once(workspace):
     study = labelled(workspace, BINARY, {"ann": ["yes"]})
     study.import_labels(rows(BINARY, "ann", ["no"]))
-    assert counts(study).labels == 1
+    assert label_count(study) == 1

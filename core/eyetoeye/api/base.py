@@ -86,6 +86,10 @@ def counts(study: StudyBase) -> studies.Counts:
     return studies.counts(*located(study))
 
 
+def label_count(study: StudyBase) -> int:
+    return studies.label_count(*located(study))
+
+
 def judge_names(study: StudyBase) -> list[str]:
     """Imported and excluded judges too."""
     return [rater.name for rater in labels.raters(*located(study)) if rater.kind == "judge"]

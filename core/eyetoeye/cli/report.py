@@ -84,7 +84,7 @@ def report(
         )
     if as_json:
         print(as_text(found, "json"))
-    elif all(figure.value is None for figure in found.figures) and not counts(opened).labels:
+    elif all(figure.value is None for figure in found.figures) and not counts(opened).items_labelled:
         print(f"The study {study!r} has no labels yet, so there is nothing to report.")
         suggest_start(context, opened)
     elif not (output or charts):

@@ -63,13 +63,13 @@ def example(
 @commands.command()
 def studies(context: typer.Context) -> None:
     """List the studies."""
-    from eyetoeye.api.base import counts
+    from eyetoeye.api.base import counts, label_count
 
     workspace = open_workspace(context)
     rows = []
     for study in map(workspace.study, workspace.studies()):
         size = counts(study)
-        rows.append([study.name, study.task.kind, size.items, size.people, size.judges, size.labels])
+        rows.append([study.name, study.task.kind, size.items, size.people, size.judges, label_count(study)])
     if rows:
         print_table(["study", "kind", "items", "people", "judges", "labels"], rows)
     else:
@@ -101,12 +101,13 @@ def delete(
     yes: Yes = False,
 ) -> None:
     """Delete a study with its items and labels, leaving no trace of them in the database file."""
-    from eyetoeye.api.base import copies_warning, counts
+    from eyetoeye.api.base import copies_warning, counts, label_count
 
     workspace = open_workspace(context)
-    size = counts(workspace.study(study))
+    opened = workspace.study(study)
     if not yes:
-        question = f"Delete {study!r} with {size.items:,} items and {size.labels:,} labels, for good?"
+        items, labels = counts(opened).items, label_count(opened)
+        question = f"Delete {study!r} with {items:,} items and {labels:,} labels, for good?"
         typer.confirm(question, abort=True)
     workspace.delete_study(study)
     print(f"Deleted {study!r}. {copies_warning(workspace)}")

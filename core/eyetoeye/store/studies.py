@@ -32,7 +32,7 @@ class Counts(Record):
     judges: int
     items_by_people: int
     items_by_judges: int
-    labels: int
+    items_labelled: int
     removed_items: int
     """They and their labels are in none of the other counts."""
 
@@ -231,8 +231,14 @@ def _delete(db: Database, cursor: Cursor, study_id: int) -> None:
     db.mark_queue_stale(study_id)
 
 
+def _readable_labels(study_id: int) -> str:
+    return f"""labels JOIN raters ON raters.id = rater_id WHERE labels.study_id = {int(study_id)}
+        AND status = 'ok' AND {on_current_items(study_id)} AND {on_criteria_in_use(study_id)}"""
+
+
 @operation
 def counts(db: Database, study_id: int) -> Counts:
+    labels = _readable_labels(study_id)
     with db.read() as cursor:
         cursor.execute(
             f"""
@@ -241,17 +247,24 @@ def counts(db: Database, study_id: int) -> Counts:
                  FROM current_items WHERE study_id = $study) AS present,
                 (SELECT count(removed_at) AS removed_items FROM items WHERE study_id = $study) AS removed,
                 (SELECT count(*) AS judges FROM raters WHERE study_id = $study AND kind = 'judge') AS models,
-                (SELECT count(DISTINCT rater_id) FILTER (WHERE kind = 'human') AS people,
-                        count(DISTINCT item_key) FILTER (WHERE kind = 'human') AS items_by_people,
-                        count(DISTINCT item_key) FILTER (WHERE kind = 'judge') AS items_by_judges,
-                        count(DISTINCT hash(row(
-                            item_key, rater_id, criterion, repeat,
-                            CASE WHEN kind = 'judge' THEN shown_first END
-                        ))) AS labels
-                 FROM labels JOIN raters ON raters.id = rater_id
-                 WHERE labels.study_id = $study AND status = 'ok' AND {on_current_items(study_id)}
-                    AND {on_criteria_in_use(study_id)}) AS given
+                (SELECT count(DISTINCT rater_id) AS people FROM {labels} AND kind = 'human') AS humans,
+                (SELECT count(*) AS items_labelled, count(*) FILTER (WHERE by_people) AS items_by_people,
+                    count(*) FILTER (WHERE by_judges) AS items_by_judges
+                 FROM (SELECT bool_or(kind = 'human') AS by_people, bool_or(kind = 'judge') AS by_judges
+                    FROM {labels} GROUP BY item_key) AS by_item) AS given
             """,
             {"study": study_id},
         )
         return Counts(**records(cursor)[0])
+
+
+@operation
+def label_count(db: Database, study_id: int) -> int:
+    """Without replaced ones. It is no part of `counts`, since it takes twice as long as all of those."""
+    with db.read() as cursor:
+        cursor.execute(
+            f"""SELECT count(DISTINCT hash(row(
+                item_key, rater_id, criterion, repeat, CASE WHEN kind = 'judge' THEN shown_first END
+            ))) FROM {_readable_labels(study_id)}"""
+        )
+        return int(cursor.fetchall()[0][0])

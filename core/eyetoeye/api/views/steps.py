@@ -64,6 +64,6 @@ def next_steps(study: StudyBase, size: Counts) -> list[Step]:
             not can_label,
             Step("import", "These items have no texts, so only imported labels can add to them."),
         ),
-        (size.labels, Step("export", "Take the labels, or a training set made from them.")),
+        (size.items_labelled, Step("export", "Take the labels, or a training set made from them.")),
     ]
     return [step for applies, step in steps if applies]
