@@ -5,7 +5,7 @@ import json
 import pytest
 
 from eyetoeye import BadRowsError, EyetoeyeError
-from eyetoeye.api.base import counts, located
+from eyetoeye.api.base import counts, label_count, located
 from eyetoeye.store import facts, tuning
 from tests.support.judging import impatient_stub, judged, number  # noqa: F401
 from tests.support.labelling import Tab, number_of, pair_study, pairs, values
@@ -25,7 +25,7 @@ def votes(numbers):
 
 def seen(study, folder):
     """What every reader of the study gets."""
-    found = {"counts": counts(study).model_dump(exclude={"removed_items"})}
+    found = {"counts": counts(study).model_dump(exclude={"removed_items"}), "label count": label_count(study)}
     for form in FORMATS:
         study.export(folder / "out.jsonl", form)
         found[form] = (folder / "out.jsonl").read_text()

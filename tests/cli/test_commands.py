@@ -47,6 +47,7 @@ def test_an_address_that_cannot_be_served_is_refused(run):
     assert "65535" in run("serve --no-browser --port 99999").stderr
 
 
+@pytest.mark.duckdb
 def test_each_step_names_the_next_on_the_same_database(run, db):
     add_judge = "judge add 'my study' NAME --model MODEL --base-url URL"
     generate = "generate rag --model MODEL --base-url URL"

@@ -138,6 +138,7 @@ def test_labels_wait_out_a_killed_server_by_key_and_by_mouse(page, db, serve):
 
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux's prlimit")
+@pytest.mark.duckdb
 def test_a_failed_write_is_never_acknowledged_and_the_label_waits(page, db, serve):
     study = pair_study(eyetoeye.connect(db), 8)
     server = serve()
