@@ -22,7 +22,8 @@ _PEOPLE_PER_ITEM = 4  # Two are imported, so two more people compete for each it
 _ITEMS = 100_000
 # The page's first n counts the people's labels, since the imported judge has labelled every item.
 _NOTE_COUNTS = """() => {
-    const count = () => Number(document.body.textContent.match(/n = ([\\d,]+)/)?.[1].replaceAll(',', ''));
+    const first = () => document.querySelector('[data-testid=stMetric]')?.parentNode.parentNode;
+    const count = () => Number(first()?.textContent.match(/n = ([\\d,]+)/)?.[1].replaceAll(',', ''));
     window.counts = [];
     setInterval(() => count() && counts.push([Date.now() / 1000, count()]), 100);
 }"""

@@ -51,9 +51,8 @@ def _too_few(facts: Evidence) -> _Ruling | None:
             return None
         summary = f"Its items come from {counted(prompts, 'prompt')}, which says little about new prompts."
         return _request(facts, summary, _USUAL_ITEMS)
-    summary = (
-        f"It shares {counted(facts.items, 'item')} with {facts.whom}, and a verdict takes {FEWEST_ITEMS}."
-    )
+    shared = counted(facts.items, "item")
+    summary = f"It shares {shared} with {facts.whom}, and a verdict takes {FEWEST_ITEMS} or more."
     if aside := " ".join(set_aside(sheet)):
         summary = f"A verdict takes {FEWEST_ITEMS} items drawn at random, and it has {facts.items}. {aside}"
     if judge.tuned_on:
