@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.browser import chromium, give_way
+from benchmarks.browser import chromium
 from benchmarks.endpoint import stub
 from benchmarks.figures import Figure
 from benchmarks.large import large_study
@@ -77,31 +77,25 @@ def _measure(folder: Path, endpoint: str) -> Iterator[Figure]:
             page.goto(f"{server.url}/{name}?study=large")
             page.wait_for_selector("[data-testid=stVegaLiteChart]", timeout=120_000)
         admin.pages[0].evaluate(_NOTE_COUNTS)
-        acknowledged = len(alone)
-        for browsers in ("share the cores", "give way"):
-            if browsers == "give way":
-                give_way(browser)
-            admin.pages[0].evaluate("counts.length = 0")
-            with ThreadPoolExecutor(_ANNOTATORS) as pool:
-                saves = pool.map(_annotate, tabs, [time.monotonic() + 1] * len(tabs))
-                waits, times = np.concatenate(list(saves)).T
-            ages = _ages(admin.pages[0].evaluate("counts"), 2 * _ITEMS + acknowledged, times)
-            acknowledged += len(waits)
-            yield Figure(
-                f"save, 95th percentile, while viewers' browsers {browsers}",
-                f"{np.percentile(waits, 95):.0f} ms (median {np.median(waits):.0f}, most {waits.max():.0f})",
-                f"one person, idle server: {np.percentile(alone, 95):.0f} ms",
-                "100 ms",
-                bool(np.percentile(waits, 95) <= 100),
-            )
-            yield Figure(
-                "greatest age of Agreement's figures meanwhile",
-                f"{ages.max():.1f} s (median {np.median(ages):.1f})",
-                f"{len(waits):,} labels came in {_RUN_SECONDS} s",
-                "5 s",
-                bool(ages.max() <= 5),
-            )
-            admin.pages[0].get_by_text(f"n = {2 * _ITEMS + acknowledged:,}").first.wait_for()
+        with ThreadPoolExecutor(_ANNOTATORS) as pool:
+            saves = pool.map(_annotate, tabs, [time.monotonic() + 1] * len(tabs))
+            waits, times = np.concatenate(list(saves)).T
+        ages = _ages(admin.pages[0].evaluate("counts"), 2 * _ITEMS + len(alone), times)
+    slow, acknowledged = np.percentile(waits, 95), len(waits) + len(alone)
+    yield Figure(
+        "save, 95th percentile",
+        f"{slow:.0f} ms (median {np.median(waits):.0f}, slowest {waits.max():.0f})",
+        f"one person, idle server: {np.percentile(alone, 95):.0f} ms",
+        "100 ms",
+        bool(slow <= 100),
+    )
+    yield Figure(
+        "greatest age of Agreement's figures",
+        f"{ages.max():.1f} s (median {np.median(ages):.1f})",
+        f"{len(waits):,} labels came in {_RUN_SECONDS} s",
+        "5 s",
+        bool(ages.max() <= 5),
+    )
     labels = study.labels(history=True)
     given = labels[labels["rater"].isin(names)]
     judged = int((labels["rater"] == "live").sum())

@@ -1,16 +1,13 @@
 """Timing inside a real browser."""
 
-import os
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import contextmanager
 from statistics import median
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
 from tests.support.harness import CHROMIUM, CHROMIUM_FLAGS
 
-_LOWEST_PRIORITY = 19
 # The clock starts at the key's own timestamp. It stops after the frame that holds the next item, and
 # again when the reply to the request that saves the label has arrived.
 _ARM = """([key, selector, savePath]) => {
@@ -41,18 +38,6 @@ def chromium() -> Iterator[Browser]:
     only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=CHROMIUM, args=[*CHROMIUM_FLAGS, only_loopback])
-
-
-def give_way(browser: Browser) -> None:
-    """Leave the browser only the processor time that others do not want, as if it were on another machine."""
-    for process in browser.new_browser_cdp_session().send("SystemInfo.getProcessInfo")["processInfo"]:
-        folder = Path(f"/proc/{process['id']}")
-        for thread in folder.glob("task/*"):
-            with suppress(ProcessLookupError):
-                os.setpriority(os.PRIO_PROCESS, int(thread.name), _LOWEST_PRIORITY)
-        # Where Linux shares the cores by session, a thread's priority counts only within its own.
-        if process["type"] == "browser" and (group := folder / "autogroup").exists():
-            group.write_text(str(_LOWEST_PRIORITY), encoding="utf-8")
 
 
 def time_labels(
