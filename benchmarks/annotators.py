@@ -9,6 +9,8 @@ from http.client import HTTPException
 from typing import NamedTuple
 from urllib.error import HTTPError
 
+from eyetoeye import Study, Workspace
+from tests.support.harness import Server
 from tests.support.labelling import RemoteTab
 
 _RETRY_SECONDS, _PATIENCE_SECONDS = 1, 90
@@ -23,6 +25,15 @@ class Save(NamedTuple):
     seconds: float
     """From the first try."""
     tries: int
+
+
+def invited(server: Server, workspace: Workspace, study: Study, count: int) -> list[RemoteTab]:
+    """The tabs of so many new annotators, each signed in by their link."""
+    names = (f"annotator-{number}" for number in range(count))
+    return [
+        RemoteTab(server, workspace, study, name, workspace.invite(name, studies=study.name))
+        for name in names
+    ]
 
 
 class Team:

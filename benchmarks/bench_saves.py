@@ -6,11 +6,10 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
-from benchmarks.annotators import Team
+from benchmarks.annotators import Team, invited
 from benchmarks.figures import Figure
 from benchmarks.large import large_study
 from tests.support.harness import Server
-from tests.support.labelling import RemoteTab
 
 _ANNOTATORS, _GOAL, _RUN_SECONDS = 200, 250, 20
 
@@ -20,11 +19,8 @@ def run() -> Iterator[Figure]:
         workspace, study = large_study(Path(scratch), 100_000)
         study.change_plan(labels_per_item=4)
         with Server(workspace.path, "--team") as server:
-            names = [f"annotator-{number}" for number in range(_ANNOTATORS)]
-            tabs = [
-                RemoteTab(server, workspace, study, name, workspace.invite(name, studies="large"))
-                for name in names
-            ]
+            tabs = invited(server, workspace, study, _ANNOTATORS)
+            names = [tab.annotator.person for tab in tabs]
             one, team = Team(tabs[:1]), Team(tabs)
             alone, alone_seconds = one.label(3, every=0)
             paced, _ = team.label(_RUN_SECONDS, every=_ANNOTATORS / _GOAL)

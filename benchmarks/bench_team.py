@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.annotators import invited
 from benchmarks.browser import chromium
 from benchmarks.endpoint import stub
 from benchmarks.figures import Figure
@@ -63,11 +64,8 @@ def _measure(folder: Path, endpoint: str) -> Iterator[Figure]:
     workspace, study = large_study(folder, _ITEMS)
     study.change_plan(labels_per_item=_PEOPLE_PER_ITEM)
     with Server(workspace.path, "--team") as server, chromium() as browser:
-        names = [f"annotator-{number}" for number in range(_ANNOTATORS)]
-        tabs = [
-            RemoteTab(server, workspace, study, name, workspace.invite(name, studies="large"))
-            for name in names
-        ]
+        tabs = invited(server, workspace, study, _ANNOTATORS)
+        names = [tab.annotator.person for tab in tabs]
         alone = [_save(tabs[0])[0] for _ in range(50)]
         study.add_judge("live", model="stub", base_url=endpoint)
         admin = browser.new_context()

@@ -50,8 +50,8 @@ class _Budget:
         self._spent_until = -math.inf
 
     @property
-    def left(self) -> float:
-        return (time.monotonic() - self._spent_until) * _SHARE_OF_A_CORE
+    def spent(self) -> bool:
+        return time.monotonic() <= self._spent_until
 
     def charge(self, seconds: float) -> None:
         saved_since = time.monotonic() - (seconds if saves.crowded else _BURST_SECONDS / _SHARE_OF_A_CORE)
@@ -93,8 +93,8 @@ class _View(Generic[T]):
 
     def refresh(self) -> _Result[T]:
         """The newest result. Waits for a first one, briefly for a newer one, and in a crowd not at all."""
-        self.asked, before = time.monotonic(), self.outcome
-        if before is None:
+        self.asked = time.monotonic()
+        if self.outcome is None:
             self.pending = _worker.submit(self.update, revision(self.study))
             self.pending.result()
         elif self.stale:
@@ -130,7 +130,7 @@ _views: OrderedDict[Hashable, _View[Any]] = OrderedDict()
 def _start_round() -> None:
     """If the budget allows, update all watched views from one revision, so that they share what it loads."""
     with _bookkeeping:
-        if _budget.left <= 0 or any(view.busy and view.outcome for view in _views.values()):
+        if _budget.spent or any(view.busy and view.outcome for view in _views.values()):
             return
         since = time.monotonic() - _WATCHED_SECONDS
         due = [view for view in _views.values() if view.outcome and view.asked > since]

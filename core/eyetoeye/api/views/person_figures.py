@@ -26,7 +26,7 @@ def people(study: StudyBase) -> pd.DataFrame:
 def _rows(study: StudyBase) -> Iterator[dict[str, Any]]:
     source = loading.source(study, ())
     human = np.array([rater.kind == "human" for rater in source.raters], bool)
-    any_excluded = any(rater.excluded for rater in source.raters)
+    any_excluded = any(rater.excluded and rater.kind == "human" for rater in source.raters)
     for criterion in source.criteria:
         sheet = loading.sheet(source, criterion.name)
         # A sheet holds no labels of the excluded.
