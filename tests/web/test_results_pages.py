@@ -295,6 +295,17 @@ def test_views_of_one_revision_share_a_sheet_and_never_an_older_or_another_study
     wait_until(lambda: len(live.latest(second, sheet, "agreement").people) == 4)
 
 
+def test_judge_against_judge_may_lag_behind_a_second_judge(workspace, form, monkeypatch):
+    study = labelled(workspace, PREFERENCE, {"ann": "ab", "judge": "aa"})
+    earlier = result_views.contenders(study, result_views.Choice("preference"))
+    study.import_labels([row | {"kind": "judge"} for row in rows(PREFERENCE, "second", "ab")])
+    monkeypatch.setattr(result_views, "contenders", lambda _study, _choice: earlier)
+    form.open("agreement", study=study.name)
+    form.unfold(f"detail-{study._id}-Judge against judge")
+    assert "Judge against judge" in form.text
+    assert "Something went wrong" not in form.text
+
+
 def test_a_passing_error_is_not_kept(workspace):
     study, errors = labelled(workspace, PREFERENCE, {"ann": "ab"}), [MemoryError()]
 

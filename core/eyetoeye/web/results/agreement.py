@@ -159,6 +159,8 @@ def _contenders(study: Study, choice: result_views.Choice, summary: Agreement) -
     found = latest(study, result_views.contenders, choice)
     figures.table(tables.judges(summary, found.costs))
     pairs = {f"{pair.first} against {pair.second}": pair for pair in found.comparisons}
+    if not pairs:  # This view may be older than the `summary`.
+        return
     chosen = st.selectbox("Paired test, on the items that both judged", pairs, key=f"pair-{id_of(study)}")
     st.markdown(plain(tables.comparison(pairs[chosen], summary.criterion)))
     if (paired := len({pair.first for pair in found.comparisons}) + 1) < len(summary.judges):
