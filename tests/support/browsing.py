@@ -5,7 +5,7 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import sync_playwright
 
-from tests.support.harness import CHROMIUM, CHROMIUM_FLAGS, require
+from tests.support.harness import CHROMIUM, CHROMIUM_FLAGS, require, wait_until
 
 _SCALE = 0.5  # The same layout, with fewer pixels to paint.
 _THRIFTY = [
@@ -25,6 +25,13 @@ def launched():
     require(CHROMIUM, "Chromium is not on PATH, and $CHROMIUM is not set")
     with sync_playwright() as playwright:
         yield _Browser(playwright.chromium.launch(executable_path=CHROMIUM, args=CHROMIUM_FLAGS + _THRIFTY))
+
+
+def intercept(page, pattern, handler=lambda route: route.abort()):
+    """`page.route` for a page that is already open, where that can return before it takes hold."""
+    page.route(pattern, handler)
+    page.route("**/intercepted", lambda route: route.fulfill(body="yes"))
+    wait_until(lambda: page.evaluate("fetch('/intercepted').then((reply) => reply.text())") == "yes")
 
 
 class _Browser:

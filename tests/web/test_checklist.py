@@ -22,7 +22,6 @@ def test_letters_tick_boxes_and_only_enter_says_no_to_the_rest(server, page):
     first = screen.number
     screen.press("2", "q", "w", "e", "q")
     expect(page.get_by_role("checkbox", checked=True)).to_have_count(2)
-    page.screenshot(path="/tmp/modes-check.png")
     assert (screen.number, len(study.labels())) == (first, 0)
     screen.press("Enter")
     second = screen.number

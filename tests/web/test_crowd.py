@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 import eyetoeye
+from tests.support.browsing import intercept
 from tests.support.crowd import crowd_study
 from tests.support.forked import ForkedServer
 from tests.support.labelling import Screen, Tab
@@ -91,7 +92,7 @@ def test_a_worker_goes_from_consent_through_practice_and_a_reload_to_the_code(st
     screen.pick()
     screen.pick()
     screen.saved()
-    page.route("**/api/sync", lambda route: route.abort())
+    intercept(page, "**/api/sync")
     screen.pick()
     expect(page.locator(".state")).to_have_text("1 unsaved")
     assert "DONE42" not in page.content()

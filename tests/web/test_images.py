@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 import eyetoeye
+from tests.support.browsing import intercept
 from tests.support.filing import written
 from tests.support.harness import wait_until
 from tests.support.labelling import RemoteTab, Screen
@@ -36,7 +37,7 @@ def test_the_next_cards_images_are_there_without_the_network(page, server):
     page.on("requestfinished", lambda request: "/api/image/" in request.url and fetched.append(request))
     screen = Screen(page, server, study.name)
     wait_until(lambda: screen.press() or len(fetched) == 9)
-    page.route("**/api/image/**", lambda route: route.abort())
+    intercept(page, "**/api/image/**")
     for _ in range(3):
         widths = page.locator(".response img").evaluate_all(WIDTHS)
         assert sorted(widths) == [600, 900]

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 import eyetoeye
 from eyetoeye import Criterion, Task
+from tests.support.browsing import intercept
 from tests.support.harness import wait_until
 from tests.support.labelling import Screen, pair_study, values
 
@@ -82,11 +83,11 @@ def test_a_reload_keeps_unsent_labels_the_place_and_the_way_back(page, server, l
         route.fetch()
         route.abort()
 
-    page.route("**/api/sync", lose_the_acknowledgement)
+    intercept(page, "**/api/sync", lose_the_acknowledgement)
     unacknowledged = screen.pick()
     expect(page.locator(".state")).to_have_text("1 unsaved")
     page.unroute_all(behavior="wait")
-    page.route("**/api/sync", lambda route: route.abort())
+    intercept(page, "**/api/sync")
     unsent = screen.pick()
     showing = screen.number
     page.goto("about:blank")

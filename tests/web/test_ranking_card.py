@@ -4,6 +4,7 @@ from playwright.sync_api import expect
 
 import eyetoeye
 from tests.store.test_rankings import add_criterion
+from tests.support.browsing import intercept
 from tests.support.labelling import Screen
 from tests.support.ranking import in_order, outcomes, ranked_study
 
@@ -32,8 +33,7 @@ def test_keys_rank_with_ties_through_a_reload_an_outage_and_a_change_of_mind(ser
     page.reload()
     screen.look()
     screen.press("=", three, four)
-    page.screenshot(path="/tmp/ranking-keys.png")
-    page.route("**/api/sync", lambda route: route.abort())
+    intercept(page, "**/api/sync")
     screen.press("Enter")
     second = screen.number
     screen.press(*digits(screen, 3, 2, 1, 0), "Enter")
@@ -66,7 +66,6 @@ def test_dragging_ranks_and_ties_and_each_criterion_has_its_own_order(server, pa
         page.get_by_role("heading", name=f"Response {digit}").click()
     chip(page, digits(screen, 0)[0]).first.drag_to(page.get_by_role("group", name="1st").first)
     page.locator(".question").last.click()
-    page.screenshot(path="/tmp/ranking-mouse.png")
     screen.click("Save")
     screen.saved()
     assert outcomes(study, number, study.task.criteria[0].name) == in_order(range(5)) | {
@@ -93,7 +92,6 @@ def test_a_finger_ranks_eight_and_picks_the_best_and_worst_on_a_phone(server, pa
         swipe(centre(chip(page, digit)))
         expect(page.locator(".slot").get_by_role("button", name=f"Response {digit}")).to_be_visible()
     swipe(centre(chip(page, dragged)), {"x": 100, "y": 300}, centre(page.get_by_role("group", name="1st")))
-    page.screenshot(path="/tmp/ranking-phone.png")
     expect(page.get_by_role("button", name="Save")).to_be_in_viewport(ratio=1)
     screen.click("Save")
     screen.saved()
@@ -104,7 +102,6 @@ def test_a_finger_ranks_eight_and_picks_the_best_and_worst_on_a_phone(server, pa
     screen.look()
     for digit in digits(screen, 5, 1, 2):
         chip(page, digit).click()
-    page.screenshot(path="/tmp/ranking-best-worst.png")
     second = screen.number
     screen.click("Save")
     screen.saved()

@@ -13,6 +13,7 @@ from hypothesis import strategies as st
 
 import eyetoeye
 from eyetoeye.files.limits import FIELD_CHARACTERS
+from tests.support.browsing import intercept
 from tests.support.labelling import RemoteTab, Screen, number_of, pair_study, values
 
 ODD = st.recursive(
@@ -84,7 +85,7 @@ def test_a_text_too_costly_to_format_is_shown_whole_as_written(server, tab):
 
 def test_a_long_backlog_with_the_longest_notes_gets_through(page, server, study):
     screen = Screen(page, server, study.name)
-    page.route("**/api/sync", lambda route: route.abort())
+    intercept(page, "**/api/sync")
     screen.press("n")
     page.keyboard.insert_text("語" * 10_000)
     screen.press("Enter")
