@@ -30,10 +30,9 @@ class Save(NamedTuple):
 def invited(server: Server, workspace: Workspace, study: Study, count: int) -> list[RemoteTab]:
     """The tabs of so many new annotators, each signed in by their link."""
     names = (f"annotator-{number}" for number in range(count))
-    return [
-        RemoteTab(server, workspace, study, name, workspace.invite(name, studies=study.name))
-        for name in names
-    ]
+    # All links first, since the queue is loaded again after an invitation.
+    links = {name: workspace.invite(name, studies=study.name) for name in names}
+    return [RemoteTab(server, workspace, study, name, link) for name, link in links.items()]
 
 
 class Team:

@@ -43,7 +43,7 @@ def run() -> Iterator[Figure]:
             return
         theirs = time_label_studio(program, browser, folder, items)
         for what, ours, other, goal in [
-            ("next item", painted, theirs[0], 15),
+            ("next item", painted, theirs[0], 25),
             ("saved on disk", saved, theirs[1], 5),
         ]:
             yield Figure(
