@@ -117,15 +117,13 @@ def completion(db: Database, study_id: int) -> Completion:
                 SELECT item_key, rater_id, stream FROM labels WHERE study_id = $study AND status = 'ok'
                     AND item_key NOT IN (SELECT unnest($leads::BIGINT[]))
                 UNION ALL SELECT unnest($done::BIGINT[]), unnest($done_by::INTEGER[]), NULL::VARCHAR
-            ), given AS (
-                SELECT item_key AS key,
-                    count(DISTINCT rater_id) FILTER (WHERE stream IS DISTINCT FROM 'gold') AS by_anyone,
-                    count(DISTINCT rater_id) FILTER (WHERE rater_id = ANY($team::INTEGER[])) AS by_team
-                FROM answered WHERE rater_id = ANY($people::INTEGER[]) GROUP BY item_key
             ), places AS (
-                SELECT CASE WHEN shared THEN $wanted ELSE 1 END AS wanted,
-                    coalesce(CASE WHEN shared AND $everyone THEN by_team ELSE by_anyone END, 0) AS filled
-                FROM queued LEFT JOIN given USING (key)
+                SELECT CASE WHEN shared THEN $wanted ELSE 1 END AS wanted, count(DISTINCT rater_id) FILTER (
+                    WHERE CASE WHEN shared AND $everyone THEN rater_id = ANY($team::INTEGER[])
+                        ELSE stream IS DISTINCT FROM 'gold' END) AS filled
+                FROM queued LEFT JOIN (
+                    SELECT * FROM answered WHERE rater_id = ANY($people::INTEGER[])
+                ) AS given ON item_key = key GROUP BY key, shared
             )
             SELECT count(*) FILTER (WHERE filled >= wanted), coalesce(sum(wanted), 0),
                 coalesce(sum(least(filled, wanted)), 0) FROM places""",
@@ -160,7 +158,9 @@ def work_done(db: Database, study_id: int) -> pa.Table:
             """
             WITH labelled AS (
                 SELECT rater_id, count(DISTINCT item_key) AS labelled FROM labels
-                WHERE study_id = $study AND status = 'ok' GROUP BY rater_id
+                WHERE study_id = $study AND status = 'ok'
+                    AND rater_id IN (SELECT id FROM raters WHERE study_id = $study AND kind = 'human')
+                GROUP BY rater_id
             ), answered AS (
                 SELECT rater_id, count(*) FILTER (WHERE skipped) AS skipped,
                     count(*) FILTER (WHERE flagged) AS flagged,
