@@ -121,9 +121,8 @@ def completion(db: Database, study_id: int) -> Completion:
                 SELECT CASE WHEN shared THEN $wanted ELSE 1 END AS wanted, count(DISTINCT rater_id) FILTER (
                     WHERE CASE WHEN shared AND $everyone THEN rater_id = ANY($team::INTEGER[])
                         ELSE stream IS DISTINCT FROM 'gold' END) AS filled
-                FROM queued LEFT JOIN (
-                    SELECT * FROM answered WHERE rater_id = ANY($people::INTEGER[])
-                ) AS given ON item_key = key GROUP BY key, shared
+                FROM queued LEFT JOIN answered ON item_key = key AND rater_id = ANY($people::INTEGER[])
+                GROUP BY key, shared
             )
             SELECT count(*) FILTER (WHERE filled >= wanted), coalesce(sum(wanted), 0),
                 coalesce(sum(least(filled, wanted)), 0) FROM places""",
@@ -154,6 +153,7 @@ def completion(db: Database, study_id: int) -> Completion:
 def work_done(db: Database, study_id: int) -> pa.Table:
     """One row for each person who has labelled, skipped or flagged anything."""
     with db.read() as cursor:
+        # Judges are left out before the counting too, since half of its time would go to their labels.
         return cursor.sql(
             """
             WITH labelled AS (
