@@ -14,6 +14,7 @@ from tests.support.harness import Server
 from tests.support.labelling import RemoteTab
 
 _RETRY_SECONDS, _PATIENCE_SECONDS = 1, 90
+_CALM_SECONDS = 6  # For 5 s after many tabs have opened, the server gathers saves as in a crowd.
 
 
 class Save(NamedTuple):
@@ -32,7 +33,9 @@ def invited(server: Server, workspace: Workspace, study: Study, count: int) -> l
     names = (f"annotator-{number}" for number in range(count))
     # All links first, since the queue is loaded again after an invitation.
     links = {name: workspace.invite(name, studies=study.name) for name in names}
-    return [RemoteTab(server, workspace, study, name, link) for name, link in links.items()]
+    tabs = [RemoteTab(server, workspace, study, name, link) for name, link in links.items()]
+    time.sleep(_CALM_SECONDS)
+    return tabs
 
 
 class Team:
